@@ -1,0 +1,132 @@
+// Package cluster is the provider's access to Kubernetes: it reads Services, Nodes and events, and
+// sets single fields of a Service. It never creates or deletes one.
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+)
+
+const (
+	dialTimeout    = 5 * time.Second
+	requestTimeout = 30 * time.Second
+)
+
+// Client talks to one cluster. It is safe for concurrent use.
+type Client struct {
+	core    rest.Interface // core/v1
+	dynamic dynamic.Interface
+
+	listing    *snapshot.Cache[struct{}, listing]
+	services   *snapshot.Cache[service.Name, *Live]
+	nodes      *snapshot.Cache[struct{}, []service.Node]
+	configMaps *snapshot.Cache[objectName, map[string]string]
+	custom     *snapshot.Cache[Resource, []Custom]
+}
+
+// New returns a client without contacting the cluster. The error is ErrNotConfigured if neither
+// config nor the environment names one.
+func New(config Config) (*Client, error) {
+	config, err := config.resolve(os.Getenv)
+	if err != nil {
+		return nil, err
+	}
+	connection, err := config.restConfig()
+	if err != nil {
+		return nil, err
+	}
+	connection.UserAgent = FieldManager
+	if config.UserAgent != "" {
+		connection.UserAgent = config.UserAgent
+	}
+	return connect(connection, requestTimeout)
+}
+
+func connect(connection *rest.Config, timeout time.Duration) (*Client, error) {
+	connection.QPS = -1 // the API server has its own flow control
+	connection.WarningHandler = rest.NoWarnings{}
+	connection.Dial = (&net.Dialer{Timeout: dialTimeout}).DialContext
+	transport, err := rest.TransportFor(connection)
+	if err != nil {
+		return nil, fmt.Errorf("setting up the Kubernetes connection: %w", err)
+	}
+	httpClient := &http.Client{
+		Transport: abandoning{transport},
+		Timeout:   timeout,
+		// The transport adds the credentials to every request, whichever host a redirect names.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return errRedirected },
+	}
+
+	c := &Client{}
+	if c.dynamic, err = dynamic.NewForConfigAndClient(connection, httpClient); err != nil {
+		return nil, fmt.Errorf("setting up the Kubernetes connection: %w", err)
+	}
+	if c.core, err = coreClient(connection, httpClient); err != nil {
+		return nil, fmt.Errorf("setting up the Kubernetes connection: %w", err)
+	}
+	c.listing = snapshot.New(c.listServices)
+	c.services = snapshot.New(c.getService)
+	c.nodes = snapshot.New(c.listNodes)
+	c.configMaps = snapshot.New(c.getConfigMap)
+	c.custom = snapshot.New(c.listCustom)
+	return c, nil
+}
+
+// coreClient has a scheme of its own. The generated clients share one that links every API group
+// into the binary and registers them all at each start of the provider.
+func coreClient(connection *rest.Config, httpClient *http.Client) (*rest.RESTClient, error) {
+	scheme := runtime.NewScheme()
+	if err := corev1.AddToScheme(scheme); err != nil {
+		return nil, err
+	}
+	core := rest.CopyConfig(connection)
+	core.APIPath = "/api"
+	core.GroupVersion = &corev1.SchemeGroupVersion
+	core.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
+	core.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
+	return rest.RESTClientForConfigAndClient(core, httpClient)
+}
+
+var errRedirected = errors.New("the API server's address answered with a redirect, which is not followed")
+
+// abandoning ends a request with its context even while a credential plugin hangs: client-go runs
+// plugins with no context.
+type abandoning struct{ next http.RoundTripper }
+
+func (a abandoning) RoundTrip(request *http.Request) (*http.Response, error) {
+	type answer struct {
+		response *http.Response
+		err      error
+	}
+	answered := make(chan answer)
+	go func() {
+		response, err := a.next.RoundTrip(request)
+		select {
+		case answered <- answer{response, err}:
+		case <-request.Context().Done():
+			if err == nil {
+				_ = response.Body.Close()
+			}
+		}
+	}()
+	select {
+	case got := <-answered:
+		return got.response, got.err
+	case <-request.Context().Done():
+		return nil, context.Cause(request.Context())
+	}
+}

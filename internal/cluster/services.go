@@ -1,0 +1,172 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+)
+
+const pageSize = 500
+
+var errNotKubernetes = errors.New("the answer is not that of a Kubernetes API server")
+
+// listing is one complete list of the cluster's Services.
+type listing struct {
+	census service.Census
+	live   map[service.Name]*Live
+}
+
+// Census returns the list of Services that the whole run shares. A cluster that is unreachable or
+// forbids the list gives an incomplete Census, and is asked only once.
+func (c *Client) Census(ctx context.Context) service.Census { return c.census(ctx, snapshot.Shared) }
+
+// FreshCensus is Census from a list that began after this call.
+func (c *Client) FreshCensus(ctx context.Context) service.Census {
+	return c.census(ctx, snapshot.Fresh)
+}
+
+func (c *Client) census(ctx context.Context, freshness snapshot.Freshness) service.Census {
+	listed, err := c.listing.Get(ctx, struct{}{}, freshness)
+	if err != nil {
+		return service.Incomplete(err)
+	}
+	return listed.census
+}
+
+// Service looks a Service up in the shared list, or reads it alone where listing is forbidden. The
+// error is set exactly when the presence is Unknown.
+func (c *Client) Service(ctx context.Context, name service.Name) (service.Service, service.Presence, error) {
+	return presence(c.Live(ctx, name, snapshot.Shared))
+}
+
+// FreshService is Service from a read that began after this call.
+func (c *Client) FreshService(ctx context.Context, name service.Name) (service.Service, service.Presence, error) {
+	return presence(c.Live(ctx, name, snapshot.Fresh))
+}
+
+func presence(live *Live, err error) (service.Service, service.Presence, error) {
+	switch {
+	case err != nil:
+		return service.Service{}, service.Unknown, err
+	case live == nil:
+		return service.Service{}, service.Absent, nil
+	}
+	return live.Service, service.Present, nil
+}
+
+// Live returns a Service in full, or nil if the cluster says that there is none. Either of the
+// permissions get and list is enough.
+func (c *Client) Live(ctx context.Context, name service.Name, freshness snapshot.Freshness) (*Live, error) {
+	if freshness == snapshot.Shared {
+		listed, err := c.listing.Shared(ctx, struct{}{})
+		if !Forbidden(err) {
+			return listed.live[name], err
+		}
+		return c.services.Shared(ctx, name)
+	}
+	live, err := c.services.Fresh(ctx, name)
+	if Forbidden(err) {
+		if listed, listErr := c.listing.Fresh(ctx, struct{}{}); listErr == nil {
+			return listed.live[name], nil
+		}
+	}
+	return live, err
+}
+
+// AllLive returns every Service in full, ordered by name.
+func (c *Client) AllLive(ctx context.Context, freshness snapshot.Freshness) ([]*Live, error) {
+	listed, err := c.listing.Get(ctx, struct{}{}, freshness)
+	if err != nil {
+		return nil, err
+	}
+	all := make([]*Live, 0, len(listed.live))
+	for _, svc := range listed.census.Services() {
+		all = append(all, listed.live[svc.Name])
+	}
+	return all, nil
+}
+
+// Forbidden reports whether the cluster knows the caller and denies the request.
+func Forbidden(err error) bool { return apierrors.IsForbidden(err) }
+
+func (c *Client) listServices(ctx context.Context, _ struct{}) (listing, error) {
+	var services []service.Service
+	byName := map[service.Name]*Live{}
+	request := func() *rest.Request { return c.core.Get().Resource("services") }
+	err := eachPage(ctx, request, func(page *corev1.ServiceList) {
+		for i := range page.Items {
+			live := newLive(&page.Items[i])
+			services, byName[live.Name] = append(services, live.Service), live
+		}
+	})
+	if err != nil {
+		return listing{}, fmt.Errorf("listing the cluster's Services: %w", err)
+	}
+	return listing{census: service.Complete(services), live: byName}, nil
+}
+
+func (c *Client) getService(ctx context.Context, name service.Name) (*Live, error) {
+	var object corev1.Service
+	err := onService(c.core.Get(), name).Do(ctx).Into(&object)
+	switch {
+	case absent(err, name.Name):
+		return nil, nil //nolint:nilnil // nil is the answer "there is none"
+	case err == nil && object.UID == "":
+		err = errNotKubernetes
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading Service %s: %w", name, err)
+	}
+	return newLive(&object), nil
+}
+
+func onService(request *rest.Request, name service.Name) *rest.Request {
+	return request.Namespace(name.Namespace).Resource("services").Name(name.Name)
+}
+
+// absent tells the API server's own "no such object" from the 404 of a proxy or a wrong path.
+func absent(err error, name string) bool {
+	status, ok := errors.AsType[*apierrors.StatusError](err)
+	if !ok || !apierrors.IsNotFound(err) || apierrors.IsUnexpectedServerError(err) {
+		return false
+	}
+	details := status.Status().Details
+	return details != nil && details.Name == name
+}
+
+type listOf[L any] interface {
+	*L
+	runtime.Object
+	metav1.ListInterface
+}
+
+// eachPage visits a list page by page. The API server keeps the pages consistent with each other.
+func eachPage[L any, P listOf[L]](ctx context.Context, request func() *rest.Request, visit func(P)) error {
+	for next := ""; ; {
+		paged := request().Param("limit", strconv.Itoa(pageSize))
+		if next != "" {
+			paged.Param("continue", next)
+		}
+		page := P(new(L))
+		if err := paged.Do(ctx).Into(page); err != nil {
+			return err
+		}
+		if page.GetResourceVersion() == "" {
+			return errNotKubernetes
+		}
+		visit(page)
+		if next = page.GetContinue(); next == "" {
+			return nil
+		}
+	}
+}

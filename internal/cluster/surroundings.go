@@ -1,0 +1,124 @@
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+)
+
+// Nodes returns the cluster's Nodes, read once for the whole run.
+func (c *Client) Nodes(ctx context.Context) ([]service.Node, error) {
+	return c.nodes.Shared(ctx, struct{}{})
+}
+
+func (c *Client) listNodes(ctx context.Context, _ struct{}) ([]service.Node, error) {
+	var nodes []service.Node
+	request := func() *rest.Request { return c.core.Get().Resource("nodes") }
+	err := eachPage(ctx, request, func(page *corev1.NodeList) {
+		for _, object := range page.Items {
+			node := service.Node{Name: object.Name, ProviderID: object.Spec.ProviderID}
+			for _, entry := range object.Status.Addresses {
+				node.Addresses = appendAddress(node.Addresses, entry.Address)
+			}
+			nodes = append(nodes, node)
+		}
+	})
+	if err != nil {
+		return nil, fmt.Errorf("listing the cluster's Nodes: %w", err)
+	}
+	return nodes, nil
+}
+
+// LatestWarning returns the Service's latest warning event as "Reason: message", or nothing if it
+// has none or events cannot be read. It is for explaining a wait that has ended, so it works with a
+// context that has ended too.
+func (c *Client) LatestWarning(ctx context.Context, name service.Name) string {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), dialTimeout)
+	defer cancel()
+	selector := fields.Set{"involvedObject.kind": "Service", "involvedObject.name": name.Name, "type": corev1.EventTypeWarning}
+	if live, _ := c.Live(ctx, name, snapshot.Fresh); live != nil {
+		selector["involvedObject.uid"] = live.UID // events outlive an earlier Service of the same name
+	}
+	request := func() *rest.Request {
+		return c.core.Get().Namespace(name.Namespace).Resource("events").Param("fieldSelector", selector.String())
+	}
+	var latest *corev1.Event
+	err := eachPage(ctx, request, func(page *corev1.EventList) {
+		for i := range page.Items {
+			if event := &page.Items[i]; latest == nil || !lastSeen(event).Before(lastSeen(latest)) {
+				latest = event
+			}
+		}
+	})
+	if err != nil || latest == nil {
+		return ""
+	}
+	return latest.Reason + ": " + latest.Message
+}
+
+// lastSeen covers both event APIs, which keep the time in different fields.
+func lastSeen(event *corev1.Event) time.Time {
+	switch {
+	case event.Series != nil:
+		return event.Series.LastObservedTime.Time
+	case !event.LastTimestamp.IsZero():
+		return event.LastTimestamp.Time
+	case !event.EventTime.IsZero():
+		return event.EventTime.Time
+	}
+	return event.CreationTimestamp.Time
+}
+
+type objectName struct{ namespace, name string }
+
+// ConfigMap returns the data of a ConfigMap.
+func (c *Client) ConfigMap(ctx context.Context, namespace, name string, freshness snapshot.Freshness) (map[string]string, error) {
+	return c.configMaps.Get(ctx, objectName{namespace, name}, freshness)
+}
+
+func (c *Client) getConfigMap(ctx context.Context, name objectName) (map[string]string, error) {
+	var object corev1.ConfigMap
+	if err := c.core.Get().Namespace(name.namespace).Resource("configmaps").Name(name.name).Do(ctx).Into(&object); err != nil {
+		return nil, fmt.Errorf("reading ConfigMap %s/%s: %w", name.namespace, name.name, err)
+	}
+	return object.Data, nil
+}
+
+// Resource names a kind of custom resource.
+type Resource = schema.GroupVersionResource
+
+// Custom is an object of a custom resource.
+type Custom struct {
+	Name string
+	Spec json.RawMessage
+}
+
+// Customs returns a custom resource's objects in all namespaces. It is for kinds that have few.
+func (c *Client) Customs(ctx context.Context, resource Resource, freshness snapshot.Freshness) ([]Custom, error) {
+	return c.custom.Get(ctx, resource, freshness)
+}
+
+func (c *Client) listCustom(ctx context.Context, resource Resource) ([]Custom, error) {
+	list, err := c.dynamic.Resource(resource).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, fmt.Errorf("listing %s: %w", resource.GroupResource(), err)
+	}
+	objects := make([]Custom, len(list.Items))
+	for i, item := range list.Items {
+		objects[i].Name = item.GetName()
+		if objects[i].Spec, err = json.Marshal(item.Object["spec"]); err != nil {
+			return nil, fmt.Errorf("reading %s %s: %w", resource.GroupResource(), item.GetName(), err)
+		}
+	}
+	return objects, nil
+}

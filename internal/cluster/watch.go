@@ -1,0 +1,71 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/fields"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
+	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+)
+
+// pollInterval stands in for a watch that is forbidden or broken.
+const pollInterval = 500 * time.Millisecond
+
+// AwaitChange returns when the Service may differ from seen (nil for an absent one), and after limit
+// at the latest. The caller reads it again either way, so a dropped watch loses nothing.
+func (c *Client) AwaitChange(ctx context.Context, name service.Name, seen *Live, limit time.Duration) {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	if !c.watchForChange(ctx, name, seen) {
+		select {
+		case <-ctx.Done():
+		case <-time.After(pollInterval):
+		}
+	}
+}
+
+// watchForChange starts from the present state, because the Service's own version may be older than
+// the history that the API server keeps.
+func (c *Client) watchForChange(ctx context.Context, name service.Name, seen *Live) (changed bool) {
+	changes, err := c.core.Get().Namespace(name.Namespace).Resource("services").
+		Param("watch", "true").
+		Param("fieldSelector", fields.OneTermEqualSelector("metadata.name", name.Name).String()).
+		MaxRetries(0).
+		Watch(ctx)
+	if err != nil {
+		return false
+	}
+	defer changes.Stop()
+	for change := range changes.ResultChan() {
+		object, ok := change.Object.(*corev1.Service)
+		if !ok {
+			return false
+		}
+		if seen == nil || change.Type == watch.Deleted || object.ResourceVersion != seen.version {
+			return true
+		}
+	}
+	return false
+}
+
+// Transient reports whether a request may succeed if it is simply made again.
+func Transient(err error) bool {
+	if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
+		code := status.Status().Code
+		return code == http.StatusTooManyRequests || code >= http.StatusInternalServerError
+	}
+	if _, ok := errors.AsType[*net.OpError](err); ok {
+		return true
+	}
+	return errors.Is(err, ErrStale) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
+		utilnet.IsTimeout(err) || utilnet.IsProbableEOF(err) || utilnet.IsHTTP2ConnectionLost(err)
+}
