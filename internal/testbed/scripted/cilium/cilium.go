@@ -1,0 +1,171 @@
+// Package cilium acts out what Cilium's LB IPAM does to Services. It is scripted from a reading of
+// its source, for pools whose blocks are CIDRs.
+package cilium
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/netip"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/scripted/loop"
+)
+
+// Pools is the resource of CiliumLoadBalancerIPPools.
+var Pools = schema.GroupVersionResource{Group: "cilium.io", Version: "v2", Resource: "ciliumloadbalancerippools"}
+
+// PoolDefinition is a minimal CustomResourceDefinition for Pools.
+const PoolDefinition = `
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: ciliumloadbalancerippools.cilium.io}
+spec:
+  group: cilium.io
+  scope: Cluster
+  names: {kind: CiliumLoadBalancerIPPool, plural: ciliumloadbalancerippools}
+  versions:
+    - name: v2
+      served: true
+      storage: true
+      schema:
+        openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}
+`
+
+const satisfied = "satisfied"
+
+// Start runs LB IPAM for Services of one class ("" for none).
+func Start(client kubernetes.Interface, custom dynamic.Interface, class string) (stop func()) {
+	return loop.Start(client, func(ctx context.Context, services []corev1.Service) error {
+		blocks, err := readBlocks(ctx, custom)
+		if err != nil {
+			return err
+		}
+		var errs []error
+		for i := range services {
+			if service := &services[i]; loop.Serves(class, service) && (allocator{blocks, services}).converge(service) {
+				_, err := client.CoreV1().Services(service.Namespace).UpdateStatus(ctx, service, metav1.UpdateOptions{FieldManager: "cilium-operator-lb-ipam"})
+				errs = append(errs, err)
+			}
+		}
+		return errors.Join(errs...)
+	})
+}
+
+func readBlocks(ctx context.Context, custom dynamic.Interface) ([]netip.Prefix, error) {
+	pools, err := custom.Resource(Pools).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	var prefixes []netip.Prefix
+	for _, pool := range pools.Items {
+		blocks, _, err := unstructured.NestedSlice(pool.Object, "spec", "blocks")
+		if err != nil {
+			return nil, err
+		}
+		for _, block := range blocks {
+			fields, _ := block.(map[string]any)
+			cidr, _ := fields["cidr"].(string)
+			prefix, err := netip.ParsePrefix(cidr)
+			if err != nil {
+				return nil, err
+			}
+			prefixes = append(prefixes, prefix)
+		}
+	}
+	return prefixes, nil
+}
+
+type allocator struct {
+	blocks   []netip.Prefix
+	services []corev1.Service
+}
+
+// converge updates the Service's status in memory and reports whether it changed. An address that
+// is no longer requested is released even if the requested one is not to be had.
+func (a allocator) converge(service *corev1.Service) bool {
+	before := loop.Status(service)
+	addresses, reason := before, satisfied
+	if requested := requestOf(service); len(requested) > 0 {
+		addresses = nil
+		for _, address := range requested {
+			if obstacle := a.obstacle(service, address); obstacle != "" {
+				reason = obstacle
+			} else {
+				addresses = append(addresses, address.String())
+			}
+		}
+	} else if len(before) == 0 {
+		addresses, reason = a.firstFree(service)
+	}
+	condition := metav1.Condition{Type: "cilium.io/IPAMRequestSatisfied", Status: metav1.ConditionTrue, Reason: reason}
+	if reason != satisfied {
+		condition.Status = metav1.ConditionFalse
+	}
+	loop.SetStatus(service, addresses)
+	return meta.SetStatusCondition(&service.Status.Conditions, condition) || !slices.Equal(before, addresses)
+}
+
+// requestOf adds spec.loadBalancerIP and the annotation together.
+func requestOf(service *corev1.Service) []netip.Addr {
+	annotation := cmp.Or(service.Annotations["lbipam.cilium.io/ips"], service.Annotations["io.cilium/lb-ipam-ips"])
+	var requested []netip.Addr
+	for text := range strings.SplitSeq(service.Spec.LoadBalancerIP+","+annotation, ",") {
+		if address, err := netip.ParseAddr(strings.TrimSpace(text)); err == nil && !slices.Contains(requested, address) {
+			requested = append(requested, address)
+		}
+	}
+	return requested
+}
+
+func (a allocator) firstFree(service *corev1.Service) (addresses []string, reason string) {
+	for _, block := range a.blocks {
+		for address := block.Addr(); address.Is4() && block.Contains(address); address = address.Next() {
+			if a.obstacle(service, address) == "" {
+				return []string{address.String()}, satisfied
+			}
+		}
+	}
+	return nil, "out_of_ips"
+}
+
+// obstacle is the reason, as the condition gives it, for which the Service cannot have an address.
+func (a allocator) obstacle(service *corev1.Service, address netip.Addr) string {
+	if !slices.ContainsFunc(a.blocks, func(block netip.Prefix) bool { return block.Contains(address) }) {
+		return "no_pool"
+	}
+	if slices.Contains(loop.Status(service), address.String()) {
+		return ""
+	}
+	for i := range a.services {
+		switch holder := &a.services[i]; {
+		case !slices.Contains(loop.Status(holder), address.String()):
+		case service.Annotations["lbipam.cilium.io/sharing-key"] == "":
+			return "already_allocated"
+		case !compatible(service, holder):
+			return "already_allocated_incompatible_service"
+		}
+	}
+	return ""
+}
+
+func compatible(a, b *corev1.Service) bool {
+	admits := func(from, to *corev1.Service) bool {
+		namespaces := strings.Split(from.Annotations["lbipam.cilium.io/sharing-cross-namespace"], ",")
+		return from.Namespace == to.Namespace || slices.Contains(namespaces, "*") || slices.Contains(namespaces, to.Namespace)
+	}
+	overlap := slices.ContainsFunc(a.Spec.Ports, func(port corev1.ServicePort) bool {
+		return slices.ContainsFunc(b.Spec.Ports, func(other corev1.ServicePort) bool { return other.Port == port.Port })
+	})
+	const key = "lbipam.cilium.io/sharing-key"
+	return a.Annotations[key] == b.Annotations[key] && admits(a, b) && admits(b, a) && !overlap
+}
