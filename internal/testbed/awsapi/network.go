@@ -1,0 +1,209 @@
+package awsapi
+
+import (
+	"cmp"
+	"net/netip"
+	"slices"
+	"time"
+)
+
+// VPC is a virtual network.
+type VPC struct {
+	ID   string
+	CIDR netip.Prefix
+}
+
+// Subnet is a range of a VPC in one zone. A public one routes to an internet gateway.
+type Subnet struct {
+	ID, VPCID, Zone string
+	CIDR, IPv6CIDR  netip.Prefix
+	Public          bool
+	Tags            Tags
+}
+
+// Address is an Elastic IP. It is associated for as long as an Interface names it.
+type Address struct {
+	AllocationID, PublicIP string
+	Tags                   Tags
+}
+
+// Interface is a network interface: what holds a private address, and perhaps a public one.
+type Interface struct {
+	ID, SubnetID, Description string
+	// Type is "interface" (the default), "network_load_balancer" or "nat_gateway".
+	Type                   string
+	PrivateIP, IPv6        string
+	AllocationID, PublicIP string
+	SecurityGroups         []string
+	InstanceID             string
+	// LoadBalancer is the ARN, or for a Classic one the name, of the load balancer that made it.
+	LoadBalancer string
+
+	goneAt time.Time
+}
+
+// Detaching reports whether the interface has lost its load balancer and is about to go.
+func (i Interface) Detaching() bool { return !i.goneAt.IsZero() }
+
+// Instance is a running machine with one interface.
+type Instance struct {
+	ID, InterfaceID string
+	Tags            Tags
+}
+
+// AddVPC makes a VPC and returns its ID.
+func (a *Account) AddVPC(cidr netip.Prefix) string {
+	id := "vpc-0" + a.newID(16)
+	a.VPCs = append(a.VPCs, VPC{ID: id, CIDR: cidr})
+	return id
+}
+
+// AddSubnet makes a subnet and returns it with its ID.
+func (a *Account) AddSubnet(subnet Subnet) Subnet {
+	subnet.ID = cmp.Or(subnet.ID, "subnet-0"+a.newID(16))
+	a.Subnets = append(a.Subnets, subnet)
+	return subnet
+}
+
+// Subnet finds a subnet by its ID, or returns nil.
+func (a *Account) Subnet(id string) *Subnet {
+	return find(a.Subnets, func(s Subnet) bool { return s.ID == id })
+}
+
+// AllocateAddress makes an Elastic IP. An empty publicIP lets the stand-in choose.
+func (a *Account) AllocateAddress(publicIP string) Address {
+	address := Address{AllocationID: "eipalloc-0" + a.newID(16), PublicIP: cmp.Or(publicIP, a.newPublicIP())}
+	a.Addresses = append(a.Addresses, address)
+	return address
+}
+
+// newPublicIP draws from 198.18.0.0/15, which is set aside for tests.
+func (a *Account) newPublicIP() string {
+	a.serial++
+	return netip.AddrFrom4([4]byte{198, 18, byte(a.serial >> 8 & 0xff), byte(a.serial & 0xff)}).String()
+}
+
+// Address finds an Elastic IP by its allocation ID, or returns nil.
+func (a *Account) Address(allocationID string) *Address {
+	return find(a.Addresses, func(e Address) bool { return e.AllocationID == allocationID })
+}
+
+// Holder returns the interface that an Elastic IP is associated with, or nil.
+func (a *Account) Holder(allocationID string) *Interface {
+	return find(a.Interfaces, func(i Interface) bool { return i.AllocationID == allocationID })
+}
+
+// ReleaseAddress gives an Elastic IP back. A load balancer's hold shows as a misleading AuthFailure, as on AWS.
+func (a *Account) ReleaseAddress(allocationID string) error {
+	if a.Address(allocationID) == nil {
+		return refuse("InvalidAllocationID.NotFound", "The allocation ID '%s' does not exist", allocationID)
+	}
+	switch holder := a.Holder(allocationID); {
+	case holder == nil:
+	case holder.LoadBalancer != "":
+		return refuse("AuthFailure", "You do not have permission to access the specified resource.")
+	default:
+		return refuse("InvalidIPAddress.InUse", "Address %s is in use.", holder.PublicIP)
+	}
+	a.Addresses = slices.DeleteFunc(a.Addresses, func(e Address) bool { return e.AllocationID == allocationID })
+	return nil
+}
+
+// AddInterface makes an interface, with the lowest free private address unless it names one.
+func (a *Account) AddInterface(eni Interface) (Interface, error) {
+	subnet := a.Subnet(eni.SubnetID)
+	if subnet == nil {
+		return eni, refuse("SubnetNotFound", "The subnet ID '%s' is not valid", eni.SubnetID)
+	}
+	if eni.PrivateIP == "" {
+		if a.freeAddresses(*subnet) == 0 {
+			return eni, refuse("InvalidSubnet", "Not enough IP space available in %s", subnet.ID)
+		}
+		eni.PrivateIP = a.lowestFree(subnet.CIDR, subnet.ID)
+	}
+	if err := a.checkFree(eni.PrivateIP, subnet.CIDR, subnet.ID); err != nil {
+		return eni, err
+	}
+	if eni.IPv6 != "" {
+		if err := a.checkFree(eni.IPv6, subnet.IPv6CIDR, subnet.ID); err != nil {
+			return eni, err
+		}
+	}
+	if eni.AllocationID != "" {
+		address := a.Address(eni.AllocationID)
+		if address == nil {
+			return eni, refuse("AllocationIdNotFound", "Allocation ID '%s' not found", eni.AllocationID)
+		}
+		if a.Holder(eni.AllocationID) != nil {
+			return eni, refuse("ResourceInUse", "The allocation IDs are not available for use")
+		}
+		eni.PublicIP = address.PublicIP
+	}
+	eni.ID, eni.Type = "eni-0"+a.newID(16), cmp.Or(eni.Type, "interface")
+	a.Interfaces = append(a.Interfaces, eni)
+	return eni, nil
+}
+
+// AddInstance starts an instance on a new interface.
+func (a *Account) AddInstance(eni Interface, tags Tags) (Instance, error) {
+	eni.InstanceID = "i-0" + a.newID(16)
+	eni, err := a.AddInterface(eni)
+	if err != nil {
+		return Instance{}, err
+	}
+	instance := Instance{ID: eni.InstanceID, InterfaceID: eni.ID, Tags: tags}
+	a.Instances = append(a.Instances, instance)
+	return instance, nil
+}
+
+// detach starts the release of a load balancer's interfaces in the subnets that it no longer keeps.
+func (a *Account) detach(loadBalancer string, keep []string) {
+	for i, eni := range a.Interfaces {
+		if eni.LoadBalancer == loadBalancer && !eni.Detaching() && !slices.Contains(keep, eni.SubnetID) {
+			a.Interfaces[i].goneAt = a.now.Add(a.lags.Release)
+		}
+	}
+	a.Interfaces = a.at(a.now).Interfaces
+}
+
+func (a *Account) checkFree(text string, cidr netip.Prefix, subnetID string) error {
+	ip, err := netip.ParseAddr(text)
+	switch {
+	case err != nil:
+		return invalid("'%s' is not a valid IP address", text)
+	case !cidr.Contains(ip):
+		return misconfigured("The address '%s' is not in the range of subnet '%s'", text, subnetID)
+	case ip.Less(firstUsable(cidr)) || !cidr.Contains(ip.Next()):
+		return misconfigured("The address '%s' is reserved in subnet '%s'", text, subnetID)
+	case a.held(subnetID)[ip.String()]:
+		return refuse("ResourceInUse", "The address '%s' is already in use", text)
+	}
+	return nil
+}
+
+// firstUsable skips the four addresses that AWS reserves at the bottom of a subnet. It also reserves the last.
+func firstUsable(cidr netip.Prefix) netip.Addr { return cidr.Addr().Next().Next().Next().Next() }
+
+func (a *Account) held(subnetID string) map[string]bool {
+	held := map[string]bool{}
+	for _, eni := range a.Interfaces {
+		if eni.SubnetID == subnetID {
+			held[eni.PrivateIP], held[eni.IPv6] = true, true
+		}
+	}
+	return held
+}
+
+func (a *Account) lowestFree(cidr netip.Prefix, subnetID string) string {
+	held, ip := a.held(subnetID), firstUsable(cidr)
+	for held[ip.String()] {
+		ip = ip.Next()
+	}
+	return ip.String()
+}
+
+func (a *Account) freeAddresses(subnet Subnet) int {
+	const reserved = 5
+	used := len(where(a.Interfaces, func(i Interface) bool { return i.SubnetID == subnet.ID }))
+	return 1<<(32-subnet.CIDR.Bits()) - reserved - used
+}
