@@ -9,6 +9,8 @@ package aws
 import (
 	"context"
 	"errors"
+	"sync"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	classic "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
@@ -30,6 +32,13 @@ type Client struct {
 	elb     *elb.Client
 	classic *classic.Client
 	ec2     *ec2.Client
+
+	snapshots
+	settleTime time.Duration
+
+	// adopted holds the ARNs that a create of this run took over. With
+	// create_before_destroy, the destroy that follows is of the same load balancer.
+	adopted sync.Map
 }
 
 // New builds a client. It sends no request.
@@ -39,12 +48,15 @@ func New(ctx context.Context, config Config) (*Client, error) {
 		return nil, err
 	}
 	endpoints := config.Endpoints
-	return &Client{
-		region:  loaded.Region,
-		elb:     elb.NewFromConfig(loaded, func(o *elb.Options) { override(&o.BaseEndpoint, endpoints.ELBv2) }),
-		classic: classic.NewFromConfig(loaded, func(o *classic.Options) { override(&o.BaseEndpoint, endpoints.ELB) }),
-		ec2:     ec2.NewFromConfig(loaded, func(o *ec2.Options) { override(&o.BaseEndpoint, endpoints.EC2) }),
-	}, nil
+	client := &Client{
+		region:     loaded.Region,
+		elb:        elb.NewFromConfig(loaded, func(o *elb.Options) { override(&o.BaseEndpoint, endpoints.ELBv2) }),
+		classic:    classic.NewFromConfig(loaded, func(o *classic.Options) { override(&o.BaseEndpoint, endpoints.ELB) }),
+		ec2:        ec2.NewFromConfig(loaded, func(o *ec2.Options) { override(&o.BaseEndpoint, endpoints.EC2) }),
+		settleTime: defaultSettleTime,
+	}
+	client.snapshots = newSnapshots(client)
+	return client, nil
 }
 
 // Region is the region that the client works in.

@@ -1,0 +1,92 @@
+package aws
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	sdk "github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/smithy-go"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+)
+
+// ErrNotFound is every form of absence, once the adapter has confirmed it.
+var ErrNotFound = errors.New("not found")
+
+// notFound is a refusal that errors.Is takes for ErrNotFound.
+func notFound(summary, detail, cure string) *refusal.Error {
+	return &refusal.Error{Summary: summary, Detail: detail, Cure: cure, Live: true, Cause: ErrNotFound}
+}
+
+func hasCode(err error, codes ...string) bool {
+	answer, ok := errors.AsType[smithy.APIError](err)
+	return ok && slices.Contains(codes, answer.ErrorCode())
+}
+
+// isGone recognises the answer of Elastic Load Balancing about an object that does not exist.
+func isGone(err error) bool {
+	return hasCode(err, "LoadBalancerNotFound", "TargetGroupNotFound", "ListenerNotFound")
+}
+
+func isThrottled(err error) bool {
+	return retry.IsErrorThrottles(retry.DefaultThrottles).IsErrorThrottle(err) == sdk.TrueTernary
+}
+
+// isTransient covers throttling, server faults and lost answers. After the last
+// two, only a read can tell whether a write took effect.
+func isTransient(err error) bool {
+	if _, garbled := errors.AsType[*smithy.DeserializationError](err); garbled {
+		return true
+	}
+	return retry.IsErrorRetryables(retry.DefaultRetryables).IsErrorRetryable(err) == sdk.TrueTernary
+}
+
+// explain turns the faults that users can mend into refusals that say how.
+func explain(err error) error {
+	call, isCall := errors.AsType[*smithy.OperationError](err)
+	answer, answered := errors.AsType[smithy.APIError](err)
+	if !isCall || !answered {
+		return err
+	}
+	action := "elasticloadbalancing:" + call.Operation()
+	if call.Service() == ec2.ServiceID {
+		action = "ec2:" + call.Operation()
+	}
+	if signIn, ok := errors.AsType[*smithy.OperationError](call.Err); ok {
+		return &refusal.Error{
+			Summary: "Cannot sign in to AWS",
+			Detail:  fmt.Sprintf("%s %s answered %s.", signIn.Service(), signIn.Operation(), safeText(answer)),
+			Cure:    "Check the provider's aws settings, and that the role trusts the caller.",
+			Cause:   err,
+		}
+	}
+	switch answer.ErrorCode() {
+	case "AccessDenied", "AccessDeniedException", "UnauthorizedOperation":
+		return &refusal.Error{
+			Summary: "AWS denied " + action,
+			Detail:  fmt.Sprintf("AWS answered %s.", safeText(answer)),
+			Cure:    fmt.Sprintf("Allow %s for the identity that Terraform runs as.", action),
+			Cause:   err,
+		}
+	case "AuthFailure", "ExpiredToken", "ExpiredTokenException", "InvalidClientTokenId", "SignatureDoesNotMatch":
+		return &refusal.Error{
+			Summary: "AWS rejected the credentials",
+			Detail:  fmt.Sprintf("%s was answered with %s.", action, safeText(answer)),
+			Cure:    "Sign in again, or check the provider's aws settings and the AWS_* variables.",
+			Cause:   err,
+		}
+	}
+	return err
+}
+
+// safeText leaves out the message of a signature fault, which quotes the session token.
+func safeText(answer smithy.APIError) string {
+	if answer.ErrorCode() == "SignatureDoesNotMatch" {
+		return answer.ErrorCode()
+	}
+	return answer.ErrorCode() + ": " + strings.TrimRight(answer.ErrorMessage(), ". ")
+}

@@ -1,0 +1,176 @@
+package aws
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+)
+
+// freeAddressesOffered is how many alternatives a refusal names.
+const freeAddressesOffered = 3
+
+// errReleasing is the cause of an error about an address that AWS is taking back
+// from a load balancer that no longer has it. Waiting cures it.
+var errReleasing = errors.New("AWS is still releasing it")
+
+// checkFree refuses wanted addresses that anything but the load balancer self holds.
+func (c *Client) checkFree(ctx context.Context, p placement, self ARN, freshness snapshot.Freshness) error {
+	var interfaceIDs, subnetIDs []string
+	for _, zone := range p.zones.Sorted() {
+		if id := p.elastic[zone.SubnetID].InterfaceID; id != "" {
+			interfaceIDs = append(interfaceIDs, id)
+		}
+		if zone.PrivateIP.IsValid() || zone.IPv6.IsValid() {
+			subnetIDs = append(subnetIDs, zone.SubnetID)
+		}
+	}
+	behindElastic, err := c.describeInterfaces(ctx, "network-interface-id", interfaceIDs...)
+	if err != nil {
+		return err
+	}
+	inSubnets, err := c.describeInterfaces(ctx, "subnet-id", subnetIDs...)
+	if err != nil {
+		return err
+	}
+	all, err := c.NetworkLoadBalancers(ctx, freshness)
+	if err != nil {
+		return err
+	}
+	return occupancy{placement: p, self: self, loadBalancers: all, interfaces: append(behindElastic, inSubnets...)}.check()
+}
+
+// occupancy is what was read to learn who holds a placement's addresses.
+type occupancy struct {
+	placement
+	self          ARN
+	loadBalancers []LoadBalancer
+	interfaces    []Interface
+}
+
+// check puts real conflicts before those that pass by themselves.
+func (o occupancy) check() error {
+	var taken []error
+	var releasing error
+	for _, zone := range o.zones.Sorted() {
+		for _, addr := range zone.Addresses() {
+			switch err := o.checkAddress(zone, addr); {
+			case errors.Is(err, errReleasing):
+				releasing = err
+			case err != nil:
+				taken = append(taken, err)
+			}
+		}
+	}
+	if len(taken) > 0 {
+		return errors.Join(taken...)
+	}
+	return releasing
+}
+
+func (o occupancy) checkAddress(zone Zone, addr netip.Addr) error {
+	for _, lb := range o.loadBalancers {
+		switch holds := lb.holds(zone, addr); {
+		case holds && lb.ARN == o.self:
+			return nil
+		case holds:
+			return o.taken(zone, addr, lb.Describe(), "To manage that load balancer, import it:\n\n"+importBlock(loadBalancerType, string(lb.ARN)))
+		}
+	}
+
+	elastic := o.elastic[zone.SubnetID]
+	isElastic := addr == zone.PublicIP
+	at := slices.IndexFunc(o.interfaces, func(nic Interface) bool {
+		if isElastic {
+			return nic.ID == elastic.InterfaceID
+		}
+		return nic.SubnetID == zone.SubnetID && nic.has(addr)
+	})
+	switch {
+	case at >= 0 && o.lingers(o.interfaces[at]):
+		return fmt.Errorf("%s was on %s: %w", addr, o.interfaces[at], errReleasing)
+	case at >= 0 && o.self != "" && o.interfaces[at].Description == o.self.InterfaceDescription():
+		return nil
+	case at >= 0:
+		return o.taken(zone, addr, o.interfaces[at].String(), "")
+	case isElastic && elastic.InstanceID != "":
+		return o.taken(zone, addr, "instance "+elastic.InstanceID, "")
+	case isElastic && elastic.Associated:
+		return fmt.Errorf("%s was on network interface %s, which is gone: %w", addr, elastic.InterfaceID, errReleasing)
+	}
+	return nil
+}
+
+// holds says whether the load balancer has a zone's address. A private address
+// counts only in the same subnet, since VPCs may overlap.
+func (lb LoadBalancer) holds(zone Zone, addr netip.Addr) bool {
+	if addr == zone.PublicIP {
+		return slices.Contains(lb.Zones.Addresses(), addr)
+	}
+	return slices.Contains(lb.Zones[zone.SubnetID].Addresses(), addr)
+}
+
+func (i Interface) has(addr netip.Addr) bool {
+	return slices.Contains(i.Private, addr) || slices.Contains(i.IPv6, addr)
+}
+
+// lingers says whether the interface has outlived its load balancer, or its zone of one.
+func (o occupancy) lingers(nic Interface) bool {
+	return nic.loadBalancerName() != "" && !slices.ContainsFunc(o.loadBalancers, func(lb LoadBalancer) bool {
+		_, mapped := lb.Zones[nic.SubnetID]
+		return mapped && lb.ARN.InterfaceDescription() == nic.Description
+	})
+}
+
+func (o occupancy) taken(zone Zone, addr netip.Addr, holder, alternative string) error {
+	mapping := o.mappings[zone.SubnetID]
+	argument, cure := mapping.elasticArgument(), "Free it there first, or choose another Elastic IP."
+	if addr != zone.PublicIP {
+		argument, cure = mapping.argument(argPrivateIP), "Free it there first, or choose another address"+o.offer(zone, addr)+"."
+	}
+	if addr.Is6() {
+		argument = mapping.argument(argIPv6)
+	}
+	return &refusal.Error{
+		Summary:  "Address in use",
+		Detail:   fmt.Sprintf("%s is held by %s.", addr, holder),
+		Cure:     strings.TrimSpace(cure + " " + alternative),
+		Argument: argument,
+		Live:     true,
+	}
+}
+
+// offer names the highest free addresses of the range that holds addr.
+func (o occupancy) offer(zone Zone, addr netip.Addr) string {
+	subnet, _ := o.subnet(zone.SubnetID)
+	span, _ := subnet.rangeFor(addr)
+	var free []string
+	for candidate := range span.Descending() {
+		if candidate != addr && !slices.ContainsFunc(o.interfaces, func(nic Interface) bool { return nic.has(candidate) }) {
+			free = append(free, candidate.String())
+		}
+		if len(free) == freeAddressesOffered {
+			break
+		}
+	}
+	if len(free) == 0 {
+		return ""
+	}
+	return " (free: " + strings.Join(free, ", ") + ")"
+}
+
+// The resource types that refusals offer an import block for.
+const (
+	loadBalancerType = "lbfrontend_aws_load_balancer"
+	bindingType      = "lbfrontend_aws_binding"
+)
+
+// importBlock needs no escaping of its own, since an ARN has no character that HCL interprets.
+func importBlock(resourceType, id string) string {
+	return fmt.Sprintf("import {\n  to = %s.<name>\n  id = %q\n}", resourceType, id)
+}
