@@ -1,0 +1,107 @@
+package kube
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/metadata"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+type objectKey struct {
+	resource        schema.GroupVersionResource
+	namespace, name string
+}
+
+// keptByTheServer says whether the API server makes and removes the object itself.
+func (k objectKey) keptByTheServer() bool {
+	switch k.resource.Resource {
+	case "ipaddresses", "servicecidrs", "apiservices", "flowschemas", "prioritylevelconfigurations":
+		return true
+	case "configmaps":
+		return k.name == "extension-apiserver-authentication" || k.name == "kube-apiserver-legacy-service-account-token-tracking"
+	}
+	return false
+}
+
+// Wipe returns the cluster to how it started, with a new proxy and a new [Cluster.Provider]. Whatever writes
+// to the cluster must have been stopped.
+func (c *Cluster) Wipe(ctx context.Context) error {
+	c.Proxy.Refuse()
+	err := Eventually(ctx, "the cluster to be empty", func(ctx context.Context) error {
+		keys, err := c.objectKeys(ctx)
+		if err != nil {
+			return err
+		}
+		maps.DeleteFunc(keys, func(key objectKey, _ bool) bool { return c.original[key] })
+		// Namespaces go last: the finalizers of an object whose namespace is gone cannot be edited.
+		isOccupied := slices.ContainsFunc(slices.Collect(maps.Keys(keys)), func(key objectKey) bool { return key.namespace != "" })
+		var remaining []error
+		for key := range keys {
+			if key.resource.Resource != "namespaces" || !isOccupied {
+				remaining = append(remaining, fmt.Errorf("%v is there", key), c.remove(ctx, key))
+			}
+		}
+		return errors.Join(remaining...)
+	})
+	if err != nil {
+		return err
+	}
+	return c.openProxy()
+}
+
+// objectKeys lists every object that could be deleted.
+func (c *Cluster) objectKeys(ctx context.Context) (map[objectKey]bool, error) {
+	served, err := c.Client.Discovery().ServerPreferredResources()
+	if err != nil {
+		return nil, err
+	}
+	resources, err := discovery.GroupVersionResources(
+		discovery.FilteredBy(discovery.SupportsAllVerbs{Verbs: []string{"list", "delete"}}, served))
+	if err != nil {
+		return nil, err
+	}
+	lister, err := metadata.NewForConfig(c.Config)
+	if err != nil {
+		return nil, err
+	}
+	keys := map[objectKey]bool{}
+	for resource := range resources {
+		list, err := lister.Resource(resource).List(ctx, metav1.ListOptions{})
+		if err != nil {
+			return nil, fmt.Errorf("listing %s: %w", resource, err)
+		}
+		for _, object := range list.Items {
+			if key := (objectKey{resource, object.Namespace, object.Name}); !key.keptByTheServer() {
+				keys[key] = true
+			}
+		}
+	}
+	return keys, nil
+}
+
+func (c *Cluster) remove(ctx context.Context, key objectKey) error {
+	objects := c.Dynamic.Resource(key.resource).Namespace(key.namespace)
+	if err := objects.Delete(ctx, key.name, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))}); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	switch {
+	case key.resource.Resource == "namespaces":
+		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: key.name}}
+		_, err := c.Client.CoreV1().Namespaces().Finalize(ctx, namespace, metav1.UpdateOptions{})
+		return client.IgnoreNotFound(err)
+	case slices.Contains([]string{"customresourcedefinitions", "events"}, key.resource.Resource):
+		// A definition's finalizer is the API server's own, which deletes its objects. Events have none.
+		return nil
+	}
+	_, err := objects.Patch(ctx, key.name, types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`), metav1.PatchOptions{})
+	return client.IgnoreNotFound(err)
+}
