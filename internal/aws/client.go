@@ -34,7 +34,7 @@ type Client struct {
 	ec2     *ec2.Client
 
 	snapshots
-	settleTime time.Duration
+	settleTime, graceTime time.Duration
 
 	// adopted holds the ARNs that a create of this run took over. With
 	// create_before_destroy, the destroy that follows is of the same load balancer.
@@ -54,6 +54,7 @@ func New(ctx context.Context, config Config) (*Client, error) {
 		classic:    classic.NewFromConfig(loaded, func(o *classic.Options) { override(&o.BaseEndpoint, endpoints.ELB) }),
 		ec2:        ec2.NewFromConfig(loaded, func(o *ec2.Options) { override(&o.BaseEndpoint, endpoints.EC2) }),
 		settleTime: defaultSettleTime,
+		graceTime:  defaultGraceTime,
 	}
 	client.snapshots = newSnapshots(client)
 	return client, nil

@@ -90,3 +90,9 @@ func safeText(answer smithy.APIError) string {
 	}
 	return answer.ErrorCode() + ": " + strings.TrimRight(answer.ErrorMessage(), ". ")
 }
+
+// isRefused says that AWS answered a write with no, so that it certainly had no effect.
+func isRefused(err error) bool {
+	_, answered := errors.AsType[smithy.APIError](err)
+	return answered && (isThrottled(err) || !isTransient(err))
+}

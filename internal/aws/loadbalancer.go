@@ -49,7 +49,9 @@ type LoadBalancer struct {
 	// Listeners is filled only by the calls that say so: it costs a request for each load balancer.
 	Listeners []Listener
 
+	// These settings are others', and a write that left them out would reset them.
 	sourceNATPrefixes elbtypes.EnablePrefixForIpv6SourceNatEnum
+	privateLinkRules  elbtypes.EnforceSecurityGroupInboundRulesOnPrivateLinkTrafficEnum
 }
 
 // Zone is a load balancer's presence in one subnet. An address is invalid where
@@ -148,6 +150,8 @@ func decodeLoadBalancer(in elbtypes.LoadBalancer) LoadBalancer {
 		Zones:             make(Zones, len(in.AvailabilityZones)),
 		SecurityGroups:    slices.Sorted(slices.Values(in.SecurityGroups)),
 		sourceNATPrefixes: in.EnablePrefixForIpv6SourceNat,
+		privateLinkRules: elbtypes.EnforceSecurityGroupInboundRulesOnPrivateLinkTrafficEnum(
+			sdk.ToString(in.EnforceSecurityGroupInboundRulesOnPrivateLinkTraffic)),
 	}
 	if in.State != nil {
 		lb.State, lb.StateReason = in.State.Code, sdk.ToString(in.State.Reason)

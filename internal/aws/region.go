@@ -1,6 +1,7 @@
 package aws
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -142,9 +143,28 @@ func (c *Client) noLoadBalancer(name string) error {
 		"Check the value, and the provider's account and region.")
 }
 
-// readLoadBalancer reads the three parts of a load balancer side by side, so
-// that all are one round trip old when a write is decided on them.
-func (c *Client) readLoadBalancer(ctx context.Context, arn ARN) (LoadBalancer, error) {
+// readLoadBalancer believes "not found" only when the list agrees, since a young
+// load balancer is known to some of AWS's servers before others.
+func (c *Client) readLoadBalancer(ctx context.Context, arn ARN) (lb LoadBalancer, err error) {
+	ctx, cancel := context.WithTimeout(ctx, lagTime)
+	defer cancel()
+	err = wait.Until(ctx, fmt.Sprintf("AWS to agree on whether load balancer %q exists", arn.Name()), func(ctx context.Context) error {
+		var absence error
+		if lb, absence = c.readParts(ctx, arn); !errors.Is(absence, ErrNotFound) {
+			return absence
+		}
+		all, err := c.describeLoadBalancers(ctx, &elb.DescribeLoadBalancersInput{PageSize: sdk.Int32(pageSize)})
+		if slices.ContainsFunc(all, Reference{ARN: arn}.Matches) {
+			return wait.Again(errors.New("it is listed, and not found by its ARN"))
+		}
+		return cmp.Or(err, absence)
+	})
+	return lb, err
+}
+
+// readParts reads the three parts of a load balancer side by side, so that all
+// are one round trip old when a write is decided on them.
+func (c *Client) readParts(ctx context.Context, arn ARN) (LoadBalancer, error) {
 	var (
 		found     []LoadBalancer
 		tags      map[ARN]Tags
@@ -178,7 +198,7 @@ func (c *Client) readLoadBalancer(ctx context.Context, arn ARN) (LoadBalancer, e
 // unchanged is the last step before a write that other reads have led up to. It
 // returns wait.Again unless the load balancer is still as the decision saw it.
 func (c *Client) unchanged(ctx context.Context, seen LoadBalancer) error {
-	now, err := c.readLoadBalancer(ctx, seen.ARN)
+	now, err := c.readParts(ctx, seen.ARN)
 	if err != nil && !errors.Is(err, ErrNotFound) {
 		return err
 	}

@@ -66,6 +66,13 @@ func (t Tags) with(others ...Tags) Tags {
 	return merged
 }
 
+// without returns a copy that lacks the keys.
+func (t Tags) without(keys []string) Tags {
+	rest := maps.Clone(t)
+	maps.DeleteFunc(rest, func(key, _ string) bool { return slices.Contains(keys, key) })
+	return rest
+}
+
 // missingFrom returns those of the tags that live lacks or has with another value.
 func (t Tags) missingFrom(live Tags) Tags {
 	missing := Tags{}

@@ -1,0 +1,222 @@
+package aws
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+)
+
+// change is all that separates a load balancer from a request.
+type change struct {
+	addTags    Tags
+	removeTags []string
+	// securityGroups is the whole new list, or nil if it stays.
+	securityGroups []string
+	// addressType is the new type or "", and retyped the zones once it is set.
+	addressType AddressType
+	retyped     Zones
+	zoneSteps   []zoneStep
+
+	warnings []refusal.Warning
+}
+
+// decideChange is the pure heart of an update. It refuses before anything is written.
+func decideChange(lb LoadBalancer, tenant tenancy, request Request, placed placement) (change, error) {
+	desired := request.Desired
+	decision := ownership.Decide(tenant.entries(lb), request.intent())
+	removed := func(kind ownership.Kind) (ids []string) {
+		for _, entry := range decision.Remove {
+			if entry.Key.Kind == kind {
+				ids = append(ids, entry.Key.ID)
+			}
+		}
+		return ids
+	}
+
+	ch := change{addTags: desired.allTags().missingFrom(lb.Tags), removeTags: removed(ownership.Tag), retyped: lb.Zones}
+	if groups := desired.SecurityGroups; len(groups) > 0 {
+		going := removed(ownership.SecurityGroup)
+		groups = slices.DeleteFunc(slices.Concat(groups, lb.SecurityGroups), func(id string) bool { return slices.Contains(going, id) })
+		slices.Sort(groups)
+		if groups = slices.Compact(groups); !slices.Equal(groups, lb.SecurityGroups) {
+			ch.securityGroups = groups
+		}
+	}
+	if desired.AddressType != "" && desired.AddressType != lb.AddressType {
+		ch.addressType, ch.retyped = desired.AddressType, retype(lb.Zones, placed.zones, desired.AddressType)
+	}
+	if err := errors.Join(checkFixed(lb, desired, placed), checkLoan(lb, tenant, desired.LendTo)); err != nil {
+		return change{}, err
+	}
+	var err error
+	if ch.zoneSteps, err = planZones(ch.retyped, placed.zones, removed(ownership.Frontend)); err != nil {
+		return change{}, err
+	}
+	if err := ch.checkOutage(desired); err != nil {
+		return change{}, err
+	}
+	ch.warnings = slices.Concat(keptWarnings(lb, tenant, request, decision), ch.staleAnnotations(lb, tenant, request))
+	return ch, ch.checkNotUndone(lb, tenant, request)
+}
+
+// retype gives the zones their first IPv6 addresses, which needs no outage, or takes them all away.
+func retype(live, want Zones, to AddressType) Zones {
+	zones := maps.Clone(live)
+	for id, zone := range zones {
+		zone.IPv6 = netip.Addr{}
+		if to == DualStack {
+			zone.IPv6 = want[id].IPv6
+		}
+		zones[id] = zone
+	}
+	return zones
+}
+
+// checkFixed refuses to change what AWS fixes at creation.
+func checkFixed(lb LoadBalancer, desired Spec, placed placement) error {
+	switch {
+	case placed.vpcID != "" && placed.vpcID != lb.VPCID:
+		mapping := desired.Mappings[0]
+		return otherVPC(mapping, placed.vpcID, lb.VPCID)
+	case len(desired.SecurityGroups) > 0 && len(lb.SecurityGroups) == 0:
+		return &refusal.Error{
+			Summary:  "Security groups cannot be added",
+			Detail:   fmt.Sprintf("The %s was created without a security group, and AWS never lets it have one.", lb.Describe()),
+			Cure:     "Remove security_groups, or make a new load balancer.",
+			Argument: refusal.At("security_groups"),
+		}
+	}
+	return nil
+}
+
+// checkLoan refuses a loan that would take a load balancer from a Service, or cost it its listeners.
+func checkLoan(lb LoadBalancer, tenant tenancy, loan *Loan) error {
+	refused := &refusal.Error{Summary: "Load balancer cannot be lent", Argument: refusal.At("lend_to"), Live: true}
+	switch {
+	case loan == nil || tenant.origin == loan.origin():
+		return nil
+	case tenant.held:
+		refused.Detail = fmt.Sprintf("The %s would be taken from its Service.", lb.Describe())
+		refused.Cure = "Delete that Service first, or leave lend_to as it was."
+	case len(lb.Listeners) > 0:
+		refused.Detail = fmt.Sprintf("Load balancer %q has a listener on port %d, and the controller deletes every listener but its Service's.", lb.Name, lb.Listeners[0].Port)
+		refused.Cure = "Put the Service on this load balancer with " + bindingType + " instead."
+	default:
+		return nil
+	}
+	return refused
+}
+
+func (ch change) checkOutage(desired Spec) error {
+	at := slices.IndexFunc(ch.zoneSteps, func(step zoneStep) bool { return step.out != "" })
+	if at < 0 || desired.AllowZoneOutage {
+		return nil
+	}
+	return &refusal.Error{
+		Summary: "Zone outage not allowed",
+		Detail: fmt.Sprintf("This change has to %s, which cuts that zone's connections. "+
+			"AWS cannot change a zone's address in any other way.", ch.zoneSteps[at].what),
+		Cure:     "Set allow_zone_outage = true to go ahead. One zone is out at a time, and the ARN and DNS name stay.",
+		Argument: refusal.At("subnet_mappings"),
+	}
+}
+
+// finalZones are the zones once every step is made.
+func (ch change) finalZones() Zones {
+	if len(ch.zoneSteps) == 0 {
+		return ch.retyped
+	}
+	return ch.zoneSteps[len(ch.zoneSteps)-1].result
+}
+
+// follows says whether the Service carries the annotations that the resource gave
+// out, and so can be expected to take the new ones later in this apply.
+func (r Request) follows(svc service.Service) bool {
+	for key, value := range r.PriorAnnotations {
+		if key != annotationTargetType && svc.Annotations[key] != value {
+			return false
+		}
+	}
+	return len(r.PriorAnnotations) > 0
+}
+
+// checkNotUndone refuses a write that the live Service's controller would reverse at its next pass.
+func (ch change) checkNotUndone(lb LoadBalancer, tenant tenancy, request Request) error {
+	svc := tenant.service
+	if tenant.presence != service.Present || !tenant.origin.Controller.rewrites() || request.follows(svc) {
+		return nil
+	}
+	var faults []error
+	undone := func(at refusal.Path, what, key, value string) {
+		faults = append(faults, &refusal.Error{
+			Summary:  "The controller would undo this",
+			Detail:   fmt.Sprintf("%s sets %s from the annotations of Service %s, which ask for something else.", tenant.origin.Controller, what, svc.Name),
+			Cure:     fmt.Sprintf("Annotate the Service with %s: %q first, or give it this resource's service_annotations.", key, value),
+			Argument: at,
+			Live:     true,
+		})
+	}
+	if tags := ch.addTags.Declarable().missingFrom(annotatedTags(svc)); len(tags) > 0 {
+		undone(refusal.At("tags").Key(tags.Keys()[0]), "the tags", annotationTags, annotatedTags(svc).with(tags).annotation())
+	}
+	if groups := request.Desired.SecurityGroups; ch.securityGroups != nil && !mayList(svc, annotationSecurityGroups, SecurityGroupID, groups) {
+		undone(refusal.At("security_groups"), "the security groups", annotationSecurityGroups, strings.Join(groups, ","))
+	}
+	subnets := ch.finalZones().SubnetIDs()
+	if _, pinned := svc.Annotations[annotationSubnets]; pinned && !slices.Equal(subnets, lb.Zones.SubnetIDs()) && !mayList(svc, annotationSubnets, SubnetID, subnets) {
+		undone(refusal.At("subnet_mappings"), "the subnets", annotationSubnets, strings.Join(subnets, ","))
+	}
+	if ch.addressType != "" && (svc.Annotations[annotationAddressType] == string(DualStack)) != (ch.addressType == DualStack) {
+		undone(refusal.At("ip_address_type"), "the address type", annotationAddressType, string(ch.addressType))
+	}
+	return errors.Join(faults...)
+}
+
+// mayList says whether an annotation can mean exactly these IDs. It may give names in their place.
+func mayList(svc service.Service, key string, kind IDKind, ids []string) bool {
+	items := listAnnotation(svc, key)
+	return len(items) == len(ids) && !slices.ContainsFunc(items, func(item string) bool {
+		return strings.HasPrefix(item, string(kind)) && !slices.Contains(ids, item)
+	})
+}
+
+// staleAnnotations warns that a Service which is re-created would ask for its old addresses.
+func (ch change) staleAnnotations(lb LoadBalancer, tenant tenancy, request Request) []refusal.Warning {
+	if len(ch.zoneSteps) == 0 || !tenant.held || request.follows(tenant.service) {
+		return nil
+	}
+	return []refusal.Warning{{
+		Summary:  "The Service's annotations need the new addresses",
+		Detail:   fmt.Sprintf("The addresses of %s change in place. A re-created Service gets the ones in its annotations.", lb.Describe()),
+		Cure:     "Give the Service this resource's service_annotations.",
+		Argument: refusal.At("subnet_mappings"),
+	}}
+}
+
+// keptWarnings name what the resource dropped and somebody still needs. Letting
+// go of an entry by ignoring it, or to a Service's annotations, is no surprise.
+func keptWarnings(lb LoadBalancer, tenant tenancy, request Request, decision ownership.Decision) []refusal.Warning {
+	var warnings []refusal.Warning
+	if tenant.held && request.Prior.LendTo != nil && request.Desired.LendTo == nil {
+		warnings = append(warnings, refusal.Warning{
+			Summary: "The controller keeps the load balancer",
+			Detail:  fmt.Sprintf("The %s is in use, so the tags that lend it stay. It is still deleted with its Service.", lb.Describe()),
+		})
+	}
+	for _, kept := range decision.Kept {
+		if kept.Key != selfKey && len(kept.Holders) > 0 {
+			warnings = append(warnings, refusal.Warning{
+				Summary: "Entry left in place",
+				Detail:  fmt.Sprintf("The %s stays on load balancer %q because %s.", kept.Entry, lb.Name, kept.Why()),
+			})
+		}
+	}
+	return warnings
+}

@@ -1,0 +1,121 @@
+package aws
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+)
+
+// Observation is a load balancer as one resource sees it.
+type Observation struct {
+	LoadBalancer
+	// Served are the zones with the addresses that AWS chose as well.
+	Served Zones
+	Owned  []ownership.Owned
+	// Unmanaged are the entries that the resource would remove if told to.
+	Unmanaged []ownership.Entry
+	Services  []service.Name
+	// Annotations keep a controller's Service on this load balancer's addresses. They are nil without a controller.
+	Annotations map[string]string
+}
+
+// tenancyOf asks the cluster only about a load balancer that has a controller.
+func tenancyOf(ctx context.Context, lb LoadBalancer, request Request, freshness snapshot.Freshness) tenancy {
+	own := request.Desired.keys()
+	maps.Copy(own, request.Prior.keys())
+	var census service.Census
+	if origin := lb.Origin(); !origin.IsZero() {
+		census = request.Cluster.Census(ctx, origin.Service, freshness)
+	}
+	return newTenancy(lb, census, own)
+}
+
+// Observe says who owns what on a load balancer that was read with its listeners.
+func (c *Client) Observe(ctx context.Context, lb LoadBalancer, request Request, freshness snapshot.Freshness) (Observation, error) {
+	lb, err := c.withBoundServices(ctx, lb, freshness)
+	if err != nil {
+		return Observation{}, err
+	}
+	seen := Observation{LoadBalancer: lb}
+	if seen.Served, err = c.ServedZones(ctx, lb, freshness); err != nil {
+		return Observation{}, err
+	}
+	if seen.Annotations, err = c.annotationsOf(ctx, lb, request.Desired); err != nil {
+		return Observation{}, err
+	}
+
+	tenant := tenancyOf(ctx, lb, request, freshness)
+	entries, intent := tenant.entries(lb), request.intent()
+	seen.Owned = ownership.Classify(entries, intent)
+	seen.Unmanaged = ownership.Removable(entries, intent, request.Desired.removalCandidates(entries))
+	if tenant.held {
+		seen.Services = append(seen.Services, tenant.serviceName())
+	}
+	for _, listener := range lb.Listeners {
+		seen.Services = append(seen.Services, listener.BoundService)
+	}
+	seen.Services = slices.DeleteFunc(seen.Services, service.Name.IsZero)
+	slices.SortFunc(seen.Services, service.Name.Compare)
+	seen.Services = slices.Compact(seen.Services)
+	return seen, nil
+}
+
+// removalCandidates never include listeners, which are others' whoever made them.
+func (s Spec) removalCandidates(entries []ownership.Entry) ownership.Set {
+	candidates := ownership.Set{}
+	for _, entry := range entries {
+		kind := entry.Key.Kind
+		candidates[entry.Key] = kind == ownership.Tag ||
+			kind == ownership.SecurityGroup && len(s.SecurityGroups) > 0 ||
+			kind == ownership.Frontend && s.AllowZoneOutage
+	}
+	return candidates
+}
+
+func (c *Client) annotationsOf(ctx context.Context, lb LoadBalancer, declared Spec) (map[string]string, error) {
+	origin := lb.Origin()
+	if origin.Workload != ForService {
+		return nil, nil //nolint:nilnil // nil is the answer "no Service can use it this way"
+	}
+	if origin.Controller == CloudProvider {
+		listed, err := c.subnets(ctx, lb.Zones.SubnetIDs(), snapshot.Shared)
+		return addressAnnotations(CloudProvider, lb, listed), err
+	}
+
+	annotations := addressAnnotations(origin.Controller, lb, nil)
+	annotations[annotationName] = lb.Name
+	if declared.LendTo != nil {
+		claimForController(annotations)
+	}
+	if len(declared.Tags) > 0 {
+		annotations[annotationTags] = declared.Tags.annotation()
+	}
+	if len(declared.SecurityGroups) > 0 {
+		annotations[annotationSecurityGroups] = strings.Join(slices.Sorted(slices.Values(declared.SecurityGroups)), ",")
+	}
+	return annotations, nil
+}
+
+// Refresh finds a resource's load balancer again. When it has gone with its
+// Service, and a controller's new one holds the declared addresses, that is the
+// one: a re-created Service is no change to the configuration.
+func (c *Client) Refresh(ctx context.Context, ref Reference, declared Spec, hadController bool) (LoadBalancer, error) {
+	lb, absence := c.LoadBalancer(ctx, ref, snapshot.Shared)
+	if !errors.Is(absence, ErrNotFound) || !hadController {
+		return lb, absence
+	}
+	all, err := c.NetworkLoadBalancers(ctx, snapshot.Shared)
+	if err != nil {
+		return LoadBalancer{}, err
+	}
+	if at := slices.IndexFunc(all, declared.adopts); at >= 0 {
+		return c.WithListeners(ctx, all[at], snapshot.Shared)
+	}
+	return LoadBalancer{}, absence
+}

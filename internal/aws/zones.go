@@ -1,0 +1,145 @@
+package aws
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+)
+
+// zoneStep is one SetSubnets call: it adds zones, or takes exactly one out.
+type zoneStep struct {
+	what   string
+	result Zones
+	// out is the subnet that the step takes out of service, or "".
+	out string
+}
+
+// planZones orders the calls that take the live zones to the wanted ones and drop
+// those named. AWS cannot change a zone's addresses, so such a zone goes out and
+// comes back. Zones are added as early as possible, and only one is ever out.
+// Since the steps depend on nothing but the live zones, an interrupted change resumes.
+func planZones(live, want Zones, dropped []string) ([]zoneStep, error) {
+	var steps []zoneStep
+	for {
+		step, ok := addZones(live, want)
+		if !ok {
+			step, ok = takeOutZone(live, want, dropped)
+		}
+		if !ok {
+			return steps, whyStuck(live, want, dropped)
+		}
+		steps, live = append(steps, step), step.result
+	}
+}
+
+func addZones(live, want Zones) (zoneStep, bool) {
+	result := maps.Clone(live)
+	var added []string
+	for _, zone := range want.Sorted() {
+		if _, blocked := live.obstacleTo(zone); !blocked {
+			result[zone.SubnetID] = zone
+			added = append(added, zone.String())
+		}
+	}
+	return zoneStep{what: "add " + strings.Join(added, " and "), result: result}, len(added) > 0
+}
+
+// takeOutZone prefers a zone that comes straight back, while the dropped ones still serve.
+func takeOutZone(live, want Zones, dropped []string) (zoneStep, bool) {
+	if len(live) < 2 {
+		return zoneStep{}, false
+	}
+	for _, id := range slices.Concat(changedZones(live, want), dropped) {
+		zone, present := live[id]
+		rest := maps.Clone(live)
+		delete(rest, id)
+		replacement, returns := want[id]
+		if _, blocked := rest.obstacleTo(replacement); present && (!returns || !blocked) {
+			return zoneStep{what: "take out " + zone.String(), result: rest, out: id}, true
+		}
+	}
+	return zoneStep{}, false
+}
+
+// changedZones lists the subnets that are there with other addresses than the wanted ones.
+func changedZones(live, want Zones) []string {
+	return slices.DeleteFunc(want.SubnetIDs(), func(id string) bool {
+		zone, present := live[id]
+		return !present || want[id].mapping().SatisfiedBy(zone)
+	})
+}
+
+// obstacleTo finds a zone that has the Availability Zone or the Elastic IP that another needs.
+func (zones Zones) obstacleTo(wanted Zone) (Zone, bool) {
+	for _, zone := range zones.Sorted() {
+		if zone.Name == wanted.Name || wanted.AllocationID != "" && zone.AllocationID == wanted.AllocationID {
+			return zone, true
+		}
+	}
+	return Zone{}, false
+}
+
+// whyStuck explains what is left to do when no step is possible, or returns nil if nothing is.
+func whyStuck(live, want Zones, dropped []string) error {
+	for _, zone := range want.Sorted() {
+		if have, present := live[zone.SubnetID]; present && zone.mapping().SatisfiedBy(have) {
+			continue
+		}
+		stuck := &refusal.Error{Argument: refusal.At("subnet_mappings")}
+		others := maps.Clone(live)
+		delete(others, zone.SubnetID)
+		obstacle, blocked := others.obstacleTo(zone)
+		_, declared := want[obstacle.SubnetID]
+		switch {
+		case !blocked || slices.Contains(dropped, obstacle.SubnetID):
+			stuck.Summary = "Cannot change the only zone"
+			stuck.Detail = fmt.Sprintf("To get %s, its zone has to be taken out and added again, and a load balancer cannot be left with no zone.", zone)
+			stuck.Cure = "Add a subnet in a second zone, in this apply or an earlier one. It can be removed again afterwards."
+		case declared:
+			stuck.Summary = "Elastic IPs cannot trade places"
+			stuck.Detail = fmt.Sprintf("%s needs the Elastic IP of %s, and moving them round would take more than one zone out at a time.", zone.SubnetID, obstacle.SubnetID)
+			stuck.Cure = "Move one subnet to a spare Elastic IP first, and finish in a second apply."
+		default:
+			stuck.Summary = "Zone in use"
+			stuck.Detail = fmt.Sprintf("%s cannot be added beside %s, which the load balancer has and this resource does not manage.", zone, obstacle)
+			stuck.Cure = "Declare that subnet instead; or declare it, apply, and then replace it."
+		}
+		return stuck
+	}
+	return nil
+}
+
+func (z Zone) mapping() Mapping {
+	return Mapping{SubnetID: z.SubnetID, AllocationID: z.AllocationID, PrivateIP: z.PrivateIP, IPv6: z.IPv6}
+}
+
+// String names the zone by subnet, Availability Zone and addresses.
+func (z Zone) String() string {
+	return fmt.Sprintf("%s (%s)", z.SubnetID, strings.Join(append([]string{z.Name}, address.Strings(z.Addresses())...), ", "))
+}
+
+// encode repeats every zone as it is, since SetSubnets replaces the whole list.
+func (zones Zones) encode(scheme Scheme) []elbtypes.SubnetMapping {
+	mappings := make([]elbtypes.SubnetMapping, 0, len(zones))
+	for _, zone := range zones.Sorted() {
+		mapping := elbtypes.SubnetMapping{
+			SubnetId:            &zone.SubnetID,
+			AllocationId:        optional(zone.AllocationID),
+			SourceNatIpv6Prefix: optional(zone.sourceNATPrefix),
+		}
+		if zone.PrivateIP.IsValid() && scheme == Internal {
+			mapping.PrivateIPv4Address = new(zone.PrivateIP.String())
+		}
+		if zone.IPv6.IsValid() {
+			mapping.IPv6Address = new(zone.IPv6.String())
+		}
+		mappings = append(mappings, mapping)
+	}
+	return mappings
+}
