@@ -249,7 +249,7 @@ func (p *Proxy) refuseRequest(w http.ResponseWriter, request *Request, status in
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(metav1.Status{
 		TypeMeta: metav1.TypeMeta{Kind: "Status", APIVersion: "v1"},
-		Status:   metav1.StatusFailure, Message: http.StatusText(status), Code: int32(status), //nolint:gosec // An HTTP status fits.
+		Status:   metav1.StatusFailure, Message: http.StatusText(status), Code: int32(status),
 	})
 }
 

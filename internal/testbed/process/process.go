@@ -48,7 +48,7 @@ func Launcher(dir, path string) (string, error) {
 	// A fork elsewhere would inherit the open file, and running the script would fail with "text file busy".
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
-	return launcher, os.WriteFile(launcher, []byte(script), 0o700) //nolint:gosec // It has to be executable.
+	return launcher, os.WriteFile(launcher, []byte(script), 0o700)
 }
 
 // Spec describes a long-running child.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"reflect"
+	"strings"
 )
 
 // Provider builds the provider and returns the binary's path.
@@ -56,4 +58,11 @@ func (b toolbox) runGo(ctx context.Context, dir string, extraEnv []string, args 
 		return "", errors.New("go is not on PATH")
 	}
 	return b.run(ctx, dir, extraEnv, found[0], args...)
+}
+
+// ProviderSource returns the provider's source address without a host. Its namespace is the owner in the
+// module path, as the registry's is the owner of the repository.
+func ProviderSource() string {
+	const ownerIndex = 1 // github.com/<owner>/...
+	return strings.Split(reflect.TypeFor[Tool]().PkgPath(), "/")[ownerIndex] + "/lbfrontend"
 }
