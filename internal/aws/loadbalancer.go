@@ -86,6 +86,17 @@ type Listener struct {
 // Protocol is the protocol of a listener, a target group or a health check.
 type Protocol string
 
+// The protocols of a Network Load Balancer's listeners, then those only for health checks.
+const (
+	TCP       Protocol = "TCP"
+	UDP       Protocol = "UDP"
+	TCPAndUDP Protocol = "TCP_UDP"
+	TLS       Protocol = "TLS"
+
+	HTTP  Protocol = "HTTP"
+	HTTPS Protocol = "HTTPS"
+)
+
 // IsNetwork says whether this is a Network Load Balancer.
 func (lb LoadBalancer) IsNetwork() bool { return lb.Type == elbtypes.LoadBalancerTypeEnumNetwork }
 

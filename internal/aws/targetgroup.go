@@ -29,19 +29,6 @@ type TargetGroup struct {
 	Tags          Tags
 }
 
-// HealthCheck is how a target group probes its targets. In a request, a zero field
-// leaves the choice to AWS.
-type HealthCheck struct {
-	Protocol           Protocol
-	Port               string
-	Path               string
-	Matcher            string
-	IntervalSeconds    int32
-	TimeoutSeconds     int32
-	HealthyThreshold   int32
-	UnhealthyThreshold int32
-}
-
 // BoundService is the Service of the binding that made the target group, if one did.
 func (g TargetGroup) BoundService() service.Name {
 	name, _ := service.ParseName(g.Tags[tagBoundService]) // An absent tag gives the zero name.
@@ -68,6 +55,9 @@ func decodeTargetGroup(in elbtypes.TargetGroup) TargetGroup {
 	}
 	if in.Matcher != nil {
 		group.HealthCheck.Matcher = sdk.ToString(in.Matcher.HttpCode)
+	}
+	if group.HealthCheck.Protocol == TCP {
+		group.HealthCheck.Path, group.HealthCheck.Matcher = "", "" // They may be left over from HTTP.
 	}
 	for _, arn := range in.LoadBalancerArns {
 		group.LoadBalancers = append(group.LoadBalancers, ARN(arn))

@@ -1,0 +1,73 @@
+package aws
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
+)
+
+// Await waits until the selector matches one load balancer that is ready for use.
+// Two matches are an error at once.
+func (c *Client) Await(ctx context.Context, selector Selector, cluster Cluster) (lb LoadBalancer, err error) {
+	var previous []Listener
+	err = wait.Until(ctx, "a Network Load Balancer "+selector.String(), func(ctx context.Context) error {
+		var err error
+		lb, err = c.Find(ctx, selector, snapshot.Fresh)
+		if errors.Is(err, ErrNotFound) || isThrottled(err) {
+			return wait.Again(err)
+		}
+		if err != nil {
+			return err
+		}
+		if err := lb.checkActive(); err != nil || lb.Origin().IsZero() {
+			return err
+		}
+		steady := slices.EqualFunc(previous, lb.Listeners, func(a, b Listener) bool { return a.ARN == b.ARN })
+		previous = lb.Listeners
+		return lb.checkServing(cluster.Census(ctx, lb.Origin().Service, snapshot.Fresh), steady)
+	})
+	return lb, err
+}
+
+// checkServing returns wait.Again until the controller has made every listener.
+// Where the Service cannot be seen, listeners that were the same on two reads must do.
+func (lb LoadBalancer) checkServing(census service.Census, steady bool) error {
+	again := func(format string, args ...any) error { return wait.Again(fmt.Errorf(format, args...)) }
+	svc, presence := lb.Service(census)
+	_, namesake := census.Lookup(lb.Origin().Service)
+	switch {
+	case presence == service.Absent && namesake == service.Present:
+		return again("load balancer %q is that of an earlier Service of the same name", lb.Name)
+	case svc.Terminating:
+		return again("load balancer %q is being deleted with its Service", lb.Name)
+	case len(lb.Listeners) == 0:
+		return again("load balancer %q has no listener yet", lb.Name)
+	case presence != service.Present && !steady:
+		return again("load balancer %q may still be getting listeners", lb.Name)
+	}
+	for _, port := range svc.Ports {
+		if _, ok := lb.Listener(port.Number); !ok {
+			return again("load balancer %q has no listener on port %d yet", lb.Name, port.Number)
+		}
+	}
+	return nil
+}
+
+// WhyNoLoadBalancer explains a Service that will not get a Network Load Balancer as it is, or returns "".
+func WhyNoLoadBalancer(svc service.Service) string {
+	_, claimed := ControllerOf(svc)
+	switch {
+	case svc.Type != service.LoadBalancer:
+		return fmt.Sprintf("Service %s is of type %s, not LoadBalancer.", svc.Name, svc.Type)
+	case svc.LoadBalancerIP != "":
+		return fmt.Sprintf("Service %s sets spec.loadBalancerIP, which no AWS controller honours; use lbfrontend_service_annotations.", svc.Name)
+	case !claimed && svc.Class == "":
+		return fmt.Sprintf("Service %s has neither a loadBalancerClass nor the annotation %s, so it gets a Classic Load Balancer.", svc.Name, annotationType)
+	}
+	return ""
+}
