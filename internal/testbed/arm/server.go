@@ -52,9 +52,12 @@ type Server struct {
 }
 
 // Start serves an empty subscription until Close.
-func Start() *Server {
+func Start() *Server { return StartOn(journal.New()) }
+
+// StartOn is Start with a journal that the caller already has.
+func StartOn(record *journal.Journal) *Server {
 	s := &Server{
-		Journal:       journal.New(),
+		Journal:       record,
 		subscriptions: map[string]bool{SubscriptionID: true},
 		objects:       map[string]*object{},
 		holds:         map[string][]hold{},
