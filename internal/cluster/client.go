@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -31,11 +32,13 @@ type Client struct {
 	core    rest.Interface // core/v1
 	dynamic dynamic.Interface
 
-	listing    *snapshot.Cache[struct{}, listing]
+	listing    *snapshot.Cache[string, listing] // by namespace
 	services   *snapshot.Cache[service.Name, *Live]
 	nodes      *snapshot.Cache[struct{}, []service.Node]
 	configMaps *snapshot.Cache[objectName, map[string]string]
 	custom     *snapshot.Cache[Resource, []Custom]
+
+	addressLocks sync.Map // netip.Addr to *sync.Mutex
 }
 
 // New returns a client without contacting the cluster. The error is ErrNotConfigured if neither

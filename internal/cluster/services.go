@@ -20,7 +20,7 @@ const pageSize = 500
 
 var errNotKubernetes = errors.New("the answer is not that of a Kubernetes API server")
 
-// listing is one complete list of the cluster's Services.
+// listing is one complete list of the cluster's Services, or of one namespace's.
 type listing struct {
 	census service.Census
 	live   map[service.Name]*Live
@@ -36,7 +36,7 @@ func (c *Client) FreshCensus(ctx context.Context) service.Census {
 }
 
 func (c *Client) census(ctx context.Context, freshness snapshot.Freshness) service.Census {
-	listed, err := c.listing.Get(ctx, struct{}{}, freshness)
+	listed, err := c.listing.Get(ctx, metav1.NamespaceAll, freshness)
 	if err != nil {
 		return service.Incomplete(err)
 	}
@@ -68,7 +68,7 @@ func presence(live *Live, err error) (service.Service, service.Presence, error) 
 // permissions get and list is enough.
 func (c *Client) Live(ctx context.Context, name service.Name, freshness snapshot.Freshness) (*Live, error) {
 	if freshness == snapshot.Shared {
-		listed, err := c.listing.Shared(ctx, struct{}{})
+		listed, err := c.listing.Shared(ctx, metav1.NamespaceAll)
 		if !Forbidden(err) {
 			return listed.live[name], err
 		}
@@ -76,16 +76,23 @@ func (c *Client) Live(ctx context.Context, name service.Name, freshness snapshot
 	}
 	live, err := c.services.Fresh(ctx, name)
 	if Forbidden(err) {
-		if listed, listErr := c.listing.Fresh(ctx, struct{}{}); listErr == nil {
+		if listed, listErr := c.listing.Fresh(ctx, metav1.NamespaceAll); listErr == nil {
 			return listed.live[name], nil
 		}
 	}
 	return live, err
 }
 
-// AllLive returns every Service in full, ordered by name.
-func (c *Client) AllLive(ctx context.Context, freshness snapshot.Freshness) ([]*Live, error) {
-	listed, err := c.listing.Get(ctx, struct{}{}, freshness)
+// Visible returns the Services that the caller may list, ordered by name: the whole cluster's, else
+// one namespace's, else none.
+func (c *Client) Visible(ctx context.Context, namespace string, freshness snapshot.Freshness) ([]*Live, error) {
+	listed, err := c.listing.Get(ctx, metav1.NamespaceAll, freshness)
+	if Forbidden(err) {
+		listed, err = c.listing.Get(ctx, namespace, freshness)
+	}
+	if Forbidden(err) {
+		return nil, nil
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -99,10 +106,10 @@ func (c *Client) AllLive(ctx context.Context, freshness snapshot.Freshness) ([]*
 // Forbidden reports whether the cluster knows the caller and denies the request.
 func Forbidden(err error) bool { return apierrors.IsForbidden(err) }
 
-func (c *Client) listServices(ctx context.Context, _ struct{}) (listing, error) {
+func (c *Client) listServices(ctx context.Context, namespace string) (listing, error) {
 	var services []service.Service
 	byName := map[service.Name]*Live{}
-	request := func() *rest.Request { return c.core.Get().Resource("services") }
+	request := func() *rest.Request { return c.core.Get().Namespace(namespace).Resource("services") }
 	err := eachPage(ctx, request, func(page *corev1.ServiceList) {
 		for i := range page.Items {
 			live := newLive(&page.Items[i])

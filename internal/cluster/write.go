@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/netip"
 	"slices"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -107,4 +109,22 @@ func stale(err error, name string) bool {
 	}
 	cause, invalid := apierrors.StatusCause(err, metav1.CauseTypeFieldValueInvalid)
 	return invalid && cause.Field == "metadata.uid"
+}
+
+// LockAddresses lets one caller at a time check that addresses are free and then ask for them, so
+// that two resources of one apply cannot both find the same address free.
+func (c *Client) LockAddresses(addresses []netip.Addr) (unlock func()) {
+	var held []*sync.Mutex
+	for _, addr := range slices.Compact(slices.SortedFunc(slices.Values(addresses), netip.Addr.Compare)) {
+		stored, _ := c.addressLocks.LoadOrStore(addr, new(sync.Mutex))
+		if lock, ok := stored.(*sync.Mutex); ok {
+			lock.Lock()
+			held = append(held, lock)
+		}
+	}
+	return func() {
+		for _, lock := range held {
+			lock.Unlock()
+		}
+	}
 }

@@ -1,0 +1,257 @@
+package assignment
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-log/tflog"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
+)
+
+// maxWrites ends a contest with something that undoes the request.
+const maxWrites = 4
+
+var (
+	errNotServed   = errors.New("the address is not served yet")
+	errTerminating = errors.New("the Service is being deleted")
+)
+
+// attempt is one run of Assign. Every look starts again from a fresh read, so a lost answer, a
+// dropped watch or a re-created Service needs no handling of its own.
+type attempt struct {
+	Assigner
+	spec Spec
+
+	reached      bool          // the cluster has answered
+	failingSince time.Time     // of the present run of failed reads
+	svc          *cluster.Live // as last seen
+	incarnation
+}
+
+// incarnation is what is known of one UID.
+type incarnation struct {
+	uid       string
+	firstSeen time.Time
+	outcome   Outcome
+	earlier   *cluster.Live  // before the first write that changed a value
+	asked     cluster.Fields // the request, once it is checked and in place
+	writes    int
+	prompted  time.Time // by the last write or nudge
+	nudges    int
+	lostSince time.Time
+}
+
+// Assign makes the Service ask for the addresses and waits until it is served at them. The context
+// bounds the wait, also for a Service that does not exist yet.
+func (a Assigner) Assign(ctx context.Context, spec Spec) (Outcome, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeLeft(ctx))
+	defer cancel()
+	run := &attempt{Assigner: a, spec: spec}
+	var reason error
+	for {
+		again, err := run.look(ctx)
+		if err == nil {
+			run.outcome.Warnings = run.unblockWaiters(ctx)
+			return run.outcome, nil
+		}
+		if ctx.Err() == nil || reason == nil {
+			reason = err
+		}
+		if !again || ctx.Err() != nil {
+			return Outcome{}, run.fail(ctx, reason)
+		}
+		tflog.Debug(ctx, "Waiting for a Service's address", map[string]any{"service": spec.Service.String(), "reason": err.Error()})
+		a.Cluster.AwaitChange(ctx, spec.Service, run.svc, a.Pace.Recheck)
+	}
+}
+
+func timeLeft(ctx context.Context) time.Duration {
+	if deadline, ok := ctx.Deadline(); ok {
+		return time.Until(deadline)
+	}
+	return wait.Longest
+}
+
+// look returns nil once the Service is served. Otherwise it says why not, and whether to look again.
+func (r *attempt) look(ctx context.Context) (again bool, err error) {
+	svc, err := r.Cluster.Live(ctx, r.spec.Service, snapshot.Fresh)
+	if err != nil {
+		return r.toleratesReadFailure(err), err
+	}
+	r.svc, r.reached, r.failingSince = svc, true, time.Time{}
+	switch {
+	case svc == nil:
+		return true, ErrAbsent
+	case svc.Terminating:
+		return true, errTerminating
+	case svc.UID != r.uid:
+		r.incarnation = incarnation{uid: svc.UID, firstSeen: time.Now()}
+	}
+	inGrace := time.Since(r.firstSeen) < r.Pace.Grace
+
+	d := r.outcome.Dialect
+	if d == nil {
+		if d, err = r.dialectOf(ctx, r.spec, svc); err != nil {
+			return inGrace && checkType(svc) == nil && len(svc.Addresses) == 0, err
+		}
+	}
+	if err := checkShape(d, svc, r.spec.Addresses); err != nil {
+		return false, err
+	}
+	err = r.converge(ctx, d)
+	if r.outageIsTooLong(err) {
+		return false, errNotServed
+	}
+	if held, ok := errors.AsType[heldError](err); ok {
+		return inGrace || held.leaving, err
+	}
+	return errors.Is(err, errNotServed) || cluster.Transient(err), err
+}
+
+// toleratesReadFailure is patient once the cluster has answered. An API server that is starting
+// refuses even those it will admit a moment later.
+func (r *attempt) toleratesReadFailure(err error) bool {
+	if r.failingSince.IsZero() {
+		r.failingSince = time.Now()
+	}
+	brief, transient := time.Since(r.failingSince) < r.Pace.Grace, cluster.Transient(err)
+	if !r.reached {
+		return transient && brief
+	}
+	if transient {
+		r.failingSince = time.Time{}
+	}
+	return transient || brief
+}
+
+func (r *attempt) converge(ctx context.Context, d dialect.Dialect) error {
+	writes := r.spec.writes(d)
+	r.outcome.Dialect = d
+	if writes {
+		if err := r.ask(ctx, d); err != nil {
+			return err
+		}
+	}
+	outcome, err := observe(ctx, r.sources(snapshot.Fresh), d, r.svc, r.spec.Addresses)
+	if err != nil {
+		return err
+	}
+	if r.outcome = outcome; dialect.Same(outcome.Served, r.spec.Addresses) {
+		return nil
+	}
+	if writes && r.nudgeIsDue(d) {
+		nudged, err := r.Cluster.Nudge(ctx, r.svc)
+		if err != nil {
+			return err
+		}
+		r.svc, r.prompted, r.nudges = nudged, time.Now(), r.nudges+1
+	}
+	return errNotServed
+}
+
+// ask checks and writes the request, unless the one that this attempt made is still in place.
+func (r *attempt) ask(ctx context.Context, d dialect.Dialect) error {
+	if r.asked != nil && !changes(r.svc, r.asked) {
+		return nil
+	}
+	if r.writes == maxWrites {
+		return &refusal.Error{
+			Summary: "The request keeps being undone",
+			Detail:  fmt.Sprintf("Service %s was asked for %s %d times, and something changed it back each time.", r.svc.Name, dialect.Phrase(r.spec.Addresses), r.writes),
+			Cure:    "Look for a GitOps tool, an admission webhook or a second lbfrontend_service_address that sets this Service's address.",
+		}
+	}
+	defer r.Cluster.LockAddresses(r.spec.Addresses)()
+	fields, err := prepare(ctx, r.sources(snapshot.Fresh), d, r.svc, r.spec)
+	if err != nil {
+		return err
+	}
+	changed := changes(r.svc, fields)
+	if changed || !maps.Equal(r.svc.Applied(), fields) {
+		before := r.earlier
+		if changed && before == nil {
+			r.earlier = r.svc // before the write, whose answer may be lost
+		}
+		written, err := r.Cluster.Apply(ctx, r.svc, fields)
+		if err != nil {
+			if errors.Is(err, cluster.ErrStale) {
+				r.earlier = before
+			}
+			return err
+		}
+		r.svc, r.writes = written, r.writes+1
+	}
+	if r.asked = fields; changed {
+		r.prompted = time.Now()
+	}
+	return nil
+}
+
+// nudgeIsDue is true for a request that was in place before this attempt, since no controller
+// repairs on a timer, and at growing intervals for a controller that gives up.
+func (r *attempt) nudgeIsDue(d dialect.Dialect) bool {
+	return r.prompted.IsZero() || d.Traits().GivesUp && time.Since(r.prompted) > r.Pace.Recheck<<r.nudges
+}
+
+func (r *attempt) outageIsTooLong(err error) bool {
+	if err == nil || !r.lostAddress() {
+		r.lostSince = time.Time{}
+		return false
+	}
+	if r.lostSince.IsZero() {
+		r.lostSince = time.Now()
+	}
+	return time.Since(r.lostSince) > r.Pace.Outage
+}
+
+// lostAddress reports whether status has dropped an address since this attempt's request, without
+// showing the requested ones.
+func (r *attempt) lostAddress() bool {
+	return r.earlier != nil && r.svc != nil && r.svc.UID == r.earlier.UID &&
+		len(missing(r.earlier.Addresses, r.svc.Addresses)) > 0 && len(missing(r.spec.Addresses, r.svc.Addresses)) > 0
+}
+
+func missing(wanted, present []netip.Addr) []netip.Addr {
+	return slices.DeleteFunc(slices.Clone(wanted), func(addr netip.Addr) bool { return slices.Contains(present, addr) })
+}
+
+// unblockWaiters nudges the Services that have asked for an address which this one has just left.
+func (r *attempt) unblockWaiters(ctx context.Context) []refusal.Warning {
+	if r.earlier == nil {
+		return nil
+	}
+	left := missing(r.earlier.Addresses, r.svc.Addresses)
+	if len(left) == 0 {
+		return nil
+	}
+	others, err := r.Cluster.Visible(ctx, r.spec.Service.Namespace, snapshot.Fresh)
+	if err != nil {
+		tflog.Warn(ctx, "Cannot look for Services that wait for a freed address", map[string]any{"error": err.Error()})
+	}
+	var warnings []refusal.Warning
+	for _, other := range others {
+		awaited := missing(r.outcome.Dialect.Asked(other), other.Addresses)
+		if checkType(other) != nil || len(missing(awaited, left)) == len(awaited) {
+			continue
+		}
+		// A Service that has changed since the list is being reconciled anyway.
+		if _, err := r.Cluster.Nudge(ctx, other); err != nil && !errors.Is(err, cluster.ErrStale) {
+			warnings = append(warnings, refusal.Warning{
+				Summary: "A Service may still wait for the freed address",
+				Detail:  fmt.Sprintf("Service %s has left %s, for which %s has asked, but the controller could not be prompted: %v.", r.spec.Service, dialect.Phrase(left), other.Name, err),
+				Cure:    "Change any annotation of the waiting Service.",
+			})
+		}
+	}
+	return warnings
+}

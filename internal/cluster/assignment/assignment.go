@@ -1,0 +1,165 @@
+// Package assignment gives a Service the addresses that are asked for, or says why it cannot. It
+// checks before it writes, because on some controllers a bad request costs the working address.
+package assignment
+
+import (
+	"context"
+	"errors"
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
+)
+
+// Spec is the wanted assignment.
+type Spec struct {
+	dialect.Request
+
+	Service service.Name
+	// Dialect is nil if it is to be detected. Presumed then stands in where the Service shows no sign,
+	// as one that was just re-created does not.
+	Dialect  dialect.Dialect
+	Presumed dialect.Dialect
+	Verify   bool // write nothing
+	Force    bool // take fields from any manager
+}
+
+// Outcome is how a Service stands.
+type Outcome struct {
+	Dialect     dialect.Dialect
+	Asked       []netip.Addr
+	Served      []netip.Addr
+	Hostname    string
+	SharingKey  string
+	Annotations map[string]string
+	Warnings    []refusal.Warning
+}
+
+// Pace holds the times that an Assigner allows.
+type Pace struct {
+	// Grace is for what the same apply, or a controller, may be about to put right: a holder that
+	// has not moved yet, a new Service that shows no sign of its controller, a connection refused.
+	Grace time.Duration
+	// Outage is how long a Service may go without its old address before the request is withdrawn.
+	Outage time.Duration
+	// Recovery bounds that withdrawal, which runs even after a timeout or an interrupt.
+	Recovery time.Duration
+	// Recheck is the longest time between two looks, for what a watch on the Service cannot see.
+	Recheck time.Duration
+}
+
+// DefaultPace suits real clusters.
+var DefaultPace = Pace{Grace: 10 * time.Second, Outage: 20 * time.Second, Recovery: 30 * time.Second, Recheck: 3 * time.Second}
+
+// Assigner works on the Services of one cluster.
+type Assigner struct {
+	Cluster *cluster.Client
+	Azure   dialect.Azure
+	AWS     dialect.AWS
+	Pace    Pace
+}
+
+// What Observe may find in place of an Outcome.
+var (
+	ErrAbsent       = errors.New("the Service does not exist")
+	ErrNoController = errors.New("the Service shows no one controller")
+)
+
+func (a Assigner) sources(freshness snapshot.Freshness) dialect.Sources {
+	return dialect.Sources{Cluster: a.Cluster, Azure: a.Azure, AWS: a.AWS, Freshness: freshness}
+}
+
+// Observe reports how the Service stands, from the reads that the run shares.
+func (a Assigner) Observe(ctx context.Context, spec Spec) (Outcome, error) {
+	svc, err := a.Cluster.Live(ctx, spec.Service, snapshot.Shared)
+	if err != nil {
+		return Outcome{}, err
+	}
+	if svc == nil {
+		return Outcome{}, ErrAbsent
+	}
+	d, err := a.dialectOf(ctx, spec, svc)
+	if err != nil {
+		return Outcome{}, ErrNoController
+	}
+	return observe(ctx, a.sources(snapshot.Shared), d, svc, spec.Addresses)
+}
+
+func observe(ctx context.Context, from dialect.Sources, d dialect.Dialect, svc *cluster.Live, wanted []netip.Addr) (Outcome, error) {
+	served, err := d.Served(ctx, from, svc, wanted)
+	outcome := Outcome{Dialect: d, Asked: d.Asked(svc), Served: served, Annotations: d.Traits().Request(svc)}
+	outcome.SharingKey, _ = d.Traits().SharingKey(svc)
+	if len(svc.Hostnames) > 0 {
+		outcome.Hostname = svc.Hostnames[0]
+	}
+	return outcome, err
+}
+
+// InForce returns the addresses that are served and, unless verify is set, also asked for. An
+// address that is served by chance does not count: the next restart may give it away.
+func (o Outcome) InForce(verify bool) []netip.Addr {
+	if verify || o.Dialect.Traits().VerifyOnly {
+		return o.Served
+	}
+	return slices.DeleteFunc(slices.Clone(o.Served), func(addr netip.Addr) bool { return !slices.Contains(o.Asked, addr) })
+}
+
+func (a Assigner) dialectOf(ctx context.Context, spec Spec, svc *cluster.Live) (dialect.Dialect, error) {
+	if spec.Dialect != nil {
+		return spec.Dialect, nil
+	}
+	detected, err := dialect.Detect(ctx, a.Cluster, svc)
+	switch {
+	case err == nil:
+		return detected, nil
+	case spec.Presumed != nil:
+		return spec.Presumed, nil
+	case svc.Type != service.LoadBalancer:
+		return nil, checkType(svc)
+	}
+	return nil, err
+}
+
+// Check makes the checks of Assign on the reads that the run shares, and writes nothing. A Service
+// that does not exist yet passes.
+func (a Assigner) Check(ctx context.Context, spec Spec) error {
+	svc, err := a.Cluster.Live(ctx, spec.Service, snapshot.Shared)
+	if err != nil || svc == nil || svc.Terminating {
+		return err
+	}
+	d, err := a.dialectOf(ctx, spec, svc)
+	if err != nil {
+		return err
+	}
+	if err := checkShape(d, svc, spec.Addresses); err != nil || !spec.writes(d) {
+		return err
+	}
+	_, err = prepare(ctx, a.sources(snapshot.Shared), d, svc, spec)
+	return err
+}
+
+// MayWrite reports whether the Spec could lead to a write, whatever controller is detected.
+func (s Spec) MayWrite() bool { return !s.Verify && (s.Dialect == nil || s.writes(s.Dialect)) }
+
+func (s Spec) writes(d dialect.Dialect) bool { return !s.Verify && !d.Traits().VerifyOnly }
+
+// Release gives up the provider's fields on a Service and leaves their values.
+func (a Assigner) Release(ctx context.Context, name service.Name) error {
+	began := time.Now()
+	return wait.Until(ctx, "the fields of Service "+name.String()+" to be released", func(ctx context.Context) error {
+		svc, err := a.Cluster.Live(ctx, name, snapshot.Fresh)
+		if svc != nil {
+			err = a.Cluster.Release(ctx, svc)
+		}
+		if errors.Is(err, cluster.ErrStale) || cluster.Transient(err) && time.Since(began) < a.Pace.Grace {
+			return wait.Again(err)
+		}
+		return err
+	})
+}

@@ -1,0 +1,168 @@
+package assignment
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
+)
+
+// fail explains why the attempt ended, and gives the Service back an address that the attempt cost it.
+func (r *attempt) fail(ctx context.Context, reason error) error {
+	ending := "The wait timed out."
+	switch {
+	case ctx.Err() == nil:
+		ending = ""
+	case !errors.Is(ctx.Err(), context.DeadlineExceeded):
+		ending = "The wait was interrupted."
+	}
+	if errors.Is(reason, ErrAbsent) || errors.Is(reason, errTerminating) {
+		state := "does not exist"
+		if errors.Is(reason, errTerminating) {
+			state = "is being deleted, and has not been re-created"
+		}
+		return &refusal.Error{
+			Summary: "Service not found", Detail: fmt.Sprintf("Service %s %s. %s", r.spec.Service, state, ending),
+			Cure:     "Check the name and the cluster. This resource never creates a Service: if Helm or Argo CD is still to, allow more time in the timeouts block.",
+			Argument: refusal.At("service"), Cause: reason,
+		}
+	}
+	if r.earlier == nil && !errors.Is(reason, errNotServed) {
+		return reason
+	}
+
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), r.Pace.Recovery)
+	defer cancel()
+	// The controller may have acted since the last look, above all after an interrupt.
+	if svc, _ := r.Cluster.Live(ctx, r.spec.Service, snapshot.Fresh); svc != nil && svc.UID == r.uid {
+		r.svc = svc
+	}
+	if _, refused := errors.AsType[*refusal.Error](reason); refused && !r.lostAddress() {
+		return reason
+	}
+	lines := r.evidence(ctx)
+	if !errors.Is(reason, errNotServed) {
+		lines = append(lines, "Last error: "+reason.Error())
+	}
+	aftermath := "The request stays in place."
+	switch {
+	case r.lostAddress():
+		aftermath = r.putBack(ctx)
+	case !r.spec.writes(r.outcome.Dialect):
+		aftermath = "Nothing was written."
+	case r.asked == nil:
+		aftermath = "The request may not have been made."
+	}
+	return &refusal.Error{
+		Summary:  "Service is not served at the requested address",
+		Detail:   strings.Join(lines, "\n") + "\n\n" + strings.TrimSpace(ending+" "+aftermath),
+		Cure:     r.outcome.Dialect.Traits().Cure,
+		Argument: refusal.At("addresses"), Cause: reason,
+	}
+}
+
+// evidence lists what can be seen of why the Service is not served.
+func (r *attempt) evidence(ctx context.Context) []string {
+	lines := []string{
+		"Service: " + r.spec.Service.String(),
+		"Requested: " + dialect.Phrase(r.spec.Addresses),
+		"Served: " + dialect.Phrase(r.outcome.Served),
+	}
+	if r.svc == nil {
+		return lines
+	}
+	if !dialect.Same(r.svc.Addresses, r.outcome.Served) && len(r.svc.Addresses) > 0 {
+		lines = append(lines, "In the Service's status: "+dialect.Phrase(r.svc.Addresses))
+	}
+	// Without the list there is no holder to name, and the event may still name it.
+	others, _ := r.Cluster.Visible(ctx, r.spec.Service.Namespace, snapshot.Fresh)
+	for _, addr := range missing(r.spec.Addresses, r.outcome.Served) {
+		var holders []service.Name
+		for _, other := range others {
+			if other.Name != r.spec.Service && slices.Contains(other.Addresses, addr) {
+				holders = append(holders, other.Name)
+			}
+		}
+		if len(holders) > 0 {
+			lines = append(lines, fmt.Sprintf("Holder of %s: %s", addr, strings.Join(service.Strings(holders), ", ")))
+		}
+	}
+	for _, condition := range r.svc.Conditions {
+		if condition.Status == metav1.ConditionFalse {
+			lines = append(lines, strings.TrimSpace(fmt.Sprintf("Condition %s: %s %s", condition.Type, condition.Reason, condition.Message)))
+		}
+	}
+	if event := r.Cluster.LatestWarning(ctx, r.spec.Service); event != "" {
+		lines = append(lines, "Latest warning event: "+event)
+	}
+	return lines
+}
+
+// putBack restores the earlier request, waits for the old address, and says how that went.
+func (r *attempt) putBack(ctx context.Context) string {
+	old := r.earlier.Addresses
+	lost := fmt.Sprintf("The Service lost %s to this request", dialect.Phrase(old))
+	restored := false
+	err := wait.Until(ctx, dialect.Phrase(old)+" to be served again", func(ctx context.Context) error {
+		svc, err := r.Cluster.Live(ctx, r.spec.Service, snapshot.Fresh)
+		switch {
+		case err != nil:
+		case svc == nil || svc.UID != r.earlier.UID:
+			return ErrAbsent
+		case !restored:
+			err = r.restore(ctx, svc)
+			restored = err == nil
+		case len(missing(old, svc.Addresses)) == 0:
+			return nil
+		}
+		if err == nil {
+			return wait.Again(errNotServed)
+		}
+		if cluster.Transient(err) {
+			return wait.Again(err)
+		}
+		return err
+	})
+	switch {
+	case err == nil:
+		return lost + ". The earlier request was put back, and the Service is served there again."
+	case restored:
+		return lost + ". The earlier request was put back, but THE SERVICE IS NOT SERVED THERE YET."
+	}
+	return fmt.Sprintf("%s, and THE EARLIER REQUEST COULD NOT BE PUT BACK: %v.", lost, err)
+}
+
+// restore applies the values that the fields had before. A Service that had asked for nothing now
+// asks for its old address, since withdrawing the request would get it any free one.
+func (r *attempt) restore(ctx context.Context, svc *cluster.Live) error {
+	d, fields := r.outcome.Dialect, r.earlier.Applied()
+	for field := range svc.Applied() {
+		if value, had := r.earlier.Value(field); had {
+			fields[field] = value
+		}
+	}
+	if !dialect.Same(d.Asked(r.earlier), r.earlier.Addresses) {
+		key, _ := d.Traits().SharingKey(r.earlier)
+		var err error
+		if fields, err = d.Translate(ctx, r.sources(snapshot.Fresh), svc, dialect.Request{Addresses: r.earlier.Addresses, SharingKey: key}); err != nil {
+			return err
+		}
+	}
+	if !r.spec.Force {
+		if err := checkManagers(d, svc, fields); err != nil {
+			return err
+		}
+	}
+	_, err := r.Cluster.Apply(ctx, svc, fields)
+	return err
+}

@@ -1,0 +1,132 @@
+package dialect
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"net/netip"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+)
+
+// Each key has an older alias, which Cilium reads where the key is absent.
+var (
+	ciliumAddresses      = []string{"lbipam.cilium.io/ips", "io.cilium/lb-ipam-ips"}
+	ciliumSharing        = []string{"lbipam.cilium.io/sharing-key", "io.cilium/lb-ipam-sharing-key"}
+	ciliumCrossNamespace = []string{"lbipam.cilium.io/sharing-cross-namespace", "io.cilium/lb-ipam-sharing-cross-namespace"}
+)
+
+type cilium struct{ bareMetal }
+
+func (cilium) Traits() Traits {
+	return Traits{
+		Name:        "cilium",
+		ClassWords:  []string{"cilium"},
+		Managers:    []string{"cilium-operator-lb-ipam"},
+		Prefixes:    []string{"lbipam.cilium.io/", "io.cilium/lb-ipam-", "cilium.io/IPAM"},
+		RequestKeys: ciliumAddresses,
+		SharingKeys: ciliumSharing,
+		Cure: "Cilium serves an address only if an enabled CiliumLoadBalancerIPPool that selects the Service covers it and no other Service holds it. " +
+			"Check both, and that the Cilium operator is running.",
+	}
+}
+
+// Asked adds spec.loadBalancerIP to the annotation, as Cilium does.
+func (cilium) Asked(svc *cluster.Live) []netip.Addr {
+	return Sorted(slices.Concat(Listed(svc.Annotations[keyInUse(svc, ciliumAddresses...)]), Listed(svc.LoadBalancerIP)))
+}
+
+func (cilium) Translate(_ context.Context, _ Sources, svc *cluster.Live, request Request) (cluster.Fields, error) {
+	fields := requestFields(request, keyInUse(svc, ciliumAddresses...), keyInUse(svc, ciliumSharing...))
+	if svc.LoadBalancerIP != "" && !specIsAmong(svc, request.Addresses) {
+		fields[cluster.LoadBalancerIP] = ""
+	}
+	return fields, nil
+}
+
+func (cilium) Check(ctx context.Context, from Sources, svc *cluster.Live, request Request) error {
+	if request.AllowOutsidePool {
+		return nil
+	}
+	resource := cluster.Resource{Group: "cilium.io", Version: "v2", Resource: "ciliumloadbalancerippools"}
+	objects, err := from.Cluster.Customs(ctx, resource, from.Freshness)
+	if err != nil && !cluster.Forbidden(err) && !cluster.Transient(err) {
+		resource.Version = "v2alpha1"
+		objects, err = from.Cluster.Customs(ctx, resource, from.Freshness)
+	}
+	if err != nil {
+		return unlessUnreadable(err)
+	}
+	pools, err := poolsOf(objects, func(spec ciliumPool) pool { return spec.poolFor(svc) })
+	if err != nil {
+		return err
+	}
+	return checkEach(pools, svc, request.Addresses, "Choose an address in a pool, or add this one to a CiliumLoadBalancerIPPool.")
+}
+
+type ciliumPool struct {
+	Blocks            []ciliumBlock         `json:"blocks"`
+	CIDRs             []ciliumBlock         `json:"cidrs"` // the earlier name of blocks
+	AllowFirstLastIPs string                `json:"allowFirstLastIPs"`
+	Disabled          bool                  `json:"disabled"`
+	ServiceSelector   *metav1.LabelSelector `json:"serviceSelector"`
+}
+
+type ciliumBlock struct {
+	CIDR  string `json:"cidr"`
+	Start string `json:"start"`
+	Stop  string `json:"stop"`
+}
+
+func (spec ciliumPool) poolFor(svc *cluster.Live) pool {
+	var p pool
+	blocks := slices.Concat(spec.Blocks, spec.CIDRs)
+	for _, block := range blocks {
+		p.ranges = append(p.ranges, cmp.Or(block.CIDR, block.Start+"-"+cmp.Or(block.Stop, block.Start)))
+	}
+	if spec.AllowFirstLastIPs == "No" {
+		p.skips = func(addr netip.Addr) bool {
+			return slices.ContainsFunc(blocks, func(block ciliumBlock) bool { return block.hasAtEdge(addr) })
+		}
+	}
+	labels := map[string]string{"io.kubernetes.service.namespace": svc.Name.Namespace, "io.kubernetes.service.name": svc.Name.Name}
+	maps.Copy(labels, svc.Labels)
+	switch {
+	case spec.Disabled:
+		p.closed = "is disabled"
+	case spec.ServiceSelector != nil && !selects(*spec.ServiceSelector, labels):
+		p.closed = "selects other Services"
+	}
+	return p
+}
+
+// hasAtEdge reports whether addr is the first or last of a CIDR that has more than two addresses.
+func (b ciliumBlock) hasAtEdge(addr netip.Addr) bool {
+	prefix, err := address.ParseRange(b.CIDR)
+	return err == nil && prefix.Contains(addr) && prefix.Contains(addr.Prev()) != prefix.Contains(addr.Next()) && prefix.Bits() < addr.BitLen()-1
+}
+
+func (d cilium) Obstacle(svc *cluster.Live, sharingKey string, holder *cluster.Live) string {
+	admits := func(host, guest *cluster.Live) bool {
+		namespaces := strings.Split(host.Annotations[keyInUse(host, ciliumCrossNamespace...)], ",")
+		return host.Name.Namespace == guest.Name.Namespace || slices.Contains(namespaces, "*") || slices.Contains(namespaces, guest.Name.Namespace)
+	}
+	obstacle := keyObstacle(d.Traits(), svc, sharingKey, holder)
+	if obstacle == "" && (!admits(svc, holder) || !admits(holder, svc)) {
+		return fmt.Sprintf("To share across namespaces, each Service needs the other's namespace in its annotation %s.", ciliumCrossNamespace[0])
+	}
+	return obstacle
+}
+
+func (cilium) Annotations(_ context.Context, _ Sources, request Request, hints Hints) (map[string]string, error) {
+	if hints.LegacyKeys {
+		return requestFields(request, ciliumAddresses[1], ciliumSharing[1]).Annotations(), nil
+	}
+	return requestFields(request, ciliumAddresses[0], ciliumSharing[0]).Annotations(), nil
+}
