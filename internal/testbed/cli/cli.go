@@ -49,8 +49,12 @@ func NewFolder(ctx context.Context, dir string, peers ...tools.Tool) (*Folder, e
 	if err != nil {
 		return nil, err
 	}
+	ours, err := tools.ProviderSource()
+	if err != nil {
+		return nil, err
+	}
 	binaries := map[string]string{} // by source address
-	if binaries[tools.ProviderSource()], err = tools.Provider(ctx); err != nil {
+	if binaries[ours], err = tools.Provider(ctx); err != nil {
 		return nil, err
 	}
 	for _, peer := range peers {

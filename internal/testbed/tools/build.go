@@ -3,8 +3,8 @@ package tools
 import (
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
-	"reflect"
 	"strings"
 )
 
@@ -60,9 +60,11 @@ func (b toolbox) runGo(ctx context.Context, dir string, extraEnv []string, args 
 	return b.run(ctx, dir, extraEnv, found[0], args...)
 }
 
-// ProviderSource returns the provider's source address without a host. Its namespace is the owner in the
-// module path, as the registry's is the owner of the repository.
-func ProviderSource() string {
-	const ownerIndex = 1 // github.com/<owner>/...
-	return strings.Split(reflect.TypeFor[Tool]().PkgPath(), "/")[ownerIndex] + "/lbfrontend"
+// ProviderSource returns the provider's source address, without a host.
+func ProviderSource() (string, error) {
+	if errNoCheckout != nil {
+		return "", errNoCheckout
+	}
+	namespace, err := os.ReadFile(filepath.Join(root, "registry-namespace"))
+	return strings.TrimSpace(string(namespace)) + "/lbfrontend", err
 }

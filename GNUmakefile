@@ -1,0 +1,81 @@
+BINARY    := terraform-provider-lbfrontend
+NAMESPACE := $(shell cat registry-namespace)
+VERSION   ?= $(shell awk '$$1 == "\043\043" { print $$2; exit }' CHANGELOG.md)
+PLATFORM   = $(shell go env GOOS)_$(shell go env GOARCH)
+PLUGINS   ?= $(HOME)/.terraform.d/plugins
+CLI       ?= terraform
+
+# The root module, and each real controller's own.
+MODULES := . $(patsubst %/go.mod,%,$(wildcard internal/testbed/controllers/*/go.mod))
+
+export LBFRONTEND_TEST_CLI := $(CLI)
+export CHECKPOINT_DISABLE  := 1
+
+.DEFAULT_GOAL := help
+.PHONY: help build install test lint demo sandbox docs docs-check release-check clean FORCE
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build the provider into bin/
+	@echo "Building $(BINARY) $(VERSION). The first build takes a few minutes."
+	@go build -ldflags '-X main.version=$(VERSION)' -o bin/$(BINARY)$(shell go env GOEXE) .
+
+install: build ## Install the provider where terraform and tofu find it
+	@set -e; for host in registry.terraform.io registry.opentofu.org; do \
+		dir="$(PLUGINS)/$$host/$(NAMESPACE)/lbfrontend/$(VERSION)/$(PLATFORM)"; \
+		file=$(BINARY)_v$(VERSION)$(shell go env GOEXE); \
+		mkdir -p "$$dir"; \
+		rm -f "$$dir/$$file"; \
+		cp bin/$(BINARY)$(shell go env GOEXE) "$$dir/$$file"; \
+		echo "Installed $$dir/$$file"; \
+	done
+	@echo 'Use it with source = "$(NAMESPACE)/lbfrontend". After a reinstall, remove its entry from .terraform.lock.hcl.'
+
+demo: .tools/bin/demo ## Tell the provider's story on a local testbed; CHAPTERS="azure aws" picks parts
+	@$< $(CHAPTERS)
+
+sandbox: .tools/bin/sandbox ## Leave the testbed up for your own configuration
+	@$<
+
+test: .tools/bin/tool ## Run every test; with CLI=tofu, the stories on OpenTofu
+	@$< prepare
+ifeq ($(CLI),terraform)
+	@echo "Running every test. This takes several minutes."
+	@set -e; for module in $(MODULES); do go -C $$module test -count=1 -timeout=40m $(TESTFLAGS) ./...; done
+else
+	@echo "Running the stories on $(CLI). This takes several minutes."
+	@go test -count=1 -timeout=40m $(TESTFLAGS) ./internal/acceptance/...
+endif
+
+lint: .tools/bin/tool ## Check formatting, and run go vet, golangci-lint and actionlint
+	@echo "gofmt"
+	@unformatted=$$(gofmt -l main.go internal) && test -z "$$unformatted" || { echo "Run gofmt -w on: $$unformatted"; exit 1; }
+	@set -e; linter=$$($< path golangci-lint); for module in $(MODULES); do \
+		echo "go vet and golangci-lint in $$module"; \
+		go -C $$module vet -tags release ./...; \
+		(cd $$module && "$$linter" run --config "$(CURDIR)/.golangci.yml" --build-tags release ./...); \
+	done
+	@echo "actionlint"
+	@linter=$$($< path actionlint) && "$$linter" .github/workflows/*.yml
+
+docs: .tools/bin/docs ## Generate docs/ from the schema, templates/ and examples/
+	@$<
+
+docs-check: .tools/bin/docs ## Fail if docs/ is stale or invalid, or an example does not validate
+	@$< -check
+
+release-check: .tools/bin/tool ## Build, sign, inspect and install a release for this platform
+	@$< path goreleaser terraform tofu >/dev/null
+	@$< prepare
+	@echo "Building a release. Its flags differ from the tests', so the first build takes several minutes."
+	@go test -count=1 -timeout=40m -tags release -v ./internal/acceptance/release
+
+clean: ## Remove what was built and installed inside the checkout
+	rm -rf bin dist .tools
+
+.tools/bin/%: FORCE
+	@test -e $@ || echo "Compiling the testbed's $* command. The first build takes a few minutes." >&2
+	@go build -ldflags '-s -w' -o $@ ./internal/testbed/cmd/$*
+
+-include make/*.mk

@@ -1,0 +1,157 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	tfjson "github.com/hashicorp/terraform-json"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/cli"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/tools"
+)
+
+const providerName = "lbfrontend"
+
+type generator struct {
+	program    string
+	folder     *cli.Folder
+	source     string
+	schema     *tfjson.ProviderSchema
+	schemaFile string
+}
+
+func newGenerator(ctx context.Context, scratch string) (g generator, err error) {
+	const mainPackage = "github.com/hashicorp/terraform-plugin-docs/cmd/tfplugindocs"
+	if g.program, err = tools.Build(ctx, "tfplugindocs", "tools/docs", mainPackage); err != nil {
+		return g, err
+	}
+	if g.source, err = tools.ProviderSource(); err != nil {
+		return g, err
+	}
+	if g.folder, err = cli.NewFolder(ctx, filepath.Join(scratch, "schema")); err != nil {
+		return g, err
+	}
+	printed, err := g.folder.Text(ctx, "providers", "schema", "-json")
+	if err != nil {
+		return g, err
+	}
+	// tfplugindocs looks for a bare name or for HashiCorp's namespace.
+	printed = strings.Replace(printed, `"registry.terraform.io/`+g.source+`"`, `"`+providerName+`"`, 1)
+	var schemas tfjson.ProviderSchemas
+	if err := json.Unmarshal([]byte(printed), &schemas); err != nil {
+		return g, err
+	}
+	g.schema, g.schemaFile = schemas.Schemas[providerName], filepath.Join(g.folder.Dir, "schema.json")
+	return g, os.WriteFile(g.schemaFile, []byte(printed), 0o600)
+}
+
+func (g generator) tfplugindocs(ctx context.Context, command, providerDir string) error {
+	cmd := exec.CommandContext(ctx, g.program, command,
+		"-provider-name", providerName, "-providers-schema", g.schemaFile, "-provider-dir", providerDir)
+	cmd.Env = g.folder.Env
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("tfplugindocs %s: %w\n%s", command, err, output)
+	}
+	return nil
+}
+
+func (g generator) update(ctx context.Context) error {
+	stale, err := g.withOtherNamespace()
+	if err != nil {
+		return err
+	}
+	for path, content := range stale {
+		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+			return err
+		}
+	}
+	return g.tfplugindocs(ctx, "generate", ".")
+}
+
+func (g generator) check(ctx context.Context) error {
+	stale, err := g.withOtherNamespace()
+	if err != nil {
+		return err
+	}
+	fresh, err := g.generateElsewhere(ctx)
+	if err != nil {
+		return err
+	}
+	committed, err := readTree("docs")
+	if err != nil {
+		return err
+	}
+	for _, pages := range []map[string]string{fresh, committed} {
+		for path := range pages {
+			if fresh[path] != committed[path] {
+				stale[filepath.Join("docs", path)] = ""
+			}
+		}
+	}
+	problems := append(incomplete(g.schema), g.tfplugindocs(ctx, "validate", "."))
+	for _, path := range slices.Sorted(maps.Keys(stale)) {
+		problems = append(problems, fmt.Errorf("%s is stale: run make docs", path))
+	}
+	return errors.Join(problems...)
+}
+
+func (g generator) generateElsewhere(ctx context.Context) (map[string]string, error) {
+	dir := filepath.Join(g.folder.Dir, "copy")
+	for _, input := range []string{"examples", "templates"} {
+		if err := os.CopyFS(filepath.Join(dir, input), os.DirFS(input)); err != nil {
+			return nil, err
+		}
+	}
+	if err := g.tfplugindocs(ctx, "generate", dir); err != nil {
+		return nil, err
+	}
+	return readTree(filepath.Join(dir, "docs"))
+}
+
+var sourceArgument = regexp.MustCompile(`(source\s*=\s*")[\w-]+/` + providerName + `"`)
+
+// withOtherNamespace returns the corrected content of each file that gives a source address other than the one
+// that registry-namespace sets.
+func (g generator) withOtherNamespace() (map[string]string, error) {
+	corrected := map[string]string{}
+	for _, top := range []string{"README.md", "examples", "templates"} {
+		files, err := readTree(top)
+		if err != nil {
+			return nil, err
+		}
+		for path, content := range files {
+			if changed := sourceArgument.ReplaceAllString(content, "${1}"+g.source+`"`); changed != content {
+				corrected[filepath.Join(top, path)] = changed
+			}
+		}
+	}
+	return corrected, nil
+}
+
+// readTree returns the content of every file at or below top, by relative path.
+func readTree(top string) (map[string]string, error) {
+	files := map[string]string{}
+	err := filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		relative, err := filepath.Rel(top, path)
+		if err != nil {
+			return err
+		}
+		content, err := os.ReadFile(path)
+		files[relative] = string(content)
+		return err
+	})
+	return files, err
+}

@@ -1,0 +1,66 @@
+// Command tool gets the pinned programs for the makefile.
+//
+//	tool path NAME...  installs what is missing and prints each program's path
+//	tool prepare       installs and builds what the stories need, so that the wait is not a silent one
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/cli"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/process"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/tools"
+)
+
+func main() {
+	process.Main(func(ctx context.Context) error {
+		switch args := os.Args[1:]; {
+		case len(args) > 1 && args[0] == "path":
+			return printPaths(ctx, args[1:])
+		case len(args) == 1 && args[0] == "prepare":
+			return prepare(ctx)
+		}
+		return errors.New("usage: tool path NAME... | tool prepare")
+	})
+}
+
+func printPaths(ctx context.Context, names []string) error {
+	known := tools.All()
+	for _, name := range names {
+		i := slices.IndexFunc(known, func(tool tools.Tool) bool { return tool.Name == name })
+		if i < 0 {
+			return fmt.Errorf("%q is none of %q", name, known)
+		}
+		path, err := tools.Find(ctx, known[i])
+		if err != nil {
+			return err
+		}
+		fmt.Println(path)
+	}
+	return nil
+}
+
+func prepare(ctx context.Context) error {
+	chosen, err := cli.Chosen()
+	if err != nil {
+		return err
+	}
+	for _, tool := range []tools.Tool{chosen, tools.Etcd, tools.KubeAPIServer} {
+		if _, err := tools.Find(ctx, tool); err != nil {
+			return err
+		}
+	}
+	if _, err := tools.Provider(ctx); err != nil {
+		return err
+	}
+	for _, name := range []string{"azure", "aws", "metallb"} {
+		if _, err := tools.Controller(ctx, name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
