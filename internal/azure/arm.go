@@ -1,0 +1,137 @@
+package azure
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/streaming"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
+)
+
+// apiVersion is the one that armnetwork's models describe. Documents travel as
+// raw JSON, because those models drop the fields they do not know.
+const apiVersion = "2026-05-01"
+
+// maxPages stops a list whose pages never end.
+const maxPages = 10_000
+
+func (c *Client) url(path string) string {
+	return strings.TrimSuffix(c.endpoint, "/") + (&url.URL{Path: path}).EscapedPath() + "?api-version=" + apiVersion
+}
+
+func get[T any](ctx context.Context, c *Client, link string) (T, error) {
+	var answer T
+	req, err := runtime.NewRequest(ctx, http.MethodGet, link)
+	if err == nil {
+		err = fetchJSON(c.pipeline, req, &answer)
+	}
+	return answer, err
+}
+
+// list reads every page of one type of resource in a group.
+func list[T any](ctx context.Context, c *Client, group Group, kind ResourceType, parse func(json.RawMessage) (T, error)) ([]T, error) {
+	type page struct {
+		Value    []json.RawMessage `json:"value"`
+		NextLink string            `json:"nextLink"`
+	}
+	var all []T
+	link := c.url(group.collection(kind.Parent))
+	for range maxPages {
+		next, err := get[page](ctx, c, link)
+		if err != nil {
+			return nil, err
+		}
+		for _, raw := range next.Value {
+			item, err := parse(raw)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, item)
+		}
+		if link = next.NextLink; link == "" {
+			return all, nil
+		}
+	}
+	return nil, fmt.Errorf("the list of %s in %s has more than %d pages", kind.Parent, group.Name, maxPages)
+}
+
+// send makes one conditional write and waits for its operation. A nil body
+// deletes, and an empty etag requires that the object not exist. It returns nil
+// too when the operation cannot be followed: callers settle every write by reading.
+func (c *Client) send(ctx context.Context, id ID, etag string, body []byte) error {
+	method := http.MethodPut
+	if body == nil {
+		method = http.MethodDelete
+	}
+	// A write is repeated only from a fresh read, never by the SDK.
+	once := policy.WithRetryOptions(ctx, policy.RetryOptions{MaxRetries: -1, TryTimeout: requestTimeout})
+	req, err := runtime.NewRequest(once, method, c.url(id.String()))
+	if err != nil {
+		return err
+	}
+	if etag == "" {
+		req.Raw().Header.Set("If-None-Match", "*")
+	} else {
+		req.Raw().Header.Set("If-Match", etag)
+	}
+	if body != nil {
+		if err := req.SetBody(streaming.NopCloser(bytes.NewReader(body)), "application/json"); err != nil {
+			return err
+		}
+	}
+	resp, err := c.pipeline.Do(req)
+	if err != nil {
+		return err
+	}
+	if resp.StatusCode >= http.StatusMultipleChoices {
+		return newAPIError(resp)
+	}
+	runtime.Drain(resp)
+	return c.awaitOperation(ctx, id, resp.Header.Get("Azure-AsyncOperation"))
+}
+
+func (c *Client) awaitOperation(ctx context.Context, id ID, link string) error {
+	if link == "" {
+		return nil
+	}
+	return wait.Until(ctx, "Azure to finish the write to "+id.Name, func(ctx context.Context) error {
+		status, resp := c.pollOperation(ctx, link)
+		switch strings.ToLower(status) {
+		case "", "succeeded":
+			return nil
+		case "failed", "canceled":
+			return newAPIError(resp)
+		default:
+			return wait.AgainAfter(retryAfter(resp), errors.New("the operation is "+status))
+		}
+	})
+}
+
+// pollOperation returns no status if the operation cannot be read, as when the
+// identity lacks the permission or the link leads elsewhere.
+func (c *Client) pollOperation(ctx context.Context, link string) (string, *http.Response) {
+	req, err := runtime.NewRequest(ctx, http.MethodGet, link)
+	if err != nil {
+		return "", nil
+	}
+	resp, err := c.pipeline.Do(req)
+	if err != nil {
+		return "", nil
+	}
+	var operation struct {
+		Status string `json:"status"`
+	}
+	if runtime.UnmarshalAsJSON(resp, &operation) != nil {
+		return "", nil
+	}
+	return operation.Status, resp
+}

@@ -1,0 +1,95 @@
+// Package azure reads and writes Azure load balancers that Terraform shares with
+// cloud-provider-azure and AKS, and knows their conventions.
+//
+// Every write takes one path: read fresh, let a pure function revise the
+// document, pass the revision through ownership.Guard, send it with If-Match,
+// and read again until a read needs no change.
+package azure
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"time"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/cloud"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+)
+
+const (
+	moduleName     = "terraform-provider-lbfrontend"
+	moduleVersion  = "v0.0.0" // The SDK insists on a semantic version; the real one follows it in the User-Agent.
+	requestTimeout = 2 * time.Minute
+)
+
+// ErrNoSubscription means that a resource group was named with no subscription to find it in.
+var ErrNoSubscription = errors.New("no Azure subscription is set: give `azure = { subscription_id = ... }` in the provider block, or set ARM_SUBSCRIPTION_ID")
+
+// Cluster is what the adapter asks of the Kubernetes cluster. A cluster that
+// cannot be asked gives an incomplete census.
+type Cluster interface {
+	Census(ctx context.Context) service.Census
+	FreshCensus(ctx context.Context) service.Census
+	FreshService(ctx context.Context, name service.Name) (service.Service, service.Presence, error)
+	Service(ctx context.Context, name service.Name) (service.Service, service.Presence, error)
+	Nodes(ctx context.Context) ([]service.Node, error)
+	LatestWarning(ctx context.Context, name service.Name) string
+}
+
+// Client reaches one Azure cloud as one identity. It is safe for concurrent
+// use, and its shared reads last as long as it does.
+type Client struct {
+	config   Config
+	endpoint string
+	pipeline runtime.Pipeline
+	cluster  Cluster
+}
+
+// New builds a client. It sends a request only to ask a metadata host for the cloud's endpoints.
+func New(ctx context.Context, config Config, cluster Cluster) (*Client, error) {
+	options := azcore.ClientOptions{
+		Transport: newHTTPClient(),
+		Retry:     policy.RetryOptions{MaxRetries: 5, RetryDelay: 200 * time.Millisecond, TryTimeout: requestTimeout, MaxRetryDelay: 5 * time.Minute},
+		Telemetry: policy.TelemetryOptions{ApplicationID: "lbfrontend/" + config.ProviderVersion},
+	}
+	var err error
+	if options.Cloud, err = config.cloud(ctx, &options); err != nil {
+		return nil, err
+	}
+	credential := &renewableCredential{build: func() (azcore.TokenCredential, error) { return config.credential(options) }}
+	if err := credential.renew(); err != nil {
+		return nil, err
+	}
+
+	endpoint, err := url.Parse(options.Cloud.Services[cloud.ResourceManager].Endpoint)
+	if err != nil {
+		return nil, fmt.Errorf("reading the Resource Manager endpoint: %w", err)
+	}
+	// Registering a resource provider is a write, which a plan must never make.
+	armOptions := arm.ClientOptions{ClientOptions: options, AuxiliaryTenants: config.AuxiliaryTenantIDs, DisableRPRegistration: true}
+	armOptions.Transport = endpointTransport{endpoint: endpoint, next: options.Transport}
+	armOptions.PerCallPolicies = []policy.Policy{credential}
+	core, err := arm.NewClient(moduleName, moduleVersion, credential, &armOptions)
+	if err != nil {
+		return nil, err
+	}
+	return newClient(config, core, cluster), nil
+}
+
+func newClient(config Config, core *arm.Client, cluster Cluster) *Client {
+	return &Client{config: config, endpoint: core.Endpoint(), pipeline: core.Pipeline(), cluster: cluster}
+}
+
+// Group returns the resource group of that name in the configured subscription.
+func (c *Client) Group(name string) (Group, error) {
+	if c.config.SubscriptionID == "" {
+		return Group{}, ErrNoSubscription
+	}
+	return Group{Subscription: c.config.SubscriptionID, Name: name}, nil
+}

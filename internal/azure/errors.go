@@ -1,0 +1,145 @@
+package azure
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+)
+
+// APIError is an answer in which Azure says no, or an operation that failed.
+type APIError struct {
+	Status     int
+	Code       string
+	Message    string
+	Details    []string // the codes of the nested errors
+	RetryAfter time.Duration
+}
+
+func (e *APIError) Error() string {
+	answer := e.Code
+	if e.Status >= http.StatusMultipleChoices {
+		answer = strings.TrimSpace(strconv.Itoa(e.Status) + " " + e.Code)
+	}
+	return fmt.Sprintf("Azure answered %s: %s", answer, cmp.Or(e.Message, http.StatusText(e.Status)))
+}
+
+func (e *APIError) has(codes ...string) bool {
+	return slices.ContainsFunc(codes, func(code string) bool { return e.Code == code || slices.Contains(e.Details, code) })
+}
+
+type errorBody struct {
+	Code    string      `json:"code"`
+	Message string      `json:"message"`
+	Details []errorBody `json:"details"`
+}
+
+func newAPIError(resp *http.Response) *APIError {
+	var body struct {
+		Status string    `json:"status"`
+		Error  errorBody `json:"error"`
+	}
+	if payload, err := runtime.Payload(resp); err == nil {
+		_ = json.Unmarshal(payload, &body) // A gateway's answer is not JSON, and the status then stands alone.
+	}
+	failure := &APIError{
+		Status: resp.StatusCode, Code: cmp.Or(body.Error.Code, body.Status), Message: body.Error.Message,
+		RetryAfter: retryAfter(resp),
+	}
+	for _, detail := range body.Error.Details {
+		failure.Details = append(failure.Details, detail.Code)
+		if !strings.Contains(failure.Message, detail.Message) {
+			failure.Message += " " + detail.Message
+		}
+	}
+	return failure
+}
+
+func retryAfter(resp *http.Response) time.Duration {
+	seconds, _ := strconv.Atoi(resp.Header.Get("Retry-After"))
+	return time.Duration(seconds) * time.Second
+}
+
+// fromSDK turns the SDK's many-line error into an APIError.
+func fromSDK(err error) error {
+	if failure, ok := errors.AsType[*azcore.ResponseError](err); ok && failure.RawResponse != nil {
+		return newAPIError(failure.RawResponse)
+	}
+	return err
+}
+
+type signInError struct {
+	cause error
+}
+
+func (e *signInError) Error() string { return "signing in to Azure: " + e.cause.Error() }
+func (e *signInError) Unwrap() error { return e.cause }
+
+// NonRetriable is the SDK's mark for an error that no retry cures. The credential has made its own retries.
+func (*signInError) NonRetriable() {}
+
+// NotFound reports whether err is Azure's word that an object, or its resource
+// group, does not exist. An unknown subscription shows nothing about the object.
+func NotFound(err error) bool {
+	failure, ok := errors.AsType[*APIError](err)
+	return ok && failure.Status == http.StatusNotFound && !failure.has("SubscriptionNotFound", "InvalidResourceType")
+}
+
+// Forbidden reports whether err is Azure's refusal for lack of a permission.
+func Forbidden(err error) bool {
+	failure, ok := errors.AsType[*APIError](err)
+	return ok && failure.Status == http.StatusForbidden
+}
+
+func hasCode(err error, codes ...string) bool {
+	failure, ok := errors.AsType[*APIError](err)
+	return ok && failure.has(codes...)
+}
+
+// passing reports whether starting again from a fresh read may succeed, and how
+// long Azure asks to be left alone first. An error that is no answer from Azure
+// counts: the request may or may not have arrived.
+func passing(err error) (time.Duration, bool) {
+	failure, answered := errors.AsType[*APIError](err)
+	if !answered {
+		_, signIn := errors.AsType[*signInError](err)
+		_, foreign := errors.AsType[*foreignURLError](err)
+		_, refused := errors.AsType[*refusal.Error](err)
+		return 0, !signIn && !foreign && !refused
+	}
+	if failure.has("ScopeLocked", "ReadOnlyDisabledSubscription") {
+		return 0, false // These come as 409 too.
+	}
+	statuses := []int{http.StatusRequestTimeout, http.StatusConflict, http.StatusPreconditionFailed, http.StatusTooManyRequests}
+	return failure.RetryAfter, slices.Contains(statuses, failure.Status) || failure.Status >= http.StatusInternalServerError ||
+		failure.has("Canceled", "CanceledAndSupersededDueToAnotherOperation", "AnotherOperationInProgress",
+			"RetryableError", "RetryableErrorDueToAnotherOperation", "ReferencedResourceNotProvisioned", "InternalServerError")
+}
+
+// denied explains a 403, on the argument that names the object. It leaves other errors as they are.
+func denied(err error, argument, action string, id ID) error {
+	if !Forbidden(err) {
+		return err
+	}
+	refused := &refusal.Error{
+		Summary: "Azure denied access",
+		Detail:  fmt.Sprintf("The provider's identity may not %s %s. %v", action, id, err),
+		Cure: "Grant the action that Azure names. Writing a load balancer also needs join rights on the public IP or subnet " +
+			"of every frontend on it, and an AKS node resource group under lockdown takes no writes at all.",
+		Cause: err,
+	}
+	if argument != "" {
+		refused.Argument = refusal.At(argument)
+	}
+	return refused
+}
