@@ -1,0 +1,91 @@
+// Package attrs holds what the provider's resources have in common: shared
+// attributes, string formats, plan helpers, and the conversion of refusals to
+// diagnostics.
+package attrs
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+)
+
+// Errors returns one error diagnostic for each error that err joins. A refusal
+// brings its own summary and argument; any other error gets the summary given.
+func Errors(summary string, err error) diag.Diagnostics {
+	return convert(summary, err, false)
+}
+
+// PlanErrors is Errors for a plan check: a refusal that the same run may yet
+// resolve is only a warning.
+func PlanErrors(summary string, err error) diag.Diagnostics {
+	return convert(summary, err, true)
+}
+
+// Warnings returns one warning diagnostic for each warning.
+func Warnings(warnings ...refusal.Warning) diag.Diagnostics {
+	var diags diag.Diagnostics
+	for _, w := range warnings {
+		diags.Append(at(w.Argument, diag.NewWarningDiagnostic(w.Summary, paragraphs(w.Detail, w.Cure))))
+	}
+	return diags
+}
+
+func convert(summary string, err error, planning bool) diag.Diagnostics {
+	var diags diag.Diagnostics
+	for _, part := range refusal.Split(err) {
+		refused, ok := errors.AsType[*refusal.Error](part)
+		switch {
+		case !ok:
+			diags.AddError(summary, sentence(part.Error()))
+		case planning && refused.Live:
+			detail := paragraphs(refused.Detail, refused.Cure, "The apply will fail unless this changes first.")
+			diags.Append(at(refused.Argument, diag.NewWarningDiagnostic(refused.Summary, detail)))
+		default:
+			detail := paragraphs(sentence(refused.Detail), refused.Cure)
+			diags.Append(at(refused.Argument, diag.NewErrorDiagnostic(refused.Summary, detail)))
+		}
+	}
+	return diags
+}
+
+func at(argument refusal.Path, d diag.Diagnostic) diag.Diagnostic {
+	if len(argument) == 0 {
+		return d
+	}
+	where := path.Empty()
+	for _, step := range argument {
+		if step.Attribute != "" {
+			where = where.AtName(step.Attribute)
+		} else {
+			where = where.AtMapKey(step.Key)
+		}
+	}
+	return diag.WithPath(where, d)
+}
+
+func paragraphs(texts ...string) string {
+	var kept []string
+	for _, text := range texts {
+		if text != "" {
+			kept = append(kept, text)
+		}
+	}
+	return strings.Join(kept, "\n\n")
+}
+
+// sentence ends a Go error's text with a full stop, and capitalizes its first
+// word unless that is a name.
+func sentence(text string) string {
+	word, _, _ := strings.Cut(text, " ")
+	if word != "" && strings.Trim(word, "abcdefghijklmnopqrstuvwxyz") == "" {
+		text = strings.ToUpper(text[:1]) + text[1:]
+	}
+	if !strings.HasSuffix(text, ".") && !strings.Contains(text, "\n") {
+		text += "."
+	}
+	return text
+}
