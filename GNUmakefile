@@ -35,8 +35,8 @@ install: build ## Install the provider where terraform and tofu find it
 demo: .tools/bin/demo ## Tell the provider's story on a local testbed; CHAPTERS="azure aws" picks parts
 	@$< $(CHAPTERS)
 
-sandbox: .tools/bin/sandbox ## Leave the testbed up for your own configuration
-	@$<
+sandbox: .tools/bin/sandbox ## Leave the testbed up for your own configuration; CLOUD=aws for AWS's controller
+	@$< $(CLOUD)
 
 test: .tools/bin/tool ## Run every test; with CLI=tofu, the stories on OpenTofu
 	@$< prepare

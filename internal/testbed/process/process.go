@@ -41,14 +41,18 @@ func Command(ctx context.Context, path string, args ...string) *exec.Cmd {
 // Launcher writes into dir a script that runs the program at path with an empty environment, tied to its
 // parent as by [Command]. It is for libraries that start a program themselves, in a group of its own.
 func Launcher(dir, path string) (string, error) {
-	quoted := "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
-	script := fmt.Sprintf("#!/bin/sh\nset -- env -i GOGC=400 %s \"$@\"\n%s\n", quoted, tether)
+	script := fmt.Sprintf("#!/bin/sh\nset -- env -i GOGC=400 %s \"$@\"\n%s\n", Quote(path), tether)
 	launcher := filepath.Join(dir, filepath.Base(path))
 
 	// A fork elsewhere would inherit the open file, and running the script would fail with "text file busy".
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
 	return launcher, os.WriteFile(launcher, []byte(script), 0o700)
+}
+
+// Quote makes one word of text for a POSIX shell.
+func Quote(text string) string {
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
 // Spec describes a long-running child.

@@ -1,0 +1,69 @@
+package story
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
+)
+
+// Setting is one argument of the provider block. An empty HCL leaves the argument out.
+type Setting struct {
+	Name, HCL string
+}
+
+// Kubernetes connects the provider to the cluster as a user.
+func Kubernetes(user kube.User) Setting {
+	return Setting{Name: "kubernetes", HCL: fmt.Sprintf("{ config_path = %q }", user.Kubeconfig)}
+}
+
+// Without leaves an argument out of the provider block.
+func Without(name string) Setting { return Setting{Name: name} }
+
+// Set adds an argument to the story's provider block, or replaces the one of that name.
+func (s *Story) Set(setting Setting) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.settings = override(s.settings, setting)
+}
+
+// Setenv adds "NAME=value" variables to the story's future workspaces. The provider in this process does not
+// see them, because stories run in parallel.
+func (s *Story) Setenv(variables ...string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.env = append(s.env, variables...)
+}
+
+// Provider returns the story's provider block with some arguments changed. A configuration that has no
+// provider block gets the unchanged one.
+func (s *Story) Provider(changes ...Setting) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var block strings.Builder
+	block.WriteString(providerHeader + " {\n")
+	for _, setting := range override(s.settings, changes...) {
+		if setting.HCL != "" {
+			fmt.Fprintf(&block, "  %s = %s\n", setting.Name, strings.TrimSpace(setting.HCL))
+		}
+	}
+	return block.String() + "}\n"
+}
+
+const providerHeader = `provider "lbfrontend"`
+
+func (s *Story) withProvider(config string) string {
+	if strings.Contains(config, providerHeader) {
+		return config
+	}
+	return s.Provider() + config
+}
+
+func override(settings []Setting, changes ...Setting) []Setting {
+	settings = slices.Clone(settings)
+	for _, change := range changes {
+		settings = append(slices.DeleteFunc(settings, func(s Setting) bool { return s.Name == change.Name }), change)
+	}
+	return settings
+}

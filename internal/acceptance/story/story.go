@@ -1,0 +1,173 @@
+// Package story is the harness of the acceptance tests. A story gets a real cluster and a journal, runs the
+// real CLI, and ends with a check that the provider kept its promises.
+//
+// [Story.Run] runs terraform-plugin-testing steps on the provider in this process. A [Workspace] runs single
+// commands on the built binary.
+package story
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/cli"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/process"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/tools"
+)
+
+var (
+	clusters kube.Pool
+	chosen   tools.Tool
+)
+
+// Main runs a package's stories. Call it from TestMain. It replaces the process's environment, so that only
+// LBFRONTEND_*, TF_LOG*, TF_ACC_LOG* and RAPID_* variables are left of the caller's.
+func Main(m *testing.M) {
+	home, err := os.MkdirTemp("", "lbfrontend-home-")
+	if err == nil {
+		err = isolate(home)
+	}
+	code := 1
+	if err == nil {
+		code = m.Run()
+	} else {
+		fmt.Fprintln(os.Stderr, err)
+	}
+	clusters.Close()
+	_ = os.RemoveAll(home)
+	os.Exit(code)
+}
+
+func isolate(home string) (err error) {
+	if chosen, err = cli.Chosen(); err != nil {
+		return err
+	}
+	program, err := tools.Find(context.Background(), chosen)
+	if err != nil {
+		return err
+	}
+	if err := process.Isolate(home, "LBFRONTEND_", "TF_LOG", "TF_ACC_LOG", "RAPID_"); err != nil {
+		return err
+	}
+	// With an empty mirror as the only source, a provider that is not attached fails without a download.
+	cliConfig := filepath.Join(home, "cli.tfrc")
+	installation := fmt.Sprintf("provider_installation {\n  filesystem_mirror { path = %q }\n}\n", home)
+	if err := os.WriteFile(cliConfig, []byte(installation), 0o600); err != nil {
+		return err
+	}
+	host := "registry.terraform.io"
+	if IsTofu() {
+		host = "registry.opentofu.org"
+	}
+	for name, value := range map[string]string{
+		"TF_CLI_CONFIG_FILE":        cliConfig,
+		"TF_ACC_TERRAFORM_PATH":     program,
+		"TF_ACC_PROVIDER_HOST":      host,
+		"TF_ACC_PROVIDER_NAMESPACE": attachedNamespace,
+	} {
+		if err := os.Setenv(name, value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// IsTofu says whether the stories run on OpenTofu, which has neither query nor import by identity.
+func IsTofu() bool { return chosen.Name == tools.Tofu.Name }
+
+// Story is one test's world.
+type Story struct {
+	T *testing.T
+	// Journal is for the cloud stand-ins to write to.
+	Journal *journal.Journal
+	// Cluster is nil with [NoCluster].
+	Cluster *kube.Cluster
+
+	mu       sync.Mutex
+	settings []Setting
+	env      []string
+	heard    []heard
+	command  int
+	verify   []func()
+}
+
+// Option changes how a story is set up.
+type Option int
+
+const (
+	// NoCluster leaves out the cluster and the provider's kubernetes setting.
+	NoCluster Option = iota
+	// Serial keeps the test from running in parallel, so that it may call t.Setenv.
+	Serial
+)
+
+// New starts a story, in parallel with the others.
+func New(t *testing.T, options ...Option) *Story {
+	t.Helper()
+	if chosen.Name == "" {
+		t.Fatal("the package's TestMain must call story.Main")
+	}
+	if !slices.Contains(options, Serial) {
+		t.Parallel()
+	}
+	s := &Story{T: t, Journal: journal.New()}
+	if !slices.Contains(options, NoCluster) {
+		s.Cluster = clusters.Lease(t)
+		s.Set(Kubernetes(s.Cluster.Provider))
+	}
+	t.Cleanup(s.checkPromises)
+	return s
+}
+
+func (s *Story) checkPromises() {
+	s.Journal.Check(s.T)
+	if s.Cluster != nil {
+		for _, violation := range s.Cluster.Proxy.Requests().Violations() {
+			s.T.Error(violation)
+		}
+	}
+}
+
+// BeginApply lets the provider write, to the clouds and the cluster, until end is called.
+// [Story.Run] and [Workspace.Apply] call it themselves.
+func (s *Story) BeginApply() (end func()) {
+	endCloud := s.Journal.BeginApply()
+	if s.Cluster == nil {
+		return endCloud
+	}
+	endCluster := s.Cluster.Proxy.BeginApply()
+	return func() {
+		endCloud()
+		endCluster()
+	}
+}
+
+// Must ends the story if err is not nil.
+func (s *Story) Must(err error) {
+	s.T.Helper()
+	if err != nil {
+		s.T.Fatal(err)
+	}
+}
+
+// Eventually polls check until it returns nil, and ends the story if it never does.
+func (s *Story) Eventually(what string, check func() error) {
+	s.T.Helper()
+	s.Must(kube.Eventually(s.T.Context(), what, func(context.Context) error { return check() }))
+}
+
+// Supervise kills a controller when the story ends, and shows the end of its log if the story failed.
+func (s *Story) Supervise(controller *process.Process) {
+	s.T.Cleanup(func() {
+		controller.Kill()
+		if s.T.Failed() {
+			s.T.Logf("%s ends:\n%s", filepath.Base(controller.LogPath()), controller.LogTail())
+		}
+	})
+}

@@ -1,0 +1,153 @@
+// Package stage puts the testbed together outside a test, for the demo and the sandbox: a cluster, both cloud
+// stand-ins, and the real controller of one of them.
+package stage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsccm"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/azurecluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/process"
+)
+
+// Cloud says whose controller serves the cluster. Two cannot: each would take every Service.
+type Cloud string
+
+// The clouds, by the names of their modules in controllers/.
+const (
+	Azure Cloud = "azure"
+	AWS   Cloud = "aws"
+)
+
+// Stage is a running testbed.
+type Stage struct {
+	// Dir is removed by Close.
+	Dir     string
+	Journal *journal.Journal
+	Cluster *kube.Cluster
+	// Both stand-ins always run, so that no configuration falls through to a real account.
+	ARM *arm.Server
+	AWS *awsapi.Server
+	// AzureCluster is nil on AWS.
+	AzureCluster *azurecluster.Cluster
+	Controller   *process.Process
+
+	closers []func()
+}
+
+// Start starts a stage.
+func Start(ctx context.Context, cloud Cloud) (*Stage, error) {
+	if cloud != Azure && cloud != AWS {
+		return nil, fmt.Errorf("the cloud is %q, and must be %s or %s", cloud, Azure, AWS)
+	}
+	s := &Stage{Journal: journal.New()}
+	if err := s.start(ctx, cloud); err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Stage) start(ctx context.Context, cloud Cloud) (err error) {
+	if s.Dir, err = os.MkdirTemp("", "lbfrontend-"); err != nil {
+		return err
+	}
+	s.closers = append(s.closers, func() { _ = os.RemoveAll(s.Dir) })
+
+	s.ARM = arm.StartOn(s.Journal)
+	s.closers = append(s.closers, s.ARM.Close)
+
+	if s.AWS, err = awsapi.Start(s.Journal); err != nil {
+		return err
+	}
+	s.closers = append(s.closers, s.AWS.Close)
+
+	if s.Cluster, err = kube.Start(ctx); err != nil {
+		return err
+	}
+	s.closers = append(s.closers, s.Cluster.Stop)
+
+	if s.Controller, err = s.startController(ctx, cloud); err != nil {
+		return err
+	}
+	s.closers = append(s.closers, s.Controller.Kill)
+	return nil
+}
+
+func (s *Stage) startController(ctx context.Context, cloud Cloud) (_ *process.Process, err error) {
+	dir := filepath.Join(s.Dir, "controller")
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		return nil, err
+	}
+	if cloud == AWS {
+		return awsccm.Start(ctx, dir, s.Cluster, s.AWS)
+	}
+	if s.AzureCluster, err = azurecluster.Prepare(ctx, s.ARM, s.Cluster, azurecluster.Options{}); err != nil {
+		return nil, err
+	}
+	if err := s.AzureCluster.StartController(ctx, dir); err != nil {
+		return nil, err
+	}
+	return s.AzureCluster.Controller, nil
+}
+
+// Close stops everything and removes its files.
+func (s *Stage) Close() {
+	for _, closer := range slices.Backward(s.closers) {
+		closer()
+	}
+}
+
+// Environment returns the "NAME=value" variables that connect the provider to the stage. It must also trust
+// the loopback certificate.
+func (s *Stage) Environment() []string {
+	variables := map[string]string{"KUBE_CONFIG_PATH": s.Cluster.Provider.Kubeconfig}
+	maps.Copy(variables, s.ARM.Environment(s.ARM.Provider))
+	maps.Copy(variables, s.AWS.Environment(journal.Provider))
+	var env []string
+	for _, name := range slices.Sorted(maps.Keys(variables)) {
+		env = append(env, name+"="+variables[name])
+	}
+	return env
+}
+
+// BeginApply lets the provider write until end is called.
+func (s *Stage) BeginApply() (end func()) {
+	endCloud, endCluster := s.Journal.BeginApply(), s.Cluster.Proxy.BeginApply()
+	return func() {
+		endCloud()
+		endCluster()
+	}
+}
+
+// BrokenPromises reports what the provider did, in the clouds or the cluster, that it promises never to do.
+func (s *Stage) BrokenPromises() error {
+	broken := []error{s.Journal.Err()}
+	for _, violation := range s.Cluster.Proxy.Requests().Violations() {
+		broken = append(broken, errors.New(violation))
+	}
+	return errors.Join(broken...)
+}
+
+// ReservePublicIP makes an Azure public IP in the cluster's resource group, as azurerm_public_ip would, and
+// returns its ID.
+func (s *Stage) ReservePublicIP(name string) (string, error) {
+	id := arm.ID(s.AzureCluster.Group, arm.PublicIPAddresses, name)
+	_, err := s.ARM.Do(journal.Test, http.MethodPut, id, arm.Doc{
+		"location":   arm.Location,
+		"sku":        arm.Doc{"name": "Standard"},
+		"properties": arm.Doc{"publicIPAllocationMethod": "Static"},
+	})
+	return id, err
+}
