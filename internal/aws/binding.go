@@ -254,3 +254,39 @@ func (b Binding) CheckUnbind() error {
 		Live:    true,
 	}
 }
+
+// DeclarableTags are the target group's tags that a binding may declare.
+func (g TargetGroup) DeclarableTags() Tags {
+	tags := g.Tags.Declarable()
+	if cluster, tagged := g.Tags[tagAutoModeCluster]; tagged {
+		tags[tagAutoModeCluster] = cluster
+	}
+	return tags
+}
+
+// Advice warns of what would leave the binding without targets. None of it is an
+// error, since the Service may come, or change, later.
+func (s BindingSpec) Advice(controller Controller, svc service.Service, presence service.Presence, servicePort string) []refusal.Warning {
+	var warnings []refusal.Warning
+	warn := func(argument, format string, args ...any) {
+		warnings = append(warnings, refusal.Warning{
+			Summary: "The binding has no targets yet", Detail: fmt.Sprintf(format, args...), Argument: refusal.At(argument),
+		})
+	}
+	hasPort := func(port service.Port) bool {
+		return port.Name == servicePort || strconv.Itoa(int(port.Number)) == servicePort
+	}
+	switch {
+	case presence == service.Absent:
+		warn("service", "The cluster has no Service %s. Its endpoints are registered once it exists.", s.Service)
+	case presence == service.Unknown:
+	case !slices.ContainsFunc(svc.Ports, hasPort):
+		warn("service_port", "Service %s has no port %s.", s.Service, servicePort)
+	case s.TargetType == TargetNodes && svc.Type == service.ClusterIP:
+		warn("target_type", "Service %s is of type ClusterIP, and instance targets need a node port.", s.Service)
+	}
+	if controller == AutoMode && s.Tags[tagAutoModeCluster] == "" {
+		warn("tags", "EKS Auto Mode registers targets only in a target group that has the tag %s, with the cluster's name.", tagAutoModeCluster)
+	}
+	return warnings
+}

@@ -179,3 +179,6 @@ func (lb LoadBalancer) Loan() (Loan, bool) {
 	}
 	return Loan{Cluster: origin.Cluster, Service: origin.Service}, true
 }
+
+// LentTo says whether the load balancer has the loan's tags, whether or not the controller has taken it up.
+func (lb LoadBalancer) LentTo(loan Loan) bool { return len(loan.tags().missingFrom(lb.Tags)) == 0 }

@@ -19,7 +19,7 @@ var ErrNotFound = errors.New("not found")
 
 // notFound is a refusal that errors.Is takes for ErrNotFound.
 func notFound(summary, detail, cure string) *refusal.Error {
-	return &refusal.Error{Summary: summary, Detail: detail, Cure: cure, Live: true, Cause: ErrNotFound}
+	return &refusal.Error{Summary: summary, Detail: detail, Cure: cure, Cause: ErrNotFound}
 }
 
 func hasCode(err error, codes ...string) bool {

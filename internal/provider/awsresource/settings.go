@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/provider/attrs"
 )
 
 // The session lengths that STS accepts.
@@ -28,8 +29,8 @@ type Settings struct {
 	AccessKey              types.String         `tfsdk:"access_key"`
 	SecretKey              types.String         `tfsdk:"secret_key"`
 	Token                  types.String         `tfsdk:"token"`
-	SharedConfigFiles      []types.String       `tfsdk:"shared_config_files"`
-	SharedCredentialsFiles []types.String       `tfsdk:"shared_credentials_files"`
+	SharedConfigFiles      types.List           `tfsdk:"shared_config_files"`
+	SharedCredentialsFiles types.List           `tfsdk:"shared_credentials_files"`
 	CustomCABundle         types.String         `tfsdk:"custom_ca_bundle"`
 	UseFIPSEndpoint        types.Bool           `tfsdk:"use_fips_endpoint"`
 	UseDualStackEndpoint   types.Bool           `tfsdk:"use_dualstack_endpoint"`
@@ -41,19 +42,19 @@ type Settings struct {
 }
 
 type sessionSettings struct {
-	RoleARN     types.String   `tfsdk:"role_arn"`
-	SessionName types.String   `tfsdk:"session_name"`
-	Duration    types.String   `tfsdk:"duration"`
-	Policy      types.String   `tfsdk:"policy"`
-	PolicyARNs  []types.String `tfsdk:"policy_arns"`
+	RoleARN     types.String `tfsdk:"role_arn"`
+	SessionName types.String `tfsdk:"session_name"`
+	Duration    types.String `tfsdk:"duration"`
+	Policy      types.String `tfsdk:"policy"`
+	PolicyARNs  types.List   `tfsdk:"policy_arns"`
 }
 
 type assumeRoleSettings struct {
 	sessionSettings
-	ExternalID        types.String            `tfsdk:"external_id"`
-	SourceIdentity    types.String            `tfsdk:"source_identity"`
-	Tags              map[string]types.String `tfsdk:"tags"`
-	TransitiveTagKeys []types.String          `tfsdk:"transitive_tag_keys"`
+	ExternalID        types.String `tfsdk:"external_id"`
+	SourceIdentity    types.String `tfsdk:"source_identity"`
+	Tags              types.Map    `tfsdk:"tags"`
+	TransitiveTagKeys types.List   `tfsdk:"transitive_tag_keys"`
 }
 
 type webIdentitySettings struct {
@@ -74,14 +75,14 @@ func (s Settings) Config(_ context.Context) (aws.Config, diag.Diagnostics) {
 	var diags diag.Diagnostics
 	root := path.Root("aws")
 	config := aws.Config{
-		Region:                 strings.ToLower(text(s.Region)),
-		Profile:                text(s.Profile),
-		AccessKey:              text(s.AccessKey),
-		SecretKey:              text(s.SecretKey),
-		Token:                  text(s.Token),
-		SharedConfigFiles:      texts(s.SharedConfigFiles),
-		SharedCredentialsFiles: texts(s.SharedCredentialsFiles),
-		CustomCABundle:         text(s.CustomCABundle),
+		Region:                 strings.ToLower(attrs.Text(s.Region)),
+		Profile:                attrs.Text(s.Profile),
+		AccessKey:              attrs.Text(s.AccessKey),
+		SecretKey:              attrs.Text(s.SecretKey),
+		Token:                  attrs.Text(s.Token),
+		SharedConfigFiles:      attrs.Texts(s.SharedConfigFiles),
+		SharedCredentialsFiles: attrs.Texts(s.SharedCredentialsFiles),
+		CustomCABundle:         attrs.Text(s.CustomCABundle),
 		UseFIPS:                s.UseFIPSEndpoint.ValueBool(),
 		UseDualStack:           s.UseDualStackEndpoint.ValueBool(),
 		SkipMetadata:           s.SkipMetadataAPICheck.ValueBool(),
@@ -100,23 +101,23 @@ func (s Settings) Config(_ context.Context) (aws.Config, diag.Diagnostics) {
 }
 
 func (s *assumeRoleSettings) config(at path.Path, diags *diag.Diagnostics) *aws.AssumeRole {
-	if s == nil || text(s.RoleARN) == "" {
+	if s == nil || attrs.Text(s.RoleARN) == "" {
 		return nil
 	}
 	return &aws.AssumeRole{
 		Role:              s.role(at, diags),
-		ExternalID:        text(s.ExternalID),
-		SourceIdentity:    text(s.SourceIdentity),
-		Tags:              plainMap(s.Tags),
-		TransitiveTagKeys: texts(s.TransitiveTagKeys),
+		ExternalID:        attrs.Text(s.ExternalID),
+		SourceIdentity:    attrs.Text(s.SourceIdentity),
+		Tags:              attrs.TextMap(s.Tags),
+		TransitiveTagKeys: attrs.Texts(s.TransitiveTagKeys),
 	}
 }
 
 func (s *webIdentitySettings) config(at path.Path, diags *diag.Diagnostics) *aws.WebIdentity {
-	if s == nil || text(s.RoleARN) == "" {
+	if s == nil || attrs.Text(s.RoleARN) == "" {
 		return nil
 	}
-	identity := &aws.WebIdentity{Role: s.role(at, diags), Token: text(s.Token), TokenFile: text(s.TokenFile)}
+	identity := &aws.WebIdentity{Role: s.role(at, diags), Token: attrs.Text(s.Token), TokenFile: attrs.Text(s.TokenFile)}
 	if identity.Token != "" && identity.TokenFile != "" {
 		diags.AddAttributeError(at.AtName("web_identity_token_file"), "Two web identity tokens",
 			"Set web_identity_token or web_identity_token_file, not both.")
@@ -126,16 +127,16 @@ func (s *webIdentitySettings) config(at path.Path, diags *diag.Diagnostics) *aws
 
 func (s sessionSettings) role(at path.Path, diags *diag.Diagnostics) aws.Role {
 	role := aws.Role{
-		ARN:         text(s.RoleARN),
-		SessionName: text(s.SessionName),
-		Policy:      text(s.Policy),
-		PolicyARNs:  texts(s.PolicyARNs),
+		ARN:         attrs.Text(s.RoleARN),
+		SessionName: attrs.Text(s.SessionName),
+		Policy:      attrs.Text(s.Policy),
+		PolicyARNs:  attrs.Texts(s.PolicyARNs),
 	}
 	if !strings.HasPrefix(role.ARN, "arn:") {
 		diags.AddAttributeError(at.AtName("role_arn"), "Invalid role ARN",
 			fmt.Sprintf("%q is not an ARN. It should look like arn:aws:iam::123456789012:role/name.", role.ARN))
 	}
-	if given := text(s.Duration); given != "" {
+	if given := attrs.Text(s.Duration); given != "" {
 		duration, err := time.ParseDuration(given)
 		if err != nil || duration < minSession || duration > maxSession {
 			diags.AddAttributeError(at.AtName("duration"), "Invalid session duration",
@@ -151,7 +152,7 @@ func (s *endpointSettings) config(at path.Path, diags *diag.Diagnostics) aws.End
 		return aws.Endpoints{}
 	}
 	endpoint := func(name string, value types.String) string {
-		given := text(value)
+		given := attrs.Text(value)
 		if given == "" {
 			return ""
 		}
@@ -167,31 +168,4 @@ func (s *endpointSettings) config(at path.Path, diags *diag.Diagnostics) aws.End
 		ELBv2: endpoint("elbv2", s.ELBv2),
 		STS:   endpoint("sts", s.STS),
 	}
-}
-
-// text reads a string as people type it: null, unknown and blank are all "".
-func text(value types.String) string {
-	return strings.TrimSpace(value.ValueString())
-}
-
-// texts drops the blanks that unset variables leave in a list.
-func texts(values []types.String) []string {
-	var kept []string
-	for _, value := range values {
-		if s := text(value); s != "" {
-			kept = append(kept, s)
-		}
-	}
-	return kept
-}
-
-// plainMap drops null and unknown values.
-func plainMap(values map[string]types.String) map[string]string {
-	plain := make(map[string]string, len(values))
-	for key, value := range values {
-		if !value.IsNull() && !value.IsUnknown() {
-			plain[key] = value.ValueString()
-		}
-	}
-	return plain
 }
