@@ -1,0 +1,151 @@
+package story
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsccm"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/process"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/scripted/awslbc"
+)
+
+// AWSAnnotation is the prefix of the annotations that the AWS controllers read.
+const AWSAnnotation = "service.beta.kubernetes.io/aws-load-balancer-"
+
+// AWS is a story with an AWS account. Its cluster, if it has one, is [awsapi.ClusterName].
+type AWS struct {
+	*Story
+
+	Cloud *awsapi.Server
+	// Public and Private are the IDs of the subnets in zones a, b and c.
+	Public, Private []string
+}
+
+// NewAWS starts a story whose provider is pointed at a new AWS stand-in. No controller runs yet.
+func NewAWS(t *testing.T, options ...Option) *AWS {
+	t.Helper()
+	return New(t, options...).WithAWS()
+}
+
+// WithAWS adds an AWS account to a story.
+func (s *Story) WithAWS() *AWS {
+	s.T.Helper()
+	cloud, err := awsapi.Start(s.Journal)
+	s.Must(err)
+	s.T.Cleanup(cloud.Close)
+	a := &AWS{Story: s, Cloud: cloud}
+	for i := range awsapi.Zones {
+		a.Public, a.Private = append(a.Public, cloud.Network.Public[i].ID), append(a.Private, cloud.Network.Private[i].ID)
+	}
+	s.Set(a.SignIn(a.Keys(journal.Provider)))
+	// Whatever service a provider might call, the call ends at the stand-in.
+	s.Setenv("AWS_ENDPOINT_URL=" + cloud.URL)
+	if s.Cluster != nil {
+		s.Must(awsccm.JoinNode(s.T.Context(), s.Cluster, cloud))
+	}
+	return a
+}
+
+// Keys returns the arguments with which either provider acts as actor.
+func (a *AWS) Keys(actor journal.Actor) string {
+	keys := a.Cloud.Credentials(actor)
+	return fmt.Sprintf("access_key = %q\nsecret_key = %q\n", keys.AccessKey, keys.SecretKey)
+}
+
+// SignIn returns the provider's aws setting, with the given arguments for its credentials.
+func (a *AWS) SignIn(credentials string) Setting {
+	return Setting{Name: "aws", HCL: fmt.Sprintf(`{
+		region                  = %q
+		skip_metadata_api_check = true
+		endpoints               = { ec2 = %[2]q, elb = %[2]q, elbv2 = %[2]q, sts = %[2]q }
+		%s
+	}`, awsapi.Region, a.Cloud.URL, credentials)}
+}
+
+// PeerProvider returns a provider block for hashicorp/aws, which acts as [journal.Peer].
+func (a *AWS) PeerProvider() string {
+	return fmt.Sprintf("provider \"aws\" {\nregion = %q\nskip_metadata_api_check = true\n%s}\n", awsapi.Region, a.Keys(journal.Peer))
+}
+
+// StartCloudProvider runs the real cloud-provider-aws until the story ends.
+func (a *AWS) StartCloudProvider() *process.Process {
+	a.T.Helper()
+	controller, err := awsccm.Start(a.T.Context(), a.T.TempDir(), a.Cluster, a.Cloud)
+	a.Must(err)
+	a.Supervise(controller)
+	return controller
+}
+
+// StartScripted runs the scripted AWS Load Balancer Controller, or EKS Auto Mode, until the story ends.
+func (a *AWS) StartScripted(flavor awslbc.Flavor) *awslbc.Script {
+	a.T.Helper()
+	script, err := awslbc.Start(a.T.Context(), flavor, a.Cluster, a.Cloud)
+	a.Must(err)
+	a.T.Cleanup(script.Stop)
+	return script
+}
+
+// ClassService returns a Service that a scripted controller serves.
+func ClassService(flavor awslbc.Flavor, name string, annotations map[string]string, ports ...int32) *corev1.Service {
+	service := kube.LoadBalancer(name, annotations, ports...)
+	service.Spec.LoadBalancerClass = &flavor.Class
+	return service
+}
+
+// ServeNLB creates a Service, waits until it is served, and returns the load balancer that serves it.
+func (a *AWS) ServeNLB(service *corev1.Service) awsapi.LoadBalancer {
+	a.T.Helper()
+	a.CreateService(service)
+	return a.NLBOf(service.Namespace + "/" + service.Name)
+}
+
+// NLBOf waits until a Service is served, and returns the load balancer that its status names.
+func (a *AWS) NLBOf(service string) awsapi.LoadBalancer {
+	a.T.Helper()
+	hostname, all := a.WaitServed(service)[0], a.Cloud.Account().LoadBalancers
+	i := slices.IndexFunc(all, func(lb awsapi.LoadBalancer) bool { return strings.EqualFold(lb.DNSName, hostname) })
+	if i < 0 {
+		a.T.Fatalf("%s shows %s, which no load balancer has", service, hostname)
+	}
+	return all[i]
+}
+
+// NLB returns the load balancer with that ARN, which must exist.
+func (a *AWS) NLB(arn string) awsapi.LoadBalancer {
+	a.T.Helper()
+	lb, err := a.Cloud.Account().LoadBalancer(arn)
+	a.Must(err)
+	return *lb
+}
+
+// SeedNLB makes a load balancer in actor's name; see [awsapi.Server.Seed].
+func (a *AWS) SeedNLB(actor journal.Actor, lb awsapi.LoadBalancer, ports ...int) awsapi.LoadBalancer {
+	a.T.Helper()
+	lb, err := a.Cloud.Seed(actor, lb, ports...)
+	a.Must(err)
+	return lb
+}
+
+// ByHand changes the account as a person at the console would.
+func (a *AWS) ByHand(change func(*awsapi.Account) error) {
+	a.T.Helper()
+	a.Must(a.Cloud.Do(journal.Test, change))
+}
+
+// Unchanged fails the story if the provider changes anything in the account before the returned check is called.
+func (a *AWS) Unchanged() (check func()) {
+	mark := a.Journal.Len()
+	return func() {
+		a.T.Helper()
+		if changes := a.Journal.Since(mark).By(journal.Provider).Changes(); len(changes) > 0 {
+			a.T.Errorf("want no change by the provider, but it %v", changes)
+		}
+	}
+}
