@@ -116,6 +116,9 @@ func (s *Story) Refused(phase Phase, step resource.TestStep, wants ...Want) reso
 	step.PreConfig = both(step.PreConfig, func() {
 		s.verify = append(s.verify, func() {
 			failure := s.firstFailure()
+			if !failure.IsError {
+				s.T.Fatalf("want errors %v, but the step's error was not the provider's. Run the step without Refused to see it.", wants)
+			}
 			requireErrors(s.T, s.diagnostics(func(h heard) bool { return h.command == failure.command }), wants)
 			if failure.phase != phase {
 				s.T.Fatalf("want an error at %s, got one at %s:\n%s", phase, failure.phase, failure.Diagnostic)
