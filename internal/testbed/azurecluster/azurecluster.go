@@ -75,7 +75,8 @@ type Cluster struct {
 }
 
 // Prepare makes the resource group, unless it exists, and in it the network,
-// the security group and the interface of the one node, which it registers.
+// the security group and the interface of the one node, which it registers
+// unless cluster is nil.
 func Prepare(ctx context.Context, cloud *arm.Server, cluster *kube.Cluster, options Options) (*Cluster, error) {
 	options.Group = cmp.Or(options.Group, "cluster")
 	options.Name = cmp.Or(options.Name, "kubernetes")
@@ -98,6 +99,9 @@ func Prepare(ctx context.Context, cloud *arm.Server, cluster *kube.Cluster, opti
 		if _, err := cloud.Do(journal.Platform, http.MethodPut, object.id, object.doc.Set("location", arm.Location)); err != nil {
 			return nil, fmt.Errorf("making %s: %w", object.id, err)
 		}
+	}
+	if cluster == nil {
+		return c, nil
 	}
 	providerID := "azure://" + arm.GroupID(c.Group) + "/providers/Microsoft.Compute/virtualMachines/" + nodeName
 	node := kube.Node(nodeName, nodeAddress, providerID, nil)
