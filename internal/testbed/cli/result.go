@@ -89,12 +89,16 @@ type Diagnostic struct {
 	Attribute string
 }
 
-func (d Diagnostic) String() string {
-	severity := "Warning"
+// Severity returns "Error" or "Warning".
+func (d Diagnostic) Severity() string {
 	if d.IsError {
-		severity = "Error"
+		return "Error"
 	}
-	return fmt.Sprintf("%s: %s [%s]\n  %s", severity, d.Summary, strings.TrimSpace(d.Resource+" "+d.Attribute), d.Detail)
+	return "Warning"
+}
+
+func (d Diagnostic) String() string {
+	return fmt.Sprintf("%s: %s [%s]\n  %s", d.Severity(), d.Summary, strings.TrimSpace(d.Resource+" "+d.Attribute), d.Detail)
 }
 
 // Diagnostics is a list of errors and warnings.

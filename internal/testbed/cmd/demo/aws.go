@@ -1,0 +1,97 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/scripted/awslbc"
+)
+
+const (
+	trunk = "voice/trunk"
+	api   = "shop/api"
+
+	trunkIP = "203.0.113.10"
+	edgeIP  = "203.0.113.20"
+
+	edgeLoadBalancer = "lbfrontend_aws_load_balancer.edge"
+)
+
+func tellAWS(s *show) {
+	s.variable("subnet_id", s.bed.AWS.Network.Public[0].ID)
+	s.bed.AWS.AllocateAddress(trunkIP)
+	s.bed.AWS.AllocateAddress(edgeIP)
+
+	fixAnAddress(s)
+	outliveTheServiceOnAWS(s)
+}
+
+func fixAnAddress(s *show) {
+	s.step("On AWS a Service cannot ask for an IP, only for allocation IDs in the right order. The provider works them out.")
+	s.declare("annotations", `
+data "lbfrontend_service_annotations" "trunk" {
+  controller = "aws"
+  addresses  = ["`+trunkIP+`"]
+  subnet_ids = [var.subnet_id]
+}`)
+	s.apply()
+	annotations := s.annotations("data.lbfrontend_service_annotations.trunk", "annotations")
+	annotations["service.beta.kubernetes.io/aws-load-balancer-type"] = "nlb"
+
+	s.step("The controller builds a Network Load Balancer on that address, and again for a re-created Service.")
+	s.serve(trunk, annotations, 5060)
+	s.showLoadBalancers()
+	s.deleteService(trunk)
+	s.serve(trunk, annotations, 5060)
+	s.say("%s is deleted and created again. The load balancer is new, and the address is the same:", trunk)
+	s.expect(slices.Contains(s.showLoadBalancers(), trunkIP), "the address is the same")
+}
+
+func outliveTheServiceOnAWS(s *show) {
+	s.step("To keep the load balancer too, Terraform owns it and binds the Service to a port.")
+	s.say("(The AWS Load Balancer Controller, which registers the targets, is scripted here.)")
+	controller, err := awslbc.Start(s.ctx, awslbc.Controller, s.bed.Cluster, s.bed.AWS)
+	s.must(err)
+	defer controller.Stop()
+	s.createBackend(api, 8443)
+
+	s.declare("edge", `
+resource "lbfrontend_aws_load_balancer" "edge" {
+  name            = "edge"
+  subnet_mappings = { (var.subnet_id) = { public_ip = "`+edgeIP+`" } }
+}
+
+resource "lbfrontend_aws_binding" "api" {
+  load_balancer_arn = lbfrontend_aws_load_balancer.edge.arn
+  port              = 443
+  service           = "shop/api"
+  service_port      = 8443
+}`)
+	s.apply()
+	s.deleteService(api)
+	s.createBackend(api, 8443)
+	s.say("%s is deleted and created again. The load balancer, its DNS name and its listener stay:", api)
+	s.expect(slices.Contains(s.showLoadBalancers(), edgeIP), "the load balancer stays")
+	s.quietPlan()
+
+	s.step("A destroy removes Terraform's load balancer, and leaves the controller's.")
+	s.destroy()
+	s.expect(slices.Equal(s.showLoadBalancers(), []string{trunkIP}), "only the controller's is left")
+}
+
+// showLoadBalancers shows the load balancers as AWS has them, and returns their public addresses.
+func (s *show) showLoadBalancers() (addresses []string) {
+	account := s.bed.AWS.Account()
+	var rows [][]string
+	for _, balancer := range account.LoadBalancersTagged(awsapi.Tags{}) {
+		ips := slices.Sorted(maps.Values(account.PublicIPs(balancer.ARN)))
+		ports := slices.Sorted(maps.Keys(account.ListenersOf(balancer.ARN)))
+		rows = append(rows, []string{balancer.DNSName, strings.Join(ips, ", "), strings.Trim(fmt.Sprint(ports), "[]")})
+		addresses = append(addresses, ips...)
+	}
+	s.table("LOAD BALANCER IN AWS\tADDRESS\tPORTS", rows)
+	return addresses
+}
