@@ -39,14 +39,20 @@ func (s *Story) WithAWS() *AWS {
 	s.T.Helper()
 	cloud, err := awsapi.Start(s.Journal)
 	s.Must(err)
-	s.T.Cleanup(cloud.Close)
+	s.T.Cleanup(func() {
+		cloud.Close()
+		if strays := cloud.Strays(); len(strays) > 0 {
+			s.T.Errorf("requests were meant for %v, past the configured endpoints", strays)
+		}
+	})
 	a := &AWS{Story: s, Cloud: cloud}
 	for i := range awsapi.Zones {
 		a.Public, a.Private = append(a.Public, cloud.Network.Public[i].ID), append(a.Private, cloud.Network.Private[i].ID)
 	}
 	s.Set(a.SignIn(a.Keys(journal.Provider)))
-	// Whatever service a provider might call, the call ends at the stand-in.
-	s.Setenv("AWS_ENDPOINT_URL=" + cloud.URL)
+	for name, value := range cloud.Fence() {
+		s.Setenv(name + "=" + value)
+	}
 	if s.Cluster != nil {
 		s.Must(awsccm.JoinNode(s.T.Context(), s.Cluster, cloud))
 	}

@@ -2,6 +2,9 @@ package awsapi_test
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
 	"slices"
 	"strings"
 	"testing"
@@ -115,6 +118,20 @@ func TestCallersAreToldApart(t *testing.T) {
 	must(t, err)
 	if len(elsewhere.LoadBalancers) != 0 {
 		t.Error("another region shows the load balancer")
+	}
+}
+
+func TestTheFenceForwardsNothing(t *testing.T) {
+	b := newBed(t)
+	proxy, err := url.Parse(b.Fence()["HTTPS_PROXY"])
+	must(t, err)
+	beyond := httptest.NewTLSServer(http.NotFoundHandler())
+	defer beyond.Close()
+	config := b.config
+	config.BaseEndpoint, config.HTTPClient = &beyond.URL, &http.Client{Transport: &http.Transport{Proxy: http.ProxyURL(proxy)}}
+	wantCode(t, errorOf(sts.NewFromConfig(config).GetCallerIdentity(t.Context(), nil)), "no answer")
+	if got := b.Strays(); !slices.Equal(got, []string{beyond.Listener.Addr().String()}) {
+		t.Errorf("the strays are %v", got)
 	}
 }
 

@@ -42,13 +42,9 @@ func (s *Server) Credentials(actor journal.Actor) Credentials {
 // Environment returns the variables that point an AWS SDK at the stand-in, and nowhere else, as actor.
 func (s *Server) Environment(actor journal.Actor) map[string]string {
 	keys := s.Credentials(actor)
-	return map[string]string{
-		"AWS_ENDPOINT_URL":          s.URL,
-		"AWS_REGION":                Region,
-		"AWS_ACCESS_KEY_ID":         keys.AccessKey,
-		"AWS_SECRET_ACCESS_KEY":     keys.SecretKey,
-		"AWS_EC2_METADATA_DISABLED": "true",
-	}
+	variables := s.Fence()
+	variables["AWS_REGION"], variables["AWS_ACCESS_KEY_ID"], variables["AWS_SECRET_ACCESS_KEY"] = Region, keys.AccessKey, keys.SecretKey
+	return variables
 }
 
 // AddRole makes a role and returns its ARN.

@@ -38,6 +38,7 @@ type Server struct {
 	roles      map[string]Role     // by ARN
 	faults     []*armedFault
 	hooks      []*hook
+	strays     []string
 	buckets    map[string]*rate.Limiter
 }
 
