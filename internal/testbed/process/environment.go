@@ -2,9 +2,12 @@ package process
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/certs"
 )
@@ -13,9 +16,16 @@ import (
 // credential under a name nobody thought of stays out too.
 var inherited = []string{"PATH", "TMPDIR", "TZ", "LANG", "GOCOVERDIR"}
 
-// Environment returns variables that hold none of the caller's credentials, kubeconfig or proxies, turn off
-// what would reach beyond loopback, and trust the loopback certificate. It creates home, which takes the
-// place of the caller's home folder.
+// deadEnd returns the URL of a proxy that refuses every request. Go programs send it all but those for loopback.
+var deadEnd = sync.OnceValue(func() string {
+	return httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		http.Error(w, "the testbed reaches loopback only, and not "+r.Host, http.StatusForbidden)
+	})).URL
+})
+
+// Environment returns variables that hold none of the caller's credentials, kubeconfig or proxies, stop
+// requests that would reach beyond loopback, and trust the loopback certificate. It creates home, which
+// takes the place of the caller's home folder.
 func Environment(home string) ([]string, error) {
 	if err := os.MkdirAll(home, 0o700); err != nil {
 		return nil, err
@@ -28,6 +38,8 @@ func Environment(home string) ([]string, error) {
 		"HOME=" + home,
 		"SSL_CERT_FILE=" + caFile,
 		"SSL_CERT_DIR=" + filepath.Join(home, "no-other-authorities"),
+		"HTTP_PROXY=" + deadEnd(),
+		"HTTPS_PROXY=" + deadEnd(),
 		"CHECKPOINT_DISABLE=1",
 		"AWS_EC2_METADATA_DISABLED=true",
 		// The children are short-lived and memory is cheaper than processor time.

@@ -9,12 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
-
-	"github.com/hashicorp/go-version"
-	"github.com/hashicorp/hc-install/product"
-	"github.com/hashicorp/hc-install/releases"
-	"sigs.k8s.io/controller-runtime/pkg/envtest"
 )
 
 // installer installs a tool into dir, which does not exist yet, and returns the program's path.
@@ -57,38 +51,16 @@ func locate(tool Tool, dir string) (string, error) {
 }
 
 func fromHashiCorp(ctx context.Context, box toolbox, tool Tool, dir string) (string, error) {
-	defer box.announce(fmt.Sprintf("Downloading %s from HashiCorp", tool))()
-	binary := tool.Name
-	if strings.HasPrefix(tool.Name, providerPrefix) {
-		binary = fmt.Sprintf("%s_v%s_x5", tool.Name, tool.Version)
-	}
-	if err := os.MkdirAll(dir, 0o750); err != nil {
-		return "", err
-	}
-	release := releases.ExactVersion{
-		Product:    product.Product{Name: tool.Name, BinaryName: func() string { return binary }},
-		Version:    version.Must(version.NewVersion(tool.Version)),
-		InstallDir: dir,
-		Timeout:    15 * time.Minute,
-	}
-	return release.Install(ctx)
+	return download(ctx, box, tool, dir, "hashicorp", tool.Version)
 }
 
-// fromEnvtest takes envtest's newest bundle for the pinned minor version of Kubernetes, with the etcd in it.
-// envtest downloads only as a part of starting a control plane.
-func fromEnvtest(_ context.Context, box toolbox, tool Tool, dir string) (string, error) {
-	defer box.announce(fmt.Sprintf("Downloading %s with envtest", tool.Name))()
-	environment := envtest.Environment{
-		UseExistingCluster:          new(false),
-		DownloadBinaryAssets:        true,
-		DownloadBinaryAssetsVersion: kubernetesMinor,
-		BinaryAssetsDirectory:       dir,
-		ControlPlaneStartTimeout:    2 * time.Minute,
-	}
-	if _, err := environment.Start(); err != nil {
-		return "", err
-	}
-	if err := environment.Stop(); err != nil {
+func fromEnvtest(ctx context.Context, box toolbox, tool Tool, dir string) (string, error) {
+	return download(ctx, box, tool, dir, "envtest", kubernetesMinor)
+}
+
+func download(ctx context.Context, box toolbox, tool Tool, dir, maker, version string) (string, error) {
+	defer box.announce(fmt.Sprintf("Downloading %s from %s", tool.Name, maker))()
+	if _, err := box.runGo(ctx, root, nil, "run", "./internal/testbed/cmd/download", maker, tool.Name, version, dir); err != nil {
 		return "", err
 	}
 	return locate(tool, dir)
