@@ -53,7 +53,7 @@ func (c *Client) Annotations(ctx context.Context, request AnnotationRequest) (ma
 	if err != nil {
 		return nil, err
 	}
-	mappings, err := pairAddresses(request, ids, subnets)
+	mappings, err := pairAddresses(request, ids, subnets, c.region)
 	if err != nil {
 		return nil, err
 	}
@@ -98,16 +98,16 @@ func parseSubnetIDs(given []string) ([]string, error) {
 }
 
 // pairAddresses gives each subnet its addresses.
-func pairAddresses(request AnnotationRequest, ids []string, subnets []Subnet) ([]Mapping, error) {
+func pairAddresses(request AnnotationRequest, ids []string, subnets []Subnet, region string) ([]Mapping, error) {
 	refuse := func(summary, format string, args ...any) error {
 		return &refusal.Error{Summary: summary, Detail: fmt.Sprintf(format, args...), Argument: refusal.At("addresses")}
 	}
 	mappings := make([]Mapping, len(ids))
 	for i, id := range ids {
+		mappings[i] = Mapping{SubnetID: id, At: refusal.At("subnet_ids"), listedAt: refusal.At("addresses")}
 		if !slices.ContainsFunc(subnets, func(s Subnet) bool { return s.ID == id }) {
-			return []Mapping{{SubnetID: id, At: refusal.At("subnet_ids")}}, nil // Placing it says that it does not exist.
+			return nil, noSubnet(mappings[i], region)
 		}
-		mappings[i] = Mapping{SubnetID: id, At: refusal.At("addresses")}
 	}
 
 	var public []netip.Addr

@@ -99,16 +99,14 @@ type Endpoints struct {
 // load resolves the configuration without a request: credentials are fetched
 // when the first call is signed.
 func (c Config) load(ctx context.Context) (sdk.Config, error) {
-	options, err := c.loadOptions()
+	loaded, err := c.loadChain(ctx)
 	if err != nil {
 		return sdk.Config{}, err
 	}
-	loaded, err := config.LoadDefaultConfig(ctx, options...)
-	if err != nil {
-		return sdk.Config{}, fmt.Errorf("loading the AWS configuration: %w", err)
-	}
-	if loaded.Region == "" {
-		return sdk.Config{}, ErrNoRegion
+	if endpoint := c.sts(loaded).Options().BaseEndpoint; endpoint != nil {
+		if loaded, err = c.loadChain(ctx, chainEndpoint(endpoint)...); err != nil {
+			return sdk.Config{}, err
+		}
 	}
 	if c.WebIdentity != nil {
 		provider, err := c.WebIdentity.provider(c.sts(loaded))
@@ -121,6 +119,42 @@ func (c Config) load(ctx context.Context) (sdk.Config, error) {
 		loaded.Credentials = sdk.NewCredentialsCache(c.AssumeRole.provider(c.sts(loaded)))
 	}
 	return loaded, nil
+}
+
+func (c Config) loadChain(ctx context.Context, more ...func(*config.LoadOptions) error) (sdk.Config, error) {
+	options, err := c.loadOptions()
+	if err != nil {
+		return sdk.Config{}, err
+	}
+	loaded, err := config.LoadDefaultConfig(ctx, append(options, more...)...)
+	if err != nil {
+		return sdk.Config{}, fmt.Errorf("loading the AWS configuration: %w", err)
+	}
+	if loaded.Region == "" {
+		return sdk.Config{}, ErrNoRegion
+	}
+	return loaded, nil
+}
+
+// chainEndpoint points the chain's own STS clients, for a profile's role_arn or a
+// token file, at the endpoint. The SDK builds them before it has read any endpoint
+// but AWS_ENDPOINT_URL_STS, so they would send their secrets to the public one.
+func chainEndpoint(endpoint *string) []func(*config.LoadOptions) error {
+	moved := func(client *sts.Client) *sts.Client {
+		return sts.New(client.Options(), func(o *sts.Options) { o.BaseEndpoint = endpoint })
+	}
+	return []func(*config.LoadOptions) error{
+		config.WithAssumeRoleCredentialOptions(func(o *stscreds.AssumeRoleOptions) {
+			if client, ok := o.Client.(*sts.Client); ok {
+				o.Client = moved(client)
+			}
+		}),
+		config.WithWebIdentityRoleCredentialOptions(func(o *stscreds.WebIdentityRoleOptions) {
+			if client, ok := o.Client.(*sts.Client); ok {
+				o.Client = moved(client)
+			}
+		}),
+	}
 }
 
 func (c Config) loadOptions() ([]func(*config.LoadOptions) error, error) {
@@ -149,14 +183,6 @@ func (c Config) loadOptions() ([]func(*config.LoadOptions) error, error) {
 	}
 	if c.SkipMetadata {
 		options = append(options, config.WithEC2IMDSClientEnableState(imds.ClientDisabled))
-	}
-	if c.Endpoints.STS != "" {
-		// The chain builds STS clients of its own, for a profile's role_arn.
-		options = append(options, config.WithServiceOptions(func(_ string, serviceOptions any) {
-			if o, ok := serviceOptions.(*sts.Options); ok {
-				o.BaseEndpoint = &c.Endpoints.STS
-			}
-		}))
 	}
 	if c.CustomCABundle != "" {
 		bundle, err := os.ReadFile(expandHome(c.CustomCABundle))

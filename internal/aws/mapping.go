@@ -31,6 +31,8 @@ type Mapping struct {
 
 	// At is where the mapping was written, for refusals.
 	At refusal.Path
+	// listedAt is set where the addresses were written apart from it, as one list.
+	listedAt refusal.Path
 }
 
 // HasElasticIP says whether the mapping names an Elastic IP, in either way.
@@ -44,11 +46,10 @@ func (m Mapping) SatisfiedBy(zone Zone) bool {
 		matches(m.PublicIP, zone.PublicIP) && matches(m.PrivateIP, zone.PrivateIP) && matches(m.IPv6, zone.IPv6)
 }
 
-// argument is the path of one of the mapping's addresses. Addresses that were
-// given as one list have no path of their own.
+// argument is the path of one of the mapping's addresses.
 func (m Mapping) argument(name string) refusal.Path {
-	if len(m.At) < 2 {
-		return m.At
+	if m.listedAt != nil {
+		return m.listedAt
 	}
 	return m.At.Attribute(name)
 }
@@ -94,12 +95,7 @@ func newPlacement(mappings []Mapping, subnets []Subnet, elasticIPs []ElasticIP, 
 	for _, mapping := range mappings {
 		subnet, exists := p.subnet(mapping.SubnetID)
 		if !exists {
-			faults = append(faults, &refusal.Error{
-				Summary:  "Subnet not found",
-				Detail:   fmt.Sprintf("This account has no subnet %s in %s.", mapping.SubnetID, region),
-				Cure:     "Check the ID, and the provider's account and region.",
-				Argument: mapping.At,
-			})
+			faults = append(faults, noSubnet(mapping, region))
 			continue
 		}
 		elastic, err := mapping.elasticIP(elasticIPs, region)
@@ -143,6 +139,15 @@ func (p placement) admit(mapping Mapping, subnet Subnet, elastic ElasticIP) erro
 		}
 	}
 	return nil
+}
+
+func noSubnet(mapping Mapping, region string) error {
+	return &refusal.Error{
+		Summary:  "Subnet not found",
+		Detail:   fmt.Sprintf("This account has no subnet %s in %s.", mapping.SubnetID, region),
+		Cure:     "Check the ID, and the provider's account and region.",
+		Argument: mapping.At,
+	}
 }
 
 func otherVPC(mapping Mapping, have, want string) error {

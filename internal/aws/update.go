@@ -77,6 +77,7 @@ func settledPlacement(lb LoadBalancer, mappings []Mapping) (placement, bool) {
 		if !present || !mapping.SatisfiedBy(zone) {
 			return placement{}, false
 		}
+		zone.PrivateIP, zone.IPv6 = mapping.PrivateIP, mapping.IPv6 // What is not asked for may go.
 		placed.zones[zone.SubnetID] = zone
 	}
 	return placed, true

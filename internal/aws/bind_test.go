@@ -1,0 +1,132 @@
+package aws
+
+import (
+	"testing"
+	"time"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
+)
+
+var boundService = service.Name{Namespace: "dns", Name: "coredns"}
+
+func bindingOn(port int32) BindingSpec {
+	return BindingSpec{Port: port, Protocol: TCP, Service: boundService, TargetType: TargetPods}
+}
+
+func (s BindingSpec) idOn(arn ARN) BindingID {
+	return BindingID{LoadBalancer: Reference{ARN: arn}, Port: s.Port, GroupName: s.GroupName(arn)}
+}
+
+func (a *account) bind(arn ARN, spec BindingSpec) Binding {
+	a.t.Helper()
+	return a.rebind(spec.idOn(arn), spec, nil)
+}
+
+func (a *account) rebind(id BindingID, spec BindingSpec, priorTags Tags) Binding {
+	a.t.Helper()
+	group, err := a.client.EnsureGroup(a.ctx, GroupRequest{Name: id.GroupName, VPCID: a.Network.VPCID, Spec: spec, PriorTags: priorTags})
+	must(a.t, err)
+	listener, err := a.client.EnsureListener(a.ctx, id, spec, group.ARN)
+	must(a.t, err)
+	return Binding{Listener: listener, Group: group}
+}
+
+func TestBindingSurvivesLostAnswersAndLag(t *testing.T) {
+	a := newAccount(t)
+	arn, spec := a.create(a.spec("")), bindingOn(53)
+	a.lagUntil(awsapi.Match{Action: "DescribeTargetGroups", Skip: 5}, awsapi.Lags{Visible: time.Hour})
+	a.Inject(awsapi.Fault{Match: awsapi.Match{Writes: true}, Trouble: awsapi.LostAnswer, Rate: 1})
+
+	binding := a.bind(arn, spec)
+	equal(t, string(binding.Group.ARN), a.Account().ListenersOf(string(arn))[53].TargetGroupARN)
+	equal(t, 1, len(a.Account().TargetGroups))
+
+	must(t, a.client.Unbind(a.ctx, spec.idOn(arn)))
+	equal(t, 0, len(a.Account().TargetGroups)+len(a.Account().Listeners))
+}
+
+func TestBindingChangesInPlace(t *testing.T) {
+	a := newAccount(t)
+	arn, before := a.create(a.spec("")), bindingOn(443)
+	before.Protocol, before.CertificateARN = TLS, "arn:aws:acm:eu-west-1:111122223333:certificate/old"
+	before.Tags = Tags{"dropped": "1", tagAutoModeCluster: "prod"}
+	before.HealthCheck = HealthCheck{Path: "/healthz", IntervalSeconds: 5}
+	first := a.bind(arn, before)
+
+	after := before
+	after.Service, after.CertificateARN = gateway, "arn:aws:acm:eu-west-1:111122223333:certificate/new"
+	after.Tags, after.HealthCheck = nil, HealthCheck{}
+	after.Attributes = map[string]string{"proxy_protocol_v2.enabled": "true"}
+	second := a.rebind(before.idOn(arn), after, before.Tags)
+
+	equal(t, first.Listener.ARN, second.Listener.ARN)
+	equal(t, first.Group.ARN, second.Group.ARN)
+	equal(t, after.CertificateARN, a.Account().ListenersOf(string(arn))[443].CertificateARN)
+	equal(t, Tags{tagBoundService: gateway.String()}, second.Group.Tags)
+	equal(t, HealthCheck{}.WithDefaults(), second.Group.HealthCheck)
+	attributes, err := a.client.GroupAttributes(a.ctx, second.Group.ARN)
+	must(t, err)
+	equal(t, "true", attributes["proxy_protocol_v2.enabled"])
+
+	mark := a.Journal.Len()
+	a.rebind(before.idOn(arn), after, nil)
+	equal(t, nil, a.writesSince(mark))
+}
+
+func TestBindingRefusals(t *testing.T) {
+	a := newAccount(t)
+	own, spec := a.create(a.spec("")), bindingOn(443)
+	a.bind(own, spec)
+	check := func(arn ARN) func() error {
+		return func() error {
+			_, err := a.client.CheckBinding(a.ctx, BindingID{LoadBalancer: Reference{ARN: arn}, Port: 443}, spec, snapshot.Shared)
+			return err
+		}
+	}
+
+	a.refuses(check(own), "dns/coredns", "import {", string(own)+":443")
+	a.refuses(check(a.seed("by-hand", a.spec(""), nil)), "Port in use")
+	equal(t, false, a.refuses(check(a.seedForGateway(a.spec(""))), gateway.String(), "The way that lasts").Live)
+	a.refuses(check(a.seed(gatewayService(nil).CloudName(), a.spec(""), nil)), "cloud-provider-aws")
+}
+
+func TestListenerThatTakesThePortFirstIsLeftAlone(t *testing.T) {
+	a := newAccount(t)
+	arn, spec := a.create(a.spec("")), bindingOn(53)
+	lb := a.live(arn)
+	group, err := a.client.EnsureGroup(a.ctx, GroupRequest{Name: spec.GroupName(arn), VPCID: lb.VPCID, Spec: spec})
+	must(t, err)
+	a.Before(awsapi.Match{Action: "CreateListener"}, func(awsapi.Request) {
+		a.byHand(func(account *awsapi.Account) error { return account.Forward(lb, 53) })
+	})
+
+	_, err = a.client.EnsureListener(a.ctx, spec.idOn(arn), spec, group.ARN)
+	wantRefusal(t, err, "Port in use")
+	must(t, a.client.Unbind(a.ctx, spec.idOn(arn)))
+	equal(t, 1, len(a.Account().ListenersOf(string(arn))))
+	equal(t, nil, a.Account().TargetGroupNamed(group.Name))
+}
+
+func TestUnbindYieldsToAnotherListenerOnItsTargetGroup(t *testing.T) {
+	a := newAccount(t)
+	arn, spec := a.create(a.spec("")), bindingOn(53)
+	binding := a.bind(arn, spec)
+	a.byHand(func(account *awsapi.Account) error {
+		_, err := account.CreateListener(awsapi.Listener{LoadBalancerARN: string(arn), Port: 5353, Protocol: "TCP", TargetGroupARN: string(binding.Group.ARN)})
+		return err
+	})
+	a.refuses(func() error { return a.client.Unbind(a.ctx, spec.idOn(arn)) }, "port 5353")
+}
+
+func TestUnbindAfterTheLoadBalancerIsGone(t *testing.T) {
+	a := newAccount(t)
+	arn, spec := a.create(a.spec("")), bindingOn(53)
+	a.bind(arn, spec)
+	must(t, a.Do(journal.Test, func(account *awsapi.Account) error { return account.DeleteLoadBalancer(string(arn)) }))
+
+	must(t, a.client.Unbind(a.ctx, spec.idOn(arn)))
+	equal(t, 0, len(a.Account().TargetGroups))
+}

@@ -1,0 +1,150 @@
+package aws
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/aws/smithy-go"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
+)
+
+// callerWith says as whom the stand-in takes a client with this configuration.
+func (a *account) callerWith(config Config) (journal.Actor, error) {
+	client, err := New(a.ctx, config)
+	if err != nil {
+		return "", err
+	}
+	if _, err := client.NetworkLoadBalancers(a.ctx, snapshot.Fresh); err != nil {
+		return "", err
+	}
+	return a.Journal.Since(a.Journal.Len() - 1)[0].Actor, nil
+}
+
+func writeFile(t *testing.T, directory, name, content string) string {
+	t.Helper()
+	path := filepath.Join(directory, name)
+	must(t, os.WriteFile(path, []byte(content), 0o600))
+	return path
+}
+
+func TestSignIn(t *testing.T) {
+	a := newSerialAccount(t)
+	home := t.TempDir()
+	t.Setenv("HOME", home)
+	deployer := a.AddRole(awsapi.Role{Name: "deployer", Actor: "deployer", ExternalID: "secret-knock"})
+	ci := a.AddRole(awsapi.Role{Name: "ci", Actor: "ci", WebIdentityToken: "oidc-token"})
+	tokenFile := writeFile(t, home, "token", "oidc-token")
+	keys := a.Credentials("profile")
+	writeFile(t, home, "credentials", fmt.Sprintf("[base]\naws_access_key_id=%s\naws_secret_access_key=%s\n", keys.AccessKey, keys.SecretKey))
+	writeFile(t, home, "config", fmt.Sprintf(
+		"[profile base]\nregion=%[1]s\n[profile chained]\nregion=%[1]s\nsource_profile=base\nrole_arn=%[2]s\nexternal_id=secret-knock\n",
+		awsapi.Region, deployer))
+	profile := func(name string) func(*Config) {
+		return func(c *Config) {
+			*c = Config{Profile: name, SharedConfigFiles: []string{"~/config"}, SharedCredentialsFiles: []string{"~/credentials"}, Endpoints: c.Endpoints}
+		}
+	}
+	assume := &AssumeRole{Role: Role{ARN: deployer}, ExternalID: "secret-knock"}
+
+	for name, test := range map[string]struct {
+		edit func(*Config)
+		want journal.Actor
+	}{
+		"static keys":         {func(*Config) {}, journal.Provider},
+		"profile":             {profile("base"), "profile"},
+		"profile with a role": {profile("chained"), "deployer"},
+		"assume role":         {func(c *Config) { c.AssumeRole = assume }, "deployer"},
+		"web identity":        {func(c *Config) { c.WebIdentity = &WebIdentity{Role: Role{ARN: ci}, Token: "oidc-token"} }, "ci"},
+		"web identity file, then a role": {func(c *Config) {
+			c.AccessKey, c.SecretKey = "", ""
+			c.WebIdentity, c.AssumeRole = &WebIdentity{Role: Role{ARN: ci}, TokenFile: tokenFile}, assume
+		}, "deployer"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			config := a.config()
+			test.edit(&config)
+			got, err := a.callerWith(config)
+			must(t, err)
+			equal(t, test.want, got)
+		})
+	}
+}
+
+func TestEnvironmentAloneIsEnough(t *testing.T) {
+	a := newSerialAccount(t)
+	for name, value := range a.Environment("from-environment") {
+		t.Setenv(name, value)
+	}
+	got, err := a.callerWith(Config{})
+	must(t, err)
+	equal(t, "from-environment", got)
+
+	for _, name := range []string{"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_ENDPOINT_URL_STS"} {
+		must(t, os.Unsetenv(name))
+	}
+	t.Setenv("AWS_ENDPOINT_URL", a.URL)
+	t.Setenv("AWS_ROLE_ARN", a.AddRole(awsapi.Role{Name: "ci", Actor: "ci", WebIdentityToken: "oidc-token"}))
+	t.Setenv("AWS_WEB_IDENTITY_TOKEN_FILE", writeFile(t, t.TempDir(), "token", "oidc-token"))
+	got, err = a.callerWith(Config{})
+	must(t, err)
+	equal(t, "ci", got)
+}
+
+func TestEndpointsBeatTheEnvironment(t *testing.T) {
+	a, other := newSerialAccount(t), newSerialAccount(t)
+	t.Setenv("AWS_ENDPOINT_URL", other.URL)
+	t.Setenv("AWS_ENDPOINT_URL_STS", other.URL)
+	role := a.AddRole(awsapi.Role{Name: "ci", Actor: "ci", WebIdentityToken: "oidc-token"})
+	t.Setenv("AWS_ROLE_ARN", role)
+	t.Setenv("AWS_WEB_IDENTITY_TOKEN_FILE", writeFile(t, t.TempDir(), "token", "oidc-token"))
+	mark := other.Journal.Len()
+
+	got, err := a.callerWith(Config{Region: awsapi.Region, Endpoints: a.endpoints()})
+	must(t, err)
+	equal(t, "ci", got)
+	equal(t, mark, other.Journal.Len())
+}
+
+func TestFaultsOfSignIn(t *testing.T) {
+	a := newAccount(t)
+	role := a.AddRole(awsapi.Role{Name: "ci", Actor: "ci", WebIdentityToken: "oidc-token"})
+
+	config := a.config()
+	config.Region = ""
+	if _, err := a.callerWith(config); !errors.Is(err, ErrNoRegion) {
+		t.Errorf("without a region: %v", err)
+	}
+
+	config = a.config()
+	config.WebIdentity = &WebIdentity{Role: Role{ARN: role}, Token: "stolen-token"}
+	_, err := a.callerWith(config)
+	wantRefusal(t, err, "Cannot sign in to AWS", "AssumeRoleWithWebIdentity")
+	if strings.Contains(err.Error(), "stolen-token") {
+		t.Errorf("the error shows the token: %v", err)
+	}
+
+	config = a.config()
+	config.AccessKey = "AKIAUNKNOWN"
+	_, err = a.callerWith(config)
+	wantRefusal(t, err, "AWS rejected the credentials")
+
+	a.Inject(awsapi.Fault{Trouble: awsapi.AccessDenied})
+	_, err = a.callerWith(a.config())
+	wantRefusal(t, err, "Allow elasticloadbalancing:DescribeLoadBalancers")
+}
+
+func TestSignatureFaultDoesNotQuoteTheSessionToken(t *testing.T) {
+	err := explain(&smithy.OperationError{OperationName: "DescribeTags", Err: &smithy.GenericAPIError{
+		Code: "SignatureDoesNotMatch", Message: "The Canonical String should have been x-amz-security-token:SESSIONTOKEN",
+	}})
+	if refused := wantRefusal(t, err, "SignatureDoesNotMatch"); strings.Contains(refused.Error(), "SESSIONTOKEN") {
+		t.Errorf("the error shows the token: %v", err)
+	}
+}

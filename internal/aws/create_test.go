@@ -1,0 +1,263 @@
+package aws
+
+import (
+	"net/netip"
+	"testing"
+	"time"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
+)
+
+func TestCreateWaitsOutInvisibilityAndProvisioning(t *testing.T) {
+	a := newAccount(t)
+	a.SetLags(awsapi.Lags{Visible: time.Hour, Provisioning: 3 * time.Hour})
+	for _, skip := range []int{2, 4} {
+		a.Before(awsapi.Match{Action: "DescribeLoadBalancers", Skip: skip}, func(awsapi.Request) { a.Advance(2 * time.Hour) })
+	}
+	spec := a.spec("203.0.113.10", "203.0.113.11")
+	spec.Tags = Tags{"team": "voice"}
+
+	outcome, err := a.client.Create(a.ctx, a.request(spec, Spec{}))
+	must(t, err)
+	equal(t, "active", string(outcome.LoadBalancer.State))
+	equal(t, "voice", outcome.LoadBalancer.Tags["team"])
+	a.wantAddresses(outcome.LoadBalancer.ARN, "203.0.113.10", "203.0.113.11")
+	equal(t, []string{"CreateLoadBalancer"}, a.writesSince(0))
+}
+
+func TestCreateSettlesALostAnswerByReading(t *testing.T) {
+	a := newAccount(t)
+	a.Inject(awsapi.Fault{Match: awsapi.Match{Writes: true}, Trouble: awsapi.LostAnswer})
+	a.wantAddresses(a.create(a.spec("203.0.113.10")), "203.0.113.10")
+	equal(t, []string{"CreateLoadBalancer"}, a.writesSince(0))
+}
+
+func TestCreateSettlesALostAnswerThatReadsDoNotShowYet(t *testing.T) {
+	a := newAccount(t)
+	a.lagUntil(awsapi.Match{Action: "DescribeLoadBalancers", Skip: 4}, awsapi.Lags{Visible: time.Hour})
+	a.Inject(awsapi.Fault{Match: awsapi.Match{Writes: true}, Trouble: awsapi.LostAnswer})
+	a.wantAddresses(a.create(a.spec("203.0.113.10")), "203.0.113.10")
+	equal(t, 1, len(a.Account().LoadBalancers))
+}
+
+func TestCreateRetriesThrottlingAndServerFaults(t *testing.T) {
+	a := newAccount(t)
+	a.Inject(awsapi.Fault{Match: awsapi.Match{Writes: true}, Trouble: awsapi.Throttled, Times: 2})
+	a.Inject(awsapi.Fault{Match: awsapi.Match{Writes: true}, Trouble: awsapi.ServerError})
+	a.wantAddresses(a.create(a.spec("203.0.113.10")), "203.0.113.10")
+}
+
+func TestCreateDoesNotTakeSuccessForOwnership(t *testing.T) {
+	a := newAccount(t)
+	spec := a.spec("")
+	a.Before(awsapi.Match{Action: "CreateLoadBalancer"}, func(awsapi.Request) { a.seed("edge", spec, nil) })
+
+	outcome, err := a.client.Create(a.ctx, a.request(spec, Spec{}))
+	wantRefusal(t, err, "name in use")
+	equal(t, "", outcome.LoadBalancer.ARN)
+}
+
+func TestInterruptedCreateNamesTheImportBlock(t *testing.T) {
+	a := newAccount(t)
+	spec := a.spec("203.0.113.10")
+	_, err := a.client.Create(a.cancelledAt(awsapi.Match{Action: "DescribeListeners"}), a.request(spec, Spec{}))
+	wantError(t, err, "may exist")
+
+	a.restart()
+	a.refusesCreate(spec, "interrupted", "import {", a.Account().LoadBalancerNamed("edge").ARN)
+}
+
+func TestCreateWaitsForAnAddressThatIsBeingReleased(t *testing.T) {
+	a := newAccount(t)
+	spec := a.spec("203.0.113.10")
+	earlier := a.seedForGateway(spec)
+	a.lagUntil(awsapi.Match{Action: "DescribeAddresses", Skip: 4}, awsapi.Lags{Release: time.Hour})
+	a.byHand(func(account *awsapi.Account) error { return account.DeleteLoadBalancer(string(earlier)) })
+
+	_, err := a.client.CheckCreate(a.ctx, a.request(spec, Spec{}), "")
+	must(t, err)
+	a.wantAddresses(a.create(spec), "203.0.113.10")
+	equal(t, []string{"CreateLoadBalancer"}, a.writesSince(0))
+}
+
+func TestCreateRefusals(t *testing.T) {
+	onInstance := func(a *account, nic awsapi.Interface) {
+		a.byHand(func(account *awsapi.Account) error {
+			_, err := account.AddInstance(nic, nil)
+			return err
+		})
+	}
+	for name, test := range map[string]struct {
+		arrange  func(*account) Spec
+		text     []string
+		argument string
+		live     bool
+	}{
+		"unknown Elastic IP": {func(a *account) Spec {
+			spec := a.spec("")
+			spec.Mappings[0] = a.mapping(0, "203.0.113.99")
+			return spec
+		}, []string{"203.0.113.99 is not an Elastic IP"}, argPublicIP, false},
+		"address and allocation disagree": {func(a *account) Spec {
+			spec := a.spec("203.0.113.10")
+			spec.Mappings[0].AllocationID = a.allocation("203.0.113.11")
+			return spec
+		}, []string{"disagree"}, argAllocationID, false},
+		"one Elastic IP twice": {func(a *account) Spec {
+			return a.spec("203.0.113.10", "203.0.113.10")
+		}, []string{"used twice"}, argPublicIP, false},
+		"Elastic IP on an instance": {func(a *account) Spec {
+			onInstance(a, awsapi.Interface{SubnetID: a.subnet(0), AllocationID: a.allocation("203.0.113.10")})
+			return a.spec("203.0.113.10")
+		}, []string{"203.0.113.10 is held by instance i-"}, argPublicIP, true},
+		"one of a controller's addresses": {func(a *account) Spec {
+			a.seedForGateway(a.spec("203.0.113.10", "203.0.113.11"))
+			return a.spec("203.0.113.10", "203.0.113.12")
+		}, []string{"Service istio-system/gateway", "import {"}, argPublicIP, true},
+		"another resource's load balancer": {func(a *account) Spec {
+			spec := a.spec("203.0.113.10")
+			a.create(spec)
+			spec.Name = "other"
+			return spec
+		}, []string{`load balancer "edge"`, "import {"}, argPublicIP, true},
+		"private address on an instance": {func(a *account) Spec {
+			onInstance(a, awsapi.Interface{SubnetID: a.Network.Private[0].ID, PrivateIP: "10.0.10.254"})
+			return a.spec("10.0.10.254")
+		}, []string{"held by instance i-", "free: 10.0.10.253, 10.0.10.252, 10.0.10.251"}, argPrivateIP, true},
+		"private address outside its subnet": {func(a *account) Spec {
+			return a.spec("10.0.11.200")
+		}, []string{"10.0.11.200 is outside", "10.0.10.0/24"}, argPrivateIP, false},
+		"reserved address": {func(a *account) Spec {
+			return a.spec("10.0.10.3")
+		}, []string{"Reserved address"}, argPrivateIP, false},
+		"IPv6 address outside its subnet": {func(a *account) Spec {
+			spec := a.spec("")
+			spec.Mappings[0].IPv6 = netip.MustParseAddr("2001:db8:0:1::10")
+			return spec
+		}, []string{"is outside"}, argIPv6, false},
+		"two subnets in a zone": {func(a *account) Spec {
+			spec := a.spec("")
+			spec.Mappings = append(spec.Mappings, Mapping{SubnetID: a.Network.Private[0].ID, At: refusal.At("subnet_mappings")})
+			return spec
+		}, []string{"both in eu-west-1a"}, "subnet_mappings", false},
+		"unknown subnet": {func(a *account) Spec {
+			spec := a.spec("")
+			spec.Mappings = append(spec.Mappings, Mapping{SubnetID: "subnet-0badbadbadbadbad0", At: refusal.At("subnet_mappings")})
+			return spec
+		}, []string{"no subnet subnet-0badbadbadbadbad0"}, "subnet_mappings", false},
+		"name taken, in another letter case": {func(a *account) Spec {
+			a.seed("EDGE", a.spec(""), nil)
+			return a.spec("203.0.113.10")
+		}, []string{"name in use", "import {"}, "name", true},
+		"loan to a Service that has a load balancer": {func(a *account) Spec {
+			a.seedForGateway(a.spec("203.0.113.11"))
+			return lent(a.spec("203.0.113.10"))
+		}, []string{"would delete one of the two"}, "lend_to", true},
+		"loan to a Service of the other scheme": {func(a *account) Spec {
+			a.cluster.has(gatewayService(map[string]string{annotationScheme: "internal"}))
+			return lent(a.spec("203.0.113.10"))
+		}, []string{"would delete this internet-facing one"}, "lend_to", true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			a := newAccount(t)
+			spec := test.arrange(a)
+			refused := a.refusesCreate(spec, test.text...)
+			equal(t, test.argument, refused.Argument[len(refused.Argument)-1].Attribute)
+			equal(t, test.live, refused.Live)
+
+			_, err := a.client.CheckCreate(a.ctx, a.request(spec, Spec{}), "")
+			wantRefusal(t, err, test.text...)
+		})
+	}
+}
+
+func TestCreateOverTheNameOfAnApplicationLoadBalancer(t *testing.T) {
+	a := newAccount(t)
+	_, err := a.Seed(journal.Test, awsapi.LoadBalancer{
+		Name: "edge", Type: awsapi.TypeApplication, Mappings: []awsapi.Mapping{{SubnetID: a.subnet(0)}, {SubnetID: a.subnet(1)}},
+	})
+	must(t, err)
+	_, err = a.client.Create(a.ctx, a.request(a.spec(""), Spec{}))
+	equal(t, refusal.At("name"), wantRefusal(t, err, "name in use").Argument)
+	equal(t, 1, len(refusal.Split(err)))
+}
+
+func TestPlanOfAReplacementPassesOverTheReplaced(t *testing.T) {
+	a := newAccount(t)
+	spec := a.spec("203.0.113.10")
+	arn := a.create(spec)
+	_, err := a.client.CheckCreate(a.ctx, a.request(spec, Spec{}), arn)
+	must(t, err)
+}
+
+func lent(spec Spec) Spec {
+	spec.LendTo = &Loan{Cluster: awsapi.ClusterName, Service: gateway}
+	return spec
+}
+
+func TestCreateAdoptsAControllersLoadBalancerWithoutAWrite(t *testing.T) {
+	a := newAccount(t)
+	spec := a.spec("203.0.113.10", "203.0.113.11")
+	arn := a.seedForGateway(spec)
+
+	warnings, err := a.client.CheckCreate(a.ctx, a.request(spec, Spec{}), "")
+	must(t, err)
+	wantWarning(t, warnings, "will be adopted")
+	equal(t, arn, a.create(spec))
+	equal(t, nil, a.writesSince(0))
+}
+
+func TestCreateDoesNotAdoptByItsSubnetsAlone(t *testing.T) {
+	a := newAccount(t)
+	spec := a.spec("", "")
+	if controllers := a.seedForGateway(spec); a.create(spec) == controllers {
+		t.Error("it adopted a load balancer that merely shares its subnets")
+	}
+}
+
+func TestCreateDoesNotAdoptAnotherResourcesLoan(t *testing.T) {
+	a := newAccount(t)
+	spec := lent(a.spec("203.0.113.10"))
+	a.create(spec)
+	a.refusesCreate(spec, "import {")
+}
+
+func TestLentLoadBalancerMirrorsWhatTheControllerRewrites(t *testing.T) {
+	a := newAccount(t)
+	spec := lent(a.spec("203.0.113.10"))
+	spec.Tags, spec.SecurityGroups = Tags{"team": "voice", "cost": "a=b"}, []string{a.securityGroup("edge")}
+	arn := a.create(spec)
+	if !a.live(arn).Tags.Has(awsapi.ControllerTags("prod", gateway.String())) {
+		t.Errorf("the controller would not find it by %v", a.live(arn).Tags)
+	}
+
+	equal(t, map[string]string{
+		annotationType: "external", annotationTargetType: "instance", annotationName: "edge", annotationScheme: "internet-facing",
+		annotationSubnets: a.subnet(0), annotationAllocations: a.allocation("203.0.113.10"),
+		annotationTags: "cost=a=b,team=voice", annotationSecurityGroups: spec.SecurityGroups[0],
+	}, a.observe(arn, a.request(spec, spec)).Annotations)
+}
+
+func (a *account) observe(arn ARN, request Request) Observation {
+	a.t.Helper()
+	lb, err := a.client.LoadBalancer(a.ctx, Reference{ARN: arn}, snapshot.Fresh)
+	must(a.t, err)
+	seen, err := a.client.Observe(a.ctx, lb, request, snapshot.Fresh)
+	must(a.t, err)
+	return seen
+}
+
+func TestRefreshFollowsARecreatedService(t *testing.T) {
+	a := newAccount(t)
+	spec := a.spec("203.0.113.10")
+	first := a.seedForGateway(spec)
+	a.byHand(func(account *awsapi.Account) error { return account.DeleteLoadBalancer(string(first)) })
+	second := a.seed("k8s-istiosys-gateway-9876543210", spec, awsapi.ControllerTags("prod", gateway.String()))
+
+	lb, err := a.client.Refresh(a.ctx, Reference{ARN: first}, spec, true)
+	must(t, err)
+	equal(t, second, lb.ARN)
+}

@@ -1,0 +1,204 @@
+package aws
+
+import (
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
+)
+
+func (a *account) destroy(arn ARN, removal Removal) error {
+	_, err := a.client.Delete(a.ctx, arn, removal)
+	return err
+}
+
+func (a *account) exists(arn ARN) bool {
+	_, err := a.Account().LoadBalancer(string(arn))
+	return err == nil
+}
+
+func TestDeleteWaitsUntilTheElasticIPsAreFree(t *testing.T) {
+	a := newAccount(t)
+	spec := a.spec("203.0.113.10")
+	arn := a.create(spec)
+	a.lagUntil(awsapi.Match{Action: "DescribeNetworkInterfaces", Skip: 2}, awsapi.Lags{Release: time.Hour})
+	a.Inject(awsapi.Fault{Match: awsapi.Match{Writes: true}, Trouble: awsapi.LostAnswer})
+
+	must(t, a.destroy(arn, a.removal(spec)))
+	a.byHand(func(account *awsapi.Account) error { return account.ReleaseAddress(account.Addresses[0].AllocationID) })
+	must(t, a.destroy(arn, a.removal(spec)))
+}
+
+func TestDeleteOfAControllersLoadBalancer(t *testing.T) {
+	ourNode := func(a *account) { a.cluster.nodes = []service.Node{{ProviderID: a.Network.NodeProviderID()}} }
+	for name, test := range map[string]struct {
+		arrange func(*account, *Removal)
+		deleted bool
+		warning string
+	}{
+		"Service alive":         {func(a *account, _ *Removal) { a.cluster.has(gatewayService(nil)); ourNode(a) }, false, "Service istio-system/gateway"},
+		"Service alive, forced": {func(a *account, r *Removal) { a.cluster.has(gatewayService(nil)); r.Force = true }, false, "Service istio-system/gateway"},
+		"cluster unreachable": {func(a *account, _ *Removal) {
+			a.cluster.census = service.Incomplete(errors.New("no route to host"))
+			ourNode(a)
+		}, false, "no route to host"},
+		"another cluster": {func(a *account, _ *Removal) {
+			var other awsapi.Network
+			a.byHand(func(account *awsapi.Account) (err error) {
+				other, err = account.AddNetwork(awsapi.ClusterName)
+				return err
+			})
+			a.cluster.has()
+			a.cluster.nodes = []service.Node{{ProviderID: other.NodeProviderID()}}
+		}, false, `shows it to be cluster "prod"`},
+		"gone, by a Node": {func(a *account, _ *Removal) { a.cluster.has(); ourNode(a) }, true, "Target groups left"},
+		"gone, by another Service": {func(a *account, _ *Removal) {
+			sibling := a.seed("sibling", a.spec(""), awsapi.CloudProviderTags("prod", "web/front"))
+			a.cluster.has(service.Service{Name: service.Name{Namespace: "web", Name: "front"}, Hostnames: []string{a.live(sibling).DNSName}})
+		}, true, "Target groups left"},
+		"gone, with an ignored listener": {func(a *account, r *Removal) {
+			a.cluster.has()
+			ourNode(a)
+			r.Ignore = ignoring(a.t, ownership.Listener, "443")
+		}, false, "left in place"},
+		"cluster gone, forced": {func(_ *account, r *Removal) { r.Force = true }, true, "Target groups left"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			a := newAccount(t)
+			spec := a.spec("203.0.113.10")
+			arn, removal := a.seedForGateway(spec), a.removal(spec)
+			test.arrange(a, &removal)
+			if test.deleted {
+				a.Journal.ServiceGone(journal.Selector{Object: string(arn)})
+			}
+
+			warnings, err := a.client.Delete(a.ctx, arn, removal)
+			must(t, err)
+			equal(t, test.deleted, !a.exists(arn))
+			wantWarning(t, warnings, test.warning)
+		})
+	}
+}
+
+func TestLettingGoTakesOnlyTheDeclaredTags(t *testing.T) {
+	a := newAccount(t)
+	spec := a.spec("203.0.113.10")
+	arn := a.seedForGateway(spec)
+	spec.Tags = Tags{"mine": "1", "mirrored": "1"}
+	a.create(spec)
+	a.cluster.has(gatewayService(map[string]string{annotationTags: "mirrored=1"}))
+
+	must(t, a.destroy(arn, a.removal(spec)))
+	equal(t, Tags(awsapi.ControllerTags("prod", gateway.String())).with(Tags{"mirrored": "1"}), Tags(a.live(arn).Tags))
+}
+
+func TestCreateBeforeDestroyLeavesWhatTheSuccessorAdopted(t *testing.T) {
+	a := newAccount(t)
+	spec := a.spec("203.0.113.10")
+	arn := a.seedForGateway(spec)
+	spec.Tags = Tags{"mine": "1"}
+	_, err := a.client.Create(a.ctx, a.request(spec, Spec{}))
+	must(t, err)
+
+	deposed := a.removal(spec)
+	deposed.Force = true
+	must(t, a.destroy(arn, deposed))
+	equal(t, "1", a.live(arn).Tags["mine"])
+}
+
+func TestDeleteWaitsForATerminatingService(t *testing.T) {
+	a := newAccount(t)
+	spec := a.spec("203.0.113.10")
+	arn, svc := a.seedForGateway(spec), gatewayService(nil)
+	svc.Terminating = true
+	a.cluster.has(svc)
+	a.Before(awsapi.Match{Action: "DescribeListeners", Skip: 2}, func(awsapi.Request) {
+		_ = a.Do(journal.Controller, func(account *awsapi.Account) error { return account.DeleteLoadBalancer(string(arn)) })
+	})
+
+	warnings, err := a.client.Delete(a.ctx, arn, a.removal(spec))
+	must(t, err)
+	equal(t, nil, warnings)
+	equal(t, false, a.exists(arn))
+	equal(t, nil, a.writesSince(0))
+}
+
+func TestDeleteOfALoan(t *testing.T) {
+	a := newAccount(t)
+	spec := lent(a.spec("203.0.113.10"))
+	idle := a.create(spec)
+	must(t, a.destroy(idle, a.removal(spec)))
+	equal(t, false, a.exists(idle))
+
+	// The controller may take twenty minutes to see the tags, so the Service alone is a claim.
+	wanted := a.create(spec)
+	a.cluster.has(gatewayService(nil))
+	must(t, a.destroy(wanted, a.removal(spec)))
+	equal(t, awsapi.ControllerTags("prod", gateway.String()), a.live(wanted).Tags)
+	equal(t, wanted, a.create(spec))
+}
+
+func TestDeleteYieldsToListeners(t *testing.T) {
+	a := newAccount(t)
+	spec := a.spec("")
+	arn := a.create(spec)
+	binding := a.bind(arn, bindingOn(53))
+	lb := a.live(arn)
+	lb.Tags = nil
+	a.byHand(func(account *awsapi.Account) error { return account.Forward(lb, 8080) })
+	removal := a.removal(spec)
+	destroy := func() error { return a.destroy(arn, removal) }
+
+	a.refuses(destroy, `"TCP:53" of Service dns/coredns`, "TCP:8080")
+	removal.Force = true
+	a.cluster.bound = map[ARN]service.Name{binding.Group.ARN: boundService}
+	a.refuses(destroy, "dns/coredns")
+	a.cluster.bound, removal.Ignore = nil, ignoring(t, ownership.Listener, "tcp:80*")
+	a.refuses(destroy, "TCP:8080")
+
+	removal.Ignore = ignoring(t, ownership.Tag, "*")
+	a.Journal.Allow(journal.Selector{Object: string(arn)})
+	must(t, destroy())
+	equal(t, false, a.exists(arn))
+}
+
+func TestListenerThatArrivesDuringTheDecisionStopsTheDelete(t *testing.T) {
+	a := newAccount(t)
+	spec := a.spec("")
+	arn := a.create(spec)
+	lb := a.live(arn)
+	a.Before(awsapi.Match{Action: "DescribeListeners", Skip: 1}, func(awsapi.Request) {
+		a.byHand(func(account *awsapi.Account) error { return account.Forward(lb, 8080) })
+	})
+	a.refuses(func() error { return a.destroy(arn, a.removal(spec)) }, "TCP:8080")
+}
+
+func TestIgnoredLoadBalancerIsLetGo(t *testing.T) {
+	a := newAccount(t)
+	spec := a.spec("")
+	arn, removal := a.create(spec), a.removal(spec)
+	removal.Ignore = ignoring(t, ownership.LoadBalancer, "edge")
+
+	warnings, err := a.client.Delete(a.ctx, arn, removal)
+	must(t, err)
+	wantWarning(t, warnings, "ignored")
+	equal(t, true, a.exists(arn))
+}
+
+func TestDeletionProtectionIsNeverTurnedOff(t *testing.T) {
+	a := newAccount(t)
+	spec := a.spec("")
+	arn, removal := a.create(spec), a.removal(spec)
+	a.byHand(func(account *awsapi.Account) error {
+		return account.ModifyAttributes(string(arn), map[string]string{awsapi.DeletionProtection: "true"})
+	})
+	removal.Force = true
+	mark := a.Journal.Len()
+
+	wantRefusal(t, a.destroy(arn, removal), "deletion protection")
+	equal(t, []string{"DeleteLoadBalancer"}, a.writesSince(mark))
+}

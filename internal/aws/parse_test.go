@@ -1,0 +1,184 @@
+package aws
+
+import (
+	"net/netip"
+	"strings"
+	"testing"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+)
+
+const (
+	edgeARN     = "arn:aws:elasticloadbalancing:eu-west-1:111122223333:loadbalancer/net/Edge/0123456789abcdef"
+	edgeDNSName = "edge-0123456789abcdef.elb.eu-west-1.amazonaws.com"
+)
+
+var references = map[string]Reference{
+	edgeARN:               {ARN: edgeARN, Region: "eu-west-1"},
+	" " + edgeARN + "/\n": {ARN: edgeARN, Region: "eu-west-1"},
+	"https://eu-west-1.console.aws.amazon.com/ec2/home?region=eu-west-1#LoadBalancer:loadBalancerArn=" + edgeARN + ";tab=listeners": {
+		ARN: edgeARN, Region: "eu-west-1",
+	},
+	edgeDNSName:                           {DNSName: edgeDNSName, Region: "eu-west-1"},
+	strings.ToUpper(edgeDNSName) + ".":    {DNSName: edgeDNSName, Region: "eu-west-1"},
+	"dualstack." + edgeDNSName:            {DNSName: edgeDNSName, Region: "eu-west-1"},
+	"https://" + edgeDNSName + ":8443/":   {DNSName: edgeDNSName, Region: "eu-west-1"},
+	"a-1.elb.cn-north-1.amazonaws.com.cn": {DNSName: "a-1.elb.cn-north-1.amazonaws.com.cn", Region: "cn-north-1"},
+}
+
+func TestParseReference(t *testing.T) {
+	for text, want := range references {
+		got, err := ParseReference(text)
+		must(t, err)
+		equal(t, want, got)
+	}
+	for text, want := range map[string]string{
+		"":     "neither",
+		"edge": "neither",
+		strings.Replace(edgeARN, "/net/", "/app/", 1):           "not a Network Load Balancer",
+		strings.Replace(edgeARN, "loadbalancer", "listener", 1): "neither",
+		"web-123.eu-west-1.elb.amazonaws.com":                   "neither",
+	} {
+		_, err := ParseReference(text)
+		wantError(t, err, want)
+	}
+}
+
+func TestParseImportIDs(t *testing.T) {
+	selector, err := ParseSelector(" prod / istio-system / gateway/")
+	must(t, err)
+	equal(t, Selector{Cluster: "prod", Service: gateway}, selector)
+	_, err = ParseSelector("istio-system/gateway")
+	wantError(t, err, "<cluster>/<namespace>/<service>")
+
+	id, err := ParseBindingID(edgeARN + ": 443 ")
+	must(t, err)
+	equal(t, edgeARN+":443", id.String())
+	for _, text := range []string{"", "443", edgeARN, edgeARN + ":0", edgeARN + ":65536"} {
+		_, err := ParseBindingID(text)
+		wantError(t, err, "<load balancer ARN>:<port>")
+	}
+}
+
+// Whatever parses is written back in a form that parses to the same.
+func FuzzImportIDs(f *testing.F) {
+	for text := range references {
+		f.Add(text)
+		f.Add(text + ":443")
+	}
+	f.Add("prod/istio-system/gateway")
+	f.Add("//:")
+	f.Fuzz(func(t *testing.T, text string) {
+		_, _ = ARN(text).Name(), ARN(text).InterfaceDescription()
+		if selector, err := ParseSelector(text); err == nil {
+			canonical := selector.Reference.String()
+			if canonical == "" {
+				canonical = selector.Cluster + "/" + selector.Service.String()
+			}
+			again, err := ParseSelector(canonical)
+			must(t, err)
+			equal(t, selector, again)
+		}
+		if id, err := ParseBindingID(text); err == nil {
+			again, err := ParseBindingID(id.String())
+			must(t, err)
+			equal(t, id, again)
+		}
+	})
+}
+
+// Tags that a lent load balancer may have come back unchanged from the Service's annotation.
+func FuzzMirroredTags(f *testing.F) {
+	f.Add("team", "voice")
+	f.Add("a b", "c=d")
+	f.Add("a=b", " c")
+	f.Add("list", "a,b")
+	f.Add("empty", "")
+	f.Fuzz(func(t *testing.T, key, value string) {
+		spec := lent(Spec{Tags: Tags{"other": "1"}.with(Tags{key: value})})
+		if spec.Check() == nil {
+			equal(t, spec.Tags, annotatedTags(gatewayService(map[string]string{annotationTags: spec.Tags.annotation()})))
+		}
+	})
+}
+
+// No tag by which a controller knows its own can be declared, whatever its value.
+func FuzzOrigin(f *testing.F) {
+	for _, tag := range stackTags {
+		f.Add(tag.key, "ns/name")
+		f.Add(tag.key, "\x1b[2J")
+	}
+	f.Add(tagClusterPrefix+"prod", "owned")
+	f.Fuzz(func(t *testing.T, key, value string) {
+		tags := Tags{key: value}
+		origin := tags.Origin()
+		if !origin.IsZero() && (len(tags.Declarable()) > 0 || strings.ContainsAny(origin.String(), "\x1b\n")) {
+			t.Errorf("%q gives %q, and %v may be declared", tags, origin, tags.Declarable())
+		}
+	})
+}
+
+func TestOrigin(t *testing.T) {
+	for _, test := range []struct {
+		tags Tags
+		want Origin
+	}{
+		{Tags{tagClusterPrefix + "prod": "owned"}, Origin{}},
+		{Tags{tagServiceName: "istio-system/gateway", tagClusterPrefix + "other": "shared", tagClusterPrefix + "prod": "owned"},
+			Origin{CloudProvider, "prod", ForService, "istio-system/gateway", gateway}},
+		{Loan{"prod", gateway}.tags().with(Tags{tagServiceName: "old/name"}),
+			Origin{LoadBalancerController, "prod", ForService, "istio-system/gateway", gateway}},
+		{Tags{tagAutoModeCluster: "prod", "service.eks.amazonaws.com/stack": "istio-system/gateway"},
+			Origin{AutoMode, "prod", ForService, "istio-system/gateway", gateway}},
+		{Tags{tagControllerCluster: "prod", "ingress.k8s.aws/stack": "web/front"},
+			Origin{LoadBalancerController, "prod", ForIngress, "web/front", service.Name{}}},
+	} {
+		equal(t, test.want, test.tags.Origin())
+	}
+}
+
+func TestCheckName(t *testing.T) {
+	must(t, CheckName(strings.Repeat("a", 32)))
+	for name, want := range map[string]string{
+		strings.Repeat("a", 33): "at most 32", "-a": "hyphen", "a-": "hyphen", "a_b": "letters", "": "letters", "Internal-a": "internal-",
+	} {
+		wantError(t, CheckName(name), want)
+	}
+}
+
+func TestSpecCheck(t *testing.T) {
+	public, private, v6 := netip.MustParseAddr("203.0.113.10"), netip.MustParseAddr("10.0.0.9"), netip.MustParseAddr("2001:db8::9")
+	many := Tags{}
+	for i := range 47 {
+		many[strings.Repeat("k", i+1)] = ""
+	}
+	must(t, Spec{Tags: many, Mappings: []Mapping{{PublicIP: public, IPv6: v6}}}.Check())
+	for want, spec := range map[string]Spec{
+		"an Elastic IP is IPv4":        {Mappings: []Mapping{{PublicIP: v6}}},
+		"is an IPv4 address":           {Mappings: []Mapping{{IPv6: public}}},
+		"is a private address":         {Mappings: []Mapping{{PublicIP: private}}},
+		"Public beside private":        {Mappings: []Mapping{{SubnetID: "subnet-a", PublicIP: public}, {PrivateIP: private}}},
+		"on an internal load balancer": {Scheme: Internal, Mappings: []Mapping{{AllocationID: "eipalloc-1"}}},
+		"dualstack":                    {AddressType: IPv4, Mappings: []Mapping{{IPv6: v6}}},
+		"mapped twice":                 {Mappings: []Mapping{{SubnetID: "subnet-a"}, {SubnetID: "subnet-a"}}},
+		"the Kubernetes controllers":   {Tags: Tags{tagControllerStack: "ns/name"}},
+		"reserved by AWS":              {Tags: Tags{"AWS:x": ""}},
+		"reserved by this provider":    {Tags: Tags{tagMark: ""}},
+		"has a character":              {Tags: Tags{"a": "b,c"}},
+		"Too many tags":                lent(Spec{Tags: many}),
+	} {
+		err := spec.Check()
+		wantRefusal(t, err, want)
+		equal(t, 1, len(refusal.Split(err)))
+	}
+}
+
+func TestGroupNameFitsAndFollowsTheService(t *testing.T) {
+	spec := bindingOn(65535)
+	name := spec.GroupName(edgeARN)
+	must(t, CheckName(name))
+	if spec.Service = gateway; spec.GroupName(edgeARN) == name {
+		t.Error("two Services that race for one port would share a target group")
+	}
+}

@@ -1,0 +1,290 @@
+package aws
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+	"testing"
+	"time"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
+)
+
+func outageAllowed(spec Spec) Spec {
+	spec.AllowZoneOutage = true
+	return spec
+}
+
+func TestSwapKeepsAllZonesButOneAndFreesTheOldAddresses(t *testing.T) {
+	a := newAccount(t)
+	before := a.spec("203.0.113.10", "203.0.113.11", "203.0.113.12")
+	arn := a.create(before)
+	a.SetLags(awsapi.Lags{Release: 300 * time.Millisecond})
+	for skip := range 4 {
+		a.Before(awsapi.Match{Action: "SetSubnets", Skip: skip}, func(request awsapi.Request) {
+			if request.Params["SubnetMappings.2.SubnetId"] == "" {
+				t.Errorf("more than one zone is out: %v", request.Params)
+			}
+		})
+	}
+	mark := a.Journal.Len()
+
+	must(t, a.update(arn, outageAllowed(a.spec("203.0.113.20", "203.0.113.10", "203.0.113.12")), before))
+	a.wantAddresses(arn, "203.0.113.20", "203.0.113.10", "203.0.113.12")
+	equal(t, []string{"SetSubnets", "SetSubnets", "SetSubnets", "SetSubnets"}, a.writesSince(mark))
+	equal(t, nil, a.Account().Holder(a.allocation("203.0.113.11")))
+}
+
+func TestInterruptedSwapResumes(t *testing.T) {
+	a := newAccount(t)
+	before, after := a.spec("203.0.113.10", "203.0.113.11"), outageAllowed(a.spec("203.0.113.20", "203.0.113.11"))
+	arn := a.create(before)
+	a.SetLags(awsapi.Lags{Release: time.Hour})
+	denied := a.Inject(awsapi.Fault{Match: awsapi.Match{Action: "DescribeSubnets", Skip: 1}, Trouble: awsapi.AccessDenied})
+
+	wantError(t, a.update(arn, after, before), "A zone is out of service", a.subnet(0))
+	equal(t, 1, denied())
+	equal(t, []string{a.subnet(1)}, a.live(arn).Subnets())
+
+	a.restart()
+	a.lagUntil(awsapi.Match{Action: "DescribeAddresses", Skip: 2}, awsapi.Lags{Release: time.Hour})
+	after.AllowZoneOutage = false // Bringing a zone back needs no permission.
+	must(t, a.update(arn, after, before))
+	a.wantAddresses(arn, "203.0.113.20", "203.0.113.11")
+}
+
+func TestSwapUnderFaults(t *testing.T) {
+	for seed := range uint64(4) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			a := newAccount(t)
+			before := a.spec("203.0.113.10", "203.0.113.11")
+			after := outageAllowed(a.spec("203.0.113.20", "203.0.113.21"))
+			before.Tags, after.Tags = Tags{"old": "1"}, Tags{"new": "2"}
+			arn := a.create(before)
+			a.Inject(awsapi.Fault{Match: awsapi.Match{Writes: true}, Trouble: awsapi.LostAnswer, Rate: 0.4, Seed: seed})
+			a.Inject(awsapi.Fault{Match: awsapi.Match{Writes: true}, Trouble: awsapi.Throttled, Rate: 0.2, Seed: seed + 10})
+			a.Inject(awsapi.Fault{Trouble: awsapi.StaleRead, Rate: 0.05, Seed: seed + 20})
+			a.Inject(awsapi.Fault{Trouble: awsapi.NotFound, Rate: 0.03, Seed: seed + 30})
+
+			must(t, a.update(arn, after, before))
+			a.wantAddresses(arn, "203.0.113.20", "203.0.113.21")
+			equal(t, Tags{"new": "2"}, Tags(a.live(arn).Tags).Declarable())
+		})
+	}
+}
+
+func TestSwapRefusals(t *testing.T) {
+	a := newAccount(t)
+	two := a.spec("203.0.113.10", "203.0.113.11")
+	arn := a.create(two)
+	refuses := func(desired, prior Spec, parts ...string) {
+		t.Helper()
+		desired.Tags = Tags{"must-not": "be written"}
+		a.refuses(func() error { return a.update(arn, desired, prior) }, parts...)
+	}
+
+	refuses(a.spec("203.0.113.20", "203.0.113.11"), two, "allow_zone_outage", "203.0.113.10")
+	refuses(a.spec("203.0.113.10"), two, "allow_zone_outage", "203.0.113.11")
+	refuses(a.spec("", "203.0.113.11"), two, "allow_zone_outage")
+	refuses(outageAllowed(a.spec("203.0.113.11", "203.0.113.10")), two, "cannot trade places")
+	a.seedForGateway(a.spec("203.0.113.30"))
+	refuses(outageAllowed(a.spec("203.0.113.30", "203.0.113.11")), two, "held by", gateway.String())
+
+	one := outageAllowed(a.spec("203.0.113.10"))
+	must(t, a.update(arn, one, two))
+	refuses(outageAllowed(a.spec("203.0.113.20")), one, "only zone")
+}
+
+func TestZoneAddedByAnotherDuringTheDecisionIsKept(t *testing.T) {
+	a := newAccount(t)
+	before := a.spec("203.0.113.10")
+	arn, theirs := a.create(before), a.allocation("203.0.113.12")
+	mappings := a.live(arn).Mappings
+	a.Before(awsapi.Match{Action: "DescribeAddresses"}, func(awsapi.Request) {
+		a.byHand(func(account *awsapi.Account) error {
+			return account.SetSubnets(string(arn), append(mappings, awsapi.Mapping{SubnetID: a.subnet(2), AllocationID: theirs}), "")
+		})
+	})
+
+	must(t, a.update(arn, a.spec("203.0.113.10", "203.0.113.11"), before))
+	a.wantAddresses(arn, "203.0.113.10", "203.0.113.11", "203.0.113.12")
+}
+
+func TestSwapOnAControllersLoadBalancerLeavesTheRest(t *testing.T) {
+	a := newAccount(t)
+	before := a.spec("203.0.113.10", "203.0.113.11")
+	arn := a.seedForGateway(a.spec("203.0.113.10", "203.0.113.11", "203.0.113.12"))
+	a.Journal.Allow(journal.Selector{Kind: awsapi.KindZone, Name: a.subnet(0)})
+
+	outcome, err := a.client.Update(a.ctx, arn, a.request(outageAllowed(a.spec("203.0.113.20", "203.0.113.11")), before))
+	must(t, err)
+	a.wantAddresses(arn, "203.0.113.20", "203.0.113.11", "203.0.113.12")
+	wantWarning(t, outcome.Warnings, "annotations need the new addresses")
+}
+
+func TestAddressTypeChangesWithoutAnOutage(t *testing.T) {
+	a := newAccount(t)
+	plain, dual := a.spec("203.0.113.10"), a.spec("203.0.113.10")
+	dual.AddressType, dual.Mappings[0].IPv6 = DualStack, netip.MustParseAddr("2001:db8::10")
+	arn := a.create(plain)
+
+	must(t, a.update(arn, dual, plain))
+	equal(t, "2001:db8::10", a.live(arn).Mappings[0].IPv6)
+	plain.AddressType = IPv4
+	must(t, a.update(arn, plain, dual))
+	equal(t, "ipv4", a.live(arn).IPAddressType)
+	a.wantAddresses(arn, "203.0.113.10")
+}
+
+func ignoring(t *testing.T, kind ownership.Kind, pattern string) ownership.IgnoreRules {
+	t.Helper()
+	name, err := ownership.ParsePattern(pattern)
+	must(t, err)
+	return ownership.IgnoreRules{{Kind: kind, Name: name}}
+}
+
+func TestTagsAreOwnedKeyByKey(t *testing.T) {
+	a := newAccount(t)
+	before, after := a.spec(""), a.spec("")
+	before.Tags, after.Tags = Tags{"changed": "1", "dropped": "1", "cost-let-go": "1"}, Tags{"changed": "2"}
+	arn := a.create(before)
+	a.byHand(func(account *awsapi.Account) error {
+		return account.AddTags(string(arn), awsapi.Tags{"listed": "1", "cost-centre": "1", "kubernetes.io/cluster/prod": "shared"})
+	})
+	request := a.request(after, before)
+	request.Ignore = ignoring(t, ownership.Tag, "COST-*")
+	request.Listed = ownership.KeysOf(a.observe(arn, request).Unmanaged)
+	equal(t, ownership.SetOf(tagKey("listed")), request.Listed)
+	a.Journal.Allow(journal.Selector{Kind: awsapi.KindTag, Name: "listed"})
+	a.byHand(func(account *awsapi.Account) error {
+		return account.AddTags(string(arn), awsapi.Tags{"after-the-plan": "1"})
+	})
+
+	_, err := a.client.Update(a.ctx, arn, request)
+	must(t, err)
+	equal(t, Tags{"changed": "2", "cost-let-go": "1", "cost-centre": "1", "after-the-plan": "1", "kubernetes.io/cluster/prod": "shared"},
+		Tags(a.live(arn).Tags).without([]string{tagMark}))
+}
+
+func TestTagsThatAControllerMayHaveAddedAreNeverUnmanagedEntries(t *testing.T) {
+	a := newAccount(t)
+	spec := a.spec("")
+	svc := gatewayService(map[string]string{annotationTags: "team=voice, tier = gold"})
+	arn := a.seed(svc.CloudName(), spec, awsapi.Tags(Tags(awsapi.CloudProviderTags("prod", gateway.String())).with(Tags{"tier": "gold", "stray": "1"})))
+
+	equal(t, 0, len(a.observe(arn, a.request(spec, spec)).Unmanaged))
+	a.cluster.has(svc)
+	equal(t, ownership.SetOf(tagKey("stray")), ownership.KeysOf(a.observe(arn, a.request(spec, spec)).Unmanaged))
+}
+
+func TestSecurityGroupsOfOthersStay(t *testing.T) {
+	a := newAccount(t)
+	old, declared, theirs := a.securityGroup("old"), a.securityGroup("declared"), a.securityGroup("theirs")
+	before, after := a.spec(""), a.spec("")
+	before.SecurityGroups, after.SecurityGroups = []string{old}, []string{declared}
+	arn := a.create(before)
+	a.byHand(func(account *awsapi.Account) error {
+		return account.SetSecurityGroups(string(arn), []string{old, theirs})
+	})
+
+	must(t, a.update(arn, after, before))
+	equal(t, ownership.SetOf(securityGroupKey(declared), securityGroupKey(theirs)), Spec{SecurityGroups: a.live(arn).SecurityGroups}.keys())
+}
+
+func TestWhatTheLiveServiceWouldUndoIsRefused(t *testing.T) {
+	a := newAccount(t)
+	seeded := a.spec("203.0.113.10")
+	seeded.SecurityGroups = []string{a.securityGroup("managed")}
+	arn, before := a.seedForGateway(seeded), a.spec("203.0.113.10")
+	given := a.observe(arn, a.request(before, before)).Annotations
+	a.cluster.has(gatewayService(map[string]string{annotationSubnets: a.subnet(0)}))
+
+	tagged, grouped, wider := before, before, a.spec("203.0.113.10", "203.0.113.11")
+	tagged.Tags, grouped.SecurityGroups = Tags{"team": "voice"}, []string{a.securityGroup("mine")}
+	for annotation, desired := range map[string]Spec{annotationTags: tagged, annotationSecurityGroups: grouped, annotationSubnets: wider} {
+		request := a.request(desired, before)
+		request.PriorAnnotations = given
+		a.refuses(func() error {
+			_, err := a.client.Update(a.ctx, arn, request)
+			return err
+		}, "would undo", annotation)
+	}
+
+	// A Service that takes its annotations from the resource gets the new ones next.
+	a.cluster.has(gatewayService(given))
+	request := a.request(tagged, before)
+	request.PriorAnnotations = given
+	_, err := a.client.Update(a.ctx, arn, request)
+	must(t, err)
+	equal(t, "voice", a.live(arn).Tags["team"])
+}
+
+func TestLoan(t *testing.T) {
+	a := newAccount(t)
+	own := a.spec("203.0.113.10")
+	arn := a.create(own)
+	origin := func() Origin { return Tags(a.live(arn).Tags).Origin() }
+
+	must(t, a.update(arn, lent(own), own))
+	equal(t, gateway, origin().Service)
+	must(t, a.update(arn, own, lent(own)))
+	equal(t, Origin{}, origin())
+
+	must(t, a.update(arn, lent(own), own))
+	a.cluster.has(gatewayService(nil))
+	other := lent(own)
+	other.LendTo.Service = service.Name{Namespace: "other", Name: "gateway"}
+	a.refuses(func() error { return a.update(arn, other, lent(own)) }, "would be taken from its Service")
+	outcome, err := a.client.Update(a.ctx, arn, a.request(own, lent(own)))
+	must(t, err)
+	wantWarning(t, outcome.Warnings, "controller keeps the load balancer")
+	equal(t, gateway, origin().Service)
+}
+
+func TestLoadBalancerWithAListenerIsNotLent(t *testing.T) {
+	a := newAccount(t)
+	own := a.spec("")
+	arn := a.create(own)
+	a.bind(arn, bindingOn(443))
+	a.refuses(func() error { return a.update(arn, lent(own), own) }, "deletes every listener")
+}
+
+func TestWriteThatIsAlwaysUndoneEnds(t *testing.T) {
+	a := newAccount(t)
+	before, after := a.spec(""), a.spec("")
+	after.Tags = Tags{"team": "voice"}
+	arn := a.create(before)
+	a.client.settleTime = 0
+	var undo func(awsapi.Request)
+	undo = func(awsapi.Request) {
+		a.byHand(func(account *awsapi.Account) error { return account.RemoveTags(string(arn), "team") })
+		a.Before(awsapi.Match{Action: "DescribeTags"}, undo)
+	}
+	a.Before(awsapi.Match{Action: "DescribeTags"}, undo)
+	a.Journal.Allow(journal.Selector{Kind: awsapi.KindTag, Name: "team"})
+
+	wantRefusal(t, a.update(arn, after, before), "does not last")
+}
+
+func TestGuardStopsAWriteOutsideTheIntent(t *testing.T) {
+	a := newAccount(t)
+	lb := a.observe(a.seedForGateway(a.spec("", "")), a.request(Spec{}, Spec{})).LoadBalancer
+	edit := editor{lb: lb, tenant: newTenancy(lb, service.Census{}, nil), intent: ownership.Intent{Prior: tagKeys(lb.Tags)}}
+
+	for _, faulty := range []*edition{
+		edit.removeTags([]string{tagControllerStack}),
+		edit.addTags(Tags{tagControllerStack: "other/service"}),
+		edit.setZones(zoneStep{result: Zones{a.subnet(0): lb.Zones[a.subnet(0)]}, out: a.subnet(1)}),
+	} {
+		pending := &faulty.write
+		err := a.client.converge(a.ctx, "a faulty decision", func(context.Context) (next *write, _ error) {
+			next, pending = pending, nil
+			return next, nil
+		})
+		wantError(t, err, "the write was stopped")
+	}
+	equal(t, nil, a.writesSince(0))
+}
