@@ -28,25 +28,25 @@ func (c *Client) url(path string) string {
 	return strings.TrimSuffix(c.endpoint, "/") + (&url.URL{Path: path}).EscapedPath() + "?api-version=" + apiVersion
 }
 
-func get[T any](ctx context.Context, c *Client, link string) (T, error) {
+func get[T any](ctx context.Context, c *Client, target string) (T, error) {
 	var answer T
-	req, err := runtime.NewRequest(ctx, http.MethodGet, link)
+	req, err := runtime.NewRequest(ctx, http.MethodGet, target)
 	if err == nil {
 		err = fetchJSON(c.pipeline, req, &answer)
 	}
 	return answer, err
 }
 
-// list reads every page of one type of resource in a group.
-func list[T any](ctx context.Context, c *Client, group Group, kind ResourceType, parse func(json.RawMessage) (T, error)) ([]T, error) {
+// list reads every page of a collection.
+func list[T any](ctx context.Context, c *Client, collection string, parse func(json.RawMessage) (T, error)) ([]T, error) {
 	type page struct {
 		Value    []json.RawMessage `json:"value"`
 		NextLink string            `json:"nextLink"`
 	}
 	var all []T
-	link := c.url(group.collection(kind.Parent))
+	target := c.url(collection)
 	for range maxPages {
-		next, err := get[page](ctx, c, link)
+		next, err := get[page](ctx, c, target)
 		if err != nil {
 			return nil, err
 		}
@@ -57,11 +57,11 @@ func list[T any](ctx context.Context, c *Client, group Group, kind ResourceType,
 			}
 			all = append(all, item)
 		}
-		if link = next.NextLink; link == "" {
+		if target = next.NextLink; target == "" {
 			return all, nil
 		}
 	}
-	return nil, fmt.Errorf("the list of %s in %s has more than %d pages", kind.Parent, group.Name, maxPages)
+	return nil, fmt.Errorf("the list %s has more than %d pages", collection, maxPages)
 }
 
 // send makes one conditional write and waits for its operation. A nil body
@@ -99,12 +99,12 @@ func (c *Client) send(ctx context.Context, id ID, etag string, body []byte) erro
 	return c.awaitOperation(ctx, id, resp.Header.Get("Azure-AsyncOperation"))
 }
 
-func (c *Client) awaitOperation(ctx context.Context, id ID, link string) error {
-	if link == "" {
+func (c *Client) awaitOperation(ctx context.Context, id ID, target string) error {
+	if target == "" {
 		return nil
 	}
 	return wait.Until(ctx, "Azure to finish the write to "+id.Name, func(ctx context.Context) error {
-		status, resp := c.pollOperation(ctx, link)
+		status, resp := c.pollOperation(ctx, target)
 		switch strings.ToLower(status) {
 		case "", "succeeded":
 			return nil
@@ -118,8 +118,8 @@ func (c *Client) awaitOperation(ctx context.Context, id ID, link string) error {
 
 // pollOperation returns no status if the operation cannot be read, as when the
 // identity lacks the permission or the link leads elsewhere.
-func (c *Client) pollOperation(ctx context.Context, link string) (string, *http.Response) {
-	req, err := runtime.NewRequest(ctx, http.MethodGet, link)
+func (c *Client) pollOperation(ctx context.Context, target string) (string, *http.Response) {
+	req, err := runtime.NewRequest(ctx, http.MethodGet, target)
 	if err != nil {
 		return "", nil
 	}

@@ -49,6 +49,10 @@ type Client struct {
 	endpoint string
 	pipeline runtime.Pipeline
 	cluster  Cluster
+
+	snapshots snapshots
+	queues    queues
+	ledger    ledger
 }
 
 // New builds a client. It sends a request only to ask a metadata host for the cloud's endpoints.
@@ -79,11 +83,9 @@ func New(ctx context.Context, config Config, cluster Cluster) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newClient(config, core, cluster), nil
-}
-
-func newClient(config Config, core *arm.Client, cluster Cluster) *Client {
-	return &Client{config: config, endpoint: core.Endpoint(), pipeline: core.Pipeline(), cluster: cluster}
+	client := &Client{config: config, endpoint: core.Endpoint(), pipeline: core.Pipeline(), cluster: cluster}
+	client.snapshots = client.newSnapshots()
+	return client, nil
 }
 
 // Group returns the resource group of that name in the configured subscription.

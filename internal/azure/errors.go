@@ -127,19 +127,18 @@ func passing(err error) (time.Duration, bool) {
 }
 
 // denied explains a 403, on the argument that names the object. It leaves other errors as they are.
-func denied(err error, argument, action string, id ID) error {
+func denied(err error, argument refusal.Path, action string, id ID) error {
 	if !Forbidden(err) {
 		return err
 	}
-	refused := &refusal.Error{
+	cure := "Grant the action that Azure names."
+	if action != "read" {
+		cure += " Writing a load balancer needs join rights on the public IP or subnet of every frontend on it, " +
+			"and an AKS node resource group under lockdown takes no writes at all."
+	}
+	return &refusal.Error{
 		Summary: "Azure denied access",
 		Detail:  fmt.Sprintf("The provider's identity may not %s %s. %v", action, id, err),
-		Cure: "Grant the action that Azure names. Writing a load balancer also needs join rights on the public IP or subnet " +
-			"of every frontend on it, and an AKS node resource group under lockdown takes no writes at all.",
-		Cause: err,
+		Cure:    cure, Argument: argument, Cause: err,
 	}
-	if argument != "" {
-		refused.Argument = refusal.At(argument)
-	}
-	return refused
 }

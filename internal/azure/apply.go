@@ -1,0 +1,243 @@
+package azure
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+)
+
+// addressChoices bounds how often a chosen private address may turn out to be taken.
+const addressChoices = 4
+
+// Result is what came of an Update. One claim's failure does not stop the others,
+// except that a load balancer is created whole or not at all.
+type Result struct {
+	// View is the latest read. It is nil if the Update failed before any.
+	View *View
+
+	// Claims are the Update's, with private addresses chosen, and Held tells which of them are in effect.
+	Claims []Claim
+	Held   []bool
+
+	Warnings   []refusal.Warning
+	UntaggedAt time.Time
+
+	// Err joins every failure but those in Unfinished.
+	Err error
+
+	// Unfinished is the failure of a step that follows the write to the load
+	// balancer. A refresh shows it as drift, so a new resource can be kept.
+	Unfinished error
+}
+
+// Apply carries an Update out.
+func (c *Client) Apply(ctx context.Context, u Update) Result {
+	var result Result
+	for range addressChoices {
+		result = c.applyOnce(ctx, u)
+		if !c.forgetLostChoices(u, result) {
+			break
+		}
+		u.UntaggedAt = result.UntaggedAt
+	}
+	return result
+}
+
+// forgetLostChoices reports whether something took a chosen address between the check and the write.
+func (c *Client) forgetLostChoices(u Update, result Result) (lost bool) {
+	for _, err := range refusal.Split(result.Err) {
+		for i, claim := range result.Claims {
+			chosen := claim.Address.Private
+			if chosen != u.Claims[i].Address.Private && hasCode(err, addressTakenCodes...) && mentions(err, chosen.String()) {
+				c.ledger.markTaken(claim.Address.Subnet, chosen)
+				lost = true
+			}
+		}
+	}
+	return lost
+}
+
+// application is one attempt at an Update.
+type application struct {
+	*preparation
+	client *Client
+	Result
+}
+
+func (c *Client) applyOnce(ctx context.Context, u Update) Result {
+	p, err := c.prepare(ctx, u, snapshot.Fresh)
+	if err != nil {
+		if len(u.Claims) == 0 && u.Shell == nil && NotFound(err) {
+			return Result{} // The claim went with the load balancer.
+		}
+		return Result{Err: err}
+	}
+	a := &application{preparation: p, client: c}
+	a.Result = Result{View: p.view, Claims: p.Update.Claims, Held: make([]bool, len(u.Claims)), UntaggedAt: u.UntaggedAt}
+
+	// The order keeps an address safe at every moment: a pin goes on before the
+	// tags come off, and without a pin nothing goes on until the cache has expired.
+	for _, phase := range []func(context.Context) error{a.retainUnpinned, a.awaitRelease, a.write} {
+		if err == nil && !a.hopeless() {
+			err = phase(ctx)
+		}
+	}
+	a.Err = errors.Join(append(a.refusals, err)...)
+	a.Unfinished = errors.Join(a.retainPinned(ctx), a.handBack(ctx))
+	return a.Result
+}
+
+// hopeless reports whether refusals have left nothing to do.
+func (a *application) hopeless() bool {
+	refused := errors.Join(a.refusals...) != nil
+	return refused && (a.Shell == nil || a.Shell.Create)
+}
+
+// admitted returns the indexes of the claims that are not refused and that fit.
+func (a *application) admitted(fits func(Claim) bool) []int {
+	var indexes []int
+	for i, claim := range a.Result.Claims {
+		if a.refusals[i] == nil && fits(claim) {
+			indexes = append(indexes, i)
+		}
+	}
+	return indexes
+}
+
+func (a *application) stillTagged(retain Retain) []int {
+	return a.admitted(func(c Claim) bool {
+		return c.retain(a.view.LoadBalancer) == retain && a.publicIPs.Get(c.Address.PublicIP).Managed()
+	})
+}
+
+func (a *application) untag(ctx context.Context, claim Claim) error {
+	sent, err := a.client.editTags(ctx, claim.Address.PublicIP, untag)
+	if sent {
+		a.Result.UntaggedAt = time.Now()
+	}
+	return denied(err, claim.at("retain"), "change the tags of", claim.Address.PublicIP)
+}
+
+func (a *application) retainUnpinned(ctx context.Context) error {
+	tagged := a.stillTagged(RetainAddress)
+	if len(tagged) == 0 {
+		return nil
+	}
+	for _, i := range tagged {
+		a.refusals[i] = a.untag(ctx, a.Result.Claims[i])
+	}
+	if err := a.client.outwaitCache(ctx, a.Result.UntaggedAt); err != nil {
+		return err
+	}
+	for _, i := range a.stillTagged(RetainAddress) {
+		a.refusals[i] = a.client.confirmKept(ctx, a.Result.Claims[i])
+	}
+	return nil
+}
+
+func (a *application) retainPinned(ctx context.Context) error {
+	var failures []error
+	for _, i := range a.stillTagged(RetainFrontend) {
+		if a.Held[i] {
+			failures = append(failures, a.untag(ctx, a.Result.Claims[i]))
+		}
+	}
+	return errors.Join(failures...)
+}
+
+// handBack restores the ownership tags of an address that was retained and no longer is.
+func (a *application) handBack(ctx context.Context) error {
+	var failures []error
+	for i, claim := range a.Result.Claims {
+		retained := slices.ContainsFunc(a.Prior, func(c Claim) bool { return c.Address.Same(claim.Address) && c.Retain != RetainNone })
+		if !a.Held[i] || claim.Retain != RetainNone || !retained || claim.Address.PublicIP.IsZero() {
+			continue
+		}
+		var warnings []refusal.Warning
+		_, err := a.client.editTags(ctx, claim.Address.PublicIP, func(ip *PublicIP) tagEdit {
+			census := a.client.cluster.FreshCensus(ctx)
+			warnings = notHandedBack(claim, ip, census)
+			return retag(ip, census)
+		})
+		if err == nil {
+			a.Warnings = append(a.Warnings, warnings...)
+		}
+		failures = append(failures, denied(err, claim.at("retain"), "change the tags of", claim.Address.PublicIP))
+	}
+	return errors.Join(failures...)
+}
+
+// awaitRelease holds a pin on while dropping it would do harm: a terminating
+// Service would take the frontend, and perhaps the load balancer, with it, and a
+// controller with a warm cache the address.
+func (a *application) awaitRelease(ctx context.Context) error {
+	lb := a.view.LoadBalancer
+	var leaving, unpinned []Address
+	for _, prior := range a.Prior {
+		pinned := lb.Part(prior.Token.pinKey()) != nil
+		now := slices.IndexFunc(a.Result.Claims, func(c Claim) bool { return c.Address.Same(prior.Address) })
+		if now < 0 && (pinned || !prior.AdoptOnly && !prior.barredByAKS(lb)) {
+			leaving = append(leaving, prior.Address)
+		}
+		if pinned && !prior.Address.IsPrivate() && (now < 0 || a.Result.Claims[now].retain(lb) == RetainAddress) {
+			unpinned = append(unpinned, prior.Address)
+		}
+	}
+	view, err := a.client.awaitWithdrawal(ctx, a.view, func(lb *LoadBalancer) []*Part { return lb.frontendsAt(leaving) })
+	if err != nil || !view.withdrawal(view.LoadBalancer.frontendsAt(unpinned)).served {
+		return err
+	}
+	return a.client.outwaitCache(ctx, a.Result.UntaggedAt)
+}
+
+func (lb *LoadBalancer) frontendsAt(addresses []Address) []*Part {
+	return slices.DeleteFunc(slices.Clone(lb.Parts(ownership.Frontend)), func(frontend *Part) bool {
+		return !slices.ContainsFunc(addresses, frontend.Address.Same)
+	})
+}
+
+var addressTakenCodes = []string{"PrivateIPAddressIsAllocated", "PrivateIPAddressInUse"}
+
+// mentions reports whether Azure's message has the word.
+func mentions(err error, word string) bool {
+	failure, ok := errors.AsType[*APIError](err)
+	return ok && slices.ContainsFunc(strings.Fields(failure.Message), func(field string) bool {
+		field = strings.ToLower(strings.Trim(field, `.,;'"()`))
+		return field == strings.ToLower(word) || strings.HasSuffix(field, "/"+strings.ToLower(word))
+	})
+}
+
+// explainWrite puts Azure's refusal of a claim on the argument that it is about.
+func (c Claim) explainWrite(err error, lb ID) error {
+	failure, answered := errors.AsType[*APIError](err)
+	if _, explained := errors.AsType[*refusal.Error](err); explained || !answered {
+		return err
+	}
+	if Forbidden(err) {
+		return denied(err, c.at("load_balancer_id"), "write", lb)
+	}
+	if NotFound(err) {
+		return explainRead(err, c.at("load_balancer_id"), LoadBalancerType, lb)
+	}
+	argument := c.at("load_balancer_id")
+	switch code := strings.ToLower(failure.Code); {
+	case strings.Contains(code, "zone"):
+		argument = c.at("zones")
+	case strings.Contains(code, "publicip"), strings.Contains(code, "privateip"):
+		argument = c.atAddress()
+	case len(c.Rules) > 0 && (strings.Contains(code, "rule") || strings.Contains(code, "probe")):
+		argument = c.at("rules")
+	}
+	return &refusal.Error{
+		Summary:  "Azure refused the change",
+		Detail:   fmt.Sprintf("The frontend with %s could not be written to load balancer %q. %v", c.Address, lb.Name, err),
+		Argument: argument, Cause: err,
+	}
+}

@@ -1,0 +1,149 @@
+package azure
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+)
+
+// Entries describes the load balancer for package ownership, with the verdicts
+// of the built-in ignore rules. Callers must not modify them.
+func (v *View) Entries() []ownership.Entry {
+	v.once.Do(func() {
+		v.entries = v.LoadBalancer.entries()
+		v.index = map[ownership.Key]int{}
+		frontends := map[ownership.Key]*Part{}
+		for _, part := range v.LoadBalancer.AllParts() {
+			var entry ownership.Entry
+			if part.Key.Kind == ownership.Frontend {
+				frontends[part.Key] = part
+				entry = v.describeFrontend(part)
+			} else {
+				entry = v.describeOther(part, frontends[part.Used(ownership.Frontend)])
+			}
+			v.index[part.Key] = len(v.entries)
+			v.entries = append(v.entries, entry)
+		}
+	})
+	return v.entries
+}
+
+// Entry returns the entry of one of the load balancer's parts.
+func (v *View) Entry(part *Part) ownership.Entry {
+	return v.Entries()[v.index[part.Key]]
+}
+
+// describe gives a part the owner that its name shows. Frontend is the one that it is, or is on.
+func (v *View) describe(part, frontend *Part) ownership.Entry {
+	entry := part.entry()
+	entry.Builtin, _ = Reserved(part.Key.Kind, part.Name)
+	entry.Abandoned = v.Abandoned(part)
+	if part.Token != "" {
+		entry.Builtin = ownership.Attribution{Owner: ownership.Terraform, Reason: "made by another lbfrontend resource"}
+	}
+	if svc, presence := v.Census.LookupCloudName(part.CloudName); presence == service.Present {
+		entry.Builtin.Service = svc.Name
+	}
+	if frontend == nil {
+		return entry
+	}
+	if ip := v.IP(frontend.Address); ip.IsValid() {
+		entry.Addresses = []netip.Addr{ip}
+	}
+	if part.CloudName != "" && v.Census.Gap() != nil && entry.Builtin.Service.IsZero() {
+		if tagged := v.PublicIPs.Get(frontend.Address.PublicIP).TaggedServices(); len(tagged) == 1 {
+			entry.Builtin.Service = tagged[0]
+		}
+	}
+	return entry
+}
+
+func (v *View) describeFrontend(frontend *Part) ownership.Entry {
+	entry := v.describe(frontend, frontend)
+	entry.Claims = v.outside.on(v.LoadBalancer.FrontendID(frontend))
+	services := v.Services(frontend)
+	for _, svc := range services {
+		entry.Claims = append(entry.Claims, ownership.Claim{Holder: "Service " + svc.Name.String(), Service: svc.Name})
+	}
+	ip := v.PublicIPs.Get(frontend.Address.PublicIP)
+	if ip == nil && !frontend.Address.PublicIP.IsZero() && v.LoadBalancer.exists() {
+		// Without the address, neither a Service's request nor an ignore rule can be matched with it.
+		entry.Claims = append(entry.Claims, ownership.Claim{
+			Holder: fmt.Sprintf("any Service that asks for public IP %q (it could not be read)", frontend.Address.PublicIP.Name),
+		})
+	}
+
+	users := v.Users(frontend)
+	switch {
+	case entry.Builtin.Owner != "":
+	case ip != nil && ip.AKSOutbound(), slices.ContainsFunc(users, func(p *Part) bool { return isAKSName(p.Key.Kind, p.Name) }):
+		entry.Builtin = ownership.Attribution{Owner: ownership.Platform, Reason: "carries the outbound traffic of AKS"}
+	case len(services) > 0:
+		entry.Builtin = ownership.Attribution{Owner: ownership.Controller, Service: services[0].Name, Reason: "a Service uses or asks for its address"}
+	case slices.ContainsFunc(users, func(p *Part) bool { return p.CloudName != "" && !v.Abandoned(p) }):
+		entry.Builtin = ownership.Attribution{Owner: ownership.Controller, Reason: "carries a Service's rules"}
+	case slices.ContainsFunc(users, func(p *Part) bool { return p.Token != "" }):
+		entry.Builtin = ownership.Attribution{Owner: ownership.Terraform, Reason: "held by another lbfrontend resource"}
+	}
+	return entry
+}
+
+func (v *View) describeOther(part, frontend *Part) ownership.Entry {
+	entry := v.describe(part, frontend)
+	if len(part.Members) > 0 {
+		entry.Claims = []ownership.Claim{{Holder: "its members"}}
+	}
+	if entry.Builtin.Owner != "" {
+		return entry
+	}
+	owner, local := v.requests.byPoolName[strings.TrimSuffix(part.Key.ID, ipv6Suffix)]
+	switch kind := part.Key.Kind; {
+	case kind == ownership.Probe && part.Key.ID == sharedProbeName:
+		entry.Builtin = ownership.Attribution{Owner: ownership.Controller, Reason: "the controller's shared health probe"}
+	case kind == ownership.Pool && v.LoadBalancer.isClusterPool(part):
+		entry.Builtin = ownership.Attribution{Owner: ownership.Controller, Reason: "the pool of the cluster's nodes"}
+	case kind == ownership.Pool && local:
+		entry.Builtin = ownership.Attribution{Owner: ownership.Controller, Service: owner, Reason: "the pool of a Service with local traffic policy"}
+	}
+	return entry
+}
+
+// Scope returns a frontend, the rules on it and their probes.
+func (v *View) Scope(frontend *Part) []*Part {
+	scope := append([]*Part{frontend}, v.Users(frontend)...)
+	for _, user := range v.Users(frontend) {
+		if probe := v.LoadBalancer.Part(user.Used(ownership.Probe)); probe != nil && !slices.Contains(scope, probe) {
+			scope = append(scope, probe)
+		}
+	}
+	return scope
+}
+
+// removalCandidates returns those of the entries that `unmanaged = "remove"` may
+// take. NAT and outbound rules never are: they claim their frontend. Nor is a
+// rule on a frontend that is ignored, which would be kept only to be gutted.
+func (v *View) removalCandidates(entries []ownership.Entry, intent ownership.Intent) ownership.Set {
+	candidates := ownership.Set{}
+	for _, entry := range entries {
+		switch entry.Key.Kind {
+		case ownership.Frontend, ownership.Probe, ownership.Pool, ownership.Tag:
+			candidates[entry.Key] = true
+		case ownership.Rule:
+			candidates[entry.Key] = !slices.ContainsFunc(entry.Uses, func(key ownership.Key) bool {
+				i, found := v.index[key]
+				return found && key.Kind == ownership.Frontend && ignoredAndUndeclared(v.entries[i], intent)
+			})
+		default:
+		}
+	}
+	return candidates
+}
+
+func ignoredAndUndeclared(entry ownership.Entry, intent ownership.Intent) bool {
+	_, ignored := intent.Ignore.Match(entry)
+	return ignored && intent.Attribute(entry).Owner != ownership.Terraform
+}

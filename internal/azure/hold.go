@@ -1,0 +1,152 @@
+package azure
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+)
+
+// hold returns the change that makes one claim true.
+func (u Update) hold(claim Claim) change {
+	h := holding{Update: u, claim: claim}
+	return change{steps: []step{h.admit, h.shed, h.vacateName, h.declare}}
+}
+
+// holding is the steps of hold.
+type holding struct {
+	Update
+	claim Claim
+}
+
+// admit refuses a claim that cannot be held. It edits nothing.
+func (h holding) admit(v *View) (*LoadBalancer, ownership.Intent, error) {
+	lb := v.LoadBalancer
+	err := h.claim.checkAKS(lb)
+	if frontend := lb.FrontendAt(h.claim.Address); err == nil && frontend != nil {
+		err = h.checkAdoption(v, frontend)
+	} else if err == nil && h.creates(lb) {
+		err = h.claim.checkCreation(lb)
+	}
+	return lb, ownership.Intent{}, err
+}
+
+func (h holding) creates(lb *LoadBalancer) bool {
+	return !h.claim.AdoptOnly && !h.claim.barredByAKS(lb) && lb.FrontendAt(h.claim.Address) == nil
+}
+
+// shed removes the resource's pins, rules and probes that no longer belong where
+// they are: the claim's own that it has stopped declaring or that are on another
+// frontend, and those that a renamed inline frontend had on this one.
+func (h holding) shed(v *View) (*LoadBalancer, ownership.Intent, error) {
+	lb := v.LoadBalancer
+	frontend := lb.FrontendAt(h.claim.Address)
+	wanted := h.claim.marks(lb)
+	stale := ownership.Set{}
+	for _, part := range lb.Parts(ownership.NATRule, ownership.Rule, ownership.Probe) {
+		here := frontend != nil && part.Used(ownership.Frontend) == frontend.Key
+		misplaced := !here && part.Key.Kind != ownership.Probe
+		own := part.Token != "" && part.Token == h.claim.Token
+		if own && (!wanted[part.Key] || misplaced) || !own && here && h.owns(part.Token) {
+			stale[part.Key] = true
+			if probe := ownership.FoldedKey(ownership.Probe, part.Name); !own && lb.Part(probe) != nil {
+				stale[probe] = true
+			}
+		}
+	}
+	// A probe that a kept rule stops using is still claimed here, and goes in declare.
+	return v.remove(ownership.Intent{Prior: stale, Ignore: h.Ignore})
+}
+
+// vacateName removes a frontend that has the claim's name and another address,
+// if this resource has let go of it. That is so of an inline frontend whose
+// address changed, and of the last frontend, which a destroy has to leave behind.
+func (h holding) vacateName(v *View) (*LoadBalancer, ownership.Intent, error) {
+	lb := v.LoadBalancer
+	holder := lb.Part(ownership.FoldedKey(ownership.Frontend, h.claim.frontendName()))
+	if holder == nil || !h.creates(lb) {
+		return lb, ownership.Intent{}, nil
+	}
+	released := h.declaredBefore(holder.Address) || len(lb.Parts(ownership.Frontend)) == 1
+	if !released || h.declares(holder.Address) {
+		return nil, ownership.Intent{}, h.claim.nameTaken(holder, "")
+	}
+	intent := ownership.Intent{Prior: ownership.SetOf(holder.Key), Ignore: h.Ignore}
+	decision := ownership.Decide(v.Entries(), intent)
+	if len(decision.Kept) > 0 {
+		return nil, intent, h.claim.nameTaken(holder, decision.Kept[0].Why())
+	}
+	return lb.without(decision.Remove), intent, nil
+}
+
+// declare adds the frontend if it is missing, and sets the pin, rules and probes.
+// A frontend that is there is taken as it is.
+func (h holding) declare(v *View) (*LoadBalancer, ownership.Intent, error) {
+	lb, claim := v.LoadBalancer, h.claim
+	intent := ownership.Intent{Declared: claim.marks(lb), Ignore: h.Ignore}
+	frontend := lb.FrontendAt(claim.Address)
+	if h.creates(lb) {
+		frontend = buildFrontend(claim.frontendName(), claim.Address)
+		intent.Declared[frontend.Key] = true
+		lb = lb.with(frontend)
+	}
+	if frontend == nil {
+		return lb, intent, claim.checkNothingToHold(lb)
+	}
+
+	var refusals []error
+	if claim.retain(lb) == RetainFrontend {
+		pin, ports := lb.Part(claim.Token.pinKey()), Ports{Protocol: UDP, From: claim.PinPort, To: claim.PinPort}
+		if pin == nil || pin.Ports != ports || pin.Used(ownership.Frontend) != frontend.Key {
+			refusals = append(refusals, claim.checkPin(v, frontend, ports))
+			lb = lb.with(buildPin(claim.Token, pin, lb.FrontendID(frontend), claim.PinPort))
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(claim.Rules)) {
+		if edited := claim.withRule(lb, frontend, key); edited != lb {
+			refusals = append(refusals, claim.checkRule(v, frontend, key))
+			lb = edited
+		}
+	}
+	if lb == v.LoadBalancer {
+		return lb, intent, nil
+	}
+	if err := errors.Join(append(refusals, claim.checkLimits(lb))...); err != nil {
+		return nil, intent, err
+	}
+	intent.Prior = lb.marks(claim.Token)
+	return v.of(lb).remove(intent)
+}
+
+// marks returns the keys of the pin, rules and probes that the claim declares.
+func (c Claim) marks(lb *LoadBalancer) ownership.Set {
+	marks := ownership.Set{}
+	if c.retain(lb) == RetainFrontend {
+		marks[c.Token.pinKey()] = true
+	}
+	for key, rule := range c.Rules {
+		marks[ownership.FoldedKey(ownership.Rule, c.Token.ruleName(key))] = true
+		if rule.Probe != (Probe{}) {
+			marks[ownership.FoldedKey(ownership.Probe, c.Token.ruleName(key))] = true
+		}
+	}
+	return marks
+}
+
+// withRule returns lb with one of the claim's rules and its probe, or lb itself if it has them.
+func (c Claim) withRule(lb *LoadBalancer, frontend *Part, key string) *LoadBalancer {
+	rule, name := c.Rules[key], c.Token.ruleName(key)
+	var probeKey ownership.Key
+	var probeID ID
+	if rule.Probe != (Probe{}) {
+		probeKey, probeID = ownership.FoldedKey(ownership.Probe, name), lb.ID.Child(ProbeType, name)
+		if existing := lb.Part(probeKey); existing == nil || existing.probe != rule.Probe {
+			lb = lb.with(rule.Probe.build(name, existing))
+		}
+	}
+	if existing := lb.Part(ownership.FoldedKey(ownership.Rule, name)); !rule.isOn(existing, frontend, probeKey) {
+		lb = lb.with(rule.build(name, existing, lb.FrontendID(frontend), probeID))
+	}
+	return lb
+}

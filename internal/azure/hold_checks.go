@@ -1,0 +1,267 @@
+package azure
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+)
+
+// pinnedError is the cause of a refusal over another resource's pin or rules.
+type pinnedError struct {
+	token Token
+}
+
+func (e *pinnedError) Error() string { return "held under token " + string(e.token) }
+
+func (c Claim) checkAKS(lb *LoadBalancer) error {
+	if !c.barredByAKS(lb) || c.retain(lb) != RetainFrontend && len(c.Rules) == 0 {
+		return nil
+	}
+	what, argument := "A pin", "retain"
+	if len(c.Rules) > 0 {
+		what, argument = "A rule", "rules"
+	}
+	return &refusal.Error{
+		Summary: "AKS manages this load balancer",
+		Detail: fmt.Sprintf("AKS reconciles load balancer %q and has been seen to drop frontends that it does not know. "+
+			"%s that is left pointing at a dropped frontend fails cluster and node pool updates with InvalidResourceReference.", lb.ID.Name, what),
+		Cure:     `Use retain = "address" with no rules, which keeps the public IP, or accept the risk with allow_aks_writes = true.`,
+		Argument: c.at(argument),
+	}
+}
+
+// checkAdoption refuses to take a frontend that is somebody else's to declare.
+func (h holding) checkAdoption(v *View, frontend *Part) error {
+	claim, lb := h.claim, v.LoadBalancer
+	users := v.Users(frontend)
+	foreign := first(users, func(p *Part) bool { return p.Token != "" && !h.owns(p.Token) })
+	marked := slices.ContainsFunc(users, func(p *Part) bool { return h.owns(p.Token) })
+	known := claim.Established || claim.AdoptOnly || marked || h.declaredBefore(frontend.Address)
+
+	switch {
+	case foreign != nil && (!known || !marked && len(claim.marks(lb)) > 0):
+		return &refusal.Error{
+			Summary: "Another resource holds this frontend",
+			Detail: fmt.Sprintf("The %s of load balancer %q is on %s, and %s shows that another lbfrontend resource holds it.",
+				claim.Address, lb.ID.Name, frontend, foreign),
+			Cure: "Declare an address in one resource only, and without create_before_destroy. " +
+				"If that resource is gone, or an apply was interrupted, " + claim.importAdvice(lb, frontend),
+			Argument: claim.atAddress(), Live: true, Cause: &pinnedError{token: foreign.Token},
+		}
+	case !known && frontend.CloudName == "" && !strings.EqualFold(frontend.Name, claim.frontendName()):
+		return &refusal.Error{
+			Summary: "The address is on a frontend with another name",
+			Detail: fmt.Sprintf("The %s of load balancer %q is on %s, which is neither the controller's nor named %q.",
+				claim.Address, lb.ID.Name, frontend, claim.frontendName()),
+			Cure:     "Choose another address or, to take that frontend over, " + claim.importAdvice(lb, frontend),
+			Argument: claim.atAddress(), Live: true,
+		}
+	case !claim.Address.Subnet.Equal(frontend.Address.Subnet):
+		return &refusal.Error{
+			Summary:  "The address is in another subnet",
+			Detail:   fmt.Sprintf("The %s is on %s, in subnet %s.", claim.Address, frontend, frontend.Address.Subnet),
+			Cure:     "Give that subnet's ID, or choose another address.",
+			Argument: claim.at("subnet_id"), Live: true,
+		}
+	case claim.Address.Zones != nil && !SameZones(claim.Address.Zones, frontend.Address.Zones):
+		return &refusal.Error{
+			Summary:  "The frontend has other zones",
+			Detail:   fmt.Sprintf("The %s is on %s, whose zones are %q, and Azure cannot change a frontend's zones.", claim.Address, frontend, frontend.Address.Zones),
+			Cure:     "Leave zones out, give the frontend's own, or choose another address and name.",
+			Argument: claim.at("zones"), Live: true,
+		}
+	default:
+		return nil
+	}
+}
+
+// SameZones ignores order.
+func SameZones(a, b []string) bool {
+	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
+}
+
+func (c Claim) importAdvice(lb *LoadBalancer, frontend *Part) string {
+	switch {
+	case c.Key != "":
+		return fmt.Sprintf("use %q as its key here, or import it as a resource of its own:\n\n%s", frontend.Name,
+			importBlock("lbfrontend_azure_frontend", lb.FrontendID(frontend).String()))
+	case c.AdoptOnly:
+		return "import this resource:\n\n" + importBlock("lbfrontend_azure_service_frontend", lb.ID.Group.Name+"/<namespace>/<service>")
+	default:
+		return "import it:\n\n" + importBlock("lbfrontend_azure_frontend", lb.FrontendID(frontend).String())
+	}
+}
+
+func importBlock(resourceType, id string) string {
+	return fmt.Sprintf("  import {\n    to = %s.<name>\n    id = %q\n  }", resourceType, id)
+}
+
+func (c Claim) checkCreation(lb *LoadBalancer) error {
+	if reserved, ok := Reserved(ownership.Frontend, c.frontendName()); ok {
+		return &refusal.Error{
+			Summary: "Reserved frontend name",
+			Detail: fmt.Sprintf("No frontend has the %s, so Terraform has to create one, but a frontend called %q would be the %s's (%s).",
+				c.Address, c.frontendName(), reserved.Owner, reserved.Reason),
+			Cure:     "Choose a name of your own.",
+			Argument: c.at("name"),
+		}
+	}
+	frontends := lb.Parts(ownership.Frontend)
+	other := first(frontends, func(p *Part) bool {
+		return p.Address.IsPrivate() != c.Address.IsPrivate() && !strings.EqualFold(p.Name, c.frontendName())
+	})
+	if other == nil {
+		return nil
+	}
+	argument := c.atAddress()
+	if c.Address.IsPrivate() {
+		argument = c.at("subnet_id")
+	}
+	return &refusal.Error{
+		Summary:  "Public and private frontends cannot share a load balancer",
+		Detail:   fmt.Sprintf("Load balancer %q has %s, with %s, and this frontend would have %s.", lb.ID.Name, other, other.Address, c.Address),
+		Cure:     fmt.Sprintf("Use the other load balancer of the pair: the controller puts public frontends on %q and private ones on %q.", lb.ClusterName(), lb.ClusterName()+internalSuffix),
+		Argument: argument, Live: true,
+	}
+}
+
+func (c Claim) nameTaken(holder *Part, why string) error {
+	detail := fmt.Sprintf("The load balancer already has %s, with %s.", holder, holder.Address)
+	if why != "" {
+		detail += " It cannot be given another address, because " + why + "."
+	}
+	return &refusal.Error{
+		Summary: "The frontend's name is taken", Detail: detail,
+		Cure:     "Choose another name, or declare the address that it has.",
+		Argument: c.at("name"), Live: true,
+	}
+}
+
+// checkNothingToHold refuses a pin for a frontend that the controller has yet to make.
+func (c Claim) checkNothingToHold(lb *LoadBalancer) error {
+	if len(c.marks(lb)) == 0 {
+		return nil
+	}
+	return &refusal.Error{
+		Summary:  "No frontend to pin",
+		Detail:   fmt.Sprintf("Load balancer %q no longer has a frontend with %s.", lb.ID.Name, c.Address),
+		Cure:     `Bring the Service back to that address, or set retain = "address".`,
+		Argument: c.at("retain"), Live: true,
+	}
+}
+
+func (c Claim) checkPin(v *View, frontend *Part, ports Ports) error {
+	if pools := v.LoadBalancer.Parts(ownership.NATPool); len(pools) > 0 {
+		return &refusal.Error{
+			Summary:  "This load balancer cannot take a pin",
+			Detail:   fmt.Sprintf("A pin is an inbound NAT rule, and Azure accepts no new one while the load balancer has %s.", pools[0]),
+			Cure:     `Set retain = "address". A rule of your own in rules also keeps the frontend.`,
+			Argument: c.at("retain"), Live: true,
+		}
+	}
+	return c.checkPort(v, frontend, ports, c.at("pin_port"), true)
+}
+
+func (c Claim) checkRule(v *View, frontend *Part, key string) error {
+	lb, rule, at := v.LoadBalancer, c.Rules[key], c.at("rules").Key(key)
+	portErr := c.checkPort(v, frontend, rule.Ports(), at.Attribute("frontend_port"), false)
+	switch {
+	case rule.Pool.IsZero():
+		return portErr
+	case !rule.Pool.Parent().Equal(lb.ID):
+		return &refusal.Error{
+			Summary:  "The backend pool is on another load balancer",
+			Detail:   fmt.Sprintf("A rule of load balancer %q cannot use a pool of load balancer %q.", lb.ID.Name, rule.Pool.Name),
+			Cure:     "Give a pool of the frontend's own load balancer.",
+			Argument: at.Attribute("backend_address_pool_id"),
+		}
+	case lb.Part(ownership.FoldedKey(ownership.Pool, rule.Pool.ChildName)) == nil:
+		return errors.Join(portErr, &refusal.Error{
+			Summary:  "No such backend pool",
+			Detail:   fmt.Sprintf("Load balancer %q has no backend pool %q.", lb.ID.Name, rule.Pool.ChildName),
+			Cure:     "Create the pool first, such as through backend_pools. The controller makes its own pool with the first Service.",
+			Argument: at, Live: true,
+		})
+	default:
+		return portErr
+	}
+}
+
+// checkPort refuses ports that another's rule occupies, or that a Service on the frontend is about to.
+func (c Claim) checkPort(v *View, frontend *Part, ports Ports, argument refusal.Path, forPin bool) error {
+	taken := func(holder string) error {
+		return &refusal.Error{
+			Summary:  "The port is taken",
+			Detail:   fmt.Sprintf("On %s, %s is taken by %s.", frontend, ports, holder),
+			Cure:     "Choose another port, or take this one off its holder first.",
+			Argument: argument, Live: true,
+		}
+	}
+	for _, user := range v.Users(frontend) {
+		// A NAT rule takes its port out of an HA ports rule's range, and does not collide with it.
+		besideHAPorts := (forPin || user.Key.Kind != ownership.Rule) && (user.Ports.From == 0 || ports.From == 0)
+		if user.Token == c.Token || besideHAPorts || !user.Ports.Overlaps(ports) {
+			continue
+		}
+		if svc := v.Entry(user).Builtin.Service; !svc.IsZero() {
+			return taken(fmt.Sprintf("Service %s (%s)", svc, user))
+		}
+		return taken(user.String())
+	}
+	for _, svc := range v.Services(frontend) {
+		for _, port := range svc.Ports {
+			if ports.Overlaps(Ports{Protocol: Protocol(port.Protocol), From: port.Number, To: port.Number}) {
+				return taken("Service " + svc.Name.String())
+			}
+		}
+	}
+	return nil
+}
+
+func (c Claim) checkLimits(lb *LoadBalancer) error {
+	over := func(count, limit int, what string, argument refusal.Path) error {
+		if count <= limit {
+			return nil
+		}
+		return &refusal.Error{
+			Summary:  "The load balancer is full",
+			Detail:   fmt.Sprintf("Load balancer %q would have %d %s, and Azure allows %d.", lb.ID.Name, count, what, limit),
+			Cure:     "Remove some, or use another load balancer.",
+			Argument: argument, Live: true,
+		}
+	}
+	return errors.Join(
+		over(len(lb.Parts(ownership.Frontend)), MaxFrontends, "frontends", c.at("load_balancer_id")),
+		over(len(lb.Parts(ownership.Rule))+len(lb.Parts(ownership.NATRule)), MaxRules, "load balancing and NAT rules, pins included", c.at("load_balancer_id")),
+	)
+}
+
+// checkPublicIP refuses an address that something other than this load balancer uses.
+func (c Claim) checkPublicIP(lb ID, ip *PublicIP) error {
+	if ip.Holder == "" || ip.HeldBy().Parent().Equal(lb) {
+		return nil
+	}
+	return &refusal.Error{
+		Summary:  "The public IP is in use elsewhere",
+		Detail:   fmt.Sprintf("The %s is used by %s.", ip, describeHolder(ip.Holder)),
+		Cure:     "Detach it there first, or choose another address. If that is the load balancer you meant, correct the load balancer's ID.",
+		Argument: c.atAddress(), Live: true,
+	}
+}
+
+// describeHolder names what uses an address, given the ID of its IP configuration.
+func describeHolder(holder string) string {
+	id := reference(&holder)
+	switch {
+	case id.Is(FrontendType):
+		return fmt.Sprintf("frontend %q of load balancer %q in resource group %q", id.ChildName, id.Name, id.Group.Name)
+	case strings.EqualFold(id.Type, "networkInterfaces"):
+		return fmt.Sprintf("network interface %q in resource group %q", id.Name, id.Group.Name)
+	default:
+		return holder
+	}
+}

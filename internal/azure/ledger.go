@@ -1,0 +1,78 @@
+package azure
+
+import (
+	"net/netip"
+	"sync"
+)
+
+// ledger is what the resources of one Terraform run need to know of each other.
+// It lasts no longer than the process, and nothing is removed on its word.
+type ledger struct {
+	mu       sync.Mutex
+	reserved map[reservation]string
+	created  map[string]Token
+	inState  map[Token]bool
+}
+
+type reservation struct {
+	subnet string
+	ip     netip.Addr
+}
+
+// reserve sets a private address aside for a claimant, unless another has it.
+func (l *ledger) reserve(subnet ID, ip netip.Addr, claimant string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	key := reservation{subnet: subnet.Key(), ip: ip}
+	if holder, taken := l.reserved[key]; taken {
+		return holder == claimant
+	}
+	set(&l.reserved, key, claimant)
+	return true
+}
+
+// markTaken keeps every claimant from an address that Azure says is in use.
+func (l *ledger) markTaken(subnet ID, ip netip.Addr) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	set(&l.reserved, reservation{subnet: subnet.Key(), ip: ip}, "")
+}
+
+// noteCreated records that a new resource has taken an object.
+func (l *ledger) noteCreated(object string, by Token) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	set(&l.created, object, by)
+}
+
+// superseded reports whether a newer resource has taken the object, as happens
+// under create_before_destroy. The older one must then not remove it.
+func (l *ledger) superseded(object string, older Token) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	newer, taken := l.created[object]
+	return taken && newer != older
+}
+
+// NoteInState records that a resource of this run's state has the token. Terraform
+// plans a replacement as a creation, which would otherwise warn of its own pin.
+func (c *Client) NoteInState(token Token) {
+	c.ledger.mu.Lock()
+	defer c.ledger.mu.Unlock()
+	set(&c.ledger.inState, token, true)
+}
+
+func (l *ledger) isInState(token Token) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.inState[token]
+}
+
+func set[K comparable, V any](m *map[K]V, key K, v V) {
+	if *m == nil {
+		*m = map[K]V{}
+	}
+	(*m)[key] = v
+}
+
+func frontendObject(lb ID, at Address) string { return lb.Key() + " " + at.Key() }

@@ -1,0 +1,206 @@
+package azure
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+)
+
+// Azure's limits on one load balancer.
+const (
+	MaxFrontends = 600
+	MaxRules     = 1500 // load balancing and NAT rules together
+)
+
+// collections names the members of a load balancer's properties that hold its parts.
+var collections = []struct {
+	kind ownership.Kind
+	name string
+}{
+	{ownership.Frontend, "frontendIPConfigurations"},
+	{ownership.Pool, "backendAddressPools"},
+	{ownership.Probe, "probes"},
+	{ownership.Rule, "loadBalancingRules"},
+	{ownership.NATRule, "inboundNatRules"},
+	{ownership.NATPool, "inboundNatPools"},
+	{ownership.OutboundRule, "outboundRules"},
+}
+
+// LoadBalancer is a load balancer's document. It is never modified: an edit
+// makes a copy, which shares the parts that it leaves alone.
+type LoadBalancer struct {
+	ID       ID
+	Location string
+	SKU      string
+
+	document
+	parts map[ownership.Kind][]*Part
+}
+
+func parseLoadBalancer(raw json.RawMessage) (*LoadBalancer, error) {
+	doc, err := parseDocument(raw)
+	if err != nil {
+		return nil, fmt.Errorf("reading a load balancer: %w", err)
+	}
+	var sku struct {
+		Name string `json:"name"`
+	}
+	_ = decodeMember(doc.fields, "sku", &sku) // A load balancer that names no SKU is Basic.
+	lb := &LoadBalancer{
+		ID: doc.id(), Location: doc.text("location"), SKU: cmp.Or(sku.Name, "Basic"),
+		document: doc, parts: map[ownership.Kind][]*Part{},
+	}
+	for _, collection := range collections {
+		var members []json.RawMessage
+		if err := decodeMember(doc.properties, collection.name, &members); err != nil {
+			return nil, fmt.Errorf("reading load balancer %s: %w", lb.ID.Name, err)
+		}
+		if members != nil {
+			lb.parts[collection.kind] = []*Part{}
+		}
+		for _, member := range members {
+			part, err := parsePart(collection.kind, member)
+			if err != nil {
+				return nil, fmt.Errorf("reading a %s of load balancer %s: %w", collection.kind.Noun(), lb.ID.Name, err)
+			}
+			lb.parts[collection.kind] = append(lb.parts[collection.kind], part)
+		}
+		delete(doc.properties, collection.name)
+	}
+	return lb, nil
+}
+
+// newLoadBalancer returns the document of a load balancer that does not exist yet.
+func newLoadBalancer(id ID, location, sku string) *LoadBalancer {
+	fields := object{"location": encode(location), "sku": encode(map[string]string{"name": sku})}
+	return &LoadBalancer{ID: id, Location: location, SKU: sku, document: document{fields: fields}}
+}
+
+// exists is false for a document that Azure has yet to store.
+func (lb *LoadBalancer) exists() bool { return lb.fields["id"] != nil }
+
+// body sends an emptied collection as [], since Azure may keep one that is left out.
+func (lb *LoadBalancer) body() []byte {
+	properties := make(object, len(lb.properties)+len(collections))
+	maps.Copy(properties, lb.properties)
+	for _, collection := range collections {
+		if parts, ok := lb.parts[collection.kind]; ok {
+			members := make([]json.RawMessage, len(parts))
+			for i, part := range parts {
+				members[i] = json.RawMessage(part.raw)
+			}
+			properties[collection.name] = encode(members)
+		}
+	}
+	return lb.encode(properties)
+}
+
+// Parts returns the parts of the kinds given. Callers must not modify them.
+func (lb *LoadBalancer) Parts(kinds ...ownership.Kind) []*Part {
+	if len(kinds) == 1 {
+		return lb.parts[kinds[0]]
+	}
+	var parts []*Part
+	for _, kind := range kinds {
+		parts = append(parts, lb.parts[kind]...)
+	}
+	return parts
+}
+
+// AllParts returns every part, frontends first.
+func (lb *LoadBalancer) AllParts() []*Part {
+	var parts []*Part
+	for _, collection := range collections {
+		parts = append(parts, lb.parts[collection.kind]...)
+	}
+	return parts
+}
+
+// Part returns the part with that key, or nil.
+func (lb *LoadBalancer) Part(key ownership.Key) *Part {
+	return first(lb.parts[key.Kind], func(part *Part) bool { return part.Key == key })
+}
+
+// FrontendAt returns the frontend that holds the address, or nil.
+func (lb *LoadBalancer) FrontendAt(at Address) *Part {
+	return first(lb.parts[ownership.Frontend], func(part *Part) bool { return part.Address.Same(at) })
+}
+
+// FrontendID returns the ARM ID of one of the load balancer's frontends.
+func (lb *LoadBalancer) FrontendID(frontend *Part) ID {
+	return lb.ID.Child(FrontendType, frontend.Name)
+}
+
+// Internal reports whether the controller takes this for an internal load
+// balancer, which it does by the name alone.
+func (lb *LoadBalancer) Internal() bool {
+	return strings.HasSuffix(strings.ToLower(lb.ID.Name), internalSuffix)
+}
+
+// with returns a copy that has the part, in the place of any with the same key.
+func (lb *LoadBalancer) with(part *Part) *LoadBalancer {
+	edited := lb.clone()
+	parts := slices.Clone(lb.parts[part.Key.Kind])
+	if i := slices.IndexFunc(parts, func(p *Part) bool { return p.Key == part.Key }); i >= 0 {
+		parts[i] = part
+	} else {
+		parts = append(parts, part)
+	}
+	edited.parts[part.Key.Kind] = parts
+	return edited
+}
+
+// without returns a copy that lacks the entries, or lb itself if there are none.
+func (lb *LoadBalancer) without(entries []ownership.Entry) *LoadBalancer {
+	if len(entries) == 0 {
+		return lb
+	}
+	going := ownership.KeysOf(entries)
+	edited := lb.clone()
+	for kind, parts := range lb.parts {
+		edited.parts[kind] = slices.DeleteFunc(slices.Clone(parts), func(part *Part) bool { return going[part.Key] })
+	}
+	if lb.tags != nil {
+		edited.document = lb.withTags(nil, going)
+	}
+	return edited
+}
+
+// tagged returns a copy that has the tags, or lb itself if it has them already.
+func (lb *LoadBalancer) tagged(tags map[string]string) *LoadBalancer {
+	if lb.hasTags(tags) {
+		return lb
+	}
+	edited := lb.clone()
+	edited.document = lb.withTags(tags, nil)
+	return edited
+}
+
+func (lb *LoadBalancer) clone() *LoadBalancer {
+	edited := *lb
+	edited.parts = make(map[ownership.Kind][]*Part, len(collections))
+	maps.Copy(edited.parts, lb.parts)
+	return &edited
+}
+
+// contents describes the document for the guard, with no word on owners.
+func (lb *LoadBalancer) contents() []ownership.Entry {
+	entries := lb.entries()
+	for _, part := range lb.AllParts() {
+		entries = append(entries, part.entry())
+	}
+	return entries
+}
+
+// first returns the first of items that fits, or nil.
+func first[T any](items []*T, fits func(*T) bool) *T {
+	if i := slices.IndexFunc(items, fits); i >= 0 {
+		return items[i]
+	}
+	return nil
+}

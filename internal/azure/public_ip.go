@@ -1,0 +1,62 @@
+package azure
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/netip"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v12"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
+)
+
+// PublicIP is a public IP address resource's document.
+type PublicIP struct {
+	ID ID
+
+	// IP is invalid for a dynamic address that is not in use.
+	IP netip.Addr
+
+	// Holder is the ARM ID of the frontend, network interface or NAT gateway that uses it, if any.
+	Holder string
+
+	document
+}
+
+func parsePublicIP(raw json.RawMessage) (*PublicIP, error) {
+	doc, err := parseDocument(raw)
+	var properties armnetwork.PublicIPAddressPropertiesFormat
+	if err == nil {
+		err = json.Unmarshal(encode(doc.properties), &properties)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading a public IP address: %w", err)
+	}
+	ip, _ := address.Parse(value(properties.IPAddress))
+	return &PublicIP{
+		ID: doc.id(), IP: ip, document: doc,
+		Holder: cmp.Or(value(value(properties.IPConfiguration).ID), value(value(properties.NatGateway).ID)),
+	}, nil
+}
+
+// HeldBy returns the ID of the network resource, or the child of one, that uses the address.
+func (p *PublicIP) HeldBy() ID { return reference(&p.Holder) }
+
+func (p *PublicIP) String() string {
+	if !p.IP.IsValid() {
+		return fmt.Sprintf("public IP %q", p.ID.Name)
+	}
+	return fmt.Sprintf("public IP %q (%s)", p.ID.Name, p.IP)
+}
+
+// PublicIPs are public IP addresses by the Key of their ID.
+type PublicIPs map[string]*PublicIP
+
+// Get returns the public IP with that ID, or nil.
+func (ips PublicIPs) Get(id ID) *PublicIP {
+	if id.IsZero() {
+		return nil
+	}
+	return ips[id.Key()]
+}

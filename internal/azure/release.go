@@ -1,0 +1,116 @@
+package azure
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+)
+
+// releasing drops a prior claim whose address is no longer declared.
+type releasing struct {
+	Update
+	claim Claim
+
+	// spareFrontend keeps the frontend whatever its claims.
+	spareFrontend bool
+}
+
+func (r releasing) change() change {
+	return change{steps: []step{r.dropMarks, r.removeFrontend}, removes: !r.spareFrontend}
+}
+
+// dropMarks removes the claim's pin, rules and probes, unless they have moved to its new address.
+func (r releasing) dropMarks(v *View) (*LoadBalancer, ownership.Intent, error) {
+	if slices.ContainsFunc(r.Claims, func(c Claim) bool { return c.Token == r.claim.Token }) {
+		return v.LoadBalancer, ownership.Intent{}, nil
+	}
+	return v.remove(ownership.Intent{Prior: v.LoadBalancer.marks(r.claim.Token), Ignore: r.Ignore})
+}
+
+func (r releasing) removeFrontend(v *View) (*LoadBalancer, ownership.Intent, error) {
+	return v.remove(r.intent(v))
+}
+
+// intent drops the frontend, and what Services that are proved gone left on it.
+func (r releasing) intent(v *View) ownership.Intent {
+	intent := ownership.Intent{Prior: ownership.Set{}, Orphans: ownership.Set{}, Ignore: r.Ignore}
+	frontend := v.LoadBalancer.FrontendAt(r.claim.Address)
+	if frontend == nil || r.spareFrontend || r.claim.barredByAKS(v.LoadBalancer) {
+		return intent
+	}
+	intent.Prior[frontend.Key] = true
+	for _, part := range v.Scope(frontend) {
+		if v.Abandoned(part) {
+			intent.Orphans[part.Key] = true
+		}
+	}
+	return intent
+}
+
+// leftBehind says why the frontend is still there in the view that follows its release.
+func (r releasing) leftBehind(v *View) []refusal.Warning {
+	frontend := v.LoadBalancer.FrontendAt(r.claim.Address)
+	if frontend == nil || r.spareFrontend {
+		return nil
+	}
+	intent := r.intent(v)
+	intent.Prior[frontend.Key] = true
+	decision, _ := v.decide(intent)
+	i := slices.IndexFunc(decision.Kept, func(k ownership.Kept) bool { return k.Key == frontend.Key })
+	if i < 0 {
+		return nil
+	}
+
+	kept := decision.Kept[i]
+	warning := refusal.Warning{
+		Summary: "The frontend stays",
+		Detail: fmt.Sprintf("Terraform has dropped its claim on %s (%s) of load balancer %q. The frontend stays because %s.",
+			frontend, frontend.Address, v.LoadBalancer.ID.Name, kept.Why()),
+	}
+	switch {
+	case slices.Contains(kept.Holders, lastFrontendClaim):
+		warning.Cure = "It goes with the load balancer, and holds its address until then. To destroy a public IP in the same run, " +
+			"list it in the load balancer's depends_on."
+	case kept.Owner == ownership.Controller && len(v.Services(frontend)) > 0:
+		warning.Cure = "The controller removes it with its last Service."
+	case kept.Owner == ownership.Controller && v.Doubt != nil:
+		warning.Cure = fmt.Sprintf("Its Service may still exist: %v. If it is gone, lbfrontend_orphan_sweep removes what it left.", v.Doubt)
+	}
+	return []refusal.Warning{warning}
+}
+
+// withdrawal is how far the controller is with taking Services off some frontends.
+type withdrawal struct {
+	terminating []service.Name // Services whose cleanup has yet to end
+	unexplained bool           // there are rules of Services about which the cluster says nothing
+	served      bool           // a Service may still use a frontend
+}
+
+func (v *View) withdrawal(frontends []*Part) withdrawal {
+	var w withdrawal
+	for _, frontend := range frontends {
+		for _, svc := range v.Services(frontend) {
+			w.served = true
+			if svc.Terminating || svc.Type != service.LoadBalancer {
+				w.terminating = append(w.terminating, svc.Name)
+			}
+		}
+		for _, user := range v.Users(frontend) {
+			if _, presence := v.Census.LookupCloudName(user.CloudName); user.CloudName != "" && presence != service.Present && !v.Abandoned(user) {
+				w.unexplained, w.served = true, true
+			}
+		}
+	}
+	return w
+}
+
+func (w withdrawal) String() string {
+	if len(w.terminating) == 0 {
+		return "the controller's rules are still there, and the cluster cannot say whose they are"
+	}
+	return "Service " + strings.Join(service.Strings(w.terminating), ", ") + " is terminating"
+}

@@ -1,0 +1,118 @@
+package azure
+
+import (
+	"slices"
+	"time"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+)
+
+// Update is all that one resource asks of a load balancer in one operation. A
+// create has no Prior, and a destroy no Claims. Its unexported methods are the
+// pure decisions, from which Client.Apply and Client.Check are built.
+type Update struct {
+	LoadBalancer ID
+	Claims       []Claim
+	Prior        []Claim
+	Ignore       ownership.IgnoreRules
+
+	// Listed are the unmanaged entries that the plan showed as going.
+	Listed ownership.Set
+
+	// Shell is set by the resource that declares the load balancer itself.
+	Shell *Shell
+
+	// UntaggedAt is when the resource last took ownership tags off a public IP.
+	UntaggedAt time.Time
+
+	// planning keeps a trial from reserving addresses.
+	planning bool
+}
+
+// owns reports whether the token is one of this resource's, now or before.
+func (u Update) owns(token Token) bool {
+	has := func(c Claim) bool { return c.Token == token }
+	return token != "" && (slices.ContainsFunc(u.Claims, has) || slices.ContainsFunc(u.Prior, has))
+}
+
+func (u Update) declares(at Address) bool {
+	return slices.ContainsFunc(u.Claims, func(c Claim) bool { return c.Address.Same(at) })
+}
+
+func (u Update) declaredBefore(at Address) bool {
+	return slices.ContainsFunc(u.Prior, func(c Claim) bool { return c.Address.Same(at) })
+}
+
+// dropped returns the prior claims whose address is no longer declared.
+func (u Update) dropped() []Claim {
+	return slices.DeleteFunc(slices.Clone(u.Prior), func(c Claim) bool { return u.declares(c.Address) })
+}
+
+// marks returns the keys of the pin, rules and probes that bear the token.
+func (lb *LoadBalancer) marks(token Token) ownership.Set {
+	marks := ownership.Set{}
+	for _, part := range lb.Parts(ownership.NATRule, ownership.Rule, ownership.Probe) {
+		if token != "" && part.Token == token {
+			marks[part.Key] = true
+		}
+	}
+	return marks
+}
+
+// remove takes out of the document what package ownership lets go.
+func (v *View) remove(intent ownership.Intent) (*LoadBalancer, ownership.Intent, error) {
+	decision, intent := v.decide(intent)
+	return v.LoadBalancer.without(decision.Remove), intent, nil
+}
+
+// decide spares a load balancer's last frontend, which Azure refuses to remove.
+func (v *View) decide(intent ownership.Intent) (ownership.Decision, ownership.Intent) {
+	if len(intent.Prior)+len(intent.Listed)+len(intent.Orphans) == 0 {
+		return ownership.Decision{}, intent
+	}
+	decision := ownership.Decide(v.Entries(), intent)
+	frontends := v.LoadBalancer.Parts(ownership.Frontend)
+	going := ownership.KeysOf(decision.Remove)
+	if len(frontends) == 0 || slices.ContainsFunc(frontends, func(p *Part) bool { return !going[p.Key] }) {
+		return decision, intent
+	}
+	last := v.Entry(frontends[len(frontends)-1])
+	decision.Remove = slices.DeleteFunc(decision.Remove, func(e ownership.Entry) bool { return e.Key == last.Key })
+	decision.Kept = append(decision.Kept, ownership.Kept{
+		Owned:   ownership.Owned{Entry: last, Attribution: intent.Attribute(last)},
+		Holders: []ownership.Claim{lastFrontendClaim},
+	})
+	return decision, intent
+}
+
+var lastFrontendClaim = ownership.Claim{Holder: "its load balancer, whose last frontend Azure refuses to remove"}
+
+// removeListed removes the entries that the plan listed and that are still unmanaged and unclaimed.
+func (u Update) removeListed(v *View) (*LoadBalancer, ownership.Intent, error) {
+	intent := u.declaration(v)
+	intent.Listed = ownership.Set{}
+	for key, candidate := range v.removalCandidates(v.Entries(), intent) {
+		if candidate && u.Listed[key] {
+			intent.Listed[key] = true
+		}
+	}
+	return v.remove(intent)
+}
+
+// declaration returns what the resource declares, as things stand, with no right to change any of it.
+func (u Update) declaration(v *View) ownership.Intent {
+	lb := v.LoadBalancer
+	declared := u.Shell.declared()
+	for _, claim := range u.Claims {
+		if frontend := lb.FrontendAt(claim.Address); frontend != nil {
+			declared[frontend.Key] = true
+		}
+		declared[claim.Token.pinKey()] = true
+		for key := range claim.Rules {
+			name := claim.Token.ruleName(key)
+			declared[ownership.FoldedKey(ownership.Rule, name)] = true
+			declared[ownership.FoldedKey(ownership.Probe, name)] = true
+		}
+	}
+	return ownership.Intent{Adopted: declared, Ignore: u.Ignore}
+}
