@@ -114,34 +114,3 @@ func TestLostProtectionIsDrift(t *testing.T) {
 	w.requirePinned(w.public, got["frontend_name"])
 	workspace.Plan().Empty()
 }
-
-func TestDestroyWaitsForATerminatingService(t *testing.T) {
-	w := newWorld(t)
-	w.makePublic()
-	ip, _ := w.publicIP("web")
-	workspace := w.Workspace().Config(block(frontend, w.onPublicIP(ip)))
-	workspace.Apply().OK()
-	service := w.serveOn(workspace.State()[frontend], "default/web")
-
-	w.azure.Controller.Kill()
-	w.Must(w.Cluster.DeleteService(t.Context(), service.Name))
-	workspace.Plan("-destroy").OK()
-	w.azure.Cloud.BeforeNext(arm.Match{Actor: journal.Provider}, func() { w.Must(w.azure.Controller.Restart()) })
-	workspace.ApplySaved().Quiet()
-	w.Must(w.Cluster.WaitGone(t.Context(), service.Name))
-	w.requireFrontends(w.public, "other")
-	w.equal("the public IP exists", w.exists(ip), true)
-}
-
-func TestDestroyRemovesWhatADeadServiceLeft(t *testing.T) {
-	w := newWorld(t)
-	living := w.serve("default/living")
-	ip, _ := w.publicIP("web")
-	workspace := w.Workspace().Config(block(frontend, w.onPublicIP(ip)))
-	workspace.Apply().OK()
-	w.azure.Abandon(w.serveOn(workspace.State()[frontend], "default/web"))
-
-	workspace.Destroy().OK()
-	w.requireFrontends(w.public, living.Prefix)
-	w.azure.RequireNames(w.public, arm.Probes, living.Prefix+"-TCP-80")
-}

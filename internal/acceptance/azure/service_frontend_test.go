@@ -12,7 +12,6 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/azurecluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/cli"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
 )
 
@@ -24,7 +23,7 @@ func (w world) ofService(name string) args {
 func (w world) serveOnceAskedFor(name string) {
 	w.azure.Controller.Kill()
 	w.CreateService(kube.LoadBalancer(name, nil))
-	w.azure.Cloud.BeforeNext(arm.Match{Actor: journal.Provider}, func() { w.Must(w.azure.Controller.Restart()) })
+	w.restartControllerOnRequest()
 }
 
 func TestServiceFrontendWaitsAndFollows(t *testing.T) {
@@ -67,6 +66,24 @@ func TestServiceFrontendNeverForgetsARetainedAddress(t *testing.T) {
 		}}),
 	)
 	w.equal("the public IP exists", w.exists(service.PublicIPID), true)
+}
+
+func TestServiceFrontendPinsWithNoClusterConnection(t *testing.T) {
+	w := newWorld(t)
+	service := w.serve("default/web")
+	w.azure.AllowUntagging(service.PublicIPID)
+	workspace := w.Workspace().Config(w.Provider(story.Without("kubernetes")) + block(serviceFrontend, w.ofService(service.Name).with(args{"retain": "frontend"})))
+	workspace.Apply().OK()
+	w.requirePinned(w.public, service.Prefix)
+	// The tag by which the Service was found is gone now.
+	workspace.Plan().Empty()
+
+	w.azure.Delete(service)
+	again := w.serveOn(workspace.State()[serviceFrontend], service.Name)
+	workspace.Apply().Empty()
+	workspace.Destroy().OK()
+	w.requirePinned(w.public)
+	w.azure.RequireServed(again)
 }
 
 func TestServiceFrontendSaysWhyItWaitedInVain(t *testing.T) {

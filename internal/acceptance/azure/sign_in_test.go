@@ -22,7 +22,7 @@ import (
 func (w world) file(name, content string) string {
 	w.T.Helper()
 	path := filepath.Join(w.T.TempDir(), name)
-	w.Must(os.WriteFile(path, []byte(content), 0o700)) //nolint:gosec // One of them is a script.
+	w.Must(os.WriteFile(path, []byte(content), 0o700))
 	return path
 }
 
@@ -82,8 +82,10 @@ func TestEachSignInWorksFromTheEnvironmentAlone(t *testing.T) {
 		block("data.lbfrontend_azure_frontend.other", args{"id": arm.ChildID(w.public, arm.Frontends, "other")}))
 	log := filepath.Join(t.TempDir(), "trace.log")
 	// A managed identity is always on offer, on loopback, so that an unasked use of it shows.
-	base := append(workspace.Folder.Env, "ARM_METADATA_HOSTNAME="+cloud.Host(), "ARM_SUBSCRIPTION_ID="+arm.SubscriptionID, "ARM_USE_CLI=false",
-		"IDENTITY_ENDPOINT="+cloud.ManagedIdentityURL(), "IDENTITY_HEADER=header", "TF_LOG=TRACE", "TF_LOG_PATH="+log)
+	base := slices.Concat(workspace.Folder.Env, []string{
+		"ARM_METADATA_HOSTNAME=" + cloud.Host(), "ARM_SUBSCRIPTION_ID=" + arm.SubscriptionID, "ARM_USE_CLI=false",
+		"IDENTITY_ENDPOINT=" + cloud.ManagedIdentityURL(), "IDENTITY_HEADER=header", "TF_LOG=TRACE", "TF_LOG_PATH=" + log,
+	})
 
 	for name, test := range w.signInCases(principal) {
 		before := len(cloud.SignIns())

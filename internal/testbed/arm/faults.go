@@ -69,7 +69,7 @@ type Injection struct {
 // Inject puts a fault in force. Of several that match, the oldest strikes.
 func (s *Server) Inject(fault Fault) *Injection {
 	fault.Delay = cmp.Or(fault.Delay, time.Second)
-	injection := &Injection{server: s, fault: fault, random: rand.New(rand.NewPCG(fault.Seed, uint64(fault.Failure)))} //nolint:gosec // repeatable, not secret
+	injection := &Injection{server: s, fault: fault, random: rand.New(rand.NewPCG(fault.Seed, uint64(fault.Failure)))}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.injections = append(s.injections, injection)

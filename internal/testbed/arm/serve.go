@@ -67,13 +67,14 @@ func (s *Server) serveResources(w http.ResponseWriter, r *http.Request) {
 		}
 		return s.route(c)
 	})
-	switch {
-	case c.fault.Failure == AnswerLost:
+	switch c.fault.Failure {
+	case AnswerLost:
 		panic(http.ErrAbortHandler)
-	case c.fault.Failure == ServerErrorLate:
+	case ServerErrorLate:
 		refusal = internalError()
-	case c.fault.Failure == Throttled:
+	case Throttled:
 		w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(c.fault.Delay.Seconds()))))
+	default:
 	}
 	if refusal != nil {
 		writeJSON(w, refusal.Status, Doc{"error": refusal.document()})

@@ -94,7 +94,7 @@ func (j *Journal) Record(request Request) {
 	j.requests = append(j.requests, request)
 	if request.Actor == Provider {
 		if request.Write && j.applies == 0 {
-			j.violations = append(j.violations, &Violation{Rule: WriteOutsideApply, Request: request})
+			j.violations = append(j.violations, &ViolationError{Rule: WriteOutsideApply, Request: request})
 		}
 		j.violations = append(j.violations, j.judge.violations(request)...)
 	}
@@ -169,7 +169,7 @@ func (j *Journal) ServiceGone(selectors ...Selector) {
 	}
 }
 
-// Err joins every *Violation so far. It is nil for a clean journal.
+// Err joins every *ViolationError so far. It is nil for a clean journal.
 func (j *Journal) Err() error {
 	j.mu.Lock()
 	defer j.mu.Unlock()

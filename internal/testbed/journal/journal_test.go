@@ -98,7 +98,7 @@ var judgments = map[string]struct {
 }
 
 func broken(j *journal.Journal) journal.Rule {
-	if violation, ok := errors.AsType[*journal.Violation](j.Err()); ok {
+	if violation, ok := errors.AsType[*journal.ViolationError](j.Err()); ok {
 		return violation.Rule
 	}
 	return ""

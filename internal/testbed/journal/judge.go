@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// Rule is what a Violation broke.
+// Rule is what a ViolationError broke.
 type Rule string
 
 // The rules that the provider is held to.
@@ -16,14 +16,14 @@ const (
 	LostUpdate        Rule = "undid another's write"
 )
 
-// Violation is one breach of a Rule by the provider.
-type Violation struct {
+// ViolationError is one breach of a Rule by the provider.
+type ViolationError struct {
 	Rule    Rule
 	Request Request
 	Detail  string
 }
 
-func (v *Violation) Error() string {
+func (v *ViolationError) Error() string {
 	text := fmt.Sprintf("the provider %s in %s %s", v.Rule, v.Request.Operation, v.Request.Object)
 	if v.Detail != "" {
 		text += ": " + v.Detail
@@ -93,9 +93,9 @@ func (j *judge) violations(request Request) []error {
 			continue
 		}
 		if why := j.whyForeign(change, needed); why != "" {
-			found = append(found, &Violation{ForeignEntry, request, fmt.Sprintf("it %s, %s", change, why)})
+			found = append(found, &ViolationError{ForeignEntry, request, fmt.Sprintf("it %s, %s", change, why)})
 		} else if why := j.whyLost(change); why != "" {
-			found = append(found, &Violation{LostUpdate, request, fmt.Sprintf("it %s, %s", change, why)})
+			found = append(found, &ViolationError{LostUpdate, request, fmt.Sprintf("it %s, %s", change, why)})
 		}
 	}
 	return found
