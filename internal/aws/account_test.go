@@ -3,8 +3,6 @@ package aws
 import (
 	"context"
 	"errors"
-	"net/http"
-	"net/http/httptest"
 	"net/netip"
 	"os"
 	"strings"
@@ -19,25 +17,19 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/process"
 )
 
-// TestMain keeps the caller's own AWS settings, and the metadata service, out of every
-// test. A request for any host but loopback ends at a proxy that refuses it.
+// TestMain keeps the caller's own AWS settings, the metadata service and every host but loopback out of the tests.
 func TestMain(m *testing.M) {
-	fence := httptest.NewServer(http.NotFoundHandler())
-	defer fence.Close()
-	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY"} {
-		_ = os.Setenv(name, fence.URL)
+	home, err := os.MkdirTemp("", "lbfrontend-aws-")
+	if err == nil {
+		defer func() { _ = os.RemoveAll(home) }()
+		err = process.Isolate(home, "RAPID_")
 	}
-	_ = os.Setenv("NO_PROXY", "localhost")
-	for _, variable := range os.Environ() {
-		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") {
-			_ = os.Unsetenv(name)
-		}
+	if err != nil {
+		panic(err)
 	}
-	_ = os.Setenv("AWS_EC2_METADATA_DISABLED", "true")
-	_ = os.Setenv("AWS_CONFIG_FILE", os.DevNull)
-	_ = os.Setenv("AWS_SHARED_CREDENTIALS_FILE", os.DevNull)
 	m.Run()
 }
 

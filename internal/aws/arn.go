@@ -5,6 +5,8 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 )
 
 const maxNameLength = 32
@@ -126,6 +128,9 @@ var idSuffix = regexp.MustCompile(`^[0-9a-z-]+$`)
 // Parse reads an ID of this kind, in any letter case and with spaces around.
 func (k IDKind) Parse(text string) (string, error) {
 	id := strings.ToLower(strings.TrimSpace(text))
+	if _, err := address.Parse(id); err == nil && k == AllocationID {
+		return "", fmt.Errorf("%q is an address, not an allocation ID; give it as public_ip", text)
+	}
 	if suffix, ok := strings.CutPrefix(id, string(k)); !ok || !idSuffix.MatchString(suffix) {
 		return "", fmt.Errorf("%q is not an ID of the form %s0123456789abcdef0", text, k)
 	}

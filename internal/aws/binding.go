@@ -13,6 +13,7 @@ import (
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
@@ -229,6 +230,21 @@ func checkBindable(lb LoadBalancer, id BindingID, spec BindingSpec) error {
 			importBlock(bindingType, BindingID{LoadBalancer: Reference{ARN: lb.ARN}, Port: id.Port}.String())
 	}
 	return refused
+}
+
+// Ignored returns the warning with which a destroy lets go of a binding whose
+// listener or target group an ignore rule matches, or nil if none does.
+func (b Binding) Ignored(rules ownership.IgnoreRules) []refusal.Warning {
+	parts := []ownership.Entry{{Key: groupKey, Name: b.Group.Name}, tenancy{}.listenerEntry(b.Listener, b.LoadBalancer)}
+	for i, arn := range []ARN{b.Group.ARN, b.Listener.ARN} {
+		if rule, matches := rules.Match(parts[i]); matches && arn != "" {
+			return []refusal.Warning{{
+				Summary: "Binding left in place",
+				Detail:  fmt.Sprintf("Terraform lets go of the binding without deleting any of it, because its %s matches %s.", parts[i], rule),
+			}}
+		}
+	}
+	return nil
 }
 
 // CheckUnbind refuses to take down a binding whose target group somebody else's listener uses.

@@ -63,7 +63,17 @@ func decideChange(lb LoadBalancer, tenant tenancy, request Request, placed place
 		return change{}, err
 	}
 	ch.warnings = slices.Concat(keptWarnings(lb, tenant, request, decision), ch.staleAnnotations(lb, tenant, request))
-	return ch, ch.checkNotUndone(lb, tenant, request)
+	undone := ch.undoneBy(tenant, lb, desired)
+	if !request.follows(tenant.service) {
+		return ch, refuseUndone(undone)
+	}
+	// A refusal here would lock out a Service that depends on this resource for its annotations.
+	for _, warning := range undone {
+		warning.Summary = "The Service needs the new annotations"
+		warning.Cure = "If the Service takes service_annotations from this resource, this apply sees to it. If they were copied, copy them again."
+		ch.warnings = append(ch.warnings, warning)
+	}
+	return ch, nil
 }
 
 // retype gives the zones their first IPv6 addresses, which needs no outage, or takes them all away.
@@ -147,26 +157,33 @@ func (r Request) follows(svc service.Service) bool {
 	return len(r.PriorAnnotations) > 0
 }
 
-// checkNotUndone refuses a write that the live Service's controller would reverse at its next pass.
-func (ch change) checkNotUndone(lb LoadBalancer, tenant tenancy, request Request) error {
+func refuseUndone(undone []refusal.Warning) error {
+	faults := make([]error, len(undone))
+	for i, w := range undone {
+		faults[i] = &refusal.Error{Summary: w.Summary, Detail: w.Detail, Cure: w.Cure, Argument: w.Argument, Live: true}
+	}
+	return errors.Join(faults...)
+}
+
+// undoneBy lists the writes that the live Service's controller would reverse at its next pass.
+func (ch change) undoneBy(tenant tenancy, lb LoadBalancer, desired Spec) []refusal.Warning {
 	svc := tenant.service
-	if tenant.presence != service.Present || !tenant.origin.Controller.rewrites() || request.follows(svc) {
+	if tenant.presence != service.Present || !tenant.origin.Controller.rewrites() {
 		return nil
 	}
-	var faults []error
+	var all []refusal.Warning
 	undone := func(at refusal.Path, what, key, value string) {
-		faults = append(faults, &refusal.Error{
+		all = append(all, refusal.Warning{
 			Summary:  "The controller would undo this",
-			Detail:   fmt.Sprintf("%s sets %s from the annotations of Service %s, which ask for something else.", tenant.origin.Controller, what, svc.Name),
+			Detail:   fmt.Sprintf("%s sets %s from the annotations of Service %s, which do not ask for %s.", tenant.origin.Controller, what, svc.Name, value),
 			Cure:     fmt.Sprintf("Annotate the Service with %s: %q first, or give it this resource's service_annotations.", key, value),
 			Argument: at,
-			Live:     true,
 		})
 	}
 	if tags := ch.addTags.Declarable().missingFrom(annotatedTags(svc)); len(tags) > 0 {
 		undone(refusal.At("tags").Key(tags.Keys()[0]), "the tags", annotationTags, annotatedTags(svc).with(tags).annotation())
 	}
-	if groups := request.Desired.SecurityGroups; ch.securityGroups != nil && !mayList(svc, annotationSecurityGroups, SecurityGroupID, groups) {
+	if groups := desired.SecurityGroups; ch.securityGroups != nil && !mayList(svc, annotationSecurityGroups, SecurityGroupID, groups) {
 		undone(refusal.At("security_groups"), "the security groups", annotationSecurityGroups, strings.Join(groups, ","))
 	}
 	subnets := ch.finalZones().SubnetIDs()
@@ -176,7 +193,7 @@ func (ch change) checkNotUndone(lb LoadBalancer, tenant tenancy, request Request
 	if ch.addressType != "" && (svc.Annotations[annotationAddressType] == string(DualStack)) != (ch.addressType == DualStack) {
 		undone(refusal.At("ip_address_type"), "the address type", annotationAddressType, string(ch.addressType))
 	}
-	return errors.Join(faults...)
+	return all
 }
 
 // mayList says whether an annotation can mean exactly these IDs. It may give names in their place.

@@ -135,10 +135,11 @@ func (t Tags) cluster(controller Controller) string {
 }
 
 // Origin says which controller holds the load balancer. The cloud provider also
-// takes over an untagged one that has the name it looks for.
+// takes over an untagged one that has the name it looks for. On one that this provider
+// made, such a name is that of an imported predecessor, whose Service is gone.
 func (lb LoadBalancer) Origin() Origin {
 	origin := lb.Tags.Origin()
-	if _, named := service.CloudNamePrefix(lb.Name); named && origin.IsZero() {
+	if _, named := service.CloudNamePrefix(lb.Name); named && origin.IsZero() && !lb.Tags.Marked() {
 		return Origin{Controller: CloudProvider, Workload: ForService}
 	}
 	return origin

@@ -19,18 +19,21 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
 )
 
-// adopts says whether a create takes the load balancer as it is: a controller
-// holds it, it has every declared zone with the declared addresses, and it is
-// singled out by a fixed address, by its name or by the loan. One that this
-// provider still marks is another resource's.
-func (s Spec) adopts(lb LoadBalancer) bool {
-	origin := lb.Origin()
+// fits says that a controller holds the load balancer, and that it has every declared
+// zone with the declared addresses. One that this provider still marks is another resource's.
+func (s Spec) fits(lb LoadBalancer) bool {
 	_, inPlace := settledPlacement(lb, s.Mappings)
-	if origin.IsZero() || lb.Tags.Marked() || !inPlace || lb.Scheme != s.Scheme {
+	return !lb.Origin().IsZero() && !lb.Tags.Marked() && inPlace && lb.Scheme == s.Scheme
+}
+
+// adopts says whether a create takes the load balancer as it is: it fits, and is
+// singled out by a fixed address, by its name or by the loan.
+func (s Spec) adopts(lb LoadBalancer) bool {
+	if !s.fits(lb) {
 		return false
 	}
 	if s.LendTo != nil {
-		return origin == s.LendTo.origin()
+		return lb.Origin() == s.LendTo.origin()
 	}
 	fixed := func(m Mapping) bool { return m.HasElasticIP() || m.PrivateIP.IsValid() || m.IPv6.IsValid() }
 	return slices.ContainsFunc(s.Mappings, fixed) || strings.EqualFold(lb.Name, s.Name)
@@ -141,7 +144,7 @@ func (c *Client) checkBorrower(ctx context.Context, lb LoadBalancer, request Req
 			"Elastic IPs stay; the ARN and the DNS name do not.", loan.Service),
 		Cure:     "For a load balancer that outlives its Services, use " + bindingType + ".",
 		Argument: refusal.At("lend_to"),
-	}}, everything.checkNotUndone(LoadBalancer{}, tenant, Request{Desired: request.Desired})
+	}}, refuseUndone(everything.undoneBy(tenant, LoadBalancer{}, request.Desired))
 }
 
 // askedScheme reads a Service as the AWS Load Balancer Controller does.

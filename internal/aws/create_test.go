@@ -252,12 +252,28 @@ func (a *account) observe(arn ARN, request Request) Observation {
 
 func TestRefreshFollowsARecreatedService(t *testing.T) {
 	a := newAccount(t)
-	spec := a.spec("203.0.113.10")
-	first := a.seedForGateway(spec)
-	a.byHand(func(account *awsapi.Account) error { return account.DeleteLoadBalancer(string(first)) })
-	second := a.seed("k8s-istiosys-gateway-9876543210", spec, awsapi.ControllerTags("prod", gateway.String()))
+	fixed, chosen := a.spec("203.0.113.10"), a.spec("")
+	gone := a.seedForGateway(fixed)
+	a.byHand(func(account *awsapi.Account) error { return account.DeleteLoadBalancer(string(gone)) })
+	onTheAddress := a.seed("k8s-other", fixed, awsapi.ControllerTags("prod", "other/name"))
+	ofTheService := a.seed("k8s-same", chosen, awsapi.ControllerTags("prod", gateway.String()))
+	former := Origin{Controller: LoadBalancerController, Cluster: "prod", Service: gateway}
 
-	lb, err := a.client.Refresh(a.ctx, Reference{ARN: first}, spec, true)
-	must(t, err)
-	equal(t, second, lb.ARN)
+	for want, spec := range map[ARN]Spec{onTheAddress: fixed, ofTheService: chosen} {
+		lb, err := a.client.Refresh(a.ctx, Reference{ARN: gone}, spec, former)
+		must(t, err)
+		equal(t, want, lb.ARN)
+	}
+	former.Cluster = "staging"
+	_, err := a.client.Refresh(a.ctx, Reference{ARN: gone}, chosen, former)
+	wantRefusal(t, err, "not found")
+}
+
+func TestOwnLoadBalancerUnderAPredecessorsNameIsTerraformsToDelete(t *testing.T) {
+	a := newAccount(t)
+	spec := a.spec("")
+	spec.Name = gatewayService(nil).CloudName()
+	arn := a.create(spec)
+	must(t, a.destroy(arn, a.removal(spec)))
+	equal(t, false, a.exists(arn))
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -132,10 +133,27 @@ func (c *Client) hear(ctx context.Context, lb LoadBalancer, removal Removal, fre
 	}
 	var bound map[ARN]service.Name
 	if len(lb.Listeners) > 0 && (gone || !heard.tenant.held) {
-		bound = removal.Cluster.BoundServices(ctx)
+		bound = boundAndAlive(ctx, lb, removal.Cluster, freshness)
 	}
 	heard.verdict = judgeRemoval(lb, heard.tenant, removal, gone, bound)
 	return heard, nil
+}
+
+// boundAndAlive returns the live Services behind target groups. A binding's is known
+// by its tag too, so that it counts where TargetGroupBindings cannot be listed.
+func boundAndAlive(ctx context.Context, lb LoadBalancer, cluster Cluster, freshness snapshot.Freshness) map[ARN]service.Name {
+	bound := map[ARN]service.Name{}
+	maps.Copy(bound, cluster.BoundServices(ctx))
+	for _, listener := range lb.Listeners {
+		name := listener.BoundService
+		if _, known := bound[listener.bindingGroup()]; known || name.IsZero() {
+			continue
+		}
+		if _, presence := cluster.Census(ctx, name, freshness).Lookup(name); presence == service.Present {
+			bound[listener.bindingGroup()] = name
+		}
+	}
+	return bound
 }
 
 // CheckDelete says what Delete would do about the load balancer's users now. It

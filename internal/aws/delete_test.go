@@ -157,7 +157,11 @@ func TestDeleteYieldsToListeners(t *testing.T) {
 	removal.Force = true
 	a.cluster.bound = map[ARN]service.Name{binding.Group.ARN: boundService}
 	a.refuses(destroy, "dns/coredns")
-	a.cluster.bound, removal.Ignore = nil, ignoring(t, ownership.Listener, "tcp:80*")
+	a.cluster.bound = nil
+	a.cluster.has(service.Service{Name: boundService})
+	a.refuses(destroy, "dns/coredns")
+	a.cluster.has()
+	removal.Ignore = ignoring(t, ownership.Listener, "tcp:80*")
 	a.refuses(destroy, "TCP:8080")
 
 	removal.Ignore = ignoring(t, ownership.Tag, "*")

@@ -102,19 +102,24 @@ func (c *Client) annotationsOf(ctx context.Context, lb LoadBalancer, declared Sp
 	return annotations, nil
 }
 
-// Refresh finds a resource's load balancer again. When it has gone with its
-// Service, and a controller's new one holds the declared addresses, that is the
-// one: a re-created Service is no change to the configuration.
-func (c *Client) Refresh(ctx context.Context, ref Reference, declared Spec, hadController bool) (LoadBalancer, error) {
+// Refresh finds a resource's load balancer again. When a controller's has gone, and
+// a new one would be adopted or is that of the same Service in the same subnets, that
+// is the one: a re-created Service is no change to the configuration. Former is who held it.
+func (c *Client) Refresh(ctx context.Context, ref Reference, declared Spec, former Origin) (LoadBalancer, error) {
 	lb, absence := c.LoadBalancer(ctx, ref, snapshot.Shared)
-	if !errors.Is(absence, ErrNotFound) || !hadController {
+	if !errors.Is(absence, ErrNotFound) || former.IsZero() {
 		return lb, absence
 	}
 	all, err := c.NetworkLoadBalancers(ctx, snapshot.Shared)
 	if err != nil {
 		return LoadBalancer{}, err
 	}
-	if at := slices.IndexFunc(all, declared.adopts); at >= 0 {
+	succeeds := func(lb LoadBalancer) bool {
+		origin := lb.Origin()
+		same := !origin.Service.IsZero() && origin.Service == former.Service && origin.Cluster == former.Cluster
+		return declared.adopts(lb) || same && declared.fits(lb)
+	}
+	if at := slices.IndexFunc(all, succeeds); at >= 0 {
 		return c.WithListeners(ctx, all[at], snapshot.Shared)
 	}
 	return LoadBalancer{}, absence

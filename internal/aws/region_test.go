@@ -41,7 +41,7 @@ func TestRefreshOfTwentyLoadBalancersSharesItsReads(t *testing.T) {
 			var refreshes errgroup.Group
 			for _, arn := range arns {
 				refreshes.Go(func() error {
-					lb, err := a.client.Refresh(a.ctx, Reference{ARN: arn}, Spec{}, false)
+					lb, err := a.client.Refresh(a.ctx, Reference{ARN: arn}, Spec{}, Origin{})
 					if err != nil {
 						return err
 					}
@@ -99,7 +99,7 @@ func TestAnotherRegionIsNotTakenForGone(t *testing.T) {
 	a := newAccount(t)
 	ref, err := ParseReference("arn:aws:elasticloadbalancing:us-east-1:111122223333:loadbalancer/net/edge/0123456789abcdef")
 	must(t, err)
-	_, err = a.client.Refresh(a.ctx, ref, Spec{}, false)
+	_, err = a.client.Refresh(a.ctx, ref, Spec{}, Origin{})
 	wantRefusal(t, err, "us-east-1", awsapi.Region)
 	if errors.Is(err, ErrNotFound) {
 		t.Error("the load balancer counts as gone")

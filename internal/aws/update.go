@@ -204,6 +204,17 @@ func (lb LoadBalancer) checkActive() error {
 	}
 }
 
+// Ailments warn of a load balancer that has its addresses and does not serve them well.
+func (lb LoadBalancer) Ailments() []refusal.Warning {
+	if lb.State != elbtypes.LoadBalancerStateEnumFailed && lb.State != elbtypes.LoadBalancerStateEnumActiveImpaired {
+		return nil
+	}
+	return []refusal.Warning{{
+		Summary: "Load balancer is not healthy",
+		Detail:  strings.TrimSpace(fmt.Sprintf("AWS reports load balancer %q as %s. %s", lb.Name, lb.State, lb.StateReason)),
+	}}
+}
+
 // checkReleased returns wait.Again while the load balancer has an interface outside
 // its zones, or one of the Elastic IPs is associated with an interface that is gone.
 func (c *Client) checkReleased(ctx context.Context, lb LoadBalancer, allocationIDs []string) error {

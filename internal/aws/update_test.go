@@ -217,8 +217,9 @@ func TestWhatTheLiveServiceWouldUndoIsRefused(t *testing.T) {
 	a.cluster.has(gatewayService(given))
 	request := a.request(tagged, before)
 	request.PriorAnnotations = given
-	_, err := a.client.Update(a.ctx, arn, request)
+	outcome, err := a.client.Update(a.ctx, arn, request)
 	must(t, err)
+	wantWarning(t, outcome.Warnings, "istio-system/gateway, which do not ask for team=voice")
 	equal(t, "voice", a.live(arn).Tags["team"])
 }
 

@@ -192,10 +192,13 @@ func (b binder) undo(ctx context.Context, state bindingModel) bool {
 // changes if the cluster cannot be reached.
 func (b binder) remove(ctx context.Context, state bindingModel) ([]refusal.Warning, error) {
 	live, err := b.aws.ReadBinding(ctx, state.id(), snapshot.Fresh)
-	if err == nil {
-		err = live.CheckUnbind()
-	}
 	if err != nil {
+		return nil, err
+	}
+	if ignored := live.Ignored(b.ignore); ignored != nil {
+		return ignored, nil
+	}
+	if err := live.CheckUnbind(); err != nil {
 		return nil, err
 	}
 

@@ -13,6 +13,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/provider/attrs"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/provider/clients"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 )
 
@@ -91,6 +92,11 @@ func (r *bindingResource) check(ctx context.Context, plan bindingModel, id aws.B
 	defer cancel()
 	if client := r.clientIfKnown(ctx, diags); client != nil && attrs.FullyKnown(ctx, plan.LoadBalancerARN, plan.Port) {
 		_, err := client.CheckBinding(ctx, id, plan.spec(), snapshot.Shared)
+		// Terraform makes an ordinary plan before a destroy, so an error about an
+		// existing binding would keep it from being taken down.
+		if refused, ok := errors.AsType[*refusal.Error](err); ok && !plan.ID.IsUnknown() {
+			refused.Live = true
+		}
 		diags.Append(attrs.PlanErrors("Cannot check the binding", err)...)
 	}
 }

@@ -53,7 +53,7 @@ func parseServicePort(text string) (string, error) {
 	if number, ok := parsePortNumber(text); ok {
 		return number, nil
 	}
-	if _, err := strconv.Atoi(text); err == nil || len(validation.IsDNS1123Label(text)) > 0 {
+	if strings.Trim(text, "0123456789") == "" || len(validation.IsDNS1123Label(text)) > 0 {
 		return "", fmt.Errorf("%q is neither a port from 1 to %d nor the name of one, in lower-case letters, digits and hyphens", text, maxPort)
 	}
 	return text, nil

@@ -113,10 +113,9 @@ func (r *loadBalancerResource) Read(ctx context.Context, req resource.ReadReques
 		return
 	}
 
-	hadController := !state.Controller.IsNull()
-	lb, err := client.Refresh(ctx, referenceFormat.Value(state.ARN), state.spec(), hadController)
+	lb, err := client.Refresh(ctx, referenceFormat.Value(state.ARN), state.spec(), state.holder())
 	if errors.Is(err, aws.ErrNotFound) {
-		if hadController {
+		if !state.holder().IsZero() {
 			resp.Diagnostics.AddWarning("The controller's load balancer is gone", fmt.Sprintf(
 				"Load balancer %q has been deleted, as happens with its Service. The next apply creates a new one on the same addresses, "+
 					"unless a re-created Service has taken them by then.", state.LoadBalancerName.ValueString()))
@@ -125,6 +124,7 @@ func (r *loadBalancerResource) Read(ctx context.Context, req resource.ReadReques
 		return
 	}
 	if err == nil {
+		resp.Diagnostics.Append(attrs.Warnings(lb.Ailments()...)...)
 		state, err = r.observe(ctx, client, state.refreshed(lb), lb)
 	}
 	if resp.Diagnostics.Append(attrs.Errors("Cannot read the load balancer", err)...); err == nil {

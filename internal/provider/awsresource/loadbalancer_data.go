@@ -16,6 +16,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/provider/attrs"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/provider/clients"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 )
@@ -159,6 +160,9 @@ func (d *loadBalancerDataSource) Read(ctx context.Context, req datasource.ReadRe
 		config.Exists = types.BoolValue(false)
 		resp.Diagnostics.Append(resp.State.Set(ctx, config)...)
 		return
+	}
+	if missing, ok := errors.AsType[*refusal.Error](err); ok && errors.Is(err, aws.ErrNotFound) {
+		missing.Cure += " If it is yet to be made, set wait = true; if it may be absent, allow_missing = true."
 	}
 	var seen aws.Observation
 	if err == nil {

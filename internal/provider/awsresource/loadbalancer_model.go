@@ -39,6 +39,7 @@ type loadBalancerModel struct {
 
 	loadBalancerFacts
 	Controller         types.String `tfsdk:"controller"`
+	ClusterName        types.String `tfsdk:"cluster_name"`
 	PublicIPs          types.List   `tfsdk:"public_ips"`
 	Services           types.List   `tfsdk:"services"`
 	ServiceAnnotations types.Map    `tfsdk:"service_annotations"`
@@ -93,6 +94,18 @@ func (m loadBalancerModel) spec() aws.Spec {
 		spec.AddressType = aws.DualStack
 	}
 	return spec
+}
+
+// holder is the controller that held the load balancer when it was last read, if one did.
+func (m loadBalancerModel) holder() aws.Origin {
+	if m.Controller.IsNull() {
+		return aws.Origin{}
+	}
+	origin := aws.Origin{Controller: aws.Controller(m.Controller.ValueString()), Cluster: m.ClusterName.ValueString()}
+	if services := attrs.Texts(m.Services); len(services) == 1 {
+		origin.Service = attrs.ServiceName.Value(types.StringValue(services[0]))
+	}
+	return origin
 }
 
 // adopted says that the load balancer is a controller's, so that name means nothing to it.
@@ -164,6 +177,7 @@ func (m loadBalancerModel) observed(seen aws.Observation) loadBalancerModel {
 		VPCID:            types.StringValue(seen.VPCID),
 	}
 	m.Controller = attrs.StringOrNull(string(seen.Origin().Controller))
+	m.ClusterName = attrs.StringOrNull(seen.Origin().Cluster)
 	m.PublicIPs = publicIPs(seen.Served)
 	m.Services = attrs.StringList(service.Strings(seen.Services))
 	m.ServiceAnnotations = mapOrNull(seen.Annotations)
@@ -179,6 +193,7 @@ func (m loadBalancerModel) applied(seen aws.Observation) loadBalancerModel {
 	found.Scheme = attrs.KeepPlanned(m.Scheme, types.StringValue(string(seen.Scheme)))
 	found.AddressType = attrs.KeepPlanned(m.AddressType, types.StringValue(string(seen.AddressType)))
 	found.Controller = attrs.KeepPlanned(m.Controller, found.Controller)
+	found.ClusterName = attrs.KeepPlanned(m.ClusterName, found.ClusterName)
 	found.PublicIPs = attrs.KeepPlanned(m.PublicIPs, found.PublicIPs)
 	found.ServiceAnnotations = attrs.KeepPlanned(m.ServiceAnnotations, found.ServiceAnnotations)
 	found.UnmanagedEntries = attrs.KeepPlanned(m.UnmanagedEntries, found.UnmanagedEntries)

@@ -121,7 +121,8 @@ func (m loadBalancerModel) withResults(state loadBalancerModel) loadBalancerMode
 	m.loadBalancerFacts = state.loadBalancerFacts
 	m.Services, m.Ownership = types.ListUnknown(types.StringType), types.ListUnknown(attrs.OwnershipType)
 	m.UnmanagedEntries = types.ListUnknown(attrs.EntryType)
-	m.Controller, m.PublicIPs, m.ServiceAnnotations = state.Controller, state.PublicIPs, state.ServiceAnnotations
+	m.Controller, m.ClusterName = state.Controller, state.ClusterName
+	m.PublicIPs, m.ServiceAnnotations = state.PublicIPs, state.ServiceAnnotations
 
 	sameLoan := m.LendTo.Equal(state.LendTo)
 	removesZones := attrs.Policy.Value(m.Unmanaged) == ownership.Remove && hasEntry(state.UnmanagedEntries, ownership.Frontend)
@@ -129,7 +130,7 @@ func (m loadBalancerModel) withResults(state loadBalancerModel) loadBalancerMode
 	sameMirrored := m.Tags.Equal(state.Tags) && m.SecurityGroups.Equal(state.SecurityGroups) ||
 		state.Controller.ValueString() == string(aws.CloudProvider)
 	if !sameLoan {
-		m.Controller = types.StringUnknown()
+		m.Controller, m.ClusterName = types.StringUnknown(), types.StringUnknown()
 	}
 	if !sameAddresses {
 		m.PublicIPs = types.ListUnknown(types.StringType)

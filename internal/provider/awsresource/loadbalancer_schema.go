@@ -105,6 +105,7 @@ func (*loadBalancerResource) Schema(ctx context.Context, _ resource.SchemaReques
 			"zone_id":            computedString(describeZoneID),
 			"vpc_id":             computedString(describeVPCID),
 			"controller":         computedString(describeController + " Null unless adopted or lent."),
+			"cluster_name":       computedString("That controller's cluster."),
 			"public_ips":         computedList(describePublicIPs),
 			"services":           computedList(describeServices),
 			"service_annotations": computedMap("The annotations that keep the controller's Service on these addresses, with the declared tags and " +

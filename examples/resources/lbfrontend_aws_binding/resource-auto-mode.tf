@@ -1,0 +1,8 @@
+# EKS Auto Mode registers targets only in a target group that has the cluster's tag.
+resource "lbfrontend_aws_binding" "web" {
+  load_balancer_arn = lbfrontend_aws_load_balancer.edge.arn
+  port              = 80
+  service           = "web/front"
+
+  tags = { "eks:eks-cluster-name" = "prod" }
+}

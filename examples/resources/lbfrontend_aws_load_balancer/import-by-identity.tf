@@ -1,0 +1,6 @@
+import {
+  to = lbfrontend_aws_load_balancer.edge
+  identity = {
+    arn = "arn:aws:elasticloadbalancing:eu-west-1:111122223333:loadbalancer/net/edge/0123456789abcdef"
+  }
+}

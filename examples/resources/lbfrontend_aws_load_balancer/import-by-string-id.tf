@@ -1,0 +1,4 @@
+import {
+  to = lbfrontend_aws_load_balancer.edge
+  id = "prod/istio-system/gateway"
+}

@@ -1,0 +1,11 @@
+# Services reach this one through lbfrontend_aws_binding, and it outlives them all.
+resource "lbfrontend_aws_load_balancer" "edge" {
+  name = "edge"
+
+  subnet_mappings = {
+    (var.subnet_a) = { public_ip = "203.0.113.10" }
+    (var.subnet_b) = { allocation_id = aws_eip.b.allocation_id }
+  }
+
+  tags = { team = "voice" }
+}

@@ -1,0 +1,4 @@
+import {
+  to = lbfrontend_aws_service_frontend.api
+  id = "prod/istio-system/gateway"
+}
