@@ -110,7 +110,8 @@ func TestEachFaultIsRiddenOut(t *testing.T) {
 	strike(workspace.Apply, arm.Conflict, arm.Throttled, arm.Superseded, arm.AnswerLost)
 	w.requirePinned(w.public, "web")
 	workspace.Plan().Empty()
-	strike(workspace.Destroy, arm.ExpiredToken, arm.ServerError, arm.Slow)
+	strike(workspace.Destroy, arm.ExpiredToken, arm.ServerError, arm.OperationFailed, arm.Slow)
+	w.equal("the state of the load balancer", w.azure.Cloud.Get(w.public).Text("properties.provisioningState"), "Succeeded")
 	w.requireFrontends(w.public, "other")
 }
 

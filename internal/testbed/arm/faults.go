@@ -44,6 +44,7 @@ const (
 	Slow               // the operation runs for Delay, and a write in that time supersedes it
 	Superseded         // accepted, then canceled with no effect
 	SupersededLate     // accepted, takes effect, and is still reported as canceled
+	OperationFailed    // accepted and shown, but the object is left in state Failed until the next write
 	ServerErrorLate    // 500 after the write took effect
 )
 

@@ -90,6 +90,7 @@ func TestFailures(t *testing.T) {
 		arm.Slow:               {"ok", true},
 		arm.Superseded:         {"Canceled", false},
 		arm.SupersededLate:     {"Canceled", true},
+		arm.OperationFailed:    {"InternalServerError", true},
 		arm.ServerErrorLate:    {"InternalServerError", true},
 	} {
 		t.Run(fmt.Sprint(failure), func(t *testing.T) {

@@ -1,6 +1,10 @@
 package arm
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
 
 // Azure's limits for one Standard load balancer.
 const (
@@ -70,14 +74,25 @@ func (w *write) checkTransition() *Error {
 }
 
 const (
-	membersPath        = "properties.loadBalancerBackendAddresses"
-	memberFrontendPath = "properties.loadBalancerFrontendIPConfiguration"
+	membersPath         = "properties.loadBalancerBackendAddresses"
+	memberInterfacePath = "properties.networkInterfaceIPConfiguration"
+	memberFrontendPath  = "properties.loadBalancerFrontendIPConfiguration"
 )
 
+// admitPools lets a client send back the interfaces that it read in a pool, and
+// takes no notice of them.
 func (w *write) admitPools() *Error {
 	for _, pool := range w.doc.Children(Pools) {
-		pool.fill(Doc{membersPath: []any{}})
-		for i, member := range pool.List(membersPath) {
+		sent := pool.List(membersPath)
+		pool.Set(membersPath, []any{})
+		for i, member := range sent {
+			if id := member.Text(memberInterfacePath + ".id"); id != "" {
+				if !slices.ContainsFunc(w.holdsOn(pool.ID()), func(held hold) bool { return strings.EqualFold(held.user, id) }) {
+					return invalid("ModificationOfNICIpConfigBackendPoolNotSupported", "An interface joins %s through its own document.", pool.ID())
+				}
+				continue
+			}
+			pool.push(membersPath, member)
 			member.fill(Doc{"name": fmt.Sprint("member-", i)})
 			dropReadOnly(member.Set("id", nil), "inboundNatRulesPortMapping")
 			if refusal := w.admitMember(pool, member); refusal != nil {
@@ -90,9 +105,6 @@ func (w *write) admitPools() *Error {
 
 // admitMember lets a cross-region pool claim a regional frontend.
 func (w *write) admitMember(pool, member Doc) *Error {
-	if member.Value("properties.networkInterfaceIPConfiguration") != nil {
-		return invalid("ModificationOfNICIpConfigBackendPoolNotSupported", "An interface joins %s through its own document.", pool.ID())
-	}
 	id := member.Text(memberFrontendPath + ".id")
 	if id == "" {
 		return nil
@@ -120,6 +132,7 @@ func decorateLoadBalancer(s *Server, view Doc) {
 	for _, pool := range view.Children(Pools) {
 		for _, held := range s.holdsOn(pool.ID()) {
 			pool.push("properties.backendIPConfigurations", Ref(held.user))
+			pool.push(membersPath, Doc{"name": lastSegment(held.owner) + "_" + lastSegment(held.user)}.Set(memberInterfacePath, Ref(held.user)))
 		}
 	}
 	for _, rule := range view.Children(NATRules) {

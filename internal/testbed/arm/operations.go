@@ -11,13 +11,14 @@ import (
 type operation struct {
 	ends     time.Time
 	canceled bool
+	failed   bool
 }
 
 func (o *operation) running() bool { return o != nil && !o.canceled && time.Now().Before(o.ends) }
 
 // startOperation returns the headers that announce it.
 func (s *Server) startOperation(c *call) http.Header {
-	started := &operation{canceled: c.fault.Failure == Superseded || c.fault.Failure == SupersededLate}
+	started := &operation{canceled: c.fault.Failure == Superseded || c.fault.Failure == SupersededLate, failed: c.fault.Failure == OperationFailed}
 	if c.fault.Failure == Slow {
 		started.ends = time.Now().Add(c.fault.Delay)
 	}
@@ -49,6 +50,8 @@ func (s *Server) pollOperation(c *call) (answer, *Error) {
 	case polled.canceled:
 		cause := &Error{Code: "Canceled", Message: "A later operation superseded this one.", Detail: "CanceledAndSupersededDueToAnotherOperation"}
 		return found(Doc{"status": "Canceled", "error": cause.document()}), nil
+	case polled.failed:
+		return found(Doc{"status": failed, "error": internalError().document()}), nil
 	case polled.running():
 		progress := found(Doc{"status": "InProgress"})
 		progress.header = http.Header{"Retry-After": {"1"}}

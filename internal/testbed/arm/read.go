@@ -73,13 +73,18 @@ func (s *Server) idsOf(kind Type, scope, after string) []string {
 const (
 	succeeded = "Succeeded"
 	updating  = "Updating"
+	failed    = "Failed"
 )
 
 func (s *Server) state(stored *object) string {
-	if s.lastOperation[fold(stored.doc.ID())].running() {
+	switch last := s.lastOperation[fold(stored.doc.ID())]; {
+	case last.running():
 		return updating
+	case last != nil && last.failed:
+		return failed
+	default:
+		return succeeded
 	}
-	return succeeded
 }
 
 // view is the object as a client reads it.

@@ -84,6 +84,21 @@ func TestDynamicAddressesComeFromTheBottomAndStay(t *testing.T) {
 	equal(t, "free", s.Get(network+"/CheckIPAddressAvailability?ipAddress=10.0.0.14").Flag("available"), true)
 }
 
+func TestInterfacesJoinPoolsFromTheirOwnSide(t *testing.T) {
+	s, hand := seeded(t)
+	const members = "properties.loadBalancerBackendAddresses"
+	hand.Edit(arm.ID(group, arm.NetworkInterfaces, "nic"), func(nic arm.Doc) {
+		nic.Children(arm.IPConfigurations)[0].Set("properties.loadBalancerBackendAddressPools", []any{arm.Ref(pool)})
+	})
+	hand.Edit(publicLB, func(arm.Doc) {})
+	equal(t, "members", len(s.Get(pool).List(members)), 1)
+
+	err := s.Update(journal.Test, pool, func(doc arm.Doc) {
+		doc.List(members)[0].Set("properties.networkInterfaceIPConfiguration.id", "another")
+	})
+	equal(t, "adding one through the pool", codeOf(err), "ModificationOfNICIpConfigBackendPoolNotSupported")
+}
+
 func TestPublicIPFromAPrefix(t *testing.T) {
 	s, hand := seeded(t)
 	prefix := hand.Prefix(group, "block")

@@ -160,7 +160,7 @@ func (s *Server) delete(c *call) (answer, *Error) {
 	if refusal := s.checkUnused(stored); refusal != nil {
 		return answer{}, refusal
 	}
-	if c.fault.Failure != Superseded {
+	if c.fault.Failure != Superseded && c.fault.Failure != OperationFailed {
 		for id, inside := range s.objects {
 			if stored.kind == ResourceGroups && strings.HasPrefix(id, fold(stored.doc.ID())+"/") {
 				s.replace(c, inside, nil)
