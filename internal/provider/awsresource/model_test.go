@@ -87,7 +87,7 @@ func TestRefreshedHealthCheckMeansTheLiveOne(t *testing.T) {
 }
 
 func TestChooseAPI(t *testing.T) {
-	none, controller, auto := cluster.Resource{}, cluster.ControllerBindings, cluster.AutoModeBindings
+	controller, auto := cluster.ControllerBindings, cluster.AutoModeBindings
 	both := []cluster.Resource{controller, auto}
 	for _, test := range []struct {
 		served            []cluster.Resource
