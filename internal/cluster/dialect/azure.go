@@ -57,7 +57,7 @@ func (azure) Traits() Traits {
 // Asked ignores spec.loadBalancerIP once either annotation is set, as the controller's ownership does.
 func (azure) Asked(svc *cluster.Live) []netip.Addr {
 	if svc.Annotations[azureIPv4]+svc.Annotations[azureIPv6] == "" {
-		return Listed(svc.LoadBalancerIP)
+		return inSpec(svc)
 	}
 	return slices.Concat(Listed(svc.Annotations[azureIPv4]), Listed(svc.Annotations[azureIPv6]))
 }

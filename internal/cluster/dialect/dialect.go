@@ -197,7 +197,7 @@ func Listed(text string) []netip.Addr {
 	var addresses []netip.Addr
 	for item := range strings.SplitSeq(text, ",") {
 		addr, err := netip.ParseAddr(strings.TrimSpace(item))
-		if err != nil {
+		if err != nil || addr.Zone() != "" {
 			return nil
 		}
 		addresses = append(addresses, addr.Unmap())
@@ -228,8 +228,16 @@ func requestFields(request Request, addressKey, sharingKey string) cluster.Field
 	return fields
 }
 
+// inSpec reads spec.loadBalancerIP, which no controller takes for a list.
+func inSpec(svc *cluster.Live) []netip.Addr {
+	if strings.ContainsAny(svc.LoadBalancerIP, ", ") {
+		return nil
+	}
+	return Listed(svc.LoadBalancerIP)
+}
+
 func specIsAmong(svc *cluster.Live, addresses []netip.Addr) bool {
-	spec := Listed(svc.LoadBalancerIP)
+	spec := inSpec(svc)
 	return len(spec) == 1 && slices.Contains(addresses, spec[0])
 }
 

@@ -47,10 +47,13 @@ func (metalLB) Traits() Traits {
 // MetalLB then stops reconciling the Service.
 func (metalLB) Asked(svc *cluster.Live) []netip.Addr {
 	annotation := svc.Annotations[metalLBKey(svc, metalLBAddresses, servedByOldMetalLB(svc))]
-	if annotation != "" && svc.LoadBalancerIP != "" {
-		return nil
+	switch {
+	case annotation == "":
+		return inSpec(svc)
+	case svc.LoadBalancerIP == "":
+		return Listed(annotation)
 	}
-	return Listed(annotation + svc.LoadBalancerIP)
+	return nil
 }
 
 func (d metalLB) Translate(ctx context.Context, from Sources, svc *cluster.Live, request Request) (cluster.Fields, error) {

@@ -10,12 +10,12 @@ import (
 
 // Resources returns the package's resources.
 func Resources() []func() resource.Resource {
-	return nil
+	return []func() resource.Resource{func() resource.Resource { return &addressResource{} }}
 }
 
 // DataSources returns the package's data sources.
 func DataSources() []func() datasource.DataSource {
-	return nil
+	return []func() datasource.DataSource{func() datasource.DataSource { return &annotationsDataSource{} }}
 }
 
 // ListResources returns the package's list resources.

@@ -1,0 +1,4 @@
+import {
+  to       = lbfrontend_service_address.dns
+  identity = { service = "dns/coredns" }
+}

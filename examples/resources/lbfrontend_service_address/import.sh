@@ -1,0 +1,1 @@
+terraform import lbfrontend_service_address.dns dns/coredns

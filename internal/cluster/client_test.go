@@ -1,0 +1,187 @@
+package cluster
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+)
+
+var web = service.Name{Namespace: "apps", Name: "web"}
+
+// serve returns a client of a server with canned answers, and the count of its requests.
+func serve(t *testing.T, config Config, timeout time.Duration, handler http.HandlerFunc) (*Client, *atomic.Int32) {
+	t.Helper()
+	var requests atomic.Int32
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		requests.Add(1)
+		w.Header().Set("Content-Type", "application/json")
+		handler(w, r)
+	}))
+	t.Cleanup(server.Close)
+	config.Host, config.Insecure = &server.URL, new(true)
+	settings, err := connection(config, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	client, err := connect(settings, timeout)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return client, &requests
+}
+
+func answer(w http.ResponseWriter, status int, body string) {
+	w.WriteHeader(status)
+	_, _ = io.WriteString(w, body)
+}
+
+func TestTheCensusIsPagedAndShared(t *testing.T) {
+	const pages = 3
+	client, requests := serve(t, Config{}, time.Minute, func(w http.ResponseWriter, r *http.Request) {
+		page, _ := strconv.Atoi(r.URL.Query().Get("continue"))
+		list := corev1.ServiceList{
+			ListMeta: metav1.ListMeta{ResourceVersion: "1"},
+			Items:    []corev1.Service{{ObjectMeta: metav1.ObjectMeta{Namespace: "apps", Name: fmt.Sprint("app-", page)}}},
+		}
+		if page+1 < pages {
+			list.Continue = strconv.Itoa(page + 1)
+		}
+		_ = json.NewEncoder(w).Encode(list)
+	})
+	if census := client.Census(t.Context()); census.Gap() != nil || len(census.Services()) != pages {
+		t.Fatalf("got %v, with the gap %v", census.Services(), census.Gap())
+	}
+	_, last, _ := client.Service(t.Context(), service.Name{Namespace: "apps", Name: "app-2"})
+	_, other, _ := client.Service(t.Context(), web)
+	if last != service.Present || other != service.Absent || requests.Load() != pages {
+		t.Errorf("got presences %v and %v after %d requests", last, other, requests.Load())
+	}
+	if client.FreshCensus(t.Context()); requests.Load() != 2*pages {
+		t.Errorf("a fresh census made %d requests", requests.Load()-pages)
+	}
+}
+
+func TestOnlyTheAPIServersOwnWordProvesAbsence(t *testing.T) {
+	for name, handler := range map[string]http.HandlerFunc{
+		"a proxy's 404": http.NotFound,
+		"a wrong path": func(w http.ResponseWriter, _ *http.Request) {
+			answer(w, 404, `{"kind":"Status","apiVersion":"v1","status":"Failure","reason":"NotFound","details":{},"code":404}`)
+		},
+		"an empty object": func(w http.ResponseWriter, _ *http.Request) { answer(w, 200, `{}`) },
+		"a sign-in page":  func(w http.ResponseWriter, _ *http.Request) { answer(w, 200, `<html>`) },
+		"unauthorized":    func(w http.ResponseWriter, _ *http.Request) { answer(w, 401, "") },
+		"a server error":  func(w http.ResponseWriter, _ *http.Request) { answer(w, 500, "") },
+		"a redirect":      func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/elsewhere", http.StatusFound) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			client, requests := serve(t, Config{}, time.Minute, handler)
+			_, shared, sharedErr := client.Service(t.Context(), web)
+			if client.Census(t.Context()).Gap() == nil || requests.Load() != 1 {
+				t.Errorf("want an incomplete census from one request, after %d", requests.Load())
+			}
+			_, fresh, freshErr := client.FreshService(t.Context(), web)
+			if shared != service.Unknown || fresh != service.Unknown || sharedErr == nil || freshErr == nil {
+				t.Errorf("got %v (%v) and %v (%v), want Unknown", shared, sharedErr, fresh, freshErr)
+			}
+		})
+	}
+}
+
+func TestALaterPageThatFailsLeavesTheCensusIncomplete(t *testing.T) {
+	client, _ := serve(t, Config{}, time.Minute, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Query().Has("continue") {
+			answer(w, http.StatusGone, "")
+			return
+		}
+		answer(w, http.StatusOK, `{"metadata": {"resourceVersion": "1", "continue": "more"}}`)
+	})
+	if _, presence := client.Census(t.Context()).Lookup(web); presence != service.Unknown {
+		t.Errorf("got %v, want Unknown", presence)
+	}
+}
+
+func TestCredentialPlugin(t *testing.T) {
+	plugin := func(script string, variables env) Config {
+		return Config{Exec: &Exec{APIVersion: "client.authentication.k8s.io/v1", Command: "sh", Args: []string{"-c", script}, Env: variables}}
+	}
+	admit := func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "Bearer "+secret {
+			answer(w, http.StatusUnauthorized, "")
+			return
+		}
+		answer(w, http.StatusOK, `{"metadata": {"resourceVersion": "1"}}`)
+	}
+	credential := `{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": {"token": "` + secret + `"}}`
+	client, _ := serve(t, plugin(`echo "$CREDENTIAL"`, env{"CREDENTIAL": credential}), time.Minute, admit)
+	if gap := client.Census(t.Context()).Gap(); gap != nil {
+		t.Error(gap)
+	}
+
+	// This one hangs until the test's folder is removed.
+	hold := filepath.Join(t.TempDir(), "hold")
+	if err := os.WriteFile(hold, nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	client, _ = serve(t, plugin(`exec 2>&-; while [ -e "$HOLD" ]; do sleep 0.1; done`, env{"HOLD": hold}), 50*time.Millisecond, admit)
+	if gap := client.Census(t.Context()).Gap(); !Transient(gap) {
+		t.Errorf("want a timeout, got %v", gap)
+	}
+}
+
+func TestLatestWarningIsOfThisIncarnation(t *testing.T) {
+	client, _ := serve(t, Config{}, time.Minute, func(w http.ResponseWriter, r *http.Request) {
+		if filepath.Base(r.URL.Path) == web.Name {
+			answer(w, http.StatusOK, `{"metadata": {"uid": "u1"}}`)
+			return
+		}
+		if want := "involvedObject.kind=Service,involvedObject.name=web,involvedObject.uid=u1,type=Warning"; r.URL.Query().Get("fieldSelector") != want {
+			t.Errorf("got the selector %q", r.URL.Query().Get("fieldSelector"))
+		}
+		answer(w, http.StatusOK, `{"metadata": {"resourceVersion": "1"}, "items": [
+			{"reason": "Old", "lastTimestamp": "2026-01-01T10:00:00Z"},
+			{"reason": "Latest", "message": "no pool", "eventTime": "2026-01-01T09:00:00.000000Z", "series": {"lastObservedTime": "2026-01-01T12:00:00.000000Z"}},
+			{"reason": "Newer", "eventTime": "2026-01-01T11:00:00.000000Z"}]}`)
+	})
+	if got := client.LatestWarning(t.Context(), web); got != "Latest: no pool" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAServiceThatWasNotReadIsNotWritten(t *testing.T) {
+	client, requests := serve(t, Config{}, time.Minute, http.NotFound)
+	_, err := client.Apply(t.Context(), &Live{Service: service.Service{Name: web}}, Fields{Annotation("a"): "b"})
+	if err == nil || errors.Is(err, ErrStale) || requests.Load() != 0 {
+		t.Errorf("got %v after %d requests", err, requests.Load())
+	}
+}
+
+func FuzzManagedFields(f *testing.F) {
+	f.Add(`{"f:metadata": {"f:annotations": {".": {}, "f:a/b": {}}, "f:labels": {"f:c": {}}}, "f:spec": {"f:loadBalancerIP": {}, "f:ports": {}}}`)
+	f.Add(`{"f:metadata": []}`)
+	f.Add(`null`)
+	f.Fuzz(func(t *testing.T, raw string) {
+		live := Live{ManagedFields: []metav1.ManagedFieldsEntry{
+			{Manager: FieldManager, Operation: metav1.ManagedFieldsOperationApply, FieldsV1: metav1.NewFieldsV1(raw)},
+		}}
+		for field := range live.Applied() {
+			if field.section == spec && field != LoadBalancerIP || !slices.Equal(live.Managers(field), []string{FieldManager}) {
+				t.Errorf("%s is managed by %v", field, live.Managers(field))
+			}
+		}
+	})
+}

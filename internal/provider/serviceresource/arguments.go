@@ -1,0 +1,59 @@
+package serviceresource
+
+import (
+	"context"
+	"net/netip"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/assignment"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/provider/attrs"
+)
+
+type mode string
+
+const (
+	modeApply  mode = "apply"
+	modeVerify mode = "verify"
+)
+
+var (
+	modeFormat       = attrs.OneOf("mode", modeApply, modeVerify)
+	controllerFormat = attrs.NewFormat("controller", dialect.Parse)
+	sharingKeyFormat = attrs.NewFormat("sharing key", func(text string) (string, error) { return text, nil })
+)
+
+func controllerChoices() string {
+	return "`" + strings.Join(dialect.Names(dialect.All()), "`, `") + "`"
+}
+
+// addressesOf reads a validated list in its order. An element may itself be a comma-separated list,
+// as copied from an annotation.
+func addressesOf(list types.List) []netip.Addr {
+	addresses, _ := address.ParseList(strings.Join(attrs.Texts(list), ","))
+	return addresses
+}
+
+// validateAddresses checks as much of the list as is known.
+func validateAddresses(ctx context.Context, list types.List, controller types.String) diag.Diagnostics {
+	var diags diag.Diagnostics
+	for i, element := range list.Elements() {
+		text, _ := element.(types.String)
+		if _, err := address.ParseList(attrs.Text(text)); err != nil {
+			diags.AddAttributeError(path.Root("addresses").AtListIndex(i), "Invalid IP address", err.Error()+".")
+		}
+	}
+	if diags.HasError() || list.IsNull() || !attrs.FullyKnown(ctx, list) {
+		return diags
+	}
+	return attrs.Errors("Invalid addresses", assignment.CheckAddresses(controllerFormat.Value(controller), addressesOf(list)))
+}
+
+func addressList(addresses []netip.Addr) types.List {
+	return attrs.StringList(address.Strings(dialect.Sorted(addresses)))
+}
