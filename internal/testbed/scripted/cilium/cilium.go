@@ -43,8 +43,8 @@ spec:
 
 const satisfied = "satisfied"
 
-// Start runs LB IPAM for Services of one class ("" for none).
-func Start(client kubernetes.Interface, custom dynamic.Interface, class string) (stop func()) {
+// Start runs LB IPAM for Services that have no class.
+func Start(client kubernetes.Interface, custom dynamic.Interface) (stop func()) {
 	return loop.Start(client, func(ctx context.Context, services []corev1.Service) error {
 		blocks, err := readBlocks(ctx, custom)
 		if err != nil {
@@ -52,7 +52,7 @@ func Start(client kubernetes.Interface, custom dynamic.Interface, class string) 
 		}
 		var errs []error
 		for i := range services {
-			if service := &services[i]; loop.Serves(class, service) && (allocator{blocks, services}).converge(service) {
+			if service := &services[i]; loop.Serves(service) && (allocator{blocks, services}).converge(service) {
 				_, err := client.CoreV1().Services(service.Namespace).UpdateStatus(ctx, service, metav1.UpdateOptions{FieldManager: "cilium-operator-lb-ipam"})
 				errs = append(errs, err)
 			}

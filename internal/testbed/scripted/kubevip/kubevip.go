@@ -34,14 +34,14 @@ const (
 	Old
 )
 
-// Start runs kube-vip and its cloud provider for Services of one class ("" for none). To restart
+// Start runs kube-vip and its cloud provider for Services that have no class. To restart
 // the pods, stop and start again.
-func Start(client kubernetes.Interface, version Version, class string) (stop func()) {
+func Start(client kubernetes.Interface, version Version) (stop func()) {
 	announcer := announcer{client: client, version: version, active: map[types.UID]bool{}}
 	return loop.Start(client, func(ctx context.Context, services []corev1.Service) error {
 		var errs []error
 		for i := range services {
-			if service := &services[i]; loop.Serves(class, service) {
+			if service := &services[i]; loop.Serves(service) {
 				err := allocate(ctx, client, service, services)
 				if err == nil {
 					err = announcer.announce(ctx, service)

@@ -55,13 +55,9 @@ func passThenWait(ctx context.Context, client kubernetes.Interface, pass Pass) e
 	return nil
 }
 
-// Serves reports whether a controller of the given class looks after the Service.
-func Serves(class string, service *corev1.Service) bool {
-	given := ""
-	if service.Spec.LoadBalancerClass != nil {
-		given = *service.Spec.LoadBalancerClass
-	}
-	return service.Spec.Type == corev1.ServiceTypeLoadBalancer && given == class
+// Serves reports whether a cluster's default controller looks after the Service.
+func Serves(service *corev1.Service) bool {
+	return service.Spec.Type == corev1.ServiceTypeLoadBalancer && service.Spec.LoadBalancerClass == nil
 }
 
 // Status lists the addresses in a Service's status.
