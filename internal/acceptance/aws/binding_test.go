@@ -73,7 +73,7 @@ func TestBoundServicesComeAndGoWhileTheLoadBalancerStays(t *testing.T) {
 	w := a.Workspace().Config(nlb + sipBinding + apiBinding("web/api"))
 	a.Cluster.Proxy.Refuse()
 	w.Plan().OK()
-	a.Cluster.Proxy.Accept()
+	a.Must(a.Cluster.Proxy.Accept())
 	w.ApplySaved().OK()
 	arn, listener := w.State()[edge]["arn"], w.State()[api]["listener_arn"]
 	waitForwarded(a, arn, 5060, "voice/sip")
@@ -142,7 +142,7 @@ func TestABindingThatWouldNotLastIsRefused(t *testing.T) {
 	wantBindings(a, script, 0)
 }
 
-func TestABindingKeepsItsListenerWhenTheClusterIsOutOfReach(t *testing.T) {
+func TestABindingOutlastsCreateBeforeDestroyAndALostCluster(t *testing.T) {
 	a := story.NewAWS(t)
 	script := a.StartScripted(awslbc.Controller)
 	createBackends(a, "web/api")
@@ -151,8 +151,8 @@ func TestABindingKeepsItsListenerWhenTheClusterIsOutOfReach(t *testing.T) {
 	w := a.Workspace().Config(config)
 	w.Apply().OK()
 
-	// The successor must either be refused or outlive the destroy of the binding that it replaces.
-	_ = w.Apply("-replace=" + api)
+	// A successor that took the listener over would lose it to the destroy of the binding that it replaces.
+	w.Apply("-replace=" + api).Refused(naming("443"))
 	waitForwarded(a, lb.ARN, 443, "web/api")
 	wantBindings(a, script, 1)
 

@@ -105,7 +105,7 @@ func TestCreateBeforeDestroyNeverEndsWithoutALoadBalancer(t *testing.T) {
 	ips := bySubnet{a.Public[0]: ipA}
 	w := a.Workspace().Config(loadBalancer("edge", mappings(ips), "lifecycle { create_before_destroy = true }"))
 	w.Apply().OK()
-	w.Apply("-replace=" + edge)
+	w.Apply("-replace=" + edge).Refused(naming("edge"))
 	wantServedOn(a, w.State()[edge]["arn"], ips)
 }
 

@@ -78,15 +78,11 @@ func TestEndingALoanLeavesALiveServiceItsLoadBalancer(t *testing.T) {
 	served := a.ServeNLB(kube.LoadBalancer("voice/sip", serviceAnnotations(w), 5060))
 	a.Journal.Protect(journal.Selector{Object: served.ARN, Kind: awsapi.KindTag, Name: "*.k8s.aws/*"})
 
-	// Whether each of these is refused or lets go, the controller must still find the load balancer.
-	for _, loan := range []string{`lend_to = { cluster_name = "prod", service = "voice/other" }`, ""} {
-		if w.Config(loadBalancer("edge", ips, loan)).Plan().Err == nil {
-			w.ApplySaved()
-		}
-		a.Must(script.Resync(t.Context()))
-		equal(t, "the Service's load balancers", len(a.Cloud.Account().LoadBalancersTagged(awsapi.ControllerTags(awsapi.ClusterName, "voice/sip"))), 1)
-		equal(t, "ports", ports(a, served.ARN), []int{5060})
-	}
+	refusedAtApply(w.Config(loadBalancer("edge", ips, `lend_to = { cluster_name = "prod", service = "voice/other" }`)), on("lend_to", naming("voice/sip")))
+	w.Config(loadBalancer("edge", ips)).Apply().Does(actions{edge: "update"})
+	a.Must(script.Resync(t.Context()))
+	equal(t, "the Service's load balancer", a.NLBOf("voice/sip").ARN, served.ARN)
+	equal(t, "ports", ports(a, served.ARN), []int{5060})
 }
 
 func TestTheRealControllersLoadBalancerIsAdoptedAndReaddressed(t *testing.T) {
@@ -151,7 +147,7 @@ func TestAStalePlanDestroysNothingOfAServiceThatCameSince(t *testing.T) {
 	w.Plan("-destroy").OK()
 
 	served := a.ServeNLB(kube.LoadBalancer("voice/sip", serviceAnnotations(w), 5060))
-	w.ApplySaved()
+	w.ApplySaved().OK().Warned(naming("voice/sip"))
 	equal(t, "ports", ports(a, served.ARN), []int{5060})
 }
 

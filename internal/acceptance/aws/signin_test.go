@@ -13,11 +13,12 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
 )
 
+// operator may only assume the role.
+const operator journal.Actor = "operator"
+
 const (
-	// operator may only assume the role.
-	operator   journal.Actor = "operator"
-	webToken                 = "header.claims-of-the-pipeline.signature"
-	externalID               = "agreed-in-advance"
+	webToken   = "header.claims-of-the-pipeline.signature"
+	externalID = "agreed-in-advance"
 )
 
 func TestEveryWayToSignIn(t *testing.T) {
@@ -32,10 +33,10 @@ func TestEveryWayToSignIn(t *testing.T) {
 	}
 	config := loadBalancer("edge", mappings(bySubnet{a.Public[0]: ipA}))
 	w := a.Workspace()
-	base := slices.Clip(w.Folder.Env)
+	base := w.Folder.Env
 
 	log := filepath.Join(t.TempDir(), "trace.log")
-	w.Folder.Env = append(base, "TF_LOG=TRACE", "TF_LOG_PATH="+log)
+	w.Folder.Env = slices.Concat(base, []string{"TF_LOG=TRACE", "TF_LOG_PATH=" + log})
 	applied := w.Config(a.Provider(assume(externalID)) + config).Apply().Does(actions{edge: "create"})
 	trace, err := os.ReadFile(log)
 	a.Must(err)
@@ -63,7 +64,7 @@ func TestEveryWayToSignIn(t *testing.T) {
 		"web identity":              {a.SignIn(fmt.Sprintf("assume_role_with_web_identity = { role_arn = %q, web_identity_token = %q }", role, webToken)), nil},
 		"web identity by variables": {a.SignIn(""), []string{"AWS_ROLE_ARN=" + role, "AWS_WEB_IDENTITY_TOKEN_FILE=token"}},
 	} {
-		w.Folder.Env = append(base, way.env...)
+		w.Folder.Env = slices.Concat(base, way.env)
 		if plan := w.Config(a.Provider(way.setting) + config).Plan(); plan.Err != nil || len(plan.Actions) > 0 {
 			t.Errorf("with %s the plan is %v: %v", name, plan.Actions, plan.Err)
 		}

@@ -85,10 +85,10 @@ func (a *Account) hideNew() {
 	a.TargetGroups = slices.DeleteFunc(a.TargetGroups, func(g TargetGroup) bool { return a.now.Before(g.visibleAt) })
 }
 
-// newID returns hex digits that look random and are the same in every run.
-func (a *Account) newID(digits int) string {
+// newID returns 16 hex digits that look random and are the same in every run.
+func (a *Account) newID() string {
 	a.serial++
-	return digest(fmt.Sprint(a.serial))[:digits]
+	return digest(fmt.Sprint(a.serial))[:16]
 }
 
 func digest(text string) string {

@@ -104,7 +104,7 @@ type armedFault struct {
 func (s *Server) Inject(fault Fault) (remove func() int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	armed := &armedFault{Fault: fault, dice: rand.New(rand.NewPCG(fault.Seed, 0))} //nolint:gosec // must repeat from its seed
+	armed := &armedFault{Fault: fault, dice: rand.New(rand.NewPCG(fault.Seed, 0))}
 	s.faults = append(s.faults, armed)
 	return func() int {
 		s.mu.Lock()

@@ -67,7 +67,7 @@ func (a *Account) CreateListener(listener Listener) (Listener, error) {
 	if listener.Tags, err = Tags(nil).with(listener.Tags); err != nil {
 		return listener, err
 	}
-	listener.ARN = elbARN("listener/" + lb.path() + "/" + a.newID(16))
+	listener.ARN = elbARN("listener/" + lb.path() + "/" + a.newID())
 	a.Listeners = append(a.Listeners, listener)
 	return listener, nil
 }

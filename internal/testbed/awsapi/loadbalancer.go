@@ -135,7 +135,7 @@ func (lb LoadBalancer) sameSettings(other LoadBalancer) bool {
 }
 
 func (a *Account) identify(lb *LoadBalancer) {
-	id := a.newID(16)
+	id := a.newID()
 	lb.ARN = elbARN(fmt.Sprintf("loadbalancer/%.3s/%s/%s", lb.Type, lb.Name, id))
 	lb.DNSName = fmt.Sprintf("%s-%s.elb.%s.amazonaws.com", lb.Name, id, Region)
 	if lb.Type == TypeApplication {

@@ -53,14 +53,14 @@ type Instance struct {
 
 // AddVPC makes a VPC and returns its ID.
 func (a *Account) AddVPC(cidr netip.Prefix) string {
-	id := "vpc-0" + a.newID(16)
+	id := "vpc-0" + a.newID()
 	a.VPCs = append(a.VPCs, VPC{ID: id, CIDR: cidr})
 	return id
 }
 
 // AddSubnet makes a subnet and returns it with its ID.
 func (a *Account) AddSubnet(subnet Subnet) Subnet {
-	subnet.ID = cmp.Or(subnet.ID, "subnet-0"+a.newID(16))
+	subnet.ID = cmp.Or(subnet.ID, "subnet-0"+a.newID())
 	a.Subnets = append(a.Subnets, subnet)
 	return subnet
 }
@@ -72,7 +72,7 @@ func (a *Account) Subnet(id string) *Subnet {
 
 // AllocateAddress makes an Elastic IP. An empty publicIP lets the stand-in choose.
 func (a *Account) AllocateAddress(publicIP string) Address {
-	address := Address{AllocationID: "eipalloc-0" + a.newID(16), PublicIP: cmp.Or(publicIP, a.newPublicIP())}
+	address := Address{AllocationID: "eipalloc-0" + a.newID(), PublicIP: cmp.Or(publicIP, a.newPublicIP())}
 	a.Addresses = append(a.Addresses, address)
 	return address
 }
@@ -139,14 +139,14 @@ func (a *Account) AddInterface(eni Interface) (Interface, error) {
 		}
 		eni.PublicIP = address.PublicIP
 	}
-	eni.ID, eni.Type = "eni-0"+a.newID(16), cmp.Or(eni.Type, "interface")
+	eni.ID, eni.Type = "eni-0"+a.newID(), cmp.Or(eni.Type, "interface")
 	a.Interfaces = append(a.Interfaces, eni)
 	return eni, nil
 }
 
 // AddInstance starts an instance on a new interface.
 func (a *Account) AddInstance(eni Interface, tags Tags) (Instance, error) {
-	eni.InstanceID = "i-0" + a.newID(16)
+	eni.InstanceID = "i-0" + a.newID()
 	eni, err := a.AddInterface(eni)
 	if err != nil {
 		return Instance{}, err

@@ -41,7 +41,7 @@ func (a *Account) CreateSecurityGroup(group SecurityGroup) (SecurityGroup, error
 	if slices.ContainsFunc(a.SecurityGroups, func(g SecurityGroup) bool { return g.Name == group.Name && g.VPCID == group.VPCID }) {
 		return group, refuse("InvalidGroup.Duplicate", "The security group '%s' already exists for VPC '%s'", group.Name, group.VPCID)
 	}
-	group.ID = "sg-0" + a.newID(16)
+	group.ID = "sg-0" + a.newID()
 	a.SecurityGroups = append(a.SecurityGroups, group)
 	return group, nil
 }

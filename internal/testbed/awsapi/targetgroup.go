@@ -112,7 +112,7 @@ func (a *Account) CreateTargetGroup(group TargetGroup) (TargetGroup, error) {
 	if group.Tags, err = Tags(nil).with(group.Tags); err != nil {
 		return group, err
 	}
-	group.ARN, group.visibleAt = elbARN("targetgroup/"+group.Name+"/"+a.newID(16)), a.now.Add(a.lags.Visible)
+	group.ARN, group.visibleAt = elbARN("targetgroup/"+group.Name+"/"+a.newID()), a.now.Add(a.lags.Visible)
 	group.Attributes = defaultTargetGroupAttributes(group.TargetType)
 	a.TargetGroups = append(a.TargetGroups, group)
 	return group, nil
