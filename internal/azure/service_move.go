@@ -1,0 +1,185 @@
+package azure
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+)
+
+// CheckServiceMove refuses to have a Service ask for an address that is in use elsewhere, or for one
+// that would make the controller take something of another's along.
+func (c *Client) CheckServiceMove(ctx context.Context, svc service.Service, addresses []netip.Addr, freshness snapshot.Freshness) error {
+	all, group, err := c.clusterEstate(ctx, freshness)
+	if err != nil {
+		return err
+	}
+	move := serviceMove{estate: all, svc: svc, census: c.census(ctx, freshness), nodes: group}
+	for _, addr := range addresses {
+		lb, destination, refused := move.destination(addr)
+		if refused == nil && destination != nil {
+			refused = move.checkPorts(lb, destination, addr)
+		}
+		if refused == nil {
+			refused = move.checkOwnFrontend(addr, destination)
+		}
+		if refused == nil && destination == nil {
+			if refused, err = c.checkPrivateMove(ctx, move, addr, freshness); err != nil {
+				return err
+			}
+		}
+		if refused != nil {
+			refused.Argument, refused.Live = refusal.At("addresses"), true
+			return refused
+		}
+	}
+	return nil
+}
+
+// checkPrivateMove checks an address against the subnet of the Service's present private frontend.
+// For a Service that has none, only the controller's configuration says which subnet it will use.
+func (c *Client) checkPrivateMove(ctx context.Context, move serviceMove, addr netip.Addr, freshness snapshot.Freshness) (*refusal.Error, error) {
+	for lb, own := range move.ownFrontends(addr) {
+		if !own.Address.IsPrivate() {
+			continue
+		}
+		found, err := c.snapshots.subnet.get(ctx, own.Address.Subnet, freshness)
+		if err != nil {
+			return nil, unreadable(err)
+		}
+		claim := Claim{Address: Address{Subnet: found.id, Private: addr, Family: own.Address.Family}}
+		_, err = placement{client: c, view: NewView(lb, move.ips, move.census), claim: claim, subnet: found}.check(ctx)
+		if refused, ok := errors.AsType[*refusal.Error](err); ok {
+			return refused, nil
+		}
+		return nil, err
+	}
+	return nil, nil //nolint:nilnil // nothing stands in the way
+}
+
+type serviceMove struct {
+	*estate
+	svc    service.Service
+	census service.Census
+	nodes  Group
+}
+
+// clustersOwn reports whether the cluster's controller is known to use the load balancer or its twin.
+func (m serviceMove) clustersOwn(lb *LoadBalancer) bool {
+	return slices.ContainsFunc(m.lbs, func(twin *LoadBalancer) bool {
+		return twin.ID.Group.Equal(lb.ID.Group) && twin.ClusterName() == lb.ClusterName() &&
+			slices.ContainsFunc(twin.AllParts(), m.liveOwner)
+	})
+}
+
+func (m serviceMove) liveOwner(part *Part) bool {
+	_, presence := m.census.LookupCloudName(part.CloudName)
+	return presence == service.Present || part.CloudName == m.svc.CloudName()
+}
+
+// destination returns the cluster's frontend that has the address already, if any.
+func (m serviceMove) destination(addr netip.Addr) (*LoadBalancer, *Part, *refusal.Error) {
+	ip := m.byAddress[addr]
+	if ip == nil {
+		for _, lb := range m.lbs {
+			if frontend := first(lb.Parts(ownership.Frontend), func(part *Part) bool { return part.Address.Private == addr }); frontend != nil && m.clustersOwn(lb) {
+				return lb, frontend, nil
+			}
+		}
+	}
+	if ip == nil || ip.Holder == "" {
+		return nil, nil, nil
+	}
+	if holder := ip.HeldBy(); holder.Is(FrontendType) {
+		lb := m.loadBalancer(holder.Parent())
+		if lb != nil && m.clustersOwn(lb) {
+			return lb, lb.FrontendAt(Address{PublicIP: ip.ID}), nil
+		}
+		// Before its first Service, nothing shows which load balancer a cluster will use.
+		if !slices.ContainsFunc(m.lbs, m.clustersOwn) && (m.nodes.Name == "" || m.nodes.Equal(holder.Group)) {
+			return nil, nil, nil
+		}
+	}
+	return nil, nil, &refusal.Error{
+		Summary: "Public IP is in use",
+		Detail:  fmt.Sprintf("The %s is used by %s, and so is not free for the cluster's load balancer.", ip, describeHolder(ip.Holder)),
+		Cure:    "Choose a public IP that is free, or detach this one first.",
+	}
+}
+
+// checkPorts passes the rules of live Services, which the caller can name better and can wait for.
+func (m serviceMove) checkPorts(lb *LoadBalancer, frontend *Part, addr netip.Addr) *refusal.Error {
+	for _, rule := range lb.Parts(ownership.Rule, ownership.NATRule, ownership.NATPool) {
+		if rule.Used(ownership.Frontend) != frontend.Key || m.liveOwner(rule) {
+			continue
+		}
+		for _, port := range m.svc.Ports {
+			if strings.EqualFold(string(rule.Ports.Protocol), string(port.Protocol)) && rule.Ports.From <= port.Number && port.Number <= rule.Ports.To {
+				return &refusal.Error{
+					Summary: "Port is taken",
+					Detail:  fmt.Sprintf("Service %s needs port %d/%s, which %s of load balancer %q has at %s.", m.svc.Name, port.Number, port.Protocol, rule, lb.ID.Name, addr),
+					Cure:    "Choose another address or port, or remove that rule. lbfrontend_orphan_sweep removes one that a deleted Service left behind.",
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// ownFrontends yields the frontend, named after the Service, that a move to addr would replace. One
+// of the other family, or on the other side of public and private, is left as it is.
+func (m serviceMove) ownFrontends(addr netip.Addr) iter.Seq2[*LoadBalancer, *Part] {
+	return func(yield func(*LoadBalancer, *Part) bool) {
+		name, private := m.svc.CloudName(), m.byAddress[addr] == nil
+		for _, lb := range m.lbs {
+			for _, own := range lb.Parts(ownership.Frontend) {
+				present := m.ip(own)
+				replaced := own.CloudName == name && own.Address.IsPrivate() == private && present != addr && (!present.IsValid() || present.Is4() == addr.Is4())
+				if replaced && !yield(lb, own) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// checkOwnFrontend guards the frontend that is named after the Service. The controller repoints it,
+// or drops it for one that exists, with no regard for what else refers to it.
+func (m serviceMove) checkOwnFrontend(addr netip.Addr, destination *Part) *refusal.Error {
+	for lb, own := range m.ownFrontends(addr) {
+		other := first(lb.AllParts(), func(part *Part) bool { return part.CloudName != own.CloudName && slices.Contains(part.Uses, own.Key) })
+		switch {
+		case other == nil:
+		case destination == nil:
+			return m.refuseMove(lb, own, other, fmt.Sprintf("The controller would repoint the frontend to %s and drag that along.", addr))
+		default:
+			return m.refuseMove(lb, own, other, "The controller would try to remove the frontend, which Azure refuses, and every later change to the Service would jam.")
+		}
+	}
+	return nil
+}
+
+func (m serviceMove) refuseMove(lb *LoadBalancer, own, other *Part, harm string) *refusal.Error {
+	summary, user := "The Service's frontend is shared", other.String()
+	if svc, presence := m.census.LookupCloudName(other.CloudName); presence == service.Present {
+		user += " of Service " + svc.Name.String()
+	}
+	cure := "Move or remove that first"
+	if other.Token != "" && other.Key.Kind == ownership.NATRule {
+		summary, user = "The Service's frontend is pinned", fmt.Sprintf("the pin %q", other.Name)
+		cure = `First apply retain = "address" to the resource that pins it`
+	}
+	return &refusal.Error{
+		Summary: summary,
+		Detail:  fmt.Sprintf("Frontend %q of load balancer %q is named after Service %s, and %s holds it at %s. %s", own.Name, lb.ID.Name, m.svc.Name, user, m.ip(own), harm),
+		Cure:    cure + ", or re-create the Service with the new address: a new Service leaves this frontend alone.",
+	}
+}
