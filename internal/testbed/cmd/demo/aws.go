@@ -16,8 +16,6 @@ const (
 
 	trunkIP = "203.0.113.10"
 	edgeIP  = "203.0.113.20"
-
-	edgeLoadBalancer = "lbfrontend_aws_load_balancer.edge"
 )
 
 func tellAWS(s *show) {
