@@ -47,6 +47,20 @@ func wantFrontend(a *story.AWS, got cli.Attributes, lb awsapi.LoadBalancer, cont
 	equal(a.T, "addresses", got.Under("addresses"), addresses)
 }
 
+var providersSecondLook = awsapi.Match{Actor: journal.Provider, Action: "DescribeLoadBalancers", Skip: 1}
+
+// holdSecondListener keeps the controller from making its second listener until the provider has seen the first twice.
+func holdSecondListener(a *story.AWS) {
+	a.Cloud.Before(awsapi.Match{Actor: journal.Controller, Action: "CreateListener", Skip: 1}, func(awsapi.Request) {
+		seen := make(chan struct{})
+		a.Cloud.Before(awsapi.Match{Actor: journal.Provider, Action: "DescribeListeners", Skip: 2}, func(awsapi.Request) { close(seen) })
+		select {
+		case <-seen:
+		case <-a.T.Context().Done():
+		}
+	})
+}
+
 func TestAServiceCreatedWhileTerraformWaits(t *testing.T) {
 	for name, connection := range map[string][]story.Setting{"with a cluster": nil, "by tags alone": {story.Without("kubernetes")}} {
 		t.Run(name, func(t *testing.T) {
@@ -62,24 +76,22 @@ func TestAServiceCreatedWhileTerraformWaits(t *testing.T) {
 			w := a.Workspace().Config(config(1))
 			w.Plan().OK()
 
-			// The Service comes once the provider has looked in vain, and its second listener only after the provider has seen the first.
-			a.Cloud.Before(awsapi.Match{Actor: journal.Provider, Action: "DescribeLoadBalancers", Skip: 1}, func(awsapi.Request) {
-				if _, err := a.Cluster.CreateService(t.Context(), nlbService("istio/gateway", 80, 443)); err != nil {
+			a.Cloud.Before(providersSecondLook, func(awsapi.Request) {
+				_, err := a.Cluster.CreateService(t.Context(), nlbService("istio/gateway", 80, 443))
+				if err == nil && connection != nil {
+					// Tags cannot say how many listeners to expect, so here all are made before the provider sees any.
+					_, err = a.Cluster.WaitServed(t.Context(), "istio/gateway")
+				}
+				if err != nil {
 					t.Error(err)
 				}
 			})
-			seen := make(chan struct{})
-			a.Cloud.Before(awsapi.Match{Actor: journal.Controller, Action: "CreateListener", Skip: 1}, func(awsapi.Request) {
-				a.Cloud.Before(awsapi.Match{Actor: journal.Provider, Action: "DescribeLoadBalancers", Skip: 1}, func(awsapi.Request) { close(seen) })
-				select {
-				case <-seen:
-				case <-t.Context().Done():
-				}
-			})
+			if connection == nil {
+				holdSecondListener(a)
+			}
 			w.ApplySaved().OK()
-			equal(t, "the number of listener ARNs", w.State()[gateway]["listener_arns.%"], "2")
-			if t.Failed() {
-				return
+			if got := w.State()[gateway].Under("listener_arns"); len(got) != 2 {
+				t.Fatalf("the apply ended with the listeners %v", got)
 			}
 			wantFrontend(a, w.State()[gateway], a.NLBOf("istio/gateway"), cloudProvider)
 
