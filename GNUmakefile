@@ -1,9 +1,14 @@
 BINARY    := terraform-provider-lbfrontend
 NAMESPACE := $(shell cat registry-namespace)
-VERSION   ?= $(shell awk '$$1 == "\043\043" { print $$2; exit }' CHANGELOG.md)
 PLATFORM   = $(shell go env GOOS)_$(shell go env GOARCH)
-PLUGINS   ?= $(HOME)/.terraform.d/plugins
-CLI       ?= terraform
+
+# Settings for the command line, as in: make test CLI=tofu
+VERSION    := $(shell awk '$$1 == "\043\043" { print $$2; exit }' CHANGELOG.md)
+PLUGINS    := $(HOME)/.terraform.d/plugins
+CLI        := terraform
+CONTROLLER := azure
+CHAPTERS   :=
+TESTFLAGS  :=
 
 # The root module, and each real controller's own.
 MODULES := . $(patsubst %/go.mod,%,$(wildcard internal/testbed/controllers/*/go.mod))
@@ -35,8 +40,8 @@ install: build ## Install the provider where terraform and tofu find it
 demo: .tools/bin/demo ## Tell the provider's story on a local testbed; CHAPTERS="azure aws" picks parts
 	@$< $(CHAPTERS)
 
-sandbox: .tools/bin/sandbox ## Leave the testbed up for your own configuration; CLOUD=aws for AWS's controller
-	@$< $(CLOUD)
+sandbox: .tools/bin/sandbox ## Leave the testbed up for your own configuration; CONTROLLER=azure, aws or metallb
+	@$< $(CONTROLLER)
 
 test: .tools/bin/tool ## Run every test; with CLI=tofu, the stories on OpenTofu
 	@$< prepare

@@ -14,12 +14,14 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/go-logr/logr"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/process"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/tools"
@@ -51,6 +53,9 @@ type Cluster struct {
 
 // Start starts a dual-stack cluster and waits until it is ready.
 func Start(ctx context.Context) (*Cluster, error) {
+	// Without a logger of some kind, envtest prints a stack trace after half a minute.
+	log.SetLogger(logr.Discard())
+
 	dir, err := os.MkdirTemp("", "lbfrontend-kube-")
 	if err != nil {
 		return nil, err

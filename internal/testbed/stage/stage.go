@@ -1,5 +1,5 @@
 // Package stage puts the testbed together outside a test, for the demo and the sandbox: a cluster, both cloud
-// stand-ins, and the real controller of one of them.
+// stand-ins, and one real controller.
 package stage
 
 import (
@@ -18,17 +18,33 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/azurecluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/metallb"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/process"
 )
 
-// Cloud says whose controller serves the cluster. Two cannot: each would take every Service.
-type Cloud string
+// Controller says which real controller serves the cluster. Two cannot: each would take every Service.
+type Controller string
 
-// The clouds, by the names of their modules in controllers/.
+// The controllers, by the names of their modules in controllers/.
 const (
-	Azure Cloud = "azure"
-	AWS   Cloud = "aws"
+	Azure   Controller = "azure"
+	AWS     Controller = "aws"
+	MetalLB Controller = "metallb"
 )
+
+// Controllers lists them all.
+var Controllers = []Controller{Azure, AWS, MetalLB}
+
+// MetalLBPool is the range from which MetalLB assigns addresses.
+const MetalLBPool = "192.168.2.1-192.168.2.20"
+
+// Title returns the name by which its makers call the controller.
+func (c Controller) Title() string {
+	if c == MetalLB {
+		return "MetalLB controller"
+	}
+	return "cloud-provider-" + string(c)
+}
 
 // Stage is a running testbed.
 type Stage struct {
@@ -39,7 +55,7 @@ type Stage struct {
 	// Both stand-ins always run, so that no configuration falls through to a real account.
 	ARM *arm.Server
 	AWS *awsapi.Server
-	// AzureCluster is nil on AWS.
+	// AzureCluster is nil unless the controller is Azure's.
 	AzureCluster *azurecluster.Cluster
 	Controller   *process.Process
 
@@ -47,19 +63,19 @@ type Stage struct {
 }
 
 // Start starts a stage.
-func Start(ctx context.Context, cloud Cloud) (*Stage, error) {
-	if cloud != Azure && cloud != AWS {
-		return nil, fmt.Errorf("the cloud is %q, and must be %s or %s", cloud, Azure, AWS)
+func Start(ctx context.Context, controller Controller) (*Stage, error) {
+	if !slices.Contains(Controllers, controller) {
+		return nil, fmt.Errorf("there is no controller %q; there are %q", controller, Controllers)
 	}
 	s := &Stage{Journal: journal.New()}
-	if err := s.start(ctx, cloud); err != nil {
+	if err := s.start(ctx, controller); err != nil {
 		s.Close()
 		return nil, err
 	}
 	return s, nil
 }
 
-func (s *Stage) start(ctx context.Context, cloud Cloud) (err error) {
+func (s *Stage) start(ctx context.Context, controller Controller) (err error) {
 	if s.Dir, err = os.MkdirTemp("", "lbfrontend-"); err != nil {
 		return err
 	}
@@ -78,20 +94,23 @@ func (s *Stage) start(ctx context.Context, cloud Cloud) (err error) {
 	}
 	s.closers = append(s.closers, s.Cluster.Stop)
 
-	if s.Controller, err = s.startController(ctx, cloud); err != nil {
+	if s.Controller, err = s.startController(ctx, controller); err != nil {
 		return err
 	}
 	s.closers = append(s.closers, s.Controller.Kill)
 	return nil
 }
 
-func (s *Stage) startController(ctx context.Context, cloud Cloud) (_ *process.Process, err error) {
+func (s *Stage) startController(ctx context.Context, controller Controller) (_ *process.Process, err error) {
 	dir := filepath.Join(s.Dir, "controller")
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		return nil, err
 	}
-	if cloud == AWS {
+	switch controller {
+	case AWS:
 		return awsccm.Start(ctx, dir, s.Cluster, s.AWS)
+	case MetalLB:
+		return metallb.Start(ctx, dir, s.Cluster, MetalLBPool)
 	}
 	if s.AzureCluster, err = azurecluster.Prepare(ctx, s.ARM, s.Cluster, azurecluster.Options{}); err != nil {
 		return nil, err

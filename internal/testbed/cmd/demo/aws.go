@@ -37,7 +37,6 @@ data "lbfrontend_service_annotations" "trunk" {
 }`)
 	s.apply()
 	annotations := s.annotations("data.lbfrontend_service_annotations.trunk", "annotations")
-	annotations["service.beta.kubernetes.io/aws-load-balancer-type"] = "nlb"
 
 	s.step("The controller builds a Network Load Balancer on that address, and again for a re-created Service.")
 	s.serve(trunk, annotations, 5060)

@@ -17,13 +17,14 @@ import (
 // chapter is a story on a testbed of its own.
 type chapter struct {
 	name, title string
-	cloud       stage.Cloud
+	controller  stage.Controller
 	tell        func(*show)
 }
 
 var chapters = []chapter{
 	{"azure", "Azure: one frontend, two owners", stage.Azure, tellAzure},
 	{"aws", "AWS: an address that customers can allow-list", stage.AWS, tellAWS},
+	{"metallb", "Bare metal: the Service gets the address, or the apply says why not", stage.MetalLB, tellMetalLB},
 }
 
 func main() {

@@ -32,8 +32,8 @@ type show struct {
 
 func perform(ctx context.Context, out io.Writer, chapter chapter) error {
 	fmt.Fprintf(out, "\n%s\n%s\n", chapter.title, strings.Repeat("=", len(chapter.title)))
-	fmt.Fprintf(out, "Starting a real API server and the real cloud-provider-%s. The cloud's API is a stand-in on loopback.\n", chapter.cloud)
-	bed, err := stage.Start(ctx, chapter.cloud)
+	fmt.Fprintf(out, "Starting a real API server and the real %s. Any cloud API is a stand-in on loopback.\n", chapter.controller.Title())
+	bed, err := stage.Start(ctx, chapter.controller)
 	if err != nil {
 		return err
 	}
@@ -56,9 +56,8 @@ func perform(ctx context.Context, out io.Writer, chapter chapter) error {
 
 func (s *show) verdict() {
 	s.must(s.bed.BrokenPromises())
-	writes := s.bed.Journal.Requests().Writes().CountByActor()
-	fmt.Fprintf(s.out, "\nThe journal has %d cloud writes by the controller and %d by the provider. None of the provider's came outside\n"+
-		"an apply or took what was another's.\n", writes[journal.Controller], writes[journal.Provider])
+	writes := len(s.bed.Journal.Requests().By(journal.Provider).Writes()) + len(s.bed.Cluster.Proxy.Requests().Writes())
+	fmt.Fprintf(s.out, "\nThe journal is clean: no write by the provider (%d in all) came outside an apply or took what was another's.\n", writes)
 }
 
 func (s *show) must(err error) {

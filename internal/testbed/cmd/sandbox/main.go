@@ -1,6 +1,6 @@
 // Command sandbox leaves the testbed up until Ctrl-C, and prints how to point a configuration at it.
 //
-//	sandbox [azure|aws]
+//	sandbox [azure|aws|metallb]
 package main
 
 import (
@@ -30,30 +30,26 @@ var starters embed.FS
 const sampleService = "shop/web"
 
 func main() {
-	cloud := stage.Azure
+	controller := stage.Azure
 	if len(os.Args) > 1 {
-		cloud = stage.Cloud(os.Args[1])
+		controller = stage.Controller(os.Args[1])
 	}
-	process.Main(func(ctx context.Context) error { return run(ctx, cloud) })
+	process.Main(func(ctx context.Context) error { return run(ctx, controller) })
 }
 
-func run(ctx context.Context, cloud stage.Cloud) error {
+func run(ctx context.Context, controller stage.Controller) error {
 	fmt.Println("Starting the testbed.")
-	bed, err := stage.Start(ctx, cloud)
+	bed, err := stage.Start(ctx, controller)
 	if err != nil {
 		return err
 	}
 	defer bed.Close()
 
-	populate := populateAzure
-	if cloud == stage.AWS {
-		populate = populateAWS
-	}
-	inputs, err := populate(ctx, bed)
+	inputs, err := populate[controller](ctx, bed)
 	if err != nil {
 		return err
 	}
-	s := sandbox{bed: bed, cloud: cloud, inputs: inputs}
+	s := sandbox{bed: bed, controller: controller, inputs: inputs}
 	if err := s.prepare(ctx); err != nil {
 		return err
 	}
@@ -68,7 +64,13 @@ func run(ctx context.Context, cloud stage.Cloud) error {
 	}
 }
 
-// populateAzure gives the cluster a Service and a spare address, and returns inputs for a configuration.
+// populate gives the cluster a Service and a spare address, and returns inputs for a configuration.
+var populate = map[stage.Controller]func(context.Context, *stage.Stage) ([]string, error){
+	stage.Azure:   populateAzure,
+	stage.AWS:     populateAWS,
+	stage.MetalLB: populateMetalLB,
+}
+
 func populateAzure(ctx context.Context, bed *stage.Stage) ([]string, error) {
 	publicIP, err := bed.ReservePublicIP("ingress")
 	if err != nil {
@@ -82,7 +84,6 @@ func populateAzure(ctx context.Context, bed *stage.Stage) ([]string, error) {
 	}, serve(ctx, bed, nil)
 }
 
-// populateAWS gives the cluster a Service and a spare address, and returns inputs for a configuration.
 func populateAWS(ctx context.Context, bed *stage.Stage) ([]string, error) {
 	const publicIP = "203.0.113.10"
 	bed.AWS.AllocateAddress(publicIP)
@@ -94,6 +95,11 @@ func populateAWS(ctx context.Context, bed *stage.Stage) ([]string, error) {
 	}, serve(ctx, bed, map[string]string{"service.beta.kubernetes.io/aws-load-balancer-type": "nlb"})
 }
 
+func populateMetalLB(ctx context.Context, bed *stage.Stage) ([]string, error) {
+	_, lastAddress, _ := strings.Cut(stage.MetalLBPool, "-")
+	return []string{"TF_VAR_address=" + lastAddress}, serve(ctx, bed, nil)
+}
+
 func serve(ctx context.Context, bed *stage.Stage, annotations map[string]string) error {
 	if _, err := bed.Cluster.CreateService(ctx, kube.LoadBalancer(sampleService, annotations)); err != nil {
 		return err
@@ -103,9 +109,9 @@ func serve(ctx context.Context, bed *stage.Stage, annotations map[string]string)
 }
 
 type sandbox struct {
-	bed    *stage.Stage
-	cloud  stage.Cloud
-	inputs []string
+	bed        *stage.Stage
+	controller stage.Controller
+	inputs     []string
 
 	program string
 	exports string
@@ -155,7 +161,7 @@ func (s *sandbox) installProvider(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	starter, err := fs.Sub(starters, "starter/"+string(s.cloud))
+	starter, err := fs.Sub(starters, "starter/"+string(s.controller))
 	if err != nil {
 		return err
 	}
@@ -171,7 +177,7 @@ func (s *sandbox) installProvider(ctx context.Context) error {
 
 func (s *sandbox) print() {
 	fmt.Printf(`
-The testbed is up: a real API server, the real cloud-provider-%[1]s, and stand-ins for Azure and AWS.
+The testbed is up: a real API server, the real %[1]s, and stand-ins for Azure and AWS.
 The cluster has one Service, %[2]s. These variables point the provider and kubectl at it:
 
 %[3]s
@@ -183,6 +189,6 @@ In a new shell, set them all and try the starter configuration, or your own:
 
 The controller's log is %[7]s
 Ctrl-C stops the testbed and removes these files, the starter among them.
-`, s.cloud, sampleService, s.exports, process.Quote(s.path("env.sh")), process.Quote(s.path("starter")),
+`, s.controller.Title(), sampleService, s.exports, process.Quote(s.path("env.sh")), process.Quote(s.path("starter")),
 		filepath.Base(s.program), s.bed.Controller.LogPath())
 }
