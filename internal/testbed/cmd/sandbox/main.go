@@ -187,6 +187,7 @@ In a new shell, set them all and try the starter configuration, or your own:
   cd %[5]s
   %[6]s init && %[6]s apply
 
+That shell's proxy refuses every host but this one. To download other providers: HTTPS_PROXY= %[6]s init
 The controller's log is %[7]s
 Ctrl-C stops the testbed and removes these files, the starter among them.
 `, s.controller.Title(), sampleService, s.exports, process.Quote(s.path("env.sh")), process.Quote(s.path("starter")),
