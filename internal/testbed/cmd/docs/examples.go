@@ -15,16 +15,22 @@ import (
 
 const queryExtension = ".tfquery.hcl"
 
-// validateExamples checks the formatting of the examples, and runs terraform validate on each file.
+// validateExamples checks the formatting of the examples, and runs terraform validate on each of their files and
+// on each configuration in the README and the templates.
 func validateExamples(ctx context.Context, scratch string) error {
 	top, err := filepath.Abs("examples")
 	if err != nil {
 		return err
 	}
-	files, err := readTree(top)
+	files, err := readFiles(checkout, "examples")
 	if err != nil {
 		return err
 	}
+	pages, err := readFiles(checkout, "README.md", "templates")
+	if err != nil {
+		return err
+	}
+	maps.Copy(files, inlineExamples(pages))
 	folder, err := cli.NewBareFolder(ctx, filepath.Join(scratch, "fmt"))
 	if err != nil {
 		return err
@@ -41,8 +47,8 @@ func validateExamples(ctx context.Context, scratch string) error {
 		if strings.HasPrefix(filepath.Base(path), "import-") && !strings.Contains(content, `resource "`) {
 			content += "\n" + files[filepath.Join(filepath.Dir(path), "resource.tf")]
 		}
-		if err := validate(ctx, filepath.Join(scratch, "examples", path), content); err != nil {
-			problems = append(problems, fmt.Errorf("examples/%s: %w", path, err))
+		if err := validate(ctx, filepath.Join(scratch, path), content); err != nil {
+			problems = append(problems, fmt.Errorf("%s: %w", path, err))
 		}
 	}
 	return errors.Join(problems...)

@@ -22,6 +22,11 @@ import (
 
 const providerName = "lbfrontend"
 
+// checkout is the working folder, which run makes the top of the checkout.
+var checkout = os.DirFS(".")
+
+var progressLine = regexp.MustCompile(`(?m)^(running |rendering |generating |.*\[DEBUG\]).*\n`)
+
 type generator struct {
 	program    string
 	folder     *cli.Folder
@@ -60,7 +65,7 @@ func (g generator) tfplugindocs(ctx context.Context, command, providerDir string
 		"-provider-name", providerName, "-providers-schema", g.schemaFile, "-provider-dir", providerDir)
 	cmd.Env = g.folder.Env
 	if output, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("tfplugindocs %s: %w\n%s", command, err, output)
+		return fmt.Errorf("tfplugindocs %s: %w\n%s", command, err, progressLine.ReplaceAll(output, nil))
 	}
 	return nil
 }
@@ -87,18 +92,22 @@ func (g generator) check(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	committed, err := readTree("docs")
+	committed, err := readFiles(checkout, "docs")
 	if err != nil {
 		return err
 	}
 	for _, pages := range []map[string]string{fresh, committed} {
 		for path := range pages {
 			if fresh[path] != committed[path] {
-				stale[filepath.Join("docs", path)] = ""
+				stale[path] = ""
 			}
 		}
 	}
-	problems := append(incomplete(g.schema), g.tfplugindocs(ctx, "validate", "."))
+	published, err := readFiles(checkout, "README.md", "docs")
+	if err != nil {
+		return err
+	}
+	problems := slices.Concat(incomplete(g.schema), brokenLinks(published), []error{g.tfplugindocs(ctx, "validate", ".")})
 	for _, path := range slices.Sorted(maps.Keys(stale)) {
 		problems = append(problems, fmt.Errorf("%s is stale: run make docs", path))
 	}
@@ -115,7 +124,7 @@ func (g generator) generateElsewhere(ctx context.Context) (map[string]string, er
 	if err := g.tfplugindocs(ctx, "generate", dir); err != nil {
 		return nil, err
 	}
-	return readTree(filepath.Join(dir, "docs"))
+	return readFiles(os.DirFS(dir), "docs")
 }
 
 var sourceArgument = regexp.MustCompile(`(source\s*=\s*")[\w-]+/` + providerName + `"`)
@@ -123,35 +132,34 @@ var sourceArgument = regexp.MustCompile(`(source\s*=\s*")[\w-]+/` + providerName
 // withOtherNamespace returns the corrected content of each file that gives a source address other than the one
 // that registry-namespace sets.
 func (g generator) withOtherNamespace() (map[string]string, error) {
+	files, err := readFiles(checkout, "README.md", "examples", "templates")
+	if err != nil {
+		return nil, err
+	}
 	corrected := map[string]string{}
-	for _, top := range []string{"README.md", "examples", "templates"} {
-		files, err := readTree(top)
-		if err != nil {
-			return nil, err
-		}
-		for path, content := range files {
-			if changed := sourceArgument.ReplaceAllString(content, "${1}"+g.source+`"`); changed != content {
-				corrected[filepath.Join(top, path)] = changed
-			}
+	for path, content := range files {
+		if changed := sourceArgument.ReplaceAllString(content, "${1}"+g.source+`"`); changed != content {
+			corrected[path] = changed
 		}
 	}
 	return corrected, nil
 }
 
-// readTree returns the content of every file at or below top, by relative path.
-func readTree(top string) (map[string]string, error) {
+// readFiles returns the content of every file at or below the given paths.
+func readFiles(from fs.FS, tops ...string) (map[string]string, error) {
 	files := map[string]string{}
-	err := filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
+	for _, top := range tops {
+		err := fs.WalkDir(from, top, func(path string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.IsDir() {
+				return err
+			}
+			content, err := fs.ReadFile(from, path)
+			files[path] = string(content)
 			return err
-		}
-		relative, err := filepath.Rel(top, path)
+		})
 		if err != nil {
-			return err
+			return nil, err
 		}
-		content, err := os.ReadFile(path)
-		files[relative] = string(content)
-		return err
-	})
-	return files, err
+	}
+	return files, nil
 }

@@ -49,7 +49,9 @@ func prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, tool := range []tools.Tool{chosen, tools.Etcd, tools.KubeAPIServer} {
+	for _, tool := range []tools.Tool{
+		chosen, tools.Etcd, tools.KubeAPIServer, tools.AzureRMProvider, tools.AWSProvider, tools.KubernetesProvider,
+	} {
 		if _, err := tools.Find(ctx, tool); err != nil {
 			return err
 		}

@@ -1,0 +1,23 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func TestOnlyWholeBlocksAreInlineExamples(t *testing.T) {
+	page := "```hcl\nignore = []\n```\n\n```terraform\ndata \"a\" \"b\" {}\n```\n\n```shell\nresource \"x\"\n```\n"
+	want := map[string]string{"guide.md/line-5.tf": "data \"a\" \"b\" {}\n"}
+	if diff := cmp.Diff(want, inlineExamples(map[string]string{"guide.md": page})); diff != "" {
+		t.Errorf("examples (-want +got):\n%s", diff)
+	}
+}
+
+func TestOnlyRelativeLinksToNothingAreBroken(t *testing.T) {
+	page := "[a](prose.go#top) [b](#here) [c](https://example.com/x) [d](gone.md#top)\n```go\nf[0](x)\n```"
+	if got := brokenLinks(map[string]string{"page.md": page}); len(got) != 1 || !strings.Contains(got[0].Error(), "gone.md") {
+		t.Errorf("got %v, want gone.md alone", got)
+	}
+}
