@@ -58,6 +58,7 @@ func (c *Client) checkPrivateMove(ctx context.Context, move serviceMove, addr ne
 		claim := Claim{Address: Address{Subnet: found.id, Private: addr, Family: own.Address.Family}}
 		_, err = placement{client: c, view: NewView(lb, move.ips, move.census), claim: claim, subnet: found}.check(ctx)
 		if refused, ok := errors.AsType[*refusal.Error](err); ok {
+			refused.Cure = "Choose a free address in that subnet. The highest ones are the safest from dynamic allocation."
 			return refused, nil
 		}
 		return nil, err

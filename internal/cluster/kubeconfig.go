@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/base64"
 	"encoding/pem"
@@ -15,6 +16,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime"
 	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // kubeconfigs with an oidc auth-provider
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -156,7 +158,7 @@ func existingKubeconfigs(paths []string) ([]string, error) {
 		case errors.As(err, &unreadable):
 			return nil, fmt.Errorf("reading the kubeconfig: %w", err)
 		case err != nil:
-			return nil, fmt.Errorf("%s is not a valid kubeconfig: %s", path, syntaxProblem(err))
+			return nil, fmt.Errorf("%s is not a valid kubeconfig: %s", path, syntaxProblem(path, err))
 		default:
 			found = append(found, path)
 		}
@@ -168,7 +170,14 @@ func existingKubeconfigs(paths []string) ([]string, error) {
 }
 
 // syntaxProblem describes a parser's error without its text, which can quote credentials.
-func syntaxProblem(err error) string {
+func syntaxProblem(path string, err error) string {
+	content, _ := os.ReadFile(path)
+	if bytes.HasPrefix(content, []byte("<<EOT")) || bytes.HasPrefix(content, []byte("```")) {
+		return "its first line is not part of one; if `terraform output` wrote the file, add -raw"
+	}
+	if runtime.IsNotRegisteredError(err) {
+		return "its apiVersion must be v1 and its kind Config"
+	}
 	if match := lineNumber.FindStringSubmatch(err.Error()); match != nil {
 		return "its YAML is malformed near " + match[1]
 	}
@@ -213,6 +222,8 @@ func checkContext(kubeconfig *clientcmdapi.Config, overrides *clientcmd.ConfigOv
 	}
 	switch cluster := cmp.Or(overrides.Context.Cluster, chosen.Cluster); {
 	case overrides.ClusterInfo.Server != "":
+	case len(kubeconfig.Clusters) == 0:
+		return errors.New("it names no cluster; is it empty?")
 	case cluster == "":
 		return fmt.Errorf("it has no current context; set kubernetes.config_context (it has %s)", namesOf(kubeconfig.Contexts))
 	case kubeconfig.Clusters[cluster] == nil:

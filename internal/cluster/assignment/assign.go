@@ -44,6 +44,7 @@ type incarnation struct {
 	firstSeen time.Time
 	outcome   Outcome
 	earlier   *cluster.Live  // before the first write that changed a value
+	touched   cluster.Fields // by that write
 	asked     cluster.Fields // the request, once it is checked and in place
 	writes    int
 	prompted  time.Time // by the last write or nudge
@@ -99,8 +100,9 @@ func (r *attempt) look(ctx context.Context) (again bool, err error) {
 	}
 	inGrace := time.Since(r.firstSeen) < r.Pace.Grace
 
+	// Until the request is made, a controller may yet show itself and correct the detection.
 	d := r.outcome.Dialect
-	if d == nil {
+	if r.asked == nil && r.earlier == nil {
 		if d, err = r.dialectOf(ctx, r.spec, svc); err != nil {
 			return inGrace && checkType(svc) == nil && len(svc.Addresses) == 0, err
 		}
@@ -180,7 +182,7 @@ func (r *attempt) ask(ctx context.Context, d dialect.Dialect) error {
 	if changed || !maps.Equal(r.svc.Applied(), fields) {
 		before := r.earlier
 		if changed && before == nil {
-			r.earlier = r.svc // before the write, whose answer may be lost
+			r.earlier, r.touched = r.svc, fields // before the write, whose answer may be lost
 		}
 		written, err := r.Cluster.Apply(ctx, r.svc, fields)
 		if err != nil {

@@ -37,7 +37,7 @@ func (r *attempt) fail(ctx context.Context, reason error) error {
 			Argument: refusal.At("service"), Cause: reason,
 		}
 	}
-	if r.earlier == nil && !errors.Is(reason, errNotServed) {
+	if r.outcome.Dialect == nil || r.earlier == nil && !errors.Is(reason, errNotServed) {
 		return reason
 	}
 
@@ -146,7 +146,7 @@ func (r *attempt) putBack(ctx context.Context) string {
 // asks for its old address, since withdrawing the request would get it any free one.
 func (r *attempt) restore(ctx context.Context, svc *cluster.Live) error {
 	d, fields := r.outcome.Dialect, r.earlier.Applied()
-	for field := range svc.Applied() {
+	for field := range r.touched {
 		if value, had := r.earlier.Value(field); had {
 			fields[field] = value
 		}

@@ -26,13 +26,13 @@ func Detect(ctx context.Context, from Cluster, svc *cluster.Live) (Dialect, erro
 		}
 	}
 	found := matching(svc, wasServedBy)
-	if len(found) == 0 {
-		found = matching(svc, speaksTo)
-	}
 	if len(found) == 0 && svc.Class == "" && slices.Contains(svc.Finalizers, cloudFinalizer) {
 		// Without permission to list them there are no Nodes, and so no sign.
 		nodes, _ := from.Nodes(ctx)
 		found = matching(svc, func(traits Traits, _ *cluster.Live) bool { return runsOn(traits, nodes) })
+	}
+	if len(found) == 0 {
+		found = matching(svc, speaksTo)
 	}
 	if len(found) == 1 {
 		return found[0], nil

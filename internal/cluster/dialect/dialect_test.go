@@ -93,6 +93,7 @@ func TestDetect(t *testing.T) {
 		{"aws", live(service.Service{Hostnames: []string{"a-1.elb.eu-west-1.amazonaws.com"}, Annotations: texts{azureInternal: "true"}})},
 		{"azure", annotated(texts{azureInternal: "true"})},
 		{"azure", live(service.Service{Finalizers: []string{cloudFinalizer}})},
+		{"azure", live(service.Service{Finalizers: []string{cloudFinalizer}, Annotations: texts{awsPrefix + "type": "nlb"}})},
 		{"Nothing in the class", live(service.Service{Labels: texts{"implementation": "other"}})},
 		{"Nothing in the class", live(service.Service{Class: "example.com/edge", Finalizers: []string{cloudFinalizer}})},
 		{"several controllers: kube-vip, metallb", annotated(texts{kubeVIPAddresses: "", metalLBNew + metalLBPool: "p"})},

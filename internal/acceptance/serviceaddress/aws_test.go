@@ -1,0 +1,33 @@
+package serviceaddress_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/acceptance/story"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
+)
+
+func TestOnAWSAnnotationsPlaceTheAddressesAndTheResourceOnlyVerifies(t *testing.T) {
+	a := story.NewAWS(t)
+	a.StartCloudProvider()
+	for _, addr := range []string{"203.0.113.10", "203.0.113.11", "203.0.113.12"} {
+		a.Cloud.AllocateAddress(addr)
+	}
+	subnets := fmt.Sprintf("subnet_ids = [%q, %q]", a.Public[1], a.Public[0])
+	w := a.Workspace().Config(annotationsBlock("plain", "aws", `"203.0.113.10", "203.0.113.11"`, subnets) +
+		annotationsBlock("lbc", "aws-load-balancer-controller", `"203.0.113.10", "203.0.113.11"`, subnets))
+	w.Apply().Quiet()
+	equal(t, "the other controller's type", annotationsIn(w, "lbc")[story.AWSAnnotation+"type"], "external")
+	lb := a.ServeNLB(kube.LoadBalancer(dns, annotationsIn(w, "plain")))
+
+	unwritten := noWrites(a.Story)
+	w.Config(declare(dns, "203.0.113.11 203.0.113.10")).Apply().Quiet()
+	equal(t, "hostname", strings.EqualFold(w.State()[resourceDNS]["hostname"], lb.DNSName), true)
+	w.Plan().Empty().Quiet()
+	w.Config(declare(dns, "203.0.113.10 203.0.113.12", impatient)).Apply().
+		Refused(onAddresses(`Requested: 203.0.113.10 and 203.0.113.12\nServed: 203.0.113.10 and 203.0.113.11.*Nothing was written.*re-create the Service`))
+	w.Destroy().Quiet()
+	unwritten()
+}

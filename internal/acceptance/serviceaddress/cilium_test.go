@@ -1,0 +1,42 @@
+package serviceaddress_test
+
+import (
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/acceptance/story"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
+)
+
+func TestCiliumRules(t *testing.T) {
+	s := story.New(t)
+	s.Cilium("192.0.2.16/28", "2001:db8::/120")
+	svc := dualStack(kube.LoadBalancer(dns, nil, 53))
+	svc.Spec.LoadBalancerIP = "192.0.2.17"
+	s.Serve(svc, "192.0.2.17")
+	s.Serve(asking("web/nginx", "io.cilium/lb-ipam-ips", "192.0.2.18"), "192.0.2.18")
+	d := directly(s)
+
+	d.refuses(spec(dns, "192.0.2.99", forced), `outside the pools.*default \(192.0.2.16/28`)
+	d.refuses(spec(dns, "192.0.2.18", forced), "web/nginx holds 192.0.2.18")
+
+	// Cilium adds spec.loadBalancerIP to the annotation, so it stays only if it is wanted.
+	d.assigns(spec(dns, "192.0.2.17 2001:db8::1"))
+	d.refuses(spec(dns, "192.0.2.20 2001:db8::1"), "spec.loadBalancerIP .*managed by helm")
+	d.assigns(spec(dns, "192.0.2.20 2001:db8::1", forced, sharing("edge")))
+	equal(t, "the request", s.Service(dns).Annotations[ciliumKey], "192.0.2.20,2001:db8::1")
+
+	d.refuses(spec("web/nginx", "192.0.2.20", forced, sharing("edge")), "sharing-cross-namespace")
+	for _, name := range []string{dns, "web/nginx"} {
+		s.UpdateService(name, func(svc *corev1.Service) { svc.Annotations["lbipam.cilium.io/sharing-cross-namespace"] = "*" })
+	}
+	d.assigns(spec("web/nginx", "192.0.2.20", forced, sharing("edge")))
+
+	blind := directly(s, kube.PatchService(dns))
+	blind.Pace.Outage = time.Second
+	matches(t, blind.start(t.Context(), spec(dns, "192.0.2.99 2001:db8::1"))(), "IPAMRequestSatisfied: no_pool.*served there again")
+	servedNow(s, dns, "192.0.2.20 2001:db8::1")
+	equal(t, "the sharing key", s.Service(dns).Annotations["lbipam.cilium.io/sharing-key"], "edge")
+}
