@@ -1,0 +1,106 @@
+package aws
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+)
+
+var madeByTerraform = ownership.Claim{Holder: "the " + loadBalancerType + " that lent it"}
+
+// claimIndex says, by ID, what needs each artifact. Another artifact's need is a
+// use, which ends when that one goes.
+type claimIndex struct {
+	on   map[string][]ownership.Claim
+	uses map[string][]ownership.Key
+}
+
+func (index claimIndex) add(id, format string, args ...any) {
+	index.on[id] = append(index.on[id], ownership.Claim{Holder: fmt.Sprintf(format, args...)})
+}
+
+func (index claimIndex) addService(id string, name service.Name, how string) {
+	index.on[id] = append(index.on[id], ownership.Claim{Holder: "Service " + name.String() + how, Service: name})
+}
+
+func (h *Holdings) claims() claimIndex {
+	index := claimIndex{on: map[string][]ownership.Claim{}, uses: map[string][]ownership.Key{}}
+	served := map[string]service.Name{}
+	for _, svc := range h.Census.Services() {
+		for _, host := range svc.Hostnames {
+			served[strings.ToLower(host)] = svc.Name
+		}
+	}
+	origins := map[ARN]Origin{}
+	for _, lb := range h.LoadBalancers {
+		origins[lb.ARN] = lb.Origin()
+		if name, alive := served[strings.ToLower(lb.DNSName)]; alive {
+			index.addService(lb.ID(), name, ", whose status names it")
+		}
+		if lb.Tags.Marked() {
+			index.on[lb.ID()] = append(index.on[lb.ID()], madeByTerraform)
+		}
+		if h.protected[lb.ARN] {
+			index.add(lb.ID(), "whoever set deletion_protection.enabled, which the provider never turns off")
+		}
+	}
+	h.claimTargetGroups(index, origins)
+	h.claimSecurityGroups(index)
+	return index
+}
+
+// claimTargetGroups also lets a target group that is not its controller's keep a
+// load balancer: somebody else's listener forwards to it.
+func (h *Holdings) claimTargetGroups(index claimIndex, origins map[ARN]Origin) {
+	for _, group := range h.TargetGroups {
+		id := string(group.ARN)
+		name, bound := h.bound[group.ARN]
+		if bound {
+			index.addService(id, name, ", through a TargetGroupBinding")
+		}
+		for _, arn := range group.LoadBalancers {
+			if h.Scope.made(origins[arn]) {
+				index.uses[string(arn)] = append(index.uses[string(arn)], ownership.Key{Kind: ownership.TargetGroup, ID: id})
+			} else {
+				index.add(id, "load balancer %q", arn.Name())
+			}
+			if bound {
+				index.addService(string(arn), name, ", through a TargetGroupBinding")
+			} else if group.Tags.Origin() != origins[arn] {
+				index.add(string(arn), "a listener for target group %q, which is not its Service's", group.Name)
+			}
+		}
+	}
+}
+
+func (h *Holdings) claimSecurityGroups(index claimIndex) {
+	use := func(user, groupID string) {
+		index.uses[user] = append(index.uses[user], ownership.Key{Kind: ownership.SecurityGroup, ID: groupID})
+	}
+	for _, lb := range h.LoadBalancers {
+		for _, id := range lb.SecurityGroups {
+			if h.Scope.made(lb.Origin()) {
+				use(lb.ID(), id)
+			} else {
+				index.add(id, "load balancer %q", lb.Name)
+			}
+		}
+	}
+	for _, nic := range h.members {
+		// A load balancer's interfaces go with it, if some minutes later.
+		if !strings.HasPrefix(nic.Description, interfacePrefix) {
+			for _, id := range nic.groups {
+				index.add(id, "%s", nic.Interface)
+			}
+		}
+	}
+	for holder, reference := range h.references() {
+		if reference.controllers {
+			use(reference.id(holder), reference.source)
+		} else {
+			index.add(reference.source, "rule %q of security group %q", reference, holder.name)
+		}
+	}
+}
