@@ -1,0 +1,115 @@
+package inventory
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+)
+
+// servicesShown bounds a cell of the table, so that one shared frontend does not widen every row.
+const servicesShown = 3
+
+// Plain returns text with everything that a terminal would act on, or that
+// would break a line or reorder it, written as a Go escape.
+func Plain(text string) string {
+	var plain strings.Builder
+	for _, r := range text {
+		if strconv.IsPrint(r) {
+			plain.WriteRune(r)
+		} else {
+			plain.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		}
+	}
+	return plain.String()
+}
+
+// Summary returns the frontends as a table, with the findings below it.
+func (inv Inventory) Summary() string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "%s, %s\n", count(len(inv.Frontends), "frontend"), count(len(inv.Findings), "finding"))
+	var rows [][]string
+	for _, f := range inv.Frontends {
+		rows = append(rows, []string{f.addressCell(), string(f.Owner), f.servicesCell(), f.placeCell()})
+	}
+	writeTable(&out, []string{"ADDRESS", "OWNER", "SERVICES", "FRONTEND"}, rows)
+
+	// Findings are sorted by code, and those that share a cure give it once.
+	for i, f := range inv.Findings {
+		if i == 0 || inv.Findings[i-1].Code != f.Code {
+			fmt.Fprintf(&out, "\n%s\n", strings.ToUpper(string(f.Code)))
+		}
+		fmt.Fprintf(&out, "  %s\n", Plain(f.line()))
+		if last := i == len(inv.Findings)-1; last || inv.Findings[i+1].Code != f.Code || inv.Findings[i+1].Cure != f.Cure {
+			fmt.Fprintf(&out, "    -> %s\n", Plain(f.Cure))
+		}
+	}
+	if len(inv.Doubts) > 0 {
+		out.WriteString("\nNOT JUDGED\n")
+	}
+	for _, doubt := range inv.Doubts {
+		fmt.Fprintf(&out, "  %s\n", Plain(doubt))
+	}
+	return out.String()
+}
+
+// line does not repeat a subject that the cause quotes.
+func (f Finding) line() string {
+	if strings.Contains(f.Cause, strconv.Quote(f.Subject)) {
+		return f.Cause
+	}
+	return f.Subject + ": " + f.Cause
+}
+
+func (f Frontend) addressCell() string {
+	if len(f.Addresses) > 1 {
+		return fmt.Sprintf("%s +%d", f.Address(), len(f.Addresses)-1)
+	}
+	return f.Address()
+}
+
+func (f Frontend) servicesCell() string {
+	if f.Orphaned {
+		return "(orphan)"
+	}
+	shown := f.Services[:min(len(f.Services), servicesShown)]
+	cell := strings.Join(service.Strings(shown), ", ")
+	if more := len(f.Services) - len(shown); more > 0 {
+		cell += fmt.Sprintf(" +%d", more)
+	}
+	return cell
+}
+
+func (f Frontend) placeCell() string {
+	if f.LoadBalancer == "" || f.LoadBalancer == f.Name {
+		return f.Name
+	}
+	return f.LoadBalancer + ": " + f.Name
+}
+
+func writeTable(out *strings.Builder, header []string, rows [][]string) {
+	if len(rows) == 0 {
+		return
+	}
+	out.WriteString("\n")
+	const padding = 2
+	table := tabwriter.NewWriter(out, 0, 0, padding, ' ', 0)
+	for _, row := range slices.Insert(rows, 0, header) {
+		for i, cell := range row {
+			row[i] = cmp.Or(Plain(cell), "-")
+		}
+		_, _ = fmt.Fprintln(table, strings.Join(row, "\t")) // A strings.Builder never fails.
+	}
+	_ = table.Flush()
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
