@@ -171,7 +171,7 @@ func existingKubeconfigs(paths []string) ([]string, error) {
 
 // syntaxProblem describes a parser's error without its text, which can quote credentials.
 func syntaxProblem(path string, err error) string {
-	content, _ := os.ReadFile(path)
+	content, _ := os.ReadFile(filepath.Clean(path))
 	if bytes.HasPrefix(content, []byte("<<EOT")) || bytes.HasPrefix(content, []byte("```")) {
 		return "its first line is not part of one; if `terraform output` wrote the file, add -raw"
 	}
