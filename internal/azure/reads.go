@@ -41,6 +41,7 @@ type snapshots struct {
 	publicIPs     *reads[Group, PublicIPs]
 	subnet        *reads[ID, *subnet]
 	outsideClaims *reads[Group, outsideClaims]
+	subscription  *reads[subscriptionID, *estate]
 	view          *reads[ID, *View]
 }
 
@@ -54,6 +55,7 @@ func (c *Client) newSnapshots() snapshots {
 		publicIPs:     newReads(c.listPublicIPs),
 		subnet:        newReads(c.readSubnet),
 		outsideClaims: newReads(c.readOutsideClaims),
+		subscription:  newReads(c.readEstate),
 		view: newReads(func(ctx context.Context, id ID) (*View, error) {
 			return c.readView(ctx, id, snapshot.Shared)
 		}),

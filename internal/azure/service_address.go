@@ -59,7 +59,7 @@ func (c *Client) clusterEstate(ctx context.Context, freshness snapshot.Freshness
 			break
 		}
 	}
-	all, err := c.readEstate(ctx, subscriptionID(group.Subscription))
+	all, err := c.snapshots.subscription.get(ctx, subscriptionID(group.Subscription), freshness)
 	return all, group, err
 }
 
