@@ -117,7 +117,7 @@ func pairAddresses(request AnnotationRequest, ids []string, subnets []Subnet, re
 		case addr.Is6() && request.Controller == CloudProvider:
 			return nil, refuse("IPv6 address not supported", "%s has no annotation for an IPv6 address such as %s.", CloudProvider, addr)
 		case home < 0 && (addr.Is6() || addr.IsPrivate()):
-			return nil, refuse("Address outside its subnet", "%s is outside every one of the subnets %s.", addr, strings.Join(ids, ", "))
+			return nil, refuse("Address outside its subnet", "%s is outside every one of the subnets: %s.", addr, describeRanges(subnets))
 		case home < 0:
 			public = append(public, addr)
 		case !mappings[slices.Index(ids, subnets[home].ID)].take(addr):
@@ -139,6 +139,14 @@ func pairAddresses(request AnnotationRequest, ids []string, subnets []Subnet, re
 		mappings[i].PublicIP = addr
 	}
 	return mappings, nil
+}
+
+func describeRanges(subnets []Subnet) string {
+	texts := make([]string, len(subnets))
+	for i, subnet := range subnets {
+		texts[i] = fmt.Sprintf("%s spans %v", subnet.ID, subnet.ranges())
+	}
+	return strings.Join(texts, ", ")
 }
 
 // take gives the mapping a private or IPv6 address, unless it has one.
