@@ -78,7 +78,7 @@ func (a *account) restart() {
 	a.t.Helper()
 	client, err := New(a.ctx, a.config())
 	must(a.t, err)
-	client.graceTime = 0
+	client.graceTime, client.arrivalTime = 0, 0
 	a.client = client
 }
 
@@ -230,6 +230,8 @@ type knownCluster struct {
 	census service.Census
 	nodes  []service.Node
 	bound  map[ARN]service.Name
+	// unlisted is why TargetGroupBindings cannot be listed.
+	unlisted error
 }
 
 func (c *knownCluster) Census(context.Context, service.Name, snapshot.Freshness) service.Census {
@@ -238,7 +240,9 @@ func (c *knownCluster) Census(context.Context, service.Name, snapshot.Freshness)
 
 func (c *knownCluster) Nodes(context.Context) ([]service.Node, error) { return c.nodes, nil }
 
-func (c *knownCluster) BoundServices(context.Context) map[ARN]service.Name { return c.bound }
+func (c *knownCluster) BoundServices(context.Context) (map[ARN]service.Name, error) {
+	return c.bound, c.unlisted
+}
 
 func (c *knownCluster) has(services ...service.Service) { c.census = service.Complete(services) }
 

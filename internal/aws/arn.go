@@ -1,10 +1,15 @@
 package aws
 
 import (
+	"errors"
 	"fmt"
+	"net"
+	"net/netip"
 	"net/url"
 	"regexp"
 	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 )
@@ -20,7 +25,12 @@ var (
 		`^(?:[a-z0-9-]+\.)?([a-z0-9-]+\.elb\.([a-z0-9-]+)\.amazonaws\.com(?:\.cn)?)$`)
 	// The console's address for a load balancer ends in its ARN.
 	consoleARN = regexp.MustCompile(`^https://.*loadBalancerArn=([^;&]+)`)
-	validName  = regexp.MustCompile(`^[A-Za-z0-9]([A-Za-z0-9-]*[A-Za-z0-9])?$`)
+	// Application and Classic Load Balancers have the region before "elb".
+	otherDNSName = regexp.MustCompile(`\.[a-z0-9-]+\.elb\.amazonaws\.com(\.cn)?$`)
+	partARN      = regexp.MustCompile(`^arn:aws[a-z-]*:elasticloadbalancing:.*:(listener|targetgroup)/`)
+	// An EKS cluster's ARN is also the name of its kubeconfig context.
+	clusterARNPrefix = regexp.MustCompile(`^arn:aws[a-z-]*:eks:[a-z0-9-]+:\d{12}:cluster/`)
+	validName        = regexp.MustCompile(`^[A-Za-z0-9]([A-Za-z0-9-]*[A-Za-z0-9])?$`)
 )
 
 // ARN is the Amazon Resource Name of a load balancer, listener or target group.
@@ -41,6 +51,15 @@ func (a ARN) Name() string {
 // InterfaceDescription is what EC2 calls the network interfaces of this load balancer.
 func (a ARN) InterfaceDescription() string {
 	return "ELB " + strings.TrimPrefix(a.resource(), "loadbalancer/")
+}
+
+func (a ARN) region() string { return a.parsed().Region }
+
+func (a ARN) account() string { return a.parsed().AccountID }
+
+func (a ARN) parsed() arn.ARN {
+	parsed, _ := arn.Parse(string(a)) // A malformed one has no parts.
+	return parsed
 }
 
 func (a ARN) resource() string {
@@ -73,6 +92,12 @@ func ParseReference(text string) (Reference, error) {
 	if match := networkDNSName.FindStringSubmatch(hostOf(given)); match != nil {
 		return Reference{DNSName: match[1], Region: match[2]}, nil
 	}
+	if otherDNSName.MatchString(hostOf(given)) {
+		return Reference{}, fmt.Errorf("%q is the DNS name of an Application or Classic Load Balancer, not of a Network Load Balancer", text)
+	}
+	if match := partARN.FindStringSubmatch(given); match != nil {
+		return Reference{}, fmt.Errorf("%q is the ARN of a %s, not of its load balancer", text, strings.Replace(match[1], "group", " group", 1))
+	}
 	return Reference{}, fmt.Errorf("%q is neither the ARN of a Network Load Balancer "+
 		"(arn:aws:elasticloadbalancing:<region>:<account>:loadbalancer/net/<name>/<id>) "+
 		"nor its DNS name (<name>-<id>.elb.<region>.amazonaws.com)", text)
@@ -81,6 +106,8 @@ func ParseReference(text string) (Reference, error) {
 func hostOf(text string) string {
 	if parsed, err := url.Parse(text); err == nil && parsed.Host != "" {
 		text = parsed.Hostname()
+	} else if host, _, err := net.SplitHostPort(text); err == nil {
+		text = host
 	}
 	return strings.TrimSuffix(strings.ToLower(text), ".")
 }
@@ -113,6 +140,28 @@ func CheckName(name string) error {
 	return nil
 }
 
+// ParseClusterName reads a cluster's name as its controller tags it, or an EKS cluster's ARN.
+func ParseClusterName(text string) (string, error) {
+	name := withoutClusterARN(text)
+	if strings.HasPrefix(name, "arn:") || strings.Contains(name, "://") || !tagText.MatchString(name) || name == "" {
+		return "", fmt.Errorf("%q is neither a cluster's name, as its controller puts it in tags, nor an EKS cluster's ARN", text)
+	}
+	return name, nil
+}
+
+func withoutClusterARN(text string) string {
+	return clusterARNPrefix.ReplaceAllString(strings.TrimSpace(text), "")
+}
+
+// ParseCertificateARN reads the ARN of a certificate in Certificate Manager or IAM.
+func ParseCertificateARN(text string) (string, error) {
+	text = strings.TrimSpace(text)
+	if kind, _, _ := strings.Cut(ARN(text).parsed().Resource, "/"); kind != "certificate" && kind != "server-certificate" {
+		return "", errors.New("this is not a certificate's ARN, such as arn:aws:acm:<region>:<account>:certificate/<id>") // It may be a key, so it is not quoted.
+	}
+	return text, nil
+}
+
 // An IDKind is the prefix of one kind of EC2 ID.
 type IDKind string
 
@@ -135,4 +184,12 @@ func (k IDKind) Parse(text string) (string, error) {
 		return "", fmt.Errorf("%q is not an ID of the form %s0123456789abcdef0", text, k)
 	}
 	return id, nil
+}
+
+// ParseElasticIP reads the address of an Elastic IP.
+func ParseElasticIP(text string) (netip.Addr, error) {
+	if _, err := AllocationID.Parse(text); err == nil {
+		return netip.Addr{}, fmt.Errorf("%q is an allocation ID, not an address; give it as allocation_id", text)
+	}
+	return address.Parse(text)
 }

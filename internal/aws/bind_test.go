@@ -1,6 +1,7 @@
 package aws
 
 import (
+	"context"
 	"testing"
 	"time"
 
@@ -129,4 +130,43 @@ func TestUnbindAfterTheLoadBalancerIsGone(t *testing.T) {
 
 	must(t, a.client.Unbind(a.ctx, spec.idOn(arn)))
 	equal(t, 0, len(a.Account().TargetGroups))
+}
+
+func TestListenerRepointedWhileItsGroupIsReadIsNotDeleted(t *testing.T) {
+	a := newAccount(t)
+	arn, spec := a.create(a.spec("")), bindingOn(53)
+	binding, lb := a.bind(arn, spec), a.live(arn)
+	a.Before(awsapi.Match{Action: "DescribeTargetGroups"}, func(awsapi.Request) {
+		a.byHand(func(account *awsapi.Account) error {
+			theirs, err := account.CreateTargetGroup(awsapi.TargetGroup{Name: "theirs", VPCID: lb.VPCID, Protocol: "TCP", Port: 53})
+			for i := range account.Listeners {
+				account.Listeners[i].TargetGroupARN = theirs.ARN
+			}
+			return err
+		})
+	})
+
+	must(t, a.client.Unbind(a.ctx, spec.idOn(arn)))
+	equal(t, string(binding.Listener.ARN), a.Account().ListenersOf(string(arn))[53].ARN)
+}
+
+func TestBindingsTakeTurnsAtAPortHoweverTheyNameTheLoadBalancer(t *testing.T) {
+	a := newAccount(t)
+	arn := a.create(a.spec(""))
+	byARN, byName := bindingOn(53).idOn(arn), BindingID{LoadBalancer: Reference{DNSName: a.live(arn).DNSName}, Port: 53}
+	first, err := a.client.AwaitTurn(a.ctx, byName)
+	must(t, err)
+	first.Created(byARN.GroupName)
+
+	impatient, cancel := context.WithTimeout(a.ctx, 50*time.Millisecond)
+	defer cancel()
+	_, err = a.client.AwaitTurn(impatient, byARN)
+	wantError(t, err, "another binding on port 53")
+	_, err = a.client.AwaitTurn(a.ctx, bindingOn(54).idOn(arn))
+	must(t, err)
+
+	first.End()
+	second, err := a.client.AwaitTurn(a.ctx, byARN)
+	must(t, err)
+	equal(t, true, second.Succeeded(byARN.GroupName))
 }

@@ -1,6 +1,7 @@
 package aws
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -98,25 +99,36 @@ func (s BindingSpec) groupProtocol() Protocol {
 
 // ReadBinding returns what exists of a binding. Without a group name, the binding
 // is whichever one has the port, and ErrNotFound if none has.
-func (c *Client) ReadBinding(ctx context.Context, id BindingID, freshness snapshot.Freshness) (Binding, error) {
-	lb, err := c.LoadBalancer(ctx, id.LoadBalancer, freshness)
-	if err != nil && (id.GroupName == "" || !errors.Is(err, ErrNotFound)) {
-		return Binding{}, err
-	}
-	listener, _ := lb.Listener(id.Port)
+func (c *Client) ReadBinding(ctx context.Context, id BindingID, freshness snapshot.Freshness) (binding Binding, err error) {
 	if id.GroupName == "" {
-		if id.GroupName = listener.bindingGroup().Name(); id.GroupName == "" {
-			return Binding{}, notFound("Binding not found",
-				fmt.Sprintf("Load balancer %q has no listener on port %d that an %s made.", lb.Name, id.Port, bindingType),
-				"Only such a listener can be imported: its target group is named "+ownPrefix+"*.")
+		if id.GroupName, err = c.groupOnPort(ctx, id, freshness); err != nil {
+			return Binding{}, err
 		}
 	}
-	binding := Binding{LoadBalancer: lb}
-	if id.owns(listener) {
+	if binding.Group, err = c.bindingGroup(ctx, id.GroupName, freshness); err != nil {
+		return Binding{}, err
+	}
+	// The listener is read last, since AWS deletes one whoever has changed it since.
+	if binding.LoadBalancer, err = c.LoadBalancer(ctx, id.LoadBalancer, freshness); err != nil && !errors.Is(err, ErrNotFound) {
+		return Binding{}, err
+	}
+	if listener, _ := binding.LoadBalancer.Listener(id.Port); id.owns(listener) {
 		binding.Listener = listener
 	}
-	binding.Group, err = c.bindingGroup(ctx, id.GroupName, freshness)
-	return binding, err
+	return binding, nil
+}
+
+func (c *Client) groupOnPort(ctx context.Context, id BindingID, freshness snapshot.Freshness) (string, error) {
+	lb, err := c.LoadBalancer(ctx, id.LoadBalancer, freshness)
+	if err != nil {
+		return "", err
+	}
+	if listener, _ := lb.Listener(id.Port); listener.bindingGroup() != "" {
+		return listener.bindingGroup().Name(), nil
+	}
+	return "", notFound("Binding not found",
+		fmt.Sprintf("Load balancer %q has no listener on port %d that an %s made.", lb.Name, id.Port, bindingType),
+		"Only such a listener can be imported: its target group is named "+ownPrefix+"*.")
 }
 
 func (id BindingID) owns(listener Listener) bool {
@@ -163,16 +175,52 @@ func (c *Client) GroupAttributes(ctx context.Context, group ARN) (map[string]str
 	return attributes, nil
 }
 
-// ServingTargets counts a target group's targets that are not on their way out.
-func (c *Client) ServingTargets(ctx context.Context, group ARN) (int, error) {
+// Targets counts a target group's targets.
+type Targets struct {
+	// Registered leaves out those that are on their way out.
+	Registered int
+	Healthy    int
+}
+
+// Targets returns the counts of a target group's targets. One that is gone has none.
+func (c *Client) Targets(ctx context.Context, group ARN) (targets Targets, err error) {
 	output, err := c.elb.DescribeTargetHealth(ctx, &elb.DescribeTargetHealthInput{TargetGroupArn: group.pointer()})
-	if err != nil {
-		return 0, explain(err)
+	if isGone(err) {
+		return Targets{}, nil
 	}
-	draining := []elbtypes.TargetHealthStateEnum{elbtypes.TargetHealthStateEnumDraining, elbtypes.TargetHealthStateEnumUnhealthyDraining}
-	return len(slices.DeleteFunc(output.TargetHealthDescriptions, func(target elbtypes.TargetHealthDescription) bool {
-		return target.TargetHealth != nil && slices.Contains(draining, target.TargetHealth.State)
-	})), nil
+	if err != nil {
+		return Targets{}, explain(err)
+	}
+	for _, target := range output.TargetHealthDescriptions {
+		state := cmp.Or(target.TargetHealth, &elbtypes.TargetHealth{}).State
+		if state != elbtypes.TargetHealthStateEnumDraining && state != elbtypes.TargetHealthStateEnumUnhealthyDraining {
+			targets.Registered++
+		}
+		if state == elbtypes.TargetHealthStateEnumHealthy {
+			targets.Healthy++
+		}
+	}
+	return targets, nil
+}
+
+// CheckUnserved is for a binding whose TargetGroupBinding the connected cluster does not have. Healthy
+// targets then show that it lives in another, whose targets a second one would deregister.
+func (c *Client) CheckUnserved(ctx context.Context, group TargetGroup) error {
+	if group.ARN == "" {
+		return nil
+	}
+	targets, err := c.Targets(ctx, group.ARN)
+	if err != nil || targets.Healthy == 0 {
+		return err
+	}
+	return &refusal.Error{
+		Summary: "Target group is served from elsewhere",
+		Detail: fmt.Sprintf("The connected cluster has no TargetGroupBinding for target group %q, which has healthy targets (%d). "+
+			"This may not be the cluster of Service %s.", group.Name, targets.Healthy, group.BoundService()),
+		Cure: "Check the provider's kubernetes settings. To move the binding to this cluster, first delete the TargetGroupBinding in the other, " +
+			"or set multi_cluster = true in both. If there is no other, deregister the targets.",
+		Live: true,
+	}
 }
 
 // CheckBinding returns the load balancer if the binding can have its port there.
@@ -225,7 +273,7 @@ func checkBindable(lb LoadBalancer, id BindingID, spec BindingSpec) error {
 		Live:     true,
 	}
 	if listener.bindingGroup() != "" {
-		refused.Detail += fmt.Sprintf(" It is the binding of Service %s, made for another resource or in an apply that was interrupted.", listener.BoundService)
+		refused.Detail += fmt.Sprintf(" It is the binding of Service %s, made for another resource, in an apply that was interrupted, or for this one if it is tainted.", listener.BoundService)
 		refused.Cure += " To manage that binding here, import it:\n\n" +
 			importBlock(bindingType, BindingID{LoadBalancer: Reference{ARN: lb.ARN}, Port: id.Port}.String())
 	}

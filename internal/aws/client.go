@@ -34,11 +34,13 @@ type Client struct {
 	ec2     *ec2.Client
 
 	snapshots
-	settleTime, graceTime time.Duration
+	settleTime, graceTime, arrivalTime time.Duration
 
 	// adopted holds the ARNs that a create of this run took over. With
 	// create_before_destroy, the destroy that follows is of the same load balancer.
 	adopted sync.Map
+	// ports holds a *portRecord by portKey.
+	ports sync.Map
 }
 
 // New builds a client. It sends no request.
@@ -49,12 +51,13 @@ func New(ctx context.Context, config Config) (*Client, error) {
 	}
 	endpoints := config.Endpoints
 	client := &Client{
-		region:     loaded.Region,
-		elb:        elb.NewFromConfig(loaded, func(o *elb.Options) { override(&o.BaseEndpoint, endpoints.ELBv2) }),
-		classic:    classic.NewFromConfig(loaded, func(o *classic.Options) { override(&o.BaseEndpoint, endpoints.ELB) }),
-		ec2:        ec2.NewFromConfig(loaded, func(o *ec2.Options) { override(&o.BaseEndpoint, endpoints.EC2) }),
-		settleTime: defaultSettleTime,
-		graceTime:  defaultGraceTime,
+		region:      loaded.Region,
+		elb:         elb.NewFromConfig(loaded, func(o *elb.Options) { override(&o.BaseEndpoint, endpoints.ELBv2) }),
+		classic:     classic.NewFromConfig(loaded, func(o *classic.Options) { override(&o.BaseEndpoint, endpoints.ELB) }),
+		ec2:         ec2.NewFromConfig(loaded, func(o *ec2.Options) { override(&o.BaseEndpoint, endpoints.EC2) }),
+		settleTime:  defaultSettleTime,
+		graceTime:   defaultGraceTime,
+		arrivalTime: defaultArrivalTime,
 	}
 	client.snapshots = newSnapshots(client)
 	return client, nil

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -118,6 +119,7 @@ func (c Config) load(ctx context.Context) (sdk.Config, error) {
 	if c.AssumeRole != nil {
 		loaded.Credentials = sdk.NewCredentialsCache(c.AssumeRole.provider(c.sts(loaded)))
 	}
+	loaded.Credentials = markedCredentials{loaded.Credentials}
 	return loaded, nil
 }
 
@@ -130,10 +132,26 @@ func (c Config) loadChain(ctx context.Context, more ...func(*config.LoadOptions)
 	if err != nil {
 		return sdk.Config{}, fmt.Errorf("loading the AWS configuration: %w", err)
 	}
-	if loaded.Region == "" {
-		return sdk.Config{}, ErrNoRegion
+	return loaded, checkRegionName(loaded.Region)
+}
+
+var (
+	regionName = regexp.MustCompile(`^[a-z0-9-]+$`)
+	zoneName   = regexp.MustCompile(`^([a-z]+(?:-[a-z]+)+-\d+)[a-z]$`)
+)
+
+// checkRegionName refuses what would otherwise end in a minute of failed DNS lookups. It
+// keeps no list of regions, so new ones work.
+func checkRegionName(region string) error {
+	switch zone := zoneName.FindStringSubmatch(region); {
+	case region == "":
+		return ErrNoRegion
+	case zone != nil:
+		return fmt.Errorf("the AWS region is set to %q, which is an Availability Zone; its region is %q", region, zone[1])
+	case !regionName.MatchString(region):
+		return fmt.Errorf("the AWS region is set to %q; give its code, such as \"eu-west-1\"", region)
 	}
-	return loaded, nil
+	return nil
 }
 
 // chainEndpoint points the chain's own STS clients, for a profile's role_arn or a
@@ -159,7 +177,7 @@ func chainEndpoint(endpoint *string) []func(*config.LoadOptions) error {
 
 func (c Config) loadOptions() ([]func(*config.LoadOptions) error, error) {
 	options := []func(*config.LoadOptions) error{
-		config.WithRegion(c.Region),
+		config.WithRegion(strings.ToLower(strings.TrimSpace(cmp.Or(c.Region, os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"))))),
 		config.WithSharedConfigProfile(c.Profile),
 		config.WithAppID(c.AppID),
 		config.WithRetryer(c.retryer),

@@ -82,6 +82,7 @@ func TestEnvironmentAloneIsEnough(t *testing.T) {
 	for name, value := range a.Environment("from-environment") {
 		t.Setenv(name, value)
 	}
+	t.Setenv("AWS_REGION", strings.ToUpper(awsapi.Region)+"\r")
 	got, err := a.callerWith(Config{})
 	must(t, err)
 	equal(t, "from-environment", got)
@@ -122,9 +123,20 @@ func TestFaultsOfSignIn(t *testing.T) {
 		t.Errorf("without a region: %v", err)
 	}
 
+	for region, cause := range map[string]string{"eu-west-1a": `its region is "eu-west-1"`, "Europe (Ireland)": "give its code"} {
+		config.Region = region
+		_, err := New(a.ctx, config)
+		wantError(t, err, cause)
+	}
+
+	config = a.config()
+	config.AccessKey, config.SecretKey = "", ""
+	_, err := a.callerWith(config)
+	wantRefusal(t, err, "No AWS credentials")
+
 	config = a.config()
 	config.WebIdentity = &WebIdentity{Role: Role{ARN: role}, Token: "stolen-token"}
-	_, err := a.callerWith(config)
+	_, err = a.callerWith(config)
 	wantRefusal(t, err, "Cannot sign in to AWS", "AssumeRoleWithWebIdentity")
 	if strings.Contains(err.Error(), "stolen-token") {
 		t.Errorf("the error shows the token: %v", err)

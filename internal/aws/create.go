@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
@@ -88,13 +89,13 @@ func (c *Client) reviewNew(
 			return placement{}, nil, err
 		}
 	}
-	return placed, warnings, c.checkFree(ctx, placed, replaced, freshness)
+	return placed, warnings, c.checkFree(ctx, placed, replaced, request, freshness)
 }
 
 func nameTaken(holder LoadBalancer) error {
 	detail := fmt.Sprintf("The name is taken by %s, %s.", holder.Describe(), holder.ARN)
 	if holder.Tags.Marked() {
-		detail += " This provider made it, for another resource or in an apply that was interrupted."
+		detail += " This provider made it: for another resource, in an apply that was interrupted, or for this one if it is tainted."
 	}
 	return &refusal.Error{
 		Summary:  "Load balancer name in use",
@@ -163,7 +164,7 @@ func askedScheme(svc service.Service) (Scheme, bool) {
 // addresses, and waits until it is active. After an error, the outcome has a load
 // balancer only if this call made one.
 func (c *Client) Create(ctx context.Context, request Request) (Outcome, error) {
-	run := &creation{client: c, request: request, token: uuid.NewString()}
+	run := &creation{client: c, request: request, token: uuid.NewString(), started: time.Now()}
 	err := c.converge(ctx, fmt.Sprintf("load balancer %q to be created", request.Desired.Name), run.next)
 	if err != nil || run.adopted == "" {
 		return Outcome{LoadBalancer: run.made}, run.explainDoubt(err)
@@ -181,6 +182,7 @@ type creation struct {
 	client  *Client
 	request Request
 	token   string
+	started time.Time
 
 	// answered is the ARN that AWS answered with. It does not prove that the load
 	// balancer is new: a create with equal settings returns an existing one.
@@ -210,7 +212,8 @@ func (run *creation) next(ctx context.Context) (*write, error) {
 		}
 	}
 	placed, _, err := run.client.reviewNew(ctx, run.request, all, "", snapshot.Fresh)
-	if errors.Is(err, errReleasing) || err != nil && run.inDoubt && run.madeMeanwhile(ctx) {
+	arriving := errors.Is(err, errAsked) && withinGrace(ctx, run.started, run.client.arrivalTime)
+	if arriving || errors.Is(err, errReleasing) || err != nil && run.overtaken(ctx) {
 		return nil, wait.Again(err)
 	}
 	if err != nil {
@@ -219,10 +222,11 @@ func (run *creation) next(ctx context.Context) (*write, error) {
 	return run.create(placed), nil
 }
 
-// madeMeanwhile tells whether what is in the way is the result of this create's own lost request.
-func (run *creation) madeMeanwhile(ctx context.Context) bool {
+// overtaken tells whether what is in the way has come since the round began, and is
+// the result of this create's own lost request or a load balancer to adopt.
+func (run *creation) overtaken(ctx context.Context) bool {
 	all, _ := run.client.NetworkLoadBalancers(ctx, snapshot.Fresh) // On failure, the refusal at hand stands.
-	return slices.ContainsFunc(all, func(lb LoadBalancer) bool { return lb.Tags[tagMark] == run.token })
+	return slices.ContainsFunc(all, func(lb LoadBalancer) bool { return lb.Tags[tagMark] == run.token || run.request.Desired.adopts(lb) })
 }
 
 func (run *creation) confirm(ctx context.Context) error {

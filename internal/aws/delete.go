@@ -95,7 +95,7 @@ func (v verdict) warning(lb LoadBalancer, tenant tenancy, doubt error) refusal.W
 		warning.Cure = "It is deleted with its Service, which frees its addresses. If that Service is gone already, lbfrontend_orphan_sweep removes it."
 	}
 	if doubt != nil {
-		warning.Detail += fmt.Sprintf(" That the Service is gone could not be shown: %v.", doubt)
+		warning.Detail += fmt.Sprintf(" That nothing uses it could not be shown: %v.", doubt)
 	}
 	return warning
 }
@@ -133,17 +133,21 @@ func (c *Client) hear(ctx context.Context, lb LoadBalancer, removal Removal, fre
 	}
 	var bound map[ARN]service.Name
 	if len(lb.Listeners) > 0 && (gone || !heard.tenant.held) {
-		bound = boundAndAlive(ctx, lb, removal.Cluster, freshness)
+		var unlisted error
+		if bound, unlisted = boundAndAlive(ctx, lb, removal.Cluster, freshness); unlisted != nil && gone && !removal.Force {
+			gone, heard.doubt = false, fmt.Errorf("another Service may be bound to its target groups: %w", unlisted)
+		}
 	}
 	heard.verdict = judgeRemoval(lb, heard.tenant, removal, gone, bound)
 	return heard, nil
 }
 
 // boundAndAlive returns the live Services behind target groups. A binding's is known
-// by its tag too, so that it counts where TargetGroupBindings cannot be listed.
-func boundAndAlive(ctx context.Context, lb LoadBalancer, cluster Cluster, freshness snapshot.Freshness) map[ARN]service.Name {
+// by its tag too, so that it counts where TargetGroupBindings cannot be listed, as the error then says.
+func boundAndAlive(ctx context.Context, lb LoadBalancer, cluster Cluster, freshness snapshot.Freshness) (map[ARN]service.Name, error) {
+	listed, unlisted := cluster.BoundServices(ctx)
 	bound := map[ARN]service.Name{}
-	maps.Copy(bound, cluster.BoundServices(ctx))
+	maps.Copy(bound, listed)
 	for _, listener := range lb.Listeners {
 		name := listener.BoundService
 		if _, known := bound[listener.bindingGroup()]; known || name.IsZero() {
@@ -153,7 +157,7 @@ func boundAndAlive(ctx context.Context, lb LoadBalancer, cluster Cluster, freshn
 			bound[listener.bindingGroup()] = name
 		}
 	}
-	return bound
+	return bound, unlisted
 }
 
 // CheckDelete says what Delete would do about the load balancer's users now. It
@@ -222,20 +226,19 @@ func (run *deletion) next(ctx context.Context) (*write, error) {
 		return deleteLoadBalancer(lb, heard.verdict), run.client.unchanged(ctx, lb)
 	case !heard.letGo():
 		return nil, heard.refusal(lb)
-	case tenant.held && tenant.presence != service.Present && run.hasGrace(ctx):
+	case tenant.held && tenant.presence != service.Present && withinGrace(ctx, run.started, run.client.graceTime):
 		return nil, wait.Again(errors.New("its controller may be about to delete it"))
 	}
 	run.warnings = []refusal.Warning{heard.warning(lb, tenant, heard.doubt)}
 	return run.dropTags(lb, tenant), nil
 }
 
-// hasGrace never lets the grace use up a short timeout.
-func (run *deletion) hasGrace(ctx context.Context) bool {
-	grace := run.client.graceTime
+// withinGrace says whether a controller still has time to act. It never lets that use up a short timeout.
+func withinGrace(ctx context.Context, started time.Time, grace time.Duration) bool {
 	if deadline, ok := ctx.Deadline(); ok {
-		grace = min(grace, deadline.Sub(run.started)/4)
+		grace = min(grace, deadline.Sub(started)/4)
 	}
-	return time.Since(run.started) < grace
+	return time.Since(started) < grace
 }
 
 // dropTags removes the declared tags that nobody claims. Zones and security groups stay: the Service runs on them.

@@ -2,6 +2,7 @@ package aws
 
 import (
 	"errors"
+	"strings"
 	"testing"
 	"time"
 
@@ -60,6 +61,11 @@ func TestDeleteOfAControllersLoadBalancer(t *testing.T) {
 			sibling := a.seed("sibling", a.spec(""), awsapi.CloudProviderTags("prod", "web/front"))
 			a.cluster.has(service.Service{Name: service.Name{Namespace: "web", Name: "front"}, Hostnames: []string{a.live(sibling).DNSName}})
 		}, true, "Target groups left"},
+		"gone, with bindings that cannot be listed": {func(a *account, _ *Removal) {
+			a.cluster.has()
+			ourNode(a)
+			a.cluster.unlisted = errors.New("forbidden")
+		}, false, "may be bound"},
 		"gone, with an ignored listener": {func(a *account, r *Removal) {
 			a.cluster.has()
 			ourNode(a)
@@ -140,6 +146,39 @@ func TestDeleteOfALoan(t *testing.T) {
 	must(t, a.destroy(wanted, a.removal(spec)))
 	equal(t, awsapi.ControllerTags("prod", gateway.String()), a.live(wanted).Tags)
 	equal(t, wanted, a.create(spec))
+}
+
+func TestWhatALoanMirroredStaysWhileItsServiceCannotBeRead(t *testing.T) {
+	a := newAccount(t)
+	kept, dropped := a.securityGroup("kept"), a.securityGroup("dropped")
+	before, after := lent(a.spec("203.0.113.10")), lent(a.spec("203.0.113.10"))
+	before.Tags, before.SecurityGroups, after.SecurityGroups = Tags{"team": "voice"}, []string{kept, dropped}, []string{kept}
+	arn := a.create(before)
+	lb := a.live(arn)
+	must(t, a.Do(journal.Controller, func(account *awsapi.Account) error { return account.Forward(lb, 443) }))
+	mark := a.Journal.Len()
+
+	outcome, err := a.client.Update(a.ctx, arn, a.request(after, before))
+	must(t, err)
+	wantWarning(t, outcome.Warnings, "annotations cannot be read")
+	equal(t, nil, a.writesSince(mark))
+	must(t, a.destroy(arn, a.removal(before)))
+	equal(t, "voice", a.live(arn).Tags["team"])
+
+	a.cluster.has(gatewayService(map[string]string{annotationSecurityGroups: kept}))
+	must(t, a.update(arn, after, before))
+	equal(t, nil, Tags(a.live(arn).Tags).Declarable())
+	equal(t, []string{kept}, a.live(arn).SecurityGroups)
+}
+
+func TestOtherCredentialsDoNotMakeADestroySucceed(t *testing.T) {
+	a := newAccount(t)
+	spec := a.spec("")
+	arn := string(a.create(spec))
+	for from, to := range map[string]string{awsapi.AccountID: "999988887777", awsapi.Region: "us-east-1"} {
+		elsewhere := ARN(strings.Replace(arn, from, to, 1))
+		a.refuses(func() error { return a.destroy(elsewhere, a.removal(spec)) }, "in another", to)
+	}
 }
 
 func TestDeleteYieldsToListeners(t *testing.T) {

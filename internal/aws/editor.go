@@ -24,6 +24,8 @@ type edition struct {
 	write
 	// needsRest marks a write that AWS takes only while no earlier one is under way.
 	needsRest bool
+	// out is the zone that the write takes out of service, if any.
+	out Zone
 }
 
 func (e editor) edition(what string, result LoadBalancer, send func(context.Context, writers) error) *edition {
@@ -109,7 +111,7 @@ func (e editor) setZones(step zoneStep) *edition {
 		_, err := w.elb.SetSubnets(ctx, input)
 		return err
 	})
-	next.needsRest = true
+	next.needsRest, next.out = true, e.lb.Zones[step.out]
 	if step.out == "" {
 		next.lagCodes = []string{"ResourceInUse", "PriorRequestNotComplete"}
 	}

@@ -141,6 +141,7 @@ func (t tenancy) securityGroupEntry(id string) ownership.Entry {
 	if t.held && (!t.own[entry.Key] || slices.Contains(listAnnotation(t.service, annotationSecurityGroups), id)) {
 		entry.Builtin = t.controllers("attached to the load balancer of")
 	}
+	entry.Claims = t.unseenBorrower()
 	return entry
 }
 
@@ -163,8 +164,19 @@ func (t tenancy) tagEntry(key, value string) ownership.Entry {
 	case t.held && !t.own[entry.Key] && (t.presence != service.Present || t.origin.Controller.rewrites()):
 		// It may come from annotations that cannot be seen, or from the controller's --default-tags.
 		entry.Claims = []ownership.Claim{{Holder: string(t.origin.Controller) + ", which may have added it", Service: t.serviceName()}}
+	default:
+		entry.Claims = t.unseenBorrower()
 	}
 	return entry
+}
+
+// unseenBorrower claims what a loan has mirrored in its Service's annotations, while those cannot be
+// read. Nothing is left for good: the controller removes it once they no longer ask for it.
+func (t tenancy) unseenBorrower() []ownership.Claim {
+	if !t.held || !t.own[tagKey(tagControllerStack)] || t.presence == service.Present {
+		return nil
+	}
+	return []ownership.Claim{{Holder: fmt.Sprintf("Service %s, whose annotations cannot be read and may ask for it", t.serviceName()), Service: t.serviceName()}}
 }
 
 func isLoanTag(key string) bool {

@@ -1,6 +1,7 @@
 package aws
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -45,10 +46,35 @@ func isTransient(err error) bool {
 	return retry.IsErrorRetryables(retry.DefaultRetryables).IsErrorRetryable(err) == sdk.TrueTernary
 }
 
+// credentialsError marks a fault in finding credentials, which the SDK gives no type.
+type credentialsError struct{ cause error }
+
+func (e *credentialsError) Error() string { return e.cause.Error() }
+
+func (e *credentialsError) Unwrap() error { return e.cause }
+
+type markedCredentials struct{ source sdk.CredentialsProvider }
+
+func (m markedCredentials) Retrieve(ctx context.Context) (sdk.Credentials, error) {
+	found, err := m.source.Retrieve(ctx)
+	if err != nil {
+		return found, &credentialsError{cause: err}
+	}
+	return found, nil
+}
+
 // explain turns the faults that users can mend into refusals that say how.
 func explain(err error) error {
 	call, isCall := errors.AsType[*smithy.OperationError](err)
 	answer, answered := errors.AsType[smithy.APIError](err)
+	if missing, ok := errors.AsType[*credentialsError](err); ok && !answered && !errors.Is(err, context.Canceled) {
+		return &refusal.Error{
+			Summary: "No AWS credentials",
+			Detail:  fmt.Sprintf("No source gave valid credentials: %v.", missing.cause),
+			Cure:    "Sign in (for a single sign-on profile, with aws sso login), or set aws.profile, or the AWS_* variables.",
+			Cause:   err,
+		}
+	}
 	if !isCall || !answered {
 		return err
 	}

@@ -30,7 +30,7 @@ type Selector struct {
 // ParseSelector reads an import ID: a Reference, or <cluster>/<namespace>/<service>.
 func ParseSelector(id string) (Selector, error) {
 	ref, err := ParseReference(id)
-	if err == nil || strings.Contains(id, ":") {
+	if err == nil || strings.Contains(withoutClusterARN(id), ":") || otherDNSName.MatchString(hostOf(id)) {
 		return Selector{Reference: ref}, err
 	}
 	cluster, name, err := ParseServiceID(id)
@@ -42,7 +42,7 @@ func ParseSelector(id string) (Selector, error) {
 
 // ParseServiceID reads <cluster>/<namespace>/<service>.
 func ParseServiceID(id string) (cluster string, name service.Name, err error) {
-	cluster, rest, _ := strings.Cut(strings.TrimSuffix(strings.TrimSpace(id), "/"), "/")
+	cluster, rest, _ := strings.Cut(strings.TrimSuffix(withoutClusterARN(id), "/"), "/")
 	if cluster = strings.TrimSpace(cluster); cluster == "" || strings.Count(rest, "/") != 1 {
 		return "", service.Name{}, fmt.Errorf("%q is not of the form <cluster>/<namespace>/<service>", id)
 	}

@@ -3,6 +3,8 @@ package aws
 import (
 	"cmp"
 	"fmt"
+	"regexp"
+	"strings"
 
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
@@ -23,6 +25,17 @@ type HealthCheck struct {
 	TimeoutSeconds     int32
 	HealthyThreshold   int32
 	UnhealthyThreshold int32
+}
+
+var validMatcher = regexp.MustCompile(`^[2-5]\d\d(-[2-5]\d\d|(,[2-5]\d\d)*)$`)
+
+// ParseMatcher reads the status codes that mean healthy, with or without spaces.
+func ParseMatcher(text string) (string, error) {
+	matcher := strings.Join(strings.Fields(text), "")
+	if !validMatcher.MatchString(matcher) {
+		return "", fmt.Errorf("%q is not a status code from 200 to 599, a list such as 200,204 or a range such as 200-399", text)
+	}
+	return matcher, nil
 }
 
 // WithDefaults fills each zero field. The values are AWS's own, except that a path
@@ -50,6 +63,8 @@ func (h HealthCheck) check() error {
 	switch h = h.WithDefaults(); {
 	case h.Protocol == TCP && (h.Path != "" || h.Matcher != ""):
 		refused.Detail = "A path and a matcher are for the protocols HTTP and HTTPS, not for TCP."
+	case h.Path != "" && !strings.HasPrefix(h.Path, "/"):
+		refused.Detail = fmt.Sprintf("The path %q must start with a slash.", h.Path)
 	case h.TimeoutSeconds > h.IntervalSeconds:
 		refused.Detail = fmt.Sprintf("The timeout of %d seconds is longer than the interval of %d.", h.TimeoutSeconds, h.IntervalSeconds)
 	default:

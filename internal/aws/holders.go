@@ -1,6 +1,7 @@
 package aws
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 )
 
@@ -19,8 +21,8 @@ const freeAddressesOffered = 3
 // from a load balancer that no longer has it. Waiting cures it.
 var errReleasing = errors.New("AWS is still releasing it")
 
-// checkFree refuses wanted addresses that anything but the load balancer self holds.
-func (c *Client) checkFree(ctx context.Context, p placement, self ARN, freshness snapshot.Freshness) error {
+// checkFree refuses wanted addresses that anything but the load balancer self holds, or that a Service is waiting for.
+func (c *Client) checkFree(ctx context.Context, p placement, self ARN, request Request, freshness snapshot.Freshness) error {
 	var interfaceIDs, subnetIDs []string
 	for _, zone := range p.zones.Sorted() {
 		if id := p.elastic[zone.SubnetID].InterfaceID; id != "" {
@@ -42,7 +44,12 @@ func (c *Client) checkFree(ctx context.Context, p placement, self ARN, freshness
 	if err != nil {
 		return err
 	}
-	return occupancy{placement: p, self: self, loadBalancers: all, interfaces: append(behindElastic, inSubnets...)}.check()
+	found := occupancy{placement: p, self: self, loadBalancers: all, interfaces: append(behindElastic, inSubnets...)}
+	held := found.check()
+	if held != nil && !errors.Is(held, errReleasing) || len(p.zones.Addresses()) == 0 {
+		return held
+	}
+	return cmp.Or(found.checkUnasked(request.Cluster.Census(ctx, service.Name{}, freshness), request.Desired.LendTo), held)
 }
 
 // occupancy is what was read to learn who holds a placement's addresses.
@@ -128,19 +135,15 @@ func (o occupancy) lingers(nic Interface) bool {
 }
 
 func (o occupancy) taken(zone Zone, addr netip.Addr, holder, alternative string) error {
-	mapping := o.mappings[zone.SubnetID]
-	argument, cure := mapping.elasticArgument(), "Free it there first, or choose another Elastic IP."
+	cure := "Free it there first, or choose another Elastic IP."
 	if addr != zone.PublicIP {
-		argument, cure = mapping.argument(argPrivateIP), "Free it there first, or choose another address"+o.offer(zone, addr)+"."
-	}
-	if addr.Is6() {
-		argument = mapping.argument(argIPv6)
+		cure = "Free it there first, or choose another address" + o.offer(zone, addr) + "."
 	}
 	return &refusal.Error{
 		Summary:  "Address in use",
 		Detail:   fmt.Sprintf("%s is held by %s.", addr, holder),
 		Cure:     strings.TrimSpace(cure + " " + alternative),
-		Argument: argument,
+		Argument: o.mappings[zone.SubnetID].argumentOf(zone, addr),
 		Live:     true,
 	}
 }

@@ -163,7 +163,7 @@ func (c *Client) readClaims(ctx context.Context, h *Holdings, cluster Cluster) e
 	var err error
 	h.members, err = c.describeAttached(ctx, h.Scope.VPCID, "group-id", groupIDs...)
 	if !h.assumed {
-		h.bound = cluster.BoundServices(ctx)
+		h.bound, _ = cluster.BoundServices(ctx)
 	}
 	return err
 }

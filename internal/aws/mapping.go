@@ -61,6 +61,17 @@ func (m Mapping) elasticArgument() refusal.Path {
 	return m.argument(argAllocationID)
 }
 
+// argumentOf is the path of the argument that gave a zone one of its addresses.
+func (m Mapping) argumentOf(zone Zone, addr netip.Addr) refusal.Path {
+	switch {
+	case addr == zone.PublicIP:
+		return m.elasticArgument()
+	case addr.Is6():
+		return m.argument(argIPv6)
+	}
+	return m.argument(argPrivateIP)
+}
+
 // placement is a set of mappings, checked against the account's subnets and Elastic IPs.
 type placement struct {
 	vpcID    string

@@ -11,6 +11,7 @@ import (
 
 const (
 	edgeARN     = "arn:aws:elasticloadbalancing:eu-west-1:111122223333:loadbalancer/net/Edge/0123456789abcdef"
+	prodARN     = "arn:aws:eks:eu-west-1:111122223333:cluster/prod"
 	edgeDNSName = "edge-0123456789abcdef.elb.eu-west-1.amazonaws.com"
 )
 
@@ -22,6 +23,7 @@ var references = map[string]Reference{
 	},
 	edgeDNSName:                           {DNSName: edgeDNSName, Region: "eu-west-1"},
 	strings.ToUpper(edgeDNSName) + ".":    {DNSName: edgeDNSName, Region: "eu-west-1"},
+	edgeDNSName + ":443":                  {DNSName: edgeDNSName, Region: "eu-west-1"},
 	"dualstack." + edgeDNSName:            {DNSName: edgeDNSName, Region: "eu-west-1"},
 	"https://" + edgeDNSName + ":8443/":   {DNSName: edgeDNSName, Region: "eu-west-1"},
 	"a-1.elb.cn-north-1.amazonaws.com.cn": {DNSName: "a-1.elb.cn-north-1.amazonaws.com.cn", Region: "cn-north-1"},
@@ -36,9 +38,10 @@ func TestParseReference(t *testing.T) {
 	for text, want := range map[string]string{
 		"":     "neither",
 		"edge": "neither",
-		strings.Replace(edgeARN, "/net/", "/app/", 1):           "not a Network Load Balancer",
-		strings.Replace(edgeARN, "loadbalancer", "listener", 1): "neither",
-		"web-123.eu-west-1.elb.amazonaws.com":                   "neither",
+		strings.Replace(edgeARN, "/net/", "/app/", 1):                              "not a Network Load Balancer",
+		strings.Replace(edgeARN, "loadbalancer", "listener", 1):                    "ARN of a listener",
+		"arn:aws:elasticloadbalancing:eu-west-1:111122223333:targetgroup/web/0123": "ARN of a target group",
+		"web-123.eu-west-1.elb.amazonaws.com":                                      "Application or Classic",
 	} {
 		_, err := ParseReference(text)
 		wantError(t, err, want)
@@ -49,6 +52,11 @@ func TestParseImportIDs(t *testing.T) {
 	selector, err := ParseSelector(" prod / istio-system / gateway/")
 	must(t, err)
 	equal(t, Selector{Cluster: "prod", Service: gateway}, selector)
+	selector, err = ParseSelector(prodARN + "/istio-system/gateway")
+	must(t, err)
+	equal(t, Selector{Cluster: "prod", Service: gateway}, selector)
+	_, err = ParseSelector("web-123.eu-west-1.elb.amazonaws.com")
+	wantError(t, err, "Application or Classic")
 	_, err = ParseSelector("istio-system/gateway")
 	wantError(t, err, "<cluster>/<namespace>/<service>")
 
@@ -59,6 +67,41 @@ func TestParseImportIDs(t *testing.T) {
 		_, err := ParseBindingID(text)
 		wantError(t, err, "<load balancer ARN>:<port>")
 	}
+}
+
+func TestValuesAsPeoplePasteThem(t *testing.T) {
+	const certificate = "arn:aws:acm:eu-west-1:111122223333:certificate/0123"
+	elasticIP := func(text string) (string, error) {
+		addr, err := ParseElasticIP(text)
+		return addr.String(), err
+	}
+	for _, test := range []struct {
+		parse             func(string) (string, error)
+		text, want, cause string
+	}{
+		{parse: ParseClusterName, text: " Prod_1.example.com ", want: "Prod_1.example.com"},
+		{parse: ParseClusterName, text: prodARN + "\n", want: "prod"},
+		{parse: ParseClusterName, text: "https://0123.gr7.eu-west-1.eks.amazonaws.com", cause: "neither a cluster's name"},
+		{parse: ParseClusterName, text: edgeARN, cause: "neither a cluster's name"},
+		{parse: ParseCertificateARN, text: certificate + " ", want: certificate},
+		{parse: ParseCertificateARN, text: "*.example.com", cause: "not a certificate's ARN"},
+		{parse: ParseMatcher, text: "200, 204", want: "200,204"},
+		{parse: ParseMatcher, text: "200 - 299", want: "200-299"},
+		{parse: ParseMatcher, text: "2xx", cause: "a range such as"},
+		{parse: elasticIP, text: " 203.0.113.10/32", want: "203.0.113.10"},
+		{parse: elasticIP, text: "eipalloc-0123", cause: "give it as allocation_id"},
+		{parse: SubnetID.Parse, text: " Subnet-0A ", want: "subnet-0a"},
+		{parse: SubnetID.Parse, text: "subnet-0a, subnet-0b", cause: "not an ID"},
+	} {
+		got, err := test.parse(test.text)
+		if test.cause != "" {
+			wantError(t, err, test.cause)
+			continue
+		}
+		must(t, err)
+		equal(t, test.want, got)
+	}
+	wantError(t, HealthCheck{Path: "healthz"}.check(), "start with a slash")
 }
 
 // Whatever parses is written back in a form that parses to the same.

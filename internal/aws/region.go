@@ -112,12 +112,8 @@ func (c *Client) NetworkLoadBalancers(ctx context.Context, freshness snapshot.Fr
 // LoadBalancer returns one Network Load Balancer with its listeners, or
 // ErrNotFound. Absence from a list is always confirmed by asking for the ARN.
 func (c *Client) LoadBalancer(ctx context.Context, ref Reference, freshness snapshot.Freshness) (LoadBalancer, error) {
-	if ref.Region != "" && ref.Region != c.region {
-		return LoadBalancer{}, &refusal.Error{
-			Summary: "Load balancer in another region",
-			Detail:  fmt.Sprintf("%s is in %s, and the provider is configured for %s.", ref, ref.Region, c.region),
-			Cure:    "Use a provider configuration whose aws.region is " + ref.Region + ".",
-		}
+	if err := c.checkRegion(ref.String(), ref.Region); err != nil {
+		return LoadBalancer{}, err
 	}
 	if ref.ARN == "" || freshness == snapshot.Shared {
 		all, err := c.NetworkLoadBalancers(ctx, freshness)
@@ -137,6 +133,27 @@ func (c *Client) LoadBalancer(ctx context.Context, ref Reference, freshness snap
 	return LoadBalancer{}, c.noLoadBalancer(ref.String())
 }
 
+func (c *Client) checkRegion(name, region string) error {
+	if region == "" || region == c.region {
+		return nil
+	}
+	return &refusal.Error{
+		Summary: "Load balancer in another region",
+		Detail:  fmt.Sprintf("%s is in %s, and the provider is configured for %s.", name, region, c.region),
+		Cure:    "Use a provider configuration whose aws.region is " + region + ".",
+	}
+}
+
+// otherAccount explains AWS's answer about an ARN that is not the caller's, which it calls invalid.
+func otherAccount(arn ARN, answer error) error {
+	return &refusal.Error{
+		Summary: "Load balancer in another account",
+		Detail:  fmt.Sprintf("AWS refuses the ARN %s, as it does when the provider is not signed in to account %s.", arn, arn.account()),
+		Cure:    "Check the ARN, and the provider's profile, assume_role and AWS_* variables.",
+		Cause:   answer,
+	}
+}
+
 func (c *Client) noLoadBalancer(name string) error {
 	return notFound("Load balancer not found",
 		fmt.Sprintf("This account has no Network Load Balancer %s in %s.", name, c.region),
@@ -146,6 +163,9 @@ func (c *Client) noLoadBalancer(name string) error {
 // readLoadBalancer believes "not found" only when the list agrees, since a young
 // load balancer is known to some of AWS's servers before others.
 func (c *Client) readLoadBalancer(ctx context.Context, arn ARN) (lb LoadBalancer, err error) {
+	if err := c.checkRegion(string(arn), arn.region()); err != nil {
+		return LoadBalancer{}, err
+	}
 	ctx, cancel := context.WithTimeout(ctx, lagTime)
 	defer cancel()
 	err = wait.Until(ctx, fmt.Sprintf("AWS to agree on whether load balancer %q exists", arn.Name()), func(ctx context.Context) error {
@@ -184,6 +204,9 @@ func (c *Client) readParts(ctx context.Context, arn ARN) (LoadBalancer, error) {
 		return err
 	})
 	err := reads.Wait()
+	if hasCode(err, "ValidationError") {
+		return LoadBalancer{}, otherAccount(arn, err)
+	}
 	if isGone(err) || err == nil && (len(found) == 0 || tags[arn] == nil) {
 		return LoadBalancer{}, c.noLoadBalancer(string(arn))
 	}

@@ -34,7 +34,8 @@ type Cluster interface {
 	Census(ctx context.Context, of service.Name, freshness snapshot.Freshness) service.Census
 	Nodes(ctx context.Context) ([]service.Node, error)
 	// BoundServices returns, by target group, the live Services that TargetGroupBindings name.
-	BoundServices(ctx context.Context) map[ARN]service.Name
+	// With an error, any target group may have one.
+	BoundServices(ctx context.Context) (map[ARN]service.Name, error)
 }
 
 // Request is one resource's view of a load balancer: what it declares now, what

@@ -90,7 +90,7 @@ func (run *sweeping) reread(ctx context.Context, orphan ownership.Made) (*Holdin
 		return nil, err
 	}
 	if len(h.TargetGroups) > 0 && !start.assumed {
-		h.bound = run.cluster.BoundServices(ctx)
+		h.bound, _ = run.cluster.BoundServices(ctx)
 	}
 	if h.hear(ctx, run.cluster); start.assumed && !h.assumed {
 		h.Doubt = errors.New("the cluster answers after all")

@@ -19,7 +19,31 @@ import (
 type Outcome struct {
 	// LoadBalancer is the last read. After an error it is set only if the load balancer exists.
 	LoadBalancer LoadBalancer
-	Warnings     []refusal.Warning
+	// Found is an update's first read.
+	Found    LoadBalancer
+	Warnings []refusal.Warning
+}
+
+// Gained returns the part of a spec that an update brought about before it failed.
+// What the load balancer had already, or still lacks, may be somebody else's.
+func (o Outcome) Gained(desired Spec) Spec {
+	now, was := o.LoadBalancer, o.Found
+	var gained Spec
+	for _, mapping := range desired.Mappings {
+		if now.Zones.satisfy(mapping) && !was.Zones.satisfy(mapping) {
+			gained.Mappings = append(gained.Mappings, mapping)
+		}
+	}
+	for _, id := range desired.SecurityGroups {
+		if slices.Contains(now.SecurityGroups, id) && !slices.Contains(was.SecurityGroups, id) {
+			gained.SecurityGroups = append(gained.SecurityGroups, id)
+		}
+	}
+	gained.Tags = desired.Tags.missingFrom(was.Tags).without(desired.Tags.missingFrom(now.Tags).Keys())
+	if loan := desired.LendTo; loan != nil && now.LentTo(*loan) && !was.LentTo(*loan) {
+		gained.LendTo = loan
+	}
+	return gained
 }
 
 // CheckUpdate makes the checks of Update and writes nothing.
@@ -59,7 +83,7 @@ func (c *Client) review(ctx context.Context, lb LoadBalancer, request Request, f
 	tenant := tenancyOf(ctx, lb, request, freshness)
 	ch, err := decideChange(lb, tenant, request, placed)
 	if err == nil && !settled {
-		err = c.checkFree(ctx, placed, lb.ARN, freshness)
+		err = c.checkFree(ctx, placed, lb.ARN, request, freshness)
 	}
 	if err == nil && desired.LendTo != nil && tenant.origin != desired.LendTo.origin() {
 		var warnings []refusal.Warning
@@ -73,10 +97,10 @@ func (c *Client) review(ctx context.Context, lb LoadBalancer, request Request, f
 func settledPlacement(lb LoadBalancer, mappings []Mapping) (placement, bool) {
 	placed := placement{zones: Zones{}}
 	for _, mapping := range mappings {
-		zone, present := lb.Zones[mapping.SubnetID]
-		if !present || !mapping.SatisfiedBy(zone) {
+		if !lb.Zones.satisfy(mapping) {
 			return placement{}, false
 		}
+		zone := lb.Zones[mapping.SubnetID]
 		zone.PrivateIP, zone.IPv6 = mapping.PrivateIP, mapping.IPv6 // What is not asked for may go.
 		placed.zones[zone.SubnetID] = zone
 	}
@@ -117,7 +141,9 @@ func (u *update) next(ctx context.Context) (*write, error) {
 	if err != nil {
 		return nil, err
 	}
-	u.outcome.LoadBalancer = lb
+	if u.outcome.LoadBalancer = lb; u.outcome.Found.ARN == "" {
+		u.outcome.Found = lb
+	}
 	tenant, ch, err := u.client.review(ctx, lb, u.request, snapshot.Fresh)
 	if errors.Is(err, errReleasing) {
 		return nil, wait.Again(err)
@@ -137,8 +163,8 @@ func (u *update) next(ctx context.Context) (*write, error) {
 			return nil, err
 		}
 	}
-	if len(ch.zoneSteps) > 0 && next.needsRest && ch.addressType == "" {
-		u.note(lb, ch.zoneSteps[0])
+	if next.out.SubnetID != "" {
+		next.send = u.noting(next.out, next.send)
 	}
 	return &next.write, u.client.unchanged(ctx, lb)
 }
@@ -167,13 +193,17 @@ func (u *update) choose(edit editor, ch change) *edition {
 	return nil
 }
 
-func (u *update) note(lb LoadBalancer, step zoneStep) {
-	if step.out == "" {
-		return
-	}
-	u.released = append(u.released, lb.Zones[step.out].AllocationID)
-	if u.request.Desired.keys()[zoneKey(step.out)] {
-		u.out = step.out
+// noting records a zone as out once a request to take it out may have had effect.
+func (u *update) noting(zone Zone, send func(context.Context, writers) error) func(context.Context, writers) error {
+	return func(ctx context.Context, w writers) error {
+		err := send(ctx, w)
+		if !isRefused(err) {
+			u.released = append(u.released, zone.AllocationID)
+			if u.request.Desired.keys()[zoneKey(zone.SubnetID)] {
+				u.out = zone.SubnetID
+			}
+		}
+		return err
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
@@ -96,6 +97,32 @@ func TestSwapRefusals(t *testing.T) {
 	one := outageAllowed(a.spec("203.0.113.10"))
 	must(t, a.update(arn, one, two))
 	refuses(outageAllowed(a.spec("203.0.113.20")), one, "only zone")
+}
+
+func TestZoneThatAWSWillNotTakeOutIsNotReportedOut(t *testing.T) {
+	a := newAccount(t)
+	before := a.spec("203.0.113.10", "203.0.113.11")
+	arn := a.create(before)
+	a.Inject(awsapi.Fault{Match: awsapi.Match{Action: "SetSubnets"}, Trouble: awsapi.AccessDenied})
+
+	err := a.update(arn, outageAllowed(a.spec("203.0.113.20", "203.0.113.11")), before)
+	wantError(t, err, "SetSubnets")
+	equal(t, 1, len(refusal.Split(err)))
+}
+
+func TestFailedUpdateGainsOnlyWhatItMade(t *testing.T) {
+	a := newAccount(t)
+	theirs, mine := a.securityGroup("theirs"), a.securityGroup("mine")
+	seeded := a.spec("203.0.113.10", "203.0.113.11")
+	seeded.SecurityGroups = []string{theirs}
+	arn := a.seed("edge", seeded, awsapi.Tags{"same": "1"})
+	desired := a.spec("203.0.113.10", "203.0.113.11", "203.0.113.12")
+	desired.Tags, desired.SecurityGroups = Tags{"same": "1", "new": "1"}, []string{theirs, mine}
+	a.Inject(awsapi.Fault{Match: awsapi.Match{Action: "SetSubnets"}, Trouble: awsapi.AccessDenied})
+
+	outcome, err := a.client.Update(a.ctx, arn, a.request(desired, a.spec("203.0.113.10")))
+	wantError(t, err, "SetSubnets")
+	equal(t, ownership.SetOf(tagKey("new"), securityGroupKey(mine)), outcome.Gained(desired).keys())
 }
 
 func TestZoneAddedByAnotherDuringTheDecisionIsKept(t *testing.T) {

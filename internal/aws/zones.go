@@ -75,6 +75,12 @@ func changedZones(live, want Zones) []string {
 	})
 }
 
+// satisfy says whether the mapping's subnet is there with the addresses that it asks for.
+func (zones Zones) satisfy(mapping Mapping) bool {
+	zone, present := zones[mapping.SubnetID]
+	return present && mapping.SatisfiedBy(zone)
+}
+
 // obstacleTo finds a zone that has the Availability Zone or the Elastic IP that another needs.
 func (zones Zones) obstacleTo(wanted Zone) (Zone, bool) {
 	for _, zone := range zones.Sorted() {
@@ -88,7 +94,7 @@ func (zones Zones) obstacleTo(wanted Zone) (Zone, bool) {
 // whyStuck explains what is left to do when no step is possible, or returns nil if nothing is.
 func whyStuck(live, want Zones, dropped []string) error {
 	for _, zone := range want.Sorted() {
-		if have, present := live[zone.SubnetID]; present && zone.mapping().SatisfiedBy(have) {
+		if live.satisfy(zone.mapping()) {
 			continue
 		}
 		stuck := &refusal.Error{Argument: refusal.At("subnet_mappings")}

@@ -1,6 +1,7 @@
 package aws_test
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -60,6 +61,21 @@ func wantBindings(a *story.AWS, script *awslbc.Script, want int) []awslbc.Bindin
 	return bindings
 }
 
+// deleteBinding deletes the only TargetGroupBinding as kubectl would, and waits until it is gone.
+func deleteBinding(a *story.AWS, script *awslbc.Script) {
+	a.T.Helper()
+	only := wantBindings(a, script, 1)[0]
+	bindings := a.Cluster.Dynamic.Resource(awslbc.Controller.Bindings).Namespace(only.Namespace)
+	a.Must(bindings.Delete(a.T.Context(), only.Name, metav1.DeleteOptions{}))
+	a.Eventually("the TargetGroupBinding to go", func() error {
+		left, err := script.Bindings(a.T.Context())
+		if len(left) > 0 {
+			return errors.New("it is there")
+		}
+		return err
+	})
+}
+
 func TestBoundServicesComeAndGoWhileTheLoadBalancerStays(t *testing.T) {
 	a := story.NewAWS(t)
 	script := a.StartScripted(awslbc.Controller)
@@ -89,9 +105,8 @@ func TestBoundServicesComeAndGoWhileTheLoadBalancerStays(t *testing.T) {
 
 	w.Config(nlb + apiBinding("shop/api")).Apply().Does(actions{api: "update"})
 	waitForwarded(a, arn, 443, "shop/api")
-	remaining := wantBindings(a, script, 1)[0]
 
-	a.Must(a.Cluster.Dynamic.Resource(awslbc.Controller.Bindings).Namespace("shop").Delete(t.Context(), remaining.Name, metav1.DeleteOptions{}))
+	deleteBinding(a, script)
 	waitForwarded(a, arn, 443)
 	w.Apply().Does(actions{api: "update"})
 	waitForwarded(a, arn, 443, "shop/api")
@@ -155,6 +170,13 @@ func TestABindingOutlastsCreateBeforeDestroyAndALostCluster(t *testing.T) {
 	w.Apply("-replace=" + api).Refused(naming("443"))
 	waitForwarded(a, lb.ARN, 443, "web/api")
 	wantBindings(a, script, 1)
+
+	// With the listener missing nothing refuses the successor, and it has the same target group.
+	a.ByHand(func(account *awsapi.Account) error { return account.DeleteListener(w.State()[api]["listener_arn"]) })
+	w.Text("taint", api)
+	w.Apply().OK()
+	wantBindings(a, script, 1)
+	waitForwarded(a, lb.ARN, 443, "web/api")
 
 	nobody, err := a.Cluster.NewUser(t.Context())
 	a.Must(err)

@@ -21,12 +21,12 @@ func TestSloppyInputGivesWhatCleanInputDoes(t *testing.T) {
 		%q = { public_ip = " %s/32 ", allocation_id = "", private_ipv4_address = "", ipv6_address = "2001:0DB8:0:0:0:0:0:00AA" }
 		%q = { public_ip = "", allocation_id = " %s ", ipv6_address = "" }
 	}`, a.Public[0], ipA, a.Public[1], ids[ipB])) +
-		binding("api", `" ${upper(`+edge+`.dns_name)} "`, 443, " web/api ", `protocol = "tcp"`+"\n"+`target_type = "IP"`)
+		binding("api", `" ${upper(`+edge+`.dns_name)} "`, 443, " web/api ", `protocol = "tcp"`+"\n"+`target_type = "IP"`+"\n"+`health_check = { protocol = "http", matcher = "200, 204", port = "" }`)
 	clean := loadBalancer("edge", `scheme = "internet-facing"`, `ip_address_type = "dualstack"`, fmt.Sprintf(`subnet_mappings = {
 		%q = { public_ip = %q, ipv6_address = "2001:db8::aa" }
 		%q = { allocation_id = %q }
 	}`, a.Public[0], ipA, a.Public[1], ids[ipB])) +
-		binding("api", edge+".arn", 443, "web/api", `protocol = "TCP"`+"\n"+`target_type = "ip"`)
+		binding("api", edge+".arn", 443, "web/api", `protocol = "TCP"`+"\n"+`target_type = "ip"`+"\n"+`health_check = { protocol = "HTTP", matcher = "200,204" }`)
 
 	w := a.Workspace().Config(sloppy)
 	w.Apply().OK()
@@ -52,11 +52,16 @@ func TestSloppyInputThatCannotBeReadNamesTheCause(t *testing.T) {
 		serviceFrontend("bare", "gateway", "")+
 			binding("unset", `""`, 443, "web/api", "")+
 			binding("application", strconv.Quote(web.ARN), 443, "web/api", "")+
+			loadBalancer("reversed", mappings(bySubnet{a.Public[0]: "eipalloc-0123"}))+
+			binding("probed", strconv.Quote("web-123.eu-west-1.elb.amazonaws.com"), 443, "web/api", `health_check = { path = "healthz" }`)+
 			loadBalancer("swapped", fmt.Sprintf("subnet_mappings = { %q = { allocation_id = %q } }", a.Public[0], ipA)),
 	).Plan().Refused(
 		on("service", naming("gateway", "namespace")),
 		on("load_balancer_arn", naming("empty")),
 		on("load_balancer_arn", naming("Network Load Balancer")),
+		on("subnet_mappings", naming("eipalloc-0123", "allocation_id")),
+		on("load_balancer_arn", naming("Application or Classic")),
+		on("health_check", naming("healthz", "slash")),
 		on("subnet_mappings", naming(ipA, "public_ip")),
 	)
 }

@@ -77,6 +77,9 @@ func TestAnothersListenerBlocksTheDestroy(t *testing.T) {
 	w.ApplySaved().Refused(naming("2222"))
 	refusedAtApply(w, naming("2222"), "-destroy")
 	w.Apply("-replace=" + edge).Refused(naming("2222"))
+	w.Text("taint", edge)
+	w.Apply("-refresh=false").Refused(naming("2222"))
+	w.Text("untaint", edge)
 
 	w.Config(loadBalancer("edge", ips, "force_destroy = true")).Apply().OK()
 	a.Journal.Allow(journal.Selector{Object: lb.ARN})

@@ -128,3 +128,64 @@ func TestAWSSettingsThatAreUnknownAtPlanKeepTheState(t *testing.T) {
 	w.Config(config(6)).Plan().Does(actions{"terraform_data.later": "update"}).Quiet()
 	equal(t, "requests", a.Journal.Len(), mark)
 }
+
+func TestAClusterWithoutTheBindingNeitherTakesNorEndsItWhileItServes(t *testing.T) {
+	a := story.NewAWS(t)
+	script := a.StartScripted(awslbc.Controller)
+	createBackends(a, "web/api", "web/api-v2")
+	lb := a.SeedNLB(journal.Peer, awsapi.LoadBalancer{Name: "edge", Mappings: []awsapi.Mapping{{SubnetID: a.Public[0]}}})
+	config := func(service string) string { return binding("api", strconv.Quote(lb.ARN), 443, service, "") }
+	w := a.Workspace().Config(config("web/api"))
+	w.Apply().OK()
+	waitForwarded(a, lb.ARN, 443, "web/api")
+
+	// This is how a second cluster looks: it has the controller and the Service, and the targets are not its own.
+	deleteBinding(a, script)
+	group, theirs := w.State()[api]["target_group_arn"], awsapi.Target{ID: awslbc.PodIP("web/api"), Port: 8080}
+	a.ByHand(func(account *awsapi.Account) error { return account.RegisterTargets(group, theirs) })
+	unchanged, elsewhere := a.Unchanged(), naming("served from elsewhere", "kubernetes settings")
+	w.Plan().Empty().Warned(elsewhere)
+	w.Config(config("web/api-v2")).Apply().Refused(elsewhere)
+	w.Destroy("-refresh=false").Refused(elsewhere)
+	unchanged()
+	wantBindings(a, script, 0)
+
+	a.ByHand(func(account *awsapi.Account) error { return account.DeregisterTargets(group, theirs) })
+	w.Apply().Does(actions{api: "update"})
+	waitForwarded(a, lb.ARN, 443, "web/api-v2")
+}
+
+func TestABindingWhoseMoveWasCutShortIsFoundInItsNewNamespace(t *testing.T) {
+	a := story.NewAWS(t)
+	script := a.StartScripted(awslbc.Controller)
+	createBackends(a, "web/api", "shop/api")
+	lb := a.SeedNLB(journal.Peer, awsapi.LoadBalancer{Name: "edge", Mappings: []awsapi.Mapping{{SubnetID: a.Public[0]}}})
+	w := a.Workspace().Config(binding("api", strconv.Quote(lb.ARN), 443, "web/api", ""))
+	w.Apply().OK()
+
+	// An apply that is killed after its last write leaves the state from before it.
+	before := w.Read("terraform.tfstate")
+	w.Config(binding("api", strconv.Quote(lb.ARN), 443, "shop/api", "")).Apply().OK()
+	w.Write("terraform.tfstate", before)
+	w.Destroy("-refresh=false").Quiet()
+	wantBindings(a, script, 0)
+}
+
+func TestARefusedEditDoesNotMakeAControllersZoneTerraforms(t *testing.T) {
+	a := story.NewAWS(t, story.NoCluster)
+	ids := allocate(a, ipA, ipB)
+	a.SeedNLB(journal.Controller, awsapi.LoadBalancer{
+		Name: "k8s-web-api", Tags: awsapi.ControllerTags(awsapi.ClusterName, "web/api"),
+		Mappings: []awsapi.Mapping{{SubnetID: a.Public[0], AllocationID: ids[ipA]}, {SubnetID: a.Public[1], AllocationID: ids[ipB]}},
+	}, 443)
+	defer a.Unchanged()()
+	config := loadBalancer("edge", mappings(bySubnet{a.Public[0]: ipA}), allowOutage)
+	w := a.Workspace().Config(config)
+	w.Apply().OK()
+
+	a.Cloud.Inject(awsapi.Fault{Match: awsapi.Match{Writes: true}, Trouble: awsapi.AccessDenied})
+	w.Config(loadBalancer("edge", mappings(bySubnet{a.Public[0]: ipA, a.Public[1]: ipC}), allowOutage))
+	allocate(a, ipC)
+	w.Apply().Refused(naming("SetSubnets"))
+	w.Config(config).Plan().Empty()
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -121,7 +122,8 @@ func TestServiceFrontendsOfTheScriptedControllers(t *testing.T) {
 		Name: "staging-namesake", Mappings: []awsapi.Mapping{{SubnetID: a.Public[0]}}, Tags: awsapi.ControllerTags("staging", "web/lbc"),
 	}, 443)
 
-	config := serviceFrontend("lbc", "web/lbc", "") + serviceFrontend("auto", "web/auto", "")
+	config := strings.Replace(serviceFrontend("lbc", " web/lbc ", ""), awsapi.ClusterName, "arn:aws:eks:eu-west-1:111122223333:cluster/prod", 1) +
+		serviceFrontend("auto", "web/auto", "")
 	w := a.Workspace().Config(config + importBlock("lbfrontend_aws_service_frontend.auto", "prod/web/auto"))
 	w.Apply().Does(actions{"lbfrontend_aws_service_frontend.lbc": "create", "lbfrontend_aws_service_frontend.auto": "import"})
 	wantFrontend(a, w.State()["lbfrontend_aws_service_frontend.lbc"], lbc, lbController)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -22,57 +21,19 @@ import (
 // undoTimeout bounds the undoing of a step that failed, perhaps for lack of time.
 const undoTimeout = time.Minute
 
+func undoContext(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), undoTimeout)
+}
+
 // binder orders a binding's steps across AWS and the cluster.
 //
-// The listener is made last. Until it exists,
-// every step can simply be made again, so a create that was killed converges;
-// once it does, a second create is refused with the import block.
+// The listener is made last. Until it exists, every step can simply be made again,
+// so a create that was killed converges; once it does, a second create is refused
+// with the import block.
 type binder struct {
 	clients *clients.Set
 	aws     *aws.Client
 	ignore  ownership.IgnoreRules
-}
-
-// connect returns the cluster and the APIs that it serves for bindings.
-func (b binder) connect(ctx context.Context) (*cluster.Client, []cluster.Resource, error) {
-	client, err := b.clients.Cluster(ctx)
-	var apis []cluster.Resource
-	if err == nil {
-		apis, err = client.BindingAPIs(ctx)
-	}
-	if err != nil {
-		return nil, nil, &refusal.Error{
-			Summary: "Cannot reach the cluster",
-			Detail:  fmt.Sprintf("A binding has a TargetGroupBinding in the cluster, and nothing was changed without it: %v.", err),
-			Cure:    "Check the provider's kubernetes settings. To destroy the binding of a cluster that is gone, apply force_destroy = true first.",
-			Cause:   err,
-		}
-	}
-	return client, apis, nil
-}
-
-// chooseAPI picks the API that was asked for, else the one used so far, else the only one.
-func chooseAPI(served []cluster.Resource, asked, used cluster.Resource) (cluster.Resource, error) {
-	refused := &refusal.Error{Summary: "No controller for the binding", Argument: refusal.At("controller")}
-	switch none := (cluster.Resource{}); {
-	case slices.Contains(served, asked):
-		return asked, nil
-	case asked != none:
-		refused.Detail = fmt.Sprintf("The cluster does not serve %s, the API of %s.", asked.GroupResource(), controllerOf(asked))
-		refused.Cure = "Install that controller first, or leave controller out."
-	case slices.Contains(served, used):
-		return used, nil
-	case len(served) == 1:
-		return served[0], nil
-	case len(served) == 0:
-		refused.Detail = "The cluster has no TargetGroupBinding API. It comes with the AWS Load Balancer Controller or EKS Auto Mode; cloud-provider-aws has none."
-		refused.Cure = "Install the controller first, and make this resource depend on it."
-	default:
-		refused.Summary = "Two controllers for the binding"
-		refused.Detail = "The cluster has both the AWS Load Balancer Controller and EKS Auto Mode."
-		refused.Cure = fmt.Sprintf("Set controller to %q or %q.", aws.LoadBalancerController, aws.AutoMode)
-	}
-	return cluster.Resource{}, refused
 }
 
 // bindOutcome is what apply leaves. Begun says that something may have been written.
@@ -80,6 +41,23 @@ type bindOutcome struct {
 	state    bindingModel
 	warnings []refusal.Warning
 	begun    bool
+}
+
+// create makes a binding. After an error it undoes what it can, and Begun says that something is left.
+func (b binder) create(ctx context.Context, plan bindingModel) (bindOutcome, error) {
+	turn, err := b.aws.AwaitTurn(ctx, plan.id())
+	if err != nil {
+		return bindOutcome{}, err
+	}
+	defer turn.End()
+	out, err := b.apply(ctx, plan, bindingModel{})
+	if err != nil {
+		out.state = out.state.settled()
+		out.begun = out.begun && !b.undo(ctx, out.state)
+		return out, err
+	}
+	turn.Created(out.state.BindingName.ValueString())
+	return out, nil
 }
 
 // apply makes every part match the plan. For a new binding, prior is the zero model.
@@ -99,10 +77,17 @@ func (b binder) apply(ctx context.Context, plan, prior bindingModel) (bindOutcom
 		return bindOutcome{}, err
 	}
 
-	out := bindOutcome{state: plan.on(lb, cmp.Or(id.GroupName, spec.GroupName(lb.ARN))), begun: true}
+	out := bindOutcome{state: plan.on(lb, cmp.Or(id.GroupName, spec.GroupName(lb.ARN)))}
 	out.state.Controller = attrs.KeepPlanned(plan.Controller, types.StringValue(string(controllerOf(api))))
 	id.LoadBalancer, id.GroupName = aws.Reference{ARN: lb.ARN}, out.state.BindingName.ValueString()
-	group, err := b.aws.EnsureGroup(ctx, aws.GroupRequest{Name: id.GroupName, VPCID: lb.VPCID, Spec: spec, PriorTags: prior.spec().Tags, Ignore: b.ignore})
+	old, err := b.existing(ctx, client, id, out.state, prior)
+	if err != nil {
+		return out, err
+	}
+
+	out.begun = true
+	request := aws.GroupRequest{Name: id.GroupName, VPCID: lb.VPCID, Spec: spec, PriorTags: prior.spec().Tags, Ignore: b.ignore}
+	group, err := b.aws.EnsureGroup(ctx, request)
 	if err != nil {
 		return out, err
 	}
@@ -110,8 +95,8 @@ func (b binder) apply(ctx context.Context, plan, prior bindingModel) (bindOutcom
 
 	want := out.state.targetGroupBinding()
 	want.API, want.TargetGroupARN = api, string(group.ARN)
-	if err := rebind(ctx, client, served, prior.targetGroupBinding(), want); err != nil {
-		return out, err
+	if err := rebind(ctx, client, old, want); err != nil {
+		return out, errors.Join(err, b.restoreGroup(ctx, request, prior))
 	}
 	listener, err := b.aws.EnsureListener(ctx, id, spec, group.ARN)
 	if err != nil {
@@ -124,56 +109,26 @@ func (b binder) apply(ctx context.Context, plan, prior bindingModel) (bindOutcom
 	return out, nil
 }
 
-// rebind applies the TargetGroupBinding. One that changes namespace or API has to go
-// first, since a target group takes only one; it is put back if the new one is refused.
-func rebind(ctx context.Context, client *cluster.Client, served []cluster.Resource, prior, want cluster.Binding) error {
-	if prior.Name == "" {
-		return client.ApplyBinding(ctx, want)
+// existing returns the TargetGroupBinding that an update starts from, or the zero one.
+func (b binder) existing(ctx context.Context, client *cluster.Client, id aws.BindingID, plan, prior bindingModel) (cluster.Binding, error) {
+	if prior.ID.IsNull() {
+		return cluster.Binding{}, nil
 	}
-	old, found, err := findBinding(ctx, client, served, prior.BindingName)
+	live, err := b.aws.ReadBinding(ctx, id, snapshot.Fresh)
 	if err != nil {
-		return err
+		return cluster.Binding{}, err
 	}
-	if !found || old.BindingName == want.BindingName {
-		return client.ApplyBinding(ctx, want)
-	}
-	if err := client.DeleteBinding(ctx, old.BindingName); err != nil {
-		return err
-	}
-	if err = client.ApplyBinding(ctx, want); err != nil {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), undoTimeout)
-		defer cancel()
-		return errors.Join(err, client.ApplyBinding(ctx, old))
-	}
-	return nil
+	return b.find(ctx, client, prior, live.Group, plan.MultiCluster.ValueBool())
 }
 
-// findBinding looks in the name's own API, or in each that is served if that is not known.
-func findBinding(ctx context.Context, client *cluster.Client, served []cluster.Resource, name cluster.BindingName) (cluster.Binding, bool, error) {
-	if name.API != (cluster.Resource{}) {
-		served = []cluster.Resource{name.API}
+// restoreGroup gives the target group back the settings of the Service that it stays with.
+func (b binder) restoreGroup(ctx context.Context, applied aws.GroupRequest, prior bindingModel) error {
+	if prior.ID.IsNull() || ctx.Err() != nil {
+		return nil // After a wait that was cut short, the tag is the only trace of where the TargetGroupBinding may be.
 	}
-	for _, name.API = range served {
-		if binding, found, err := client.Binding(ctx, name); found || err != nil {
-			return binding, found, err
-		}
-	}
-	return cluster.Binding{}, false, nil
-}
-
-// read returns the TargetGroupBinding. With an error, nothing is known of it.
-func (b binder) read(ctx context.Context, name cluster.BindingName) (cluster.Binding, bool, error) {
-	client, err := b.clients.Cluster(ctx)
-	if err != nil {
-		return cluster.Binding{}, false, err
-	}
-	var served []cluster.Resource
-	if name.API == (cluster.Resource{}) {
-		if served, err = client.BindingAPIs(ctx); err != nil {
-			return cluster.Binding{}, false, err
-		}
-	}
-	return findBinding(ctx, client, served, name)
+	applied.Spec, applied.PriorTags = prior.spec(), applied.Spec.Tags
+	_, err := b.aws.EnsureGroup(ctx, applied)
+	return err
 }
 
 // undo takes down what a failed create made, and reports whether nothing is left.
@@ -181,16 +136,24 @@ func (b binder) undo(ctx context.Context, state bindingModel) bool {
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return false
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), undoTimeout)
+	ctx, cancel := undoContext(ctx)
 	defer cancel()
 	// Whatever refused the TargetGroupBinding may also forbid reading it.
-	err := b.deleteBinding(ctx, state)
+	err := b.deleteBinding(ctx, state, aws.TargetGroup{})
 	return (err == nil || cluster.Forbidden(err)) && b.aws.Unbind(ctx, state.id()) == nil
 }
 
 // remove takes a binding down. The TargetGroupBinding goes first, so that nothing
 // changes if the cluster cannot be reached.
 func (b binder) remove(ctx context.Context, state bindingModel) ([]refusal.Warning, error) {
+	turn, err := b.aws.AwaitTurn(ctx, state.id())
+	if err != nil {
+		return nil, err
+	}
+	defer turn.End()
+	if turn.Succeeded(state.BindingName.ValueString()) {
+		return nil, nil
+	}
 	live, err := b.aws.ReadBinding(ctx, state.id(), snapshot.Fresh)
 	if err != nil {
 		return nil, err
@@ -211,7 +174,7 @@ func (b binder) remove(ctx context.Context, state bindingModel) ([]refusal.Warni
 		inCluster, cancel = context.WithTimeout(ctx, min(undoTimeout, time.Until(deadline)/2))
 		defer cancel()
 	}
-	if err := b.deleteBinding(inCluster, state); err != nil {
+	if err := b.deleteBinding(inCluster, state, live.Group); err != nil {
 		if !force {
 			return nil, err
 		}
@@ -221,23 +184,11 @@ func (b binder) remove(ctx context.Context, state bindingModel) ([]refusal.Warni
 		})
 	}
 	if state.MultiCluster.ValueBool() && !force && live.Group.ARN != "" {
-		if others, err := b.aws.ServingTargets(ctx, live.Group.ARN); err != nil || others > 0 {
-			return sharedGroupWarning(state, others), err
+		if others, err := b.aws.Targets(ctx, live.Group.ARN); err != nil || others.Registered > 0 {
+			return sharedGroupWarning(state, others.Registered), err
 		}
 	}
 	return warnings, b.aws.Unbind(ctx, state.id())
-}
-
-func (b binder) deleteBinding(ctx context.Context, state bindingModel) error {
-	client, served, err := b.connect(ctx)
-	if err != nil {
-		return err
-	}
-	live, found, err := findBinding(ctx, client, served, state.targetGroupBinding().BindingName)
-	if err != nil || !found {
-		return err
-	}
-	return client.DeleteBinding(ctx, live.BindingName)
 }
 
 func sharedGroupWarning(state bindingModel, targets int) []refusal.Warning {

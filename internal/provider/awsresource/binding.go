@@ -117,14 +117,12 @@ func (r *bindingResource) Create(ctx context.Context, req resource.CreateRequest
 		return
 	}
 
-	out, err := b.apply(limited, plan, bindingModel{})
+	out, err := b.create(limited, plan)
 	resp.Diagnostics.Append(attrs.Warnings(out.warnings...)...)
 	resp.Diagnostics.Append(attrs.Errors("Cannot create the binding", err)...)
-	if err != nil {
-		// What cannot be undone is saved, tainted, for the next apply to take down.
-		if out.state = out.state.settled(); !out.begun || b.undo(limited, out.state) {
-			return
-		}
+	// What a failed create cannot undo is saved, tainted, for the next apply to take down.
+	if !out.begun {
+		return
 	}
 	resp.Diagnostics.Append(resp.State.Set(ctx, out.state)...)
 	resp.Diagnostics.Append(resp.Identity.Set(ctx, out.state.identity())...)
@@ -153,18 +151,19 @@ func (r *bindingResource) Read(ctx context.Context, req resource.ReadRequest, re
 
 	wasInSync := state.InSync.ValueBool()
 	state = state.refreshed(live)
-	inCluster, found, err := binder{clients: r.clients}.read(ctx, state.targetGroupBinding().BindingName)
+	inCluster, err := binder{clients: r.clients, aws: client}.read(ctx, state, live.Group)
+	found := inCluster.Name != ""
 	switch {
 	case err != nil:
 		state.InSync = types.BoolValue(wasInSync && state.InSync.ValueBool())
 		if !errors.Is(err, clients.ErrUnknown) && !errors.Is(err, cluster.ErrNotConfigured) {
-			resp.Diagnostics.AddWarning("TargetGroupBinding not checked", fmt.Sprintf("The state keeps what it last knew of the cluster: %v.", err))
+			resp.Diagnostics.AddWarning("TargetGroupBinding not checked", fmt.Sprintf("The state keeps what it last knew of the cluster.\n\n%v", err))
 		}
 	case !found && live.Group.ARN == "" && live.Listener.ARN == "":
 		resp.State.RemoveResource(ctx)
 		return
 	default:
-		state = state.refreshedFromCluster(inCluster, found)
+		state = state.refreshedFromCluster(inCluster, live.Group)
 	}
 	resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
 }

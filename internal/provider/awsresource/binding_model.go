@@ -158,8 +158,9 @@ func (m bindingModel) refreshed(live aws.Binding) bindingModel {
 }
 
 // refreshedFromCluster takes the TargetGroupBinding's live values.
-func (m bindingModel) refreshedFromCluster(live cluster.Binding, found bool) bindingModel {
-	if !found || live.Terminating || live.TargetGroupARN != m.TargetGroupARN.ValueString() {
+func (m bindingModel) refreshedFromCluster(live cluster.Binding, group aws.TargetGroup) bindingModel {
+	found := live.Name != ""
+	if !found || live.Terminating || live.TargetGroupARN != m.TargetGroupARN.ValueString() || live.Service() != group.BoundService() {
 		m.InSync = types.BoolValue(false)
 	}
 	if !found {

@@ -41,6 +41,8 @@ var (
 	targetFamilyFormat      = attrs.OneOf("IP address type", targetsIPv4, targetsIPv6)
 	bindingControllerFormat = attrs.OneOf("controller", aws.LoadBalancerController, aws.AutoMode)
 	servicePortFormat       = attrs.NewFormat("Service port", parseServicePort)
+	matcherFormat           = attrs.NewFormat("matcher", aws.ParseMatcher)
+	certificateFormat       = attrs.NewFormat("certificate ARN", aws.ParseCertificateARN)
 	probePortFormat         = attrs.NewFormat("port", parseProbePort)
 )
 
@@ -93,7 +95,7 @@ func (*bindingResource) Schema(ctx context.Context, _ resource.SchemaRequest, re
 			},
 			"protocol": choice(listenerProtocolFormat, aws.TCP, "`TCP`, `UDP`, `TCP_UDP`, or `TLS`, which ends at the load balancer."),
 			"service": schema.StringAttribute{
-				MarkdownDescription: describeService + " A change keeps the listener and the target group.",
+				MarkdownDescription: describeService + " A change keeps the listener and the target group. Across namespaces, the port has no targets for a moment.",
 				Required:            true, Validators: attrs.ServiceName.Required(), PlanModifiers: attrs.ServiceName.Updates(),
 			},
 			"service_port": schema.StringAttribute{
@@ -112,7 +114,7 @@ func (*bindingResource) Schema(ctx context.Context, _ resource.SchemaRequest, re
 				Optional:            true, Computed: true,
 				Validators: bindingControllerFormat.Optional(), PlanModifiers: bindingControllerFormat.Updates(),
 			},
-			"certificate_arn": optionalString(textFormat, "The default certificate of a `TLS` listener."),
+			"certificate_arn": optionalString(certificateFormat, "The default certificate of a `TLS` listener."),
 			"ssl_policy":      optionalString(textFormat, "The security policy of a `TLS` listener. If it is left out, AWS chooses."),
 			"health_check":    healthCheckAttribute(),
 			"tags": schema.MapAttribute{
@@ -126,7 +128,7 @@ func (*bindingResource) Schema(ctx context.Context, _ resource.SchemaRequest, re
 			},
 			"force_destroy": schema.BoolAttribute{
 				MarkdownDescription: "For a cluster that is already gone: a destroy removes the listener and the target group even if the " +
-					"TargetGroupBinding cannot be deleted. Apply it before the destroy. Defaults to `false`.",
+					"TargetGroupBinding cannot be deleted, or others still have targets in it. Apply it before the destroy. Defaults to `false`.",
 				Optional: true, Computed: true, Default: booldefault.StaticBool(false),
 			},
 
@@ -172,7 +174,7 @@ func healthCheckAttribute() schema.SingleNestedAttribute {
 			"protocol":            optionalString(probeProtocolFormat, "`TCP`, `HTTP` or `HTTPS`. Defaults to `HTTP` with a `path` or a `matcher`, and otherwise to `TCP`."),
 			"port":                optionalString(probePortFormat, "The targets' port to probe. Defaults to `traffic-port`."),
 			"path":                optionalString(textFormat, "The path to ask for. Defaults to `/`."),
-			"matcher":             optionalString(textFormat, "The status codes that mean healthy. Defaults to `200-399`."),
+			"matcher":             optionalString(matcherFormat, "The status codes that mean healthy, as a list such as `200,204` or a range. Defaults to `200-399`."),
 			"interval":            number(5, 300, "Seconds between probes; 30 by default."),
 			"timeout":             number(2, 120, "Seconds to wait for an answer; by default 6 for HTTP and otherwise 10, and less than the interval."),
 			"healthy_threshold":   number(2, 10, "Successes in a row that make a target healthy; 5 by default."),

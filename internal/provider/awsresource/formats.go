@@ -17,6 +17,8 @@ var (
 	referenceFormat     = attrs.NewFormat("load balancer", aws.ParseReference)
 	nameFormat          = attrs.NewFormat("load balancer name", func(text string) (string, error) { return text, aws.CheckName(text) })
 	textFormat          = attrs.NewFormat("value", func(text string) (string, error) { return text, nil })
+	clusterFormat       = attrs.NewFormat("cluster name", aws.ParseClusterName)
+	elasticIPFormat     = attrs.NewFormat("IP address", aws.ParseElasticIP)
 	subnetFormat        = attrs.NewFormat("subnet ID", aws.SubnetID.Parse)
 	allocationFormat    = attrs.NewFormat("allocation ID", aws.AllocationID.Parse)
 	securityGroupFormat = attrs.NewFormat("security group ID", aws.SecurityGroupID.Parse)

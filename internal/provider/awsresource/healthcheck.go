@@ -24,7 +24,7 @@ func decodeHealthCheck(object types.Object) aws.HealthCheck {
 		Protocol:           probeProtocolFormat.Value(stringField(object, "protocol")),
 		Port:               probePortFormat.Value(stringField(object, "port")),
 		Path:               attrs.Text(stringField(object, "path")),
-		Matcher:            attrs.Text(stringField(object, "matcher")),
+		Matcher:            matcherFormat.Value(stringField(object, "matcher")),
 		IntervalSeconds:    numberField(object, "interval").ValueInt32(),
 		TimeoutSeconds:     numberField(object, "timeout").ValueInt32(),
 		HealthyThreshold:   numberField(object, "healthy_threshold").ValueInt32(),

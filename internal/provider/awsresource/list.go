@@ -32,8 +32,10 @@ func listSchema(description string) schema.Schema {
 	return schema.Schema{
 		MarkdownDescription: description,
 		Attributes: map[string]schema.Attribute{
-			"cluster_name": schema.StringAttribute{Optional: true, MarkdownDescription: "Only load balancers that a controller of this cluster holds."},
-			"vpc_id":       schema.StringAttribute{Optional: true, MarkdownDescription: "Only load balancers in this VPC."},
+			"cluster_name": schema.StringAttribute{
+				Optional: true, Validators: clusterFormat.Optional(), MarkdownDescription: "Only load balancers that a controller of this cluster holds.",
+			},
+			"vpc_id": schema.StringAttribute{Optional: true, MarkdownDescription: "Only load balancers in this VPC."},
 		},
 	}
 }
@@ -93,7 +95,7 @@ func (c *configured) listed(ctx context.Context, req list.ListRequest) (*aws.Cli
 	if diags.HasError() {
 		return nil, nil, diags
 	}
-	found, err := client.Matching(ctx, aws.Selector{Cluster: attrs.Text(filter.ClusterName)}, snapshot.Shared)
+	found, err := client.Matching(ctx, aws.Selector{Cluster: clusterFormat.Value(filter.ClusterName)}, snapshot.Shared)
 	diags.Append(attrs.Errors("Cannot list the load balancers", err)...)
 	vpcID := attrs.Text(filter.VPCID)
 	return client, slices.DeleteFunc(found, func(lb aws.LoadBalancer) bool { return vpcID != "" && !strings.EqualFold(lb.VPCID, vpcID) }), diags

@@ -165,7 +165,7 @@ func (r *loadBalancerResource) Update(ctx context.Context, req resource.UpdateRe
 	case err == nil:
 		state = plan.applied(observeAfterWrite(limited, client, lb, request, &resp.Diagnostics))
 	case lb.ARN != "":
-		state = state.interrupted(plan, lb)
+		state = state.interrupted(plan, outcome.Gained(request.Desired), lb)
 	}
 	resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
 }

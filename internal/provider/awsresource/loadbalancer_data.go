@@ -53,7 +53,7 @@ func (m loadBalancerDataModel) selector() aws.Selector {
 		Reference: cmp.Or(referenceFormat.Value(m.ARN), referenceFormat.Value(m.ID)),
 		Name:      attrs.Text(m.Name),
 		Address:   attrs.Address.Value(m.IPAddress),
-		Cluster:   attrs.Text(m.ClusterName),
+		Cluster:   clusterFormat.Value(m.ClusterName),
 		Service:   attrs.ServiceName.Value(m.Service),
 		Bindings:  true,
 	}
@@ -87,7 +87,7 @@ func (*loadBalancerDataSource) Schema(ctx context.Context, _ datasource.SchemaRe
 		"id":           filter(referenceFormat.Optional(), "The same as `arn`."),
 		"arn":          filter(referenceFormat.Optional(), describeARN+" To look one up, its DNS name works too."),
 		"name":         filter(nameFormat.Optional(), "The load balancer's name."),
-		"cluster_name": filter(nil, describeClusterName+" It narrows `service` where clusters share a region."),
+		"cluster_name": filter(clusterFormat.Optional(), describeClusterName+" It narrows `service` where clusters share a region."),
 		"ip_address": schema.StringAttribute{
 			MarkdownDescription: "An address that the load balancer answers on.", Optional: true, Validators: attrs.Address.Optional(),
 		},

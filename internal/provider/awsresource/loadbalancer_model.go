@@ -3,6 +3,7 @@ package awsresource
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
@@ -78,7 +79,7 @@ func (m loadBalancerModel) written() aws.Spec {
 	}
 	if !m.LendTo.IsNull() {
 		spec.LendTo = &aws.Loan{
-			Cluster: attrs.Text(stringField(m.LendTo, fieldCluster)),
+			Cluster: clusterFormat.Value(stringField(m.LendTo, fieldCluster)),
 			Service: attrs.ServiceName.Value(stringField(m.LendTo, fieldService)),
 		}
 	}
@@ -200,25 +201,25 @@ func (m loadBalancerModel) applied(seen aws.Observation) loadBalancerModel {
 	return found
 }
 
-// interrupted is the state after an update that failed part way: what was
-// declared before or now, as far as the load balancer has it.
-func (m loadBalancerModel) interrupted(plan loadBalancerModel, lb aws.LoadBalancer) loadBalancerModel {
-	mappings := decodeMappings(m.SubnetMappings)
-	before := m.written()
-	for _, mapping := range plan.written().Mappings {
+// interrupted is the state after an update that failed part way: what was declared
+// before, as far as the load balancer has it, and what the update gained.
+func (m loadBalancerModel) interrupted(plan loadBalancerModel, gained aws.Spec, lb aws.LoadBalancer) loadBalancerModel {
+	mappings, before := decodeMappings(m.SubnetMappings), m.written()
+	for _, mapping := range gained.Mappings {
 		if !slices.ContainsFunc(before.Mappings, func(other aws.Mapping) bool { return other.SubnetID == mapping.SubnetID }) {
 			mappings[mapping.SubnetID] = mappingModel{}
 		}
 	}
 	m.SubnetMappings = mappings.encode()
-
-	// A value that the update did not get to set is still somebody else's.
-	tags := before.Tags
-	for key, value := range attrs.TextMap(plan.Tags) {
-		if have, ok := lb.Tags[key]; ok && have == value {
-			tags[key] = value
-			m.Tags = attrs.StringMap(tags)
-		}
+	if len(gained.Tags) > 0 {
+		maps.Copy(before.Tags, gained.Tags)
+		m.Tags = attrs.StringMap(before.Tags)
+	}
+	if len(gained.SecurityGroups) > 0 {
+		m.SecurityGroups = attrs.StringSet(slices.Compact(slices.Sorted(slices.Values(slices.Concat(before.SecurityGroups, gained.SecurityGroups)))))
+	}
+	if gained.LendTo != nil {
+		m.LendTo = plan.LendTo
 	}
 	return m.refreshed(lb)
 }

@@ -31,8 +31,8 @@ func (*loadBalancerResource) Schema(ctx context.Context, _ resource.SchemaReques
 			"A `moved` block takes over an `aws_lb`.",
 		Attributes: map[string]schema.Attribute{
 			"name": schema.StringAttribute{
-				MarkdownDescription: "The name to create the load balancer with: up to 32 letters, digits and hyphens. " +
-					"An adopted one keeps its own. A change replaces the load balancer, unless it is adopted.",
+				MarkdownDescription: "The name to create the load balancer with: up to 32 letters, digits and inner hyphens, " +
+					"not starting with `internal-`. An adopted one keeps its own. A change replaces the load balancer, unless it is adopted.",
 				Required: true, Validators: nameFormat.Required(), PlanModifiers: nameFormat.Updates(),
 			},
 			"subnet_mappings": schema.MapNestedAttribute{
@@ -43,7 +43,7 @@ func (*loadBalancerResource) Schema(ctx context.Context, _ resource.SchemaReques
 					mapvalidator.SizeAtLeast(1), mapvalidator.NoNullValues(), mapvalidator.KeysAre(subnetFormat.Required()...),
 				},
 				NestedObject: schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
-					fieldPublicIP: mappingField(attrs.Address,
+					fieldPublicIP: mappingField(elasticIPFormat,
 						"An Elastic IP of this account, by its address. Give this or `allocation_id`; the other is filled in."),
 					fieldAllocationID: mappingField(allocationFormat, "An Elastic IP, by its allocation ID."),
 					fieldPrivateIP:    mappingField(attrs.Address, "An address in the subnet, for an internal load balancer."),
@@ -62,7 +62,8 @@ func (*loadBalancerResource) Schema(ctx context.Context, _ resource.SchemaReques
 			},
 			"security_groups": schema.SetAttribute{
 				MarkdownDescription: "IDs of security groups to attach, beside any that others attach. Leaving the argument out leaves them all as they are. " +
-					"AWS never gives one to a load balancer that was created with none, so adding the first replaces it.",
+					"AWS never gives one to a load balancer that was created with none, so adding the first replaces one of Terraform's own, " +
+					"and is refused on a controller's.",
 				Optional: true, ElementType: types.StringType,
 				Validators: []validator.Set{setvalidator.ValueStringsAre(securityGroupFormat.Optional()...)},
 			},
@@ -76,8 +77,8 @@ func (*loadBalancerResource) Schema(ctx context.Context, _ resource.SchemaReques
 				Optional: true,
 				Attributes: map[string]schema.Attribute{
 					fieldCluster: schema.StringAttribute{
-						MarkdownDescription: "The controller's `--cluster-name`.",
-						Required:            true, Validators: textFormat.Required(), PlanModifiers: textFormat.Updates(),
+						MarkdownDescription: "The controller's `--cluster-name`, or the ARN of an EKS cluster of that name.",
+						Required:            true, Validators: clusterFormat.Required(), PlanModifiers: clusterFormat.Updates(),
 					},
 					fieldService: schema.StringAttribute{
 						MarkdownDescription: "The Service, as `namespace/name`. It need not exist yet.",

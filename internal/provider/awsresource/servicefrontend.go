@@ -1,6 +1,7 @@
 package awsresource
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,7 +51,7 @@ func newServiceFrontendIdentity(cluster string, name service.Name) serviceFronte
 }
 
 func (i serviceFrontendIdentity) selector() aws.Selector {
-	return aws.Selector{Cluster: attrs.Text(i.ClusterName), Service: attrs.ServiceName.Value(i.Service)}
+	return aws.Selector{Cluster: clusterFormat.Value(i.ClusterName), Service: attrs.ServiceName.Value(i.Service)}
 }
 
 // canonical is the same however the arguments are spelled, as an identity must be.
@@ -75,7 +76,7 @@ func (*serviceFrontendResource) Metadata(_ context.Context, req resource.Metadat
 }
 
 const (
-	describeClusterName = "The cluster's name, as the controller puts it in its tags."
+	describeClusterName = "The cluster's name, as the controller puts it in its tags, or an EKS cluster's ARN."
 	describeService     = "The Service, as `namespace/name`."
 )
 
@@ -87,7 +88,7 @@ func (*serviceFrontendResource) Schema(ctx context.Context, _ resource.SchemaReq
 			"It never changes or deletes anything.",
 		Attributes: withFrontendResults(map[string]schema.Attribute{
 			"cluster_name": schema.StringAttribute{
-				MarkdownDescription: describeClusterName, Required: true, Validators: textFormat.Required(), PlanModifiers: textFormat.Replaces(),
+				MarkdownDescription: describeClusterName, Required: true, Validators: clusterFormat.Required(), PlanModifiers: clusterFormat.Replaces(),
 			},
 			"service": schema.StringAttribute{
 				MarkdownDescription: describeService + " It need not exist yet.",
@@ -173,8 +174,10 @@ func (r *serviceFrontendResource) Read(ctx context.Context, req resource.ReadReq
 func (m serviceFrontendModel) find(ctx context.Context, client *aws.Client, diags *diag.Diagnostics) (aws.LoadBalancer, error) {
 	known := referenceFormat.Value(m.ARN)
 	lb, err := client.Find(ctx, m.selector(), snapshot.Shared)
-	if errors.Is(err, aws.ErrNotFound) && known.Region != client.Region() {
-		return client.LoadBalancer(ctx, known, snapshot.Shared) // This names the regions, in place of "gone".
+	if errors.Is(err, aws.ErrNotFound) {
+		// In another region or account it is not gone, and asking for the ARN says so.
+		_, elsewhere := client.LoadBalancer(ctx, known, snapshot.Shared)
+		return lb, cmp.Or(elsewhere, err)
 	}
 	if !errors.Is(err, aws.ErrAmbiguous) {
 		return lb, err

@@ -34,15 +34,15 @@ func (w witness) Nodes(ctx context.Context) ([]service.Node, error) {
 	return w.clients.Witness().Nodes(ctx)
 }
 
-// BoundServices only ever adds claims, so a cluster that cannot say adds none.
-func (w witness) BoundServices(ctx context.Context) map[aws.ARN]service.Name {
+// BoundServices counts a Service that cannot be seen as live.
+func (w witness) BoundServices(ctx context.Context) (map[aws.ARN]service.Name, error) {
 	client, err := w.clients.Cluster(ctx)
 	if err != nil {
-		return nil
+		return nil, err
 	}
 	bindings, err := client.Bindings(ctx)
 	if err != nil {
-		return nil
+		return nil, err
 	}
 	census := client.FreshCensus(ctx)
 	bound := map[aws.ARN]service.Name{}
@@ -51,5 +51,5 @@ func (w witness) BoundServices(ctx context.Context) map[aws.ARN]service.Name {
 			bound[aws.ARN(binding.TargetGroupARN)] = binding.Service()
 		}
 	}
-	return bound
+	return bound, nil
 }
