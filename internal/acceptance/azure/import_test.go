@@ -44,7 +44,7 @@ func TestImportInEachForm(t *testing.T) {
 		loadBalancer:    {"id": w.public},
 	}
 	if !story.IsTofu() {
-		sources[name(byIdentity)] = args{"identity": args{"load_balancer_id": w.public, "ip_address": byIdentity.Address}}
+		sources[name(byIdentity)] = args{"identity": args{"load_balancer_id": w.public, "address": byIdentity.Address}}
 		services = append(services, byIdentity)
 	}
 

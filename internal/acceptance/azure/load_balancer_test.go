@@ -151,7 +151,7 @@ func TestUnmanagedRemoveTakesOnlyWhatThePlanListed(t *testing.T) {
 	}
 	w.equal("the reason names the rule", naming("LEGACY-?").Matches(cli.Diagnostic{Detail: w.entry(got, "frontend", "legacy-1")["reason"]}), true)
 
-	workspace.Config(block(loadBalancer, arguments.with(args{"unmanaged": "remove", "allow_aks_writes": true})) + siblingBlock).Plan().Does(does(loadBalancer, "update"))
+	workspace.Config(block(loadBalancer, arguments.with(args{"unmanaged": "remove"})) + siblingBlock).Plan().Does(does(loadBalancer, "update"))
 	w.equal("the plan shows the frontend", naming(`"hand-made"`).Matches(cli.Diagnostic{Detail: workspace.Text("show", "saved.tfplan")}), true)
 	w.azure.Hand.Add(w.public, arm.Frontends, w.publicFrontend("after-the-plan"))
 	w.azure.Hand.Add(w.public, arm.Rules, arm.Rule("late-rule", arm.ChildID(w.public, arm.Frontends, "claimed-late"), 80))

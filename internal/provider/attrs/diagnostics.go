@@ -40,12 +40,12 @@ func convert(summary string, err error, planning bool) diag.Diagnostics {
 		refused, ok := errors.AsType[*refusal.Error](part)
 		switch {
 		case !ok:
-			diags.AddError(summary, sentence(part.Error()))
+			diags.AddError(summary, Sentence(part.Error()))
 		case planning && refused.Live:
 			detail := paragraphs(refused.Detail, refused.Cure, "The apply will fail unless this changes first.")
 			diags.Append(at(refused.Argument, diag.NewWarningDiagnostic(refused.Summary, detail)))
 		default:
-			detail := paragraphs(sentence(refused.Detail), refused.Cure)
+			detail := paragraphs(Sentence(refused.Detail), refused.Cure)
 			diags.Append(at(refused.Argument, diag.NewErrorDiagnostic(refused.Summary, detail)))
 		}
 	}
@@ -77,9 +77,9 @@ func paragraphs(texts ...string) string {
 	return strings.Join(kept, "\n\n")
 }
 
-// sentence ends a Go error's text with a full stop, and capitalizes its first
+// Sentence ends a Go error's text with a full stop, and capitalizes its first
 // word unless that is a name.
-func sentence(text string) string {
+func Sentence(text string) string {
 	word, _, _ := strings.Cut(text, " ")
 	if word != "" && strings.Trim(word, "abcdefghijklmnopqrstuvwxyz") == "" {
 		text = strings.ToUpper(text[:1]) + text[1:]

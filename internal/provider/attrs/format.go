@@ -128,7 +128,7 @@ func (v formatValidator[T]) ValidateString(_ context.Context, req validator.Stri
 		resp.Diagnostics.AddAttributeError(req.Path, "Invalid "+v.format.Noun, "The value is empty. Is a variable unset?")
 	default:
 		if _, err := v.format.Parse(text); err != nil {
-			resp.Diagnostics.AddAttributeError(req.Path, "Invalid "+v.format.Noun, sentence(err.Error()))
+			resp.Diagnostics.AddAttributeError(req.Path, "Invalid "+v.format.Noun, Sentence(err.Error()))
 		}
 	}
 }

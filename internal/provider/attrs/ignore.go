@@ -111,6 +111,6 @@ func (v ignoreRuleValidator) MarkdownDescription(ctx context.Context) string {
 
 func (ignoreRuleValidator) ValidateObject(_ context.Context, req validator.ObjectRequest, resp *validator.ObjectResponse) {
 	if err := ignoreRule(req.ConfigValue).Validate(); err != nil {
-		resp.Diagnostics.AddAttributeError(req.Path.AtName("address"), "Invalid ignore rule", sentence(err.Error()))
+		resp.Diagnostics.AddAttributeError(req.Path.AtName("address"), "Invalid ignore rule", Sentence(err.Error()))
 	}
 }

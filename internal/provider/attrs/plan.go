@@ -23,7 +23,13 @@ func Settle(req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) b
 	return true
 }
 
-// couldBecome reports whether planned equals prior wherever planned is known.
+// CouldBecome reports whether planned equals prior wherever planned is known.
+func CouldBecome(ctx context.Context, planned, prior attr.Value) bool {
+	rawPlanned, errPlanned := planned.ToTerraformValue(ctx)
+	rawPrior, errPrior := prior.ToTerraformValue(ctx)
+	return errPlanned == nil && errPrior == nil && couldBecome(rawPlanned, rawPrior)
+}
+
 func couldBecome(planned, prior tftypes.Value) bool {
 	if !planned.IsKnown() {
 		return true

@@ -1,0 +1,177 @@
+package azureresource
+
+import (
+	"context"
+	"errors"
+
+	"github.com/hashicorp/terraform-plugin-framework-timeouts/datasource/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/provider/attrs"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/provider/clients"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+)
+
+var (
+	_ datasource.DataSourceWithConfigure      = (*frontendDataSource)(nil)
+	_ datasource.DataSourceWithValidateConfig = (*frontendDataSource)(nil)
+)
+
+type frontendDataSource struct {
+	provider configured
+}
+
+type frontendDataModel struct {
+	sightingModel
+
+	Group        types.String   `tfsdk:"resource_group_name"`
+	Service      types.String   `tfsdk:"service"`
+	Family       types.String   `tfsdk:"ip_family"`
+	Wait         types.Bool     `tfsdk:"wait"`
+	AllowMissing types.Bool     `tfsdk:"allow_missing"`
+	Timeouts     timeouts.Value `tfsdk:"timeouts"`
+
+	Exists    types.Bool   `tfsdk:"exists"`
+	PrefixID  types.String `tfsdk:"public_ip_prefix_id"`
+	Zones     types.Set    `tfsdk:"zones"`
+	Retain    types.String `tfsdk:"retain"`
+	Services  types.List   `tfsdk:"services"`
+	Ownership types.List   `tfsdk:"ownership"`
+}
+
+func (*frontendDataSource) Metadata(_ context.Context, req datasource.MetadataRequest, resp *datasource.MetadataResponse) {
+	resp.TypeName = req.ProviderTypeName + "_azure_frontend"
+}
+
+func (d *frontendDataSource) Configure(_ context.Context, req datasource.ConfigureRequest, _ *datasource.ConfigureResponse) {
+	d.provider.clients = clients.From(req.ProviderData)
+}
+
+func (*frontendDataSource) Schema(ctx context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
+	resp.Schema = schema.Schema{
+		MarkdownDescription: "One frontend of an Azure load balancer, by its Service, its address or its ID. " +
+			"A data source turns unknown whenever something that it depends on changes; `lbfrontend_azure_service_frontend` does not.",
+		Attributes: map[string]schema.Attribute{
+			"id":                  settledString(frontendID, "The frontend's ARM ID. Give exactly one of this, `service` and `ip_address`."),
+			"service":             optionalString(attrs.ServiceName, "The Service that the frontend serves, as `namespace/name`."),
+			"ip_address":          settledString(attrs.Address, "The frontend's public or private address."),
+			"resource_group_name": optionalString(groupName, "The resource group in which to look for `service` or `ip_address`."),
+			"load_balancer_id":    settledString(loadBalancerID, "The frontend's load balancer. Give it in place of `resource_group_name` to look only there."),
+			"ip_family":           optionalString(attrs.Family, "`IPv4` or `IPv6`: one half of a dual-stack Service."),
+			"wait":                schema.BoolAttribute{MarkdownDescription: "Whether to wait until the frontend exists.", Optional: true},
+			"allow_missing": schema.BoolAttribute{
+				MarkdownDescription: "Whether to set `exists` to `false`, rather than fail, if no frontend matches. With `wait`, that happens at the timeout.",
+				Optional:            true,
+			},
+
+			"exists":               schema.BoolAttribute{MarkdownDescription: "Whether a frontend matches. If none does, the other results are null.", Computed: true},
+			"name":                 computedString("The frontend's name."),
+			"public_ip_address_id": computedString("The ID of the frontend's public IP, if it has one."),
+			"public_ip_prefix_id":  computedString("The ID of the frontend's public IP prefix, if it has one."),
+			"subnet_id":            computedString("The ID of the frontend's subnet, if it is private."),
+			"zones":                schema.SetAttribute{MarkdownDescription: "The availability zones of a private frontend.", Computed: true, ElementType: types.StringType},
+			"retain":               computedString("What would outlive the frontend's Services: `none`, `address` or `frontend`."),
+			"services":             servicesAttribute(),
+			"service_annotations":  claimAttributes()["service_annotations"],
+			"ownership":            attrs.OwnershipAttribute(),
+		},
+		Blocks: map[string]schema.Block{"timeouts": timeouts.BlockWithOpts(ctx, timeouts.Opts{
+			ReadDescription: "How long to allow for the lookup, and to `wait`, such as `90s` or `1h`. Defaults to `20m`.",
+		})},
+	}
+}
+
+func (*frontendDataSource) ValidateConfig(ctx context.Context, req datasource.ValidateConfigRequest, resp *datasource.ValidateConfigResponse) {
+	var config frontendDataModel
+	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); resp.Diagnostics.HasError() {
+		return
+	}
+	switch {
+	case !couldBeOne(config.ID, config.Service, config.IPAddress):
+		resp.Diagnostics.AddAttributeError(path.Root("service"), "Unclear which frontend is meant", "Give exactly one of id, service and ip_address.")
+	case isUnset(config.ID) && !couldBeOne(config.Group, config.LoadBalancerID):
+		resp.Diagnostics.AddAttributeError(path.Root("resource_group_name"), "Unclear where to look",
+			"With service or ip_address, give exactly one of resource_group_name and load_balancer_id.")
+	}
+}
+
+// couldBeOne reports whether exactly one of the values is set, or may be once all are known.
+func couldBeOne(values ...types.String) bool {
+	var set, unknown int
+	for _, value := range values {
+		if value.IsUnknown() {
+			unknown++
+		} else if !isUnset(value) {
+			set++
+		}
+	}
+	return set == 1 || set == 0 && unknown > 0
+}
+
+func (d *frontendDataSource) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
+	const failed = "Cannot read the frontend"
+	var model frontendDataModel
+	resp.Diagnostics.Append(req.Config.Get(ctx, &model)...)
+	ctx, cancel := attrs.WithTimeout(ctx, model.Timeouts.Read, defaultTimeout, &resp.Diagnostics)
+	defer cancel()
+	conn, ok := d.provider.connect(ctx, noIgnore, &resp.Diagnostics)
+	if !ok {
+		return
+	}
+
+	found, err := conn.lookUp(ctx, model)
+	model.Exists = types.BoolValue(err == nil)
+	missing, _ := errors.AsType[*refusal.Error](err)
+	switch {
+	case err == nil:
+		model = model.found(found, conn.ignore)
+	case errors.Is(err, azure.ErrNoFrontend) && model.AllowMissing.ValueBool():
+		err = nil
+	case errors.Is(err, azure.ErrNoFrontend) && !model.Wait.ValueBool():
+		missing.Cure = "Set wait to wait for it, or allow_missing to carry on without it. " + missing.Cure
+	}
+	if resp.Diagnostics.Append(attrs.Errors(failed, err)...); err == nil {
+		resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
+	}
+}
+
+func (c connection) lookUp(ctx context.Context, m frontendDataModel) (azure.Found, error) {
+	query := azure.Query{
+		Frontend: frontendID.Value(m.ID), LoadBalancer: loadBalancerID.Value(m.LoadBalancerID), IP: attrs.Address.Value(m.IPAddress),
+		Service: attrs.ServiceName.Value(m.Service), Family: attrs.Family.Value(m.Family), Argument: refusal.At("service"),
+	}
+	switch {
+	case !query.Frontend.IsZero():
+		query.Argument = refusal.At("id")
+	case query.IP.IsValid():
+		query.Argument = refusal.At("ip_address")
+	}
+	if query.Frontend.IsZero() && query.LoadBalancer.IsZero() {
+		var err error
+		if query.Group, err = c.group(m.Group); err != nil {
+			return azure.Found{}, err
+		}
+	}
+	if m.Wait.ValueBool() {
+		return c.Await(ctx, query)
+	}
+	return c.Find(ctx, query, snapshot.Fresh)
+}
+
+func (m frontendDataModel) found(found azure.Found, ignore ownership.IgnoreRules) frontendDataModel {
+	claim, status := found.Standing()
+	m.sightingModel = m.seen(claim, status)
+	m.PrefixID = attrs.StringOrNull(claim.Address.Prefix.String())
+	m.Zones = attrs.StringSet(claim.Address.Zones)
+	m.Retain = types.StringValue(string(status.Retain))
+	m.Services = attrs.StringList(service.Strings(status.Services))
+	m.Ownership = attrs.Ownership(ownership.Classify(status.Entries, ownership.Intent{Ignore: ignore}))
+	return m
+}

@@ -1,0 +1,60 @@
+package azureresource
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/provider/attrs"
+)
+
+func (*loadBalancerResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+	var config loadBalancerModel
+	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); resp.Diagnostics.HasError() {
+		return
+	}
+	declarable := func(kind ownership.Kind) func(string) error {
+		return func(name string) error { return azure.CheckDeclarable(kind, name) }
+	}
+	atPools := func(string) path.Path { return path.Root("backend_pools") }
+	resp.Diagnostics.Append(slices.Concat(
+		validateKeys(slices.Sorted(maps.Keys(config.Tags.Elements())), path.Root("tags").AtMapKey, declarable(ownership.Tag)),
+		validateKeys(slices.Sorted(slices.Values(attrs.Texts(config.Pools))), atPools, declarable(ownership.Pool)),
+		validateKeys(slices.Sorted(maps.Keys(config.Frontends.Elements())), path.Root("frontends").AtMapKey, declarable(ownership.Frontend)),
+		validateFrontends(ctx, claimObjects.decodeMap(ctx, config.Frontends)),
+	)...)
+}
+
+func validateFrontends(ctx context.Context, frontends map[string]claimModel) (diags diag.Diagnostics) {
+	byAddress, byPrivacy := map[string]string{}, map[bool]string{}
+	for _, key := range slices.Sorted(maps.Keys(frontends)) {
+		frontend, at := frontends[key], path.Root("frontends").AtMapKey(key)
+		problems := frontend.validate(ctx, at)
+		diags.Append(problems...)
+		address := frontend.address()
+		if problems.HasError() || !address.IsPrivate() && address.Key() == "" {
+			continue
+		}
+		if other, mixed := byPrivacy[!address.IsPrivate()]; mixed {
+			diags.AddAttributeError(at, "Public and private frontends cannot share a load balancer",
+				fmt.Sprintf("Of frontends %q and %q, one is public and one private. Declare a load balancer for each kind.", other, key))
+			continue
+		}
+		byPrivacy[address.IsPrivate()] = key
+		if address.IsPrivate() && !address.Private.IsValid() {
+			continue
+		}
+		if other, twice := byAddress[address.Key()]; twice {
+			diags.AddAttributeError(at, "Duplicate address", fmt.Sprintf("Frontends %q and %q both have %s. Keep one, with the rules of both.", other, key, address))
+		}
+		byAddress[address.Key()] = key
+	}
+	return diags
+}
