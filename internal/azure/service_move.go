@@ -24,46 +24,50 @@ func (c *Client) CheckServiceMove(ctx context.Context, svc service.Service, addr
 	}
 	move := serviceMove{estate: all, svc: svc, census: c.census(ctx, freshness), nodes: group}
 	for _, addr := range addresses {
-		lb, destination, refused := move.destination(addr)
-		if refused == nil && destination != nil {
-			refused = move.checkPorts(lb, destination, addr)
-		}
-		if refused == nil {
-			refused = move.checkOwnFrontend(addr, destination)
-		}
-		if refused == nil && destination == nil {
-			if refused, err = c.checkPrivateMove(ctx, move, addr, freshness); err != nil {
-				return err
-			}
-		}
-		if refused != nil {
+		err := c.checkMoveTo(ctx, move, addr, freshness)
+		if refused, ok := errors.AsType[*refusal.Error](err); ok {
 			refused.Argument, refused.Live = refusal.At("addresses"), true
-			return refused
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
+func (c *Client) checkMoveTo(ctx context.Context, move serviceMove, addr netip.Addr, freshness snapshot.Freshness) error {
+	lb, destination, err := move.destination(addr)
+	if err != nil {
+		return err
+	}
+	if err := move.checkOwnFrontend(addr, destination); err != nil {
+		return err
+	}
+	if destination != nil {
+		return move.checkPorts(lb, destination, addr)
+	}
+	return c.checkPrivateMove(ctx, move, addr, freshness)
+}
+
 // checkPrivateMove checks an address against the subnet of the Service's present private frontend.
 // For a Service that has none, only the controller's configuration says which subnet it will use.
-func (c *Client) checkPrivateMove(ctx context.Context, move serviceMove, addr netip.Addr, freshness snapshot.Freshness) (*refusal.Error, error) {
+func (c *Client) checkPrivateMove(ctx context.Context, move serviceMove, addr netip.Addr, freshness snapshot.Freshness) error {
 	for lb, own := range move.ownFrontends(addr) {
 		if !own.Address.IsPrivate() {
 			continue
 		}
 		found, err := c.snapshots.subnet.get(ctx, own.Address.Subnet, freshness)
 		if err != nil {
-			return nil, unreadable(err)
+			return unreadable(err)
 		}
 		claim := Claim{Address: Address{Subnet: found.id, Private: addr, Family: own.Address.Family}}
 		_, err = placement{client: c, view: NewView(lb, move.ips, move.census), claim: claim, subnet: found}.check(ctx)
 		if refused, ok := errors.AsType[*refusal.Error](err); ok {
 			refused.Cure = "Choose a free address in that subnet. The highest ones are the safest from dynamic allocation."
-			return refused, nil
 		}
-		return nil, err
+		return err
 	}
-	return nil, nil //nolint:nilnil // nothing stands in the way
+	return nil
 }
 
 type serviceMove struct {
@@ -87,7 +91,7 @@ func (m serviceMove) liveOwner(part *Part) bool {
 }
 
 // destination returns the cluster's frontend that has the address already, if any.
-func (m serviceMove) destination(addr netip.Addr) (*LoadBalancer, *Part, *refusal.Error) {
+func (m serviceMove) destination(addr netip.Addr) (*LoadBalancer, *Part, error) {
 	ip := m.byAddress[addr]
 	if ip == nil {
 		for _, lb := range m.lbs {
@@ -117,7 +121,7 @@ func (m serviceMove) destination(addr netip.Addr) (*LoadBalancer, *Part, *refusa
 }
 
 // checkPorts passes the rules of live Services, which the caller can name better and can wait for.
-func (m serviceMove) checkPorts(lb *LoadBalancer, frontend *Part, addr netip.Addr) *refusal.Error {
+func (m serviceMove) checkPorts(lb *LoadBalancer, frontend *Part, addr netip.Addr) error {
 	for _, rule := range lb.Parts(ownership.Rule, ownership.NATRule, ownership.NATPool) {
 		if rule.Used(ownership.Frontend) != frontend.Key || m.liveOwner(rule) {
 			continue
@@ -154,7 +158,7 @@ func (m serviceMove) ownFrontends(addr netip.Addr) iter.Seq2[*LoadBalancer, *Par
 
 // checkOwnFrontend guards the frontend that is named after the Service. The controller repoints it,
 // or drops it for one that exists, with no regard for what else refers to it.
-func (m serviceMove) checkOwnFrontend(addr netip.Addr, destination *Part) *refusal.Error {
+func (m serviceMove) checkOwnFrontend(addr netip.Addr, destination *Part) error {
 	for lb, own := range m.ownFrontends(addr) {
 		other := first(lb.AllParts(), func(part *Part) bool { return part.CloudName != own.CloudName && slices.Contains(part.Uses, own.Key) })
 		switch {
@@ -168,7 +172,7 @@ func (m serviceMove) checkOwnFrontend(addr netip.Addr, destination *Part) *refus
 	return nil
 }
 
-func (m serviceMove) refuseMove(lb *LoadBalancer, own, other *Part, harm string) *refusal.Error {
+func (m serviceMove) refuseMove(lb *LoadBalancer, own, other *Part, harm string) error {
 	summary, user := "The Service's frontend is shared", other.String()
 	if svc, presence := m.census.LookupCloudName(other.CloudName); presence == service.Present {
 		user += " of Service " + svc.Name.String()

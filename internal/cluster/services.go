@@ -68,7 +68,7 @@ func presence(live *Live, err error) (service.Service, service.Presence, error) 
 // permissions get and list is enough.
 func (c *Client) Live(ctx context.Context, name service.Name, freshness snapshot.Freshness) (*Live, error) {
 	if freshness == snapshot.Shared {
-		listed, err := c.listing.Shared(ctx, metav1.NamespaceAll)
+		listed, err := c.widestListing(ctx, name.Namespace, freshness)
 		if !Forbidden(err) {
 			return listed.live[name], err
 		}
@@ -76,7 +76,7 @@ func (c *Client) Live(ctx context.Context, name service.Name, freshness snapshot
 	}
 	live, err := c.services.Fresh(ctx, name)
 	if Forbidden(err) {
-		if listed, listErr := c.listing.Fresh(ctx, metav1.NamespaceAll); listErr == nil {
+		if listed, listErr := c.widestListing(ctx, name.Namespace, freshness); listErr == nil {
 			return listed.live[name], nil
 		}
 	}
@@ -86,10 +86,7 @@ func (c *Client) Live(ctx context.Context, name service.Name, freshness snapshot
 // Visible returns the Services that the caller may list, ordered by name: the whole cluster's, else
 // one namespace's, else none.
 func (c *Client) Visible(ctx context.Context, namespace string, freshness snapshot.Freshness) ([]*Live, error) {
-	listed, err := c.listing.Get(ctx, metav1.NamespaceAll, freshness)
-	if Forbidden(err) {
-		listed, err = c.listing.Get(ctx, namespace, freshness)
-	}
+	listed, err := c.widestListing(ctx, namespace, freshness)
 	if Forbidden(err) {
 		return nil, nil
 	}
@@ -103,8 +100,14 @@ func (c *Client) Visible(ctx context.Context, namespace string, freshness snapsh
 	return all, nil
 }
 
-// Forbidden reports whether the cluster knows the caller and denies the request.
-func Forbidden(err error) bool { return apierrors.IsForbidden(err) }
+// widestListing lists the cluster's Services or, where that is forbidden, the namespace's.
+func (c *Client) widestListing(ctx context.Context, namespace string, freshness snapshot.Freshness) (listing, error) {
+	listed, err := c.listing.Get(ctx, metav1.NamespaceAll, freshness)
+	if Forbidden(err) && namespace != metav1.NamespaceAll {
+		return c.listing.Get(ctx, namespace, freshness)
+	}
+	return listed, err
+}
 
 func (c *Client) listServices(ctx context.Context, namespace string) (listing, error) {
 	var services []service.Service

@@ -2,16 +2,10 @@ package cluster
 
 import (
 	"context"
-	"errors"
-	"io"
-	"net"
-	"net/http"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/fields"
-	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
@@ -55,17 +49,4 @@ func (c *Client) watchForChange(ctx context.Context, name service.Name, seen *Li
 		}
 	}
 	return false
-}
-
-// Transient reports whether a request may succeed if it is simply made again.
-func Transient(err error) bool {
-	if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
-		code := status.Status().Code
-		return code == http.StatusTooManyRequests || code >= http.StatusInternalServerError
-	}
-	if _, ok := errors.AsType[*net.OpError](err); ok {
-		return true
-	}
-	return errors.Is(err, ErrStale) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
-		utilnet.IsTimeout(err) || utilnet.IsProbableEOF(err) || utilnet.IsHTTP2ConnectionLost(err)
 }

@@ -26,8 +26,8 @@ func TestOnAWSAnnotationsPlaceTheAddressesAndTheResourceOnlyVerifies(t *testing.
 	w.Config(declare(dns, "203.0.113.11 203.0.113.10")).Apply().Quiet()
 	equal(t, "hostname", strings.EqualFold(w.State()[resourceDNS]["hostname"], lb.DNSName), true)
 	w.Plan().Empty().Quiet()
-	w.Config(declare(dns, "203.0.113.10 203.0.113.12", impatient)).Apply().
-		Refused(onAddresses(`Requested: 203.0.113.10 and 203.0.113.12\nServed: 203.0.113.10 and 203.0.113.11.*Nothing was written.*re-create the Service`))
+	timesOut(w, func(timeouts string) string { return declare(dns, "203.0.113.10 203.0.113.12", timeouts) },
+		onAddresses(`Requested: 203.0.113.10 and 203.0.113.12\nServed: 203.0.113.10 and 203.0.113.11.*Nothing was written.*re-create the Service`))
 	w.Destroy().Quiet()
 	unwritten()
 }

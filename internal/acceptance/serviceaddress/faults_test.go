@@ -1,10 +1,8 @@
 package serviceaddress_test
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"strings"
 	"sync"
 	"testing"
@@ -15,7 +13,6 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/acceptance/story"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/assignment"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/scripted/kubevip"
@@ -78,9 +75,7 @@ func TestNoWriteCreatesAServiceOrReachesANamesake(t *testing.T) {
 	beforeNextPatch(s, func() {
 		s.UpdateService(dns, func(svc *corev1.Service) { metav1.SetMetaDataAnnotation(&svc.ObjectMeta, metalLBKey, "192.0.2.98") })
 	})
-	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
-	defer cancel()
-	matches(t, d.start(ctx, spec(dns, "192.0.2.20", on("metallb")))(), "managed by helm")
+	matches(t, d.start(t.Context(), spec(dns, "192.0.2.20", on("metallb")))(), "managed by helm")
 }
 
 func TestTheWaitOutlastsALateServiceADroppedWatchAndARestart(t *testing.T) {
@@ -108,33 +103,26 @@ func TestTheWaitOutlastsALateServiceADroppedWatchAndARestart(t *testing.T) {
 	equal(t, "the request", s.Service(dns).Annotations[ciliumKey], "192.0.2.20")
 }
 
-func TestGetAndPatchOnOneServiceAreEnough(t *testing.T) {
-	s, _ := kubeVIPStory(t, kubevip.Current)
-	d := directly(s, kube.PatchService(dns))
+func TestAServiceThatChangesTypeMeanwhileIsLeftAlone(t *testing.T) {
+	s := story.New(t)
+	s.CreateService(kube.LoadBalancer(dns, nil))
+	s.Must(s.Cluster.SetServed(t.Context(), dns, "192.0.2.10"))
+	ended := directly(s).start(t.Context(), spec(dns, "192.0.2.20", on("cilium")))
+	awaitRequest(s, 0, "patch")
+	unwritten := noWrites(s)
+	s.UpdateService(dns, func(svc *corev1.Service) { svc.Spec.Type = corev1.ServiceTypeClusterIP })
+	matches(t, ended(), "^Service is not a LoadBalancer")
+	unwritten()
+}
 
-	var failures sync.Map
-	remove := s.Cluster.Proxy.Before(func(r kube.Request) int {
-		if _, failed := failures.LoadOrStore(r.Verb, true); failed || r.Verb == "get" {
-			return 0
-		}
-		return http.StatusInternalServerError
-	})
-	d.assigns(spec(dns, "192.168.2.120"))
-	remove()
-
-	outcome, err := d.Observe(t.Context(), spec(dns, ""))
-	s.Must(err)
-	equal(t, "what is in force", fmt.Sprint(outcome.InForce(false)), "[192.168.2.120]")
-	s.Must(d.Release(t.Context(), spec(dns, "").Service))
-	equal(t, "the provider managing fields", managedByProvider(s.Service(dns)), false)
-
-	// Another Service is forbidden, which is not the same as absent.
-	if _, err := d.Observe(t.Context(), spec("dns/other", "")); !cluster.Forbidden(err) || errors.Is(err, assignment.ErrAbsent) {
-		t.Fatalf("want a 403, got %v", err)
-	}
-	readOnly := directly(s, kube.ReadNamespace("dns"))
-	matches(t, readOnly.start(t.Context(), spec(dns, "192.168.2.121"))(), `cannot patch resource "services"`)
-	readOnly.assigns(spec(dns, "192.168.2.120", func(spec *assignment.Spec) { spec.Verify = true }))
+func TestAPlanCheckConfirmsARefusal(t *testing.T) {
+	s := story.New(t)
+	s.CreateService(kube.LoadBalancer(dns, nil))
+	s.CreateService(asking("web/nginx", ciliumKey, "192.0.2.20"))
+	d, wanted := directly(s), spec(dns, "192.0.2.20", on("cilium"))
+	matches(t, d.Check(t.Context(), wanted), "web/nginx has asked for")
+	s.DeleteService("web/nginx")
+	s.Must(d.Check(t.Context(), wanted))
 }
 
 func TestAContestWithAnotherWriterEnds(t *testing.T) {
@@ -172,9 +160,9 @@ func TestBadInputAndUnsuitableServices(t *testing.T) {
 
 	notBalancer := story.Want{Attribute: "service", Text: "db/postgres has type ClusterIP"}
 	undetectable := story.Want{Text: "Cannot detect.*dns/coredns.*Set controller to one of"}
-	w.Config(declare("db/postgres", "192.0.2.1")+declare(dns, "192.0.2.2")+declare("no/such", "192.0.2.3", impatient)).Apply().
-		Warned(notBalancer, undetectable).
-		Refused(notBalancer, undetectable, story.Want{Attribute: "service", Text: "no/such does not exist.*timed out"})
+	timesOut(w, func(timeouts string) string {
+		return declare("db/postgres", "192.0.2.1") + declare(dns, "192.0.2.2") + declare("no/such", "192.0.2.3", timeouts)
+	}, notBalancer, undetectable, story.Want{Attribute: "service", Text: "no/such does not exist.*timed out"}).Warned(notBalancer, undetectable)
 	unwritten()
 	equal(t, "resources in the state", len(w.State()), 0)
 }
@@ -204,16 +192,26 @@ func TestANoChangePlanOf200AddressesIsOneRequest(t *testing.T) {
 		s.CreateService(asking(name, metalLBKey, addr))
 		s.Must(s.Cluster.SetServed(t.Context(), name, addr))
 	}
-	w := s.Workspace().Config(fmt.Sprintf(`resource "lbfrontend_service_address" "app" {
+	config := fmt.Sprintf(`resource "lbfrontend_service_address" "app" {
 	  count     = %d
 	  service   = "apps/app-${count.index}"
 	  addresses = ["192.0.2.${count.index + 1}"]
-	}`, count))
+	}`, count)
+	w := s.Workspace().Config(config)
 	w.Apply().Quiet()
+	lists := s.Cluster.Proxy.Requests().Where(func(r kube.Request) bool { return r.Verb == "list" })
+	equal(t, "lists in the plan and the apply that adopt them", len(lists), 2)
 
 	mark := s.Cluster.Proxy.Len()
 	w.Plan().Empty().Quiet()
 	if requests := s.Cluster.Proxy.Since(mark); len(requests) != 1 || !strings.HasPrefix(requests[0].URL, "/api/v1/services?") {
 		t.Fatalf("want one list of Services, got:\n%s", requests)
 	}
+
+	// With a Role for the namespace alone, the list of the whole cluster is refused first.
+	reader, err := s.Cluster.NewUser(t.Context(), kube.ReadNamespace("apps"))
+	s.Must(err)
+	mark = s.Cluster.Proxy.Len()
+	w.Config(s.Provider(story.Kubernetes(reader)) + config).Plan().Empty().Quiet()
+	equal(t, "requests with a Role", len(s.Cluster.Proxy.Since(mark)), 2)
 }

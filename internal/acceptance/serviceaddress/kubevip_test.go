@@ -57,9 +57,10 @@ func TestCurrentKubeVIPMovesTheAddressAndARecreatedServiceIsDrift(t *testing.T) 
 func TestOldKubeVIPFailsWithTheCureUntilItsPodsRestart(t *testing.T) {
 	s, restart := kubeVIPStory(t, kubevip.Old)
 	widenPool(s)
-	w := s.Workspace().Config(declare(dns, "192.168.2.2", impatient))
+	w := s.Workspace()
 
-	w.Apply().Refused(onAddresses(`Requested: 192\.168\.2\.2\nServed: 192\.168\.2\.100.*request stays in place.*before 0\.8\.10.*restart the kube-vip pods`))
+	timesOut(w, func(timeouts string) string { return declare(dns, "192.168.2.2", timeouts) },
+		onAddresses(`Requested: 192\.168\.2\.2\nServed: 192\.168\.2\.100.*request stays in place.*before 0\.8\.10.*restart the kube-vip pods`))
 	equal(t, "the request", s.Service(dns).Annotations[kubeVIPKey], "192.168.2.2")
 	servedNow(s, dns, "192.168.2.100")
 
@@ -67,11 +68,13 @@ func TestOldKubeVIPFailsWithTheCureUntilItsPodsRestart(t *testing.T) {
 	w.Config(declare(dns, "192.168.2.2")).Apply().Does(creates)
 	servedNow(s, dns, "192.168.2.2")
 
-	// This version never corrects status, so the edit stays.
-	for _, status := range [][]string{{"192.168.2.77"}, {"192.168.2.2", "192.168.2.77"}, nil} {
+	// This version never corrects status, so the edit stays. The drift outlasts a refresh that is saved.
+	for _, status := range [][]string{{"192.168.2.77"}, nil, {"192.168.2.2", "192.168.2.77"}} {
 		s.Must(s.Cluster.SetServed(t.Context(), dns, status...))
 		w.Plan().Does(updates)
 	}
+	w.Apply("-refresh-only").OK()
+	w.Plan().Does(updates)
 }
 
 func TestKubeVIPIsSparedTheCollisionsThatItWouldAllow(t *testing.T) {

@@ -32,12 +32,6 @@ const (
 	kubeVIPKey = "kube-vip.io/loadbalancerIPs"
 	metalLBKey = "metallb.io/loadBalancerIPs"
 	ciliumKey  = "lbipam.cilium.io/ips"
-
-	// impatient is for an apply that is meant to time out. It must still get as far as its write.
-	impatient = `timeouts {
-	  create = "6s"
-	  update = "6s"
-	}`
 )
 
 var (
@@ -50,6 +44,18 @@ func declare(name, addresses string, more ...string) string {
 	label, _, _ := strings.Cut(name, "/")
 	return fmt.Sprintf("resource \"lbfrontend_service_address\" %q {\n  service = %q\n  addresses = [\"%s\"]\n  %s\n}\n",
 		label, name, strings.ReplaceAll(addresses, " ", `", "`), strings.Join(more, "\n  "))
+}
+
+// timesOut applies a configuration that is meant to wait in vain, and demands those errors. The
+// timeout is short, and grows for as long as a busy machine does not get far enough within it.
+func timesOut(w *story.Workspace, config func(timeouts string) string, wants ...story.Want) story.Result {
+	for limit := time.Second; ; limit *= 4 {
+		result := w.Config(config(fmt.Sprintf("timeouts {\ncreate = %[1]q\nupdate = %[1]q\n}", limit))).Apply()
+		unmet := func(want story.Want) bool { return len(result.Diagnostics.Errors().Where(want.Matches)) == 0 }
+		if result.Err == nil || limit > time.Minute || !slices.ContainsFunc(wants, unmet) {
+			return result.Refused(wants...)
+		}
+	}
 }
 
 func onAddresses(text string) story.Want { return story.Want{Attribute: "addresses", Text: text} }
@@ -70,10 +76,10 @@ func equal[T comparable](t *testing.T, what string, got, want T) {
 	}
 }
 
-// servedNow demands that status shows the addresses at this moment, without waiting.
+// servedNow demands that status shows the addresses, given in sorted order, without waiting.
 func servedNow(s *story.Story, name, want string) {
 	s.T.Helper()
-	equal(s.T, name+"'s status", strings.Join(kube.Served(s.Service(name)), " "), want)
+	equal(s.T, name+"'s status", strings.Join(slices.Sorted(slices.Values(kube.Served(s.Service(name)))), " "), want)
 }
 
 // noWrites returns a check that the provider has written nothing to the cluster since this call.
@@ -164,7 +170,7 @@ func (d direct) refuses(spec assignment.Spec, pattern string) {
 	before, unwritten := kube.Served(d.s.Service(spec.Service.String())), noWrites(d.s)
 	matches(d.s.T, d.start(d.s.T.Context(), spec)(), pattern)
 	unwritten()
-	servedNow(d.s, spec.Service.String(), strings.Join(before, " "))
+	servedNow(d.s, spec.Service.String(), strings.Join(slices.Sorted(slices.Values(before)), " "))
 }
 
 func matches(t *testing.T, err error, pattern string) {

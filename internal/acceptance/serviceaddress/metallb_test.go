@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -30,6 +31,33 @@ func metalLBStory(t *testing.T) *story.Story {
 	return s
 }
 
+func refusedByMetalLB(ctx context.Context, s *story.Story, name string) error {
+	events, err := s.Cluster.Events(ctx, name)
+	if err == nil && !slices.ContainsFunc(events, func(event corev1.Event) bool { return event.Reason == "AllocationFailed" }) {
+		return errors.New("no AllocationFailed event")
+	}
+	return err
+}
+
+// letMetalLBAnswerFirst holds the provider's reads while the DNS Service has a bad request that MetalLB
+// has yet to act on, so that a short timeout cannot come first.
+func letMetalLBAnswerFirst(s *story.Story, bad string) {
+	s.T.Cleanup(s.Cluster.Proxy.Before(func(kube.Request) int {
+		// If MetalLB never answers, the story fails on the provider's error.
+		_ = kube.Eventually(s.T.Context(), "MetalLB to refuse", func(ctx context.Context) error {
+			svc, err := s.Cluster.Service(ctx, dns)
+			switch {
+			case err != nil || svc.Annotations[metalLBKey] != bad:
+				return err
+			case len(kube.Served(svc)) > 0:
+				return errors.New("it is still served")
+			}
+			return refusedByMetalLB(ctx, s, dns)
+		})
+		return 0
+	}))
+}
+
 func TestMetalLBKeepsServingThroughBadRequests(t *testing.T) {
 	s := metalLBStory(t)
 	w := s.Workspace()
@@ -39,7 +67,7 @@ func TestMetalLBKeepsServingThroughBadRequests(t *testing.T) {
 	outside := onAddresses(`outside the pools.*198\.51\.100\.1.*default \(192\.0\.2\.10-192\.0\.2\.40`)
 	w.Config(declare(dns, "198.51.100.1")).Apply().Warned(outside).Refused(outside)
 	taken := onAddresses(`web/nginx holds 192\.0\.2\.11`)
-	w.Config(declare(dns, "192.0.2.11")).Apply().Warned(taken).Refused(taken)
+	timesOut(w, func(timeouts string) string { return declare(dns, "192.0.2.11", timeouts) }, taken).Warned(taken)
 	unwritten()
 	servedNow(s, dns, "192.0.2.20")
 
@@ -47,8 +75,9 @@ func TestMetalLBKeepsServingThroughBadRequests(t *testing.T) {
 	user, err := s.Cluster.NewUser(t.Context(), kube.PatchService(dns), kube.Grant{Namespace: "dns", Resources: []string{"events"}, Verbs: []string{"list"}})
 	s.Must(err)
 	blind := s.Provider(story.Kubernetes(user))
-	w.Config(blind + declare(dns, "192.0.2.11", impatient)).Apply().
-		Refused(onAddresses(`Served: no address.*AllocationFailed.*web/nginx.*lost 192\.0\.2\.20.*put back, and the Service is served there again`))
+	letMetalLBAnswerFirst(s, "192.0.2.11")
+	timesOut(w, func(timeouts string) string { return blind + declare(dns, "192.0.2.11", timeouts) },
+		onAddresses(`Served: no address.*AllocationFailed.*web/nginx.*lost 192\.0\.2\.20.*put back, and the Service is served there again`))
 	servedNow(s, dns, "192.0.2.20")
 	equal(t, "the request", s.Service(dns).Annotations[metalLBKey], "192.0.2.20")
 	w.Config(blind + declare(dns, "192.0.2.20")).Plan().Empty().Quiet()
@@ -140,12 +169,7 @@ func TestAServiceThatMovesAwayUnblocksThoseThatWait(t *testing.T) {
 	s := metalLBStory(t)
 	s.Serve(kube.LoadBalancer("mail/smtp", nil), "192.0.2.12")
 	s.CreateService(asking("chat/irc", metalLBKey, "192.0.2.12"))
-	s.Eventually("MetalLB to give up on chat/irc", func() error {
-		if events, err := s.Cluster.Events(t.Context(), "chat/irc"); err != nil || len(events) == 0 {
-			return errors.Join(err, errors.New("no event"))
-		}
-		return nil
-	})
+	s.Eventually("MetalLB to give up on chat/irc", func() error { return refusedByMetalLB(t.Context(), s, "chat/irc") })
 
 	// Nothing orders these: DNS takes the address that nginx leaves, and nobody declares chat/irc.
 	s.Workspace().Config(declare(dns, "192.0.2.11") + declare("web/nginx", "192.0.2.21") + declare("mail/smtp", "192.0.2.22")).Apply().OK()
@@ -185,6 +209,16 @@ func TestMetalLBRules(t *testing.T) {
 	d.refuses(spec("old/chart", "192.0.2.20", sharing("dns")), "both use port 80/TCP")
 	d.assigns(spec("dns/tls", "192.0.2.20", sharing("dns")))
 	d.refuses(spec(dns, "192.0.2.20"), "dns/tls holds 192.0.2.20")
+
+	// Status still shows the address just after the key is dropped, which a user who sees no holder must not trust.
+	blind := directly(s, kube.PatchService(dns))
+	blind.Pace.Outage, blind.Pace.Recheck = 0, kube.Patience
+	matches(t, blind.start(t.Context(), spec(dns, "192.0.2.20"))(), "served there again")
+	equal(t, "the sharing key", s.Service(dns).Annotations["metallb.io/allow-shared-ip"], "dns")
+
+	// A chart's list with a space after the comma is the same request, and so no conflict.
+	s.Serve(dualStack(asking("mail/imap", metalLBKey, "2001:DB8::9, 192.0.2.39")))
+	d.assigns(spec("mail/imap", "192.0.2.39 2001:db8::9"))
 }
 
 func TestAnOutageEndsEarlyAndAnInterruptEndsIt(t *testing.T) {

@@ -50,6 +50,7 @@ type incarnation struct {
 	prompted  time.Time // by the last write or nudge
 	nudges    int
 	lostSince time.Time
+	trustFrom time.Time // until then, status may not reflect a changed sharing key
 }
 
 // Assign makes the Service ask for the addresses and waits until it is served at them. The context
@@ -58,21 +59,33 @@ func (a Assigner) Assign(ctx context.Context, spec Spec) (Outcome, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeLeft(ctx))
 	defer cancel()
 	run := &attempt{Assigner: a, spec: spec}
-	var reason error
-	for {
-		again, err := run.look(ctx)
-		if err == nil {
-			run.outcome.Warnings = run.unblockWaiters(ctx)
-			return run.outcome, nil
+	reason := run.pursue(ctx)
+	ending := endingOf(ctx)
+
+	// What is left to do must be done after a timeout or an interrupt too.
+	ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), a.Pace.Recovery)
+	defer cancel()
+	if reason != nil {
+		if err := run.conclude(ctx, reason, ending); err != nil {
+			return Outcome{}, err
 		}
-		if ctx.Err() == nil || reason == nil {
+	}
+	run.outcome.Warnings = run.unblockWaiters(ctx)
+	return run.outcome, nil
+}
+
+// pursue looks until the Service is served, or else returns the last reason why it was not.
+func (r *attempt) pursue(ctx context.Context) (reason error) {
+	for {
+		again, err := r.look(ctx)
+		if err == nil || ctx.Err() == nil || reason == nil {
 			reason = err
 		}
 		if !again || ctx.Err() != nil {
-			return Outcome{}, run.fail(ctx, reason)
+			return reason
 		}
-		tflog.Debug(ctx, "Waiting for a Service's address", map[string]any{"service": spec.Service.String(), "reason": err.Error()})
-		a.Cluster.AwaitChange(ctx, spec.Service, run.svc, a.Pace.Recheck)
+		tflog.Debug(ctx, "Waiting for a Service's address", map[string]any{"service": r.spec.Service.String(), "reason": err.Error()})
+		r.Cluster.AwaitChange(ctx, r.spec.Service, r.svc, r.Pace.Recheck)
 	}
 }
 
@@ -144,22 +157,31 @@ func (r *attempt) converge(ctx context.Context, d dialect.Dialect) error {
 			return err
 		}
 	}
-	outcome, err := observe(ctx, r.sources(snapshot.Fresh), d, r.svc, r.spec.Addresses)
-	if err != nil {
+	if err := r.observe(ctx); err != nil {
 		return err
 	}
-	if r.outcome = outcome; dialect.Same(outcome.Served, r.spec.Addresses) {
+	if r.served() && time.Now().After(r.trustFrom) {
 		return nil
 	}
-	if writes && r.nudgeIsDue(d) {
+	if writes && !r.served() && r.nudgeIsDue(d) {
 		nudged, err := r.Cluster.Nudge(ctx, r.svc)
 		if err != nil {
-			return err
+			return r.explainWrite(err)
 		}
 		r.svc, r.prompted, r.nudges = nudged, time.Now(), r.nudges+1
 	}
 	return errNotServed
 }
+
+func (r *attempt) observe(ctx context.Context) error {
+	outcome, err := observe(ctx, r.sources(snapshot.Fresh), r.outcome.Dialect, r.svc, r.spec.Addresses)
+	if err == nil {
+		r.outcome = outcome
+	}
+	return err
+}
+
+func (r *attempt) served() bool { return dialect.Same(r.outcome.Served, r.spec.Addresses) }
 
 // ask checks and writes the request, unless the one that this attempt made is still in place.
 func (r *attempt) ask(ctx context.Context, d dialect.Dialect) error {
@@ -180,22 +202,32 @@ func (r *attempt) ask(ctx context.Context, d dialect.Dialect) error {
 	}
 	changed := changes(r.svc, fields)
 	if changed || !maps.Equal(r.svc.Applied(), fields) {
-		before := r.earlier
-		if changed && before == nil {
-			r.earlier, r.touched = r.svc, fields // before the write, whose answer may be lost
-		}
-		written, err := r.Cluster.Apply(ctx, r.svc, fields)
-		if err != nil {
-			if errors.Is(err, cluster.ErrStale) {
-				r.earlier = before
-			}
+		if err := r.write(ctx, fields, changed); err != nil {
 			return err
 		}
-		r.svc, r.writes = written, r.writes+1
 	}
 	if r.asked = fields; changed {
 		r.prompted = time.Now()
 	}
+	return nil
+}
+
+func (r *attempt) write(ctx context.Context, fields cluster.Fields, changesValues bool) error {
+	written, err := r.Cluster.Apply(ctx, r.svc, fields)
+	// A write whose answer was lost may have been made.
+	if changesValues && r.earlier == nil && !errors.Is(err, cluster.ErrStale) && !rejected(err) {
+		r.earlier, r.touched = r.svc, fields
+	}
+	if err != nil {
+		return r.explainWrite(err)
+	}
+	// A Service that leaves its sharing key may lose an address that status still shows.
+	traits := r.outcome.Dialect.Traits()
+	keyBefore, _ := traits.SharingKey(r.svc)
+	if key, _ := traits.SharingKey(written); keyBefore != "" && key != keyBefore {
+		r.trustFrom = time.Now().Add(r.Pace.Recheck)
+	}
+	r.svc, r.writes = written, r.writes+1
 	return nil
 }
 
@@ -217,9 +249,9 @@ func (r *attempt) outageIsTooLong(err error) bool {
 }
 
 // lostAddress reports whether status has dropped an address since this attempt's request, without
-// showing the requested ones.
+// showing the requested ones. A Service that is deleted or changes its type loses them anyway.
 func (r *attempt) lostAddress() bool {
-	return r.earlier != nil && r.svc != nil && r.svc.UID == r.earlier.UID &&
+	return r.earlier != nil && r.svc != nil && r.svc.UID == r.earlier.UID && !r.svc.Terminating && checkType(r.svc) == nil &&
 		len(missing(r.earlier.Addresses, r.svc.Addresses)) > 0 && len(missing(r.spec.Addresses, r.svc.Addresses)) > 0
 }
 

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"net/netip"
-	"slices"
 	"time"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
@@ -92,22 +91,27 @@ func (a Assigner) Observe(ctx context.Context, spec Spec) (Outcome, error) {
 }
 
 func observe(ctx context.Context, from dialect.Sources, d dialect.Dialect, svc *cluster.Live, wanted []netip.Addr) (Outcome, error) {
-	served, err := d.Served(ctx, from, svc, wanted)
-	outcome := Outcome{Dialect: d, Asked: d.Asked(svc), Served: served, Annotations: d.Traits().Request(svc)}
-	outcome.SharingKey, _ = d.Traits().SharingKey(svc)
+	traits := d.Traits()
+	served, err := d.Served(ctx, from, svc)
+	outcome := Outcome{
+		Dialect: d, Annotations: traits.Request(svc),
+		Asked: traits.Concerning(wanted, d.Asked(svc)), Served: traits.Concerning(wanted, served),
+	}
+	outcome.SharingKey, _ = traits.SharingKey(svc)
 	if len(svc.Hostnames) > 0 {
 		outcome.Hostname = svc.Hostnames[0]
 	}
 	return outcome, err
 }
 
-// InForce returns the addresses that are served and, unless verify is set, also asked for. An
-// address that is served by chance does not count: the next restart may give it away.
+// InForce returns the addresses that are served, provided that they are exactly those asked for or
+// verify is set. An address served by chance may go at the next restart. Where request and status
+// differ, any part of either could be what a configuration declares, so none is in force.
 func (o Outcome) InForce(verify bool) []netip.Addr {
-	if verify || o.Dialect.Traits().VerifyOnly {
+	if verify || o.Dialect.Traits().VerifyOnly || dialect.Same(o.Served, o.Asked) {
 		return o.Served
 	}
-	return slices.DeleteFunc(slices.Clone(o.Served), func(addr netip.Addr) bool { return !slices.Contains(o.Asked, addr) })
+	return nil
 }
 
 func (a Assigner) dialectOf(ctx context.Context, spec Spec, svc *cluster.Live) (dialect.Dialect, error) {
@@ -126,10 +130,18 @@ func (a Assigner) dialectOf(ctx context.Context, spec Spec, svc *cluster.Live) (
 	return nil, err
 }
 
-// Check makes the checks of Assign on the reads that the run shares, and writes nothing. A Service
-// that does not exist yet passes.
+// Check makes the checks of Assign, and writes nothing. A Service that does not exist yet passes. It
+// uses the reads that the run shares, which may predate what the run has made, so it confirms a refusal.
 func (a Assigner) Check(ctx context.Context, spec Spec) error {
-	svc, err := a.Cluster.Live(ctx, spec.Service, snapshot.Shared)
+	err := a.check(ctx, spec, snapshot.Shared)
+	if _, refused := errors.AsType[*refusal.Error](err); refused {
+		return a.check(ctx, spec, snapshot.Fresh)
+	}
+	return err
+}
+
+func (a Assigner) check(ctx context.Context, spec Spec, freshness snapshot.Freshness) error {
+	svc, err := a.Cluster.Live(ctx, spec.Service, freshness)
 	if err != nil || svc == nil || svc.Terminating {
 		return err
 	}
@@ -140,7 +152,7 @@ func (a Assigner) Check(ctx context.Context, spec Spec) error {
 	if err := checkShape(d, svc, spec.Addresses); err != nil || !spec.writes(d) {
 		return err
 	}
-	_, err = prepare(ctx, a.sources(snapshot.Shared), d, svc, spec)
+	_, err = prepare(ctx, a.sources(freshness), d, svc, spec)
 	return err
 }
 

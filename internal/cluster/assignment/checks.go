@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"net/netip"
 	"slices"
 	"strings"
@@ -78,45 +77,34 @@ func prepare(ctx context.Context, from dialect.Sources, d dialect.Dialect, svc *
 	if err != nil {
 		return nil, err
 	}
-	keepEquivalent(svc, fields)
 	if !spec.Force {
 		if err := checkManagers(d, svc, fields); err != nil {
 			return nil, err
 		}
 	}
-	keyNow, _ := d.Traits().SharingKey(svc)
-	key := sharingKeyAfter(d, svc, spec.SharingKey)
-	moves := slices.ContainsFunc(spec.Addresses, func(addr netip.Addr) bool { return !slices.Contains(svc.Addresses, addr) }) ||
-		!dialect.Same(d.Asked(svc), spec.Addresses)
-	if moves {
+	joined := missing(spec.Addresses, svc.Addresses)
+	if len(joined) > 0 || !dialect.Same(d.Traits().Concerning(spec.Addresses, d.Asked(svc)), spec.Addresses) {
 		if err := d.Check(ctx, from, svc, spec.Request); err != nil {
 			return nil, err
 		}
+	}
+	key := sharingKeyAfter(d, svc, spec.SharingKey)
+	if keyNow, _ := d.Traits().SharingKey(svc); key != keyNow {
+		joined = spec.Addresses // on other terms
+	}
+	if len(joined) == 0 {
+		return fields, nil
 	}
 	others, err := from.Cluster.Visible(ctx, svc.Name.Namespace, from.Freshness)
 	if err != nil {
 		return nil, err
 	}
-	for _, addr := range spec.Addresses {
-		if key != keyNow || !slices.Contains(svc.Addresses, addr) {
-			if err := checkHolders(d, svc, key, addr, others); err != nil {
-				return nil, err
-			}
+	for _, addr := range joined {
+		if err := checkHolders(d, svc, key, addr, others); err != nil {
+			return nil, err
 		}
 	}
 	return fields, nil
-}
-
-// keepEquivalent leaves a list of addresses as it is spelled, so that a chart's own spelling of the
-// same request is no conflict.
-func keepEquivalent(svc *cluster.Live, fields cluster.Fields) {
-	for field, wanted := range fields {
-		present, _ := svc.Value(field)
-		addresses, err := address.ParseList(wanted)
-		if err == nil && len(addresses) > 0 && !strings.Contains(present, " ") && dialect.Same(addresses, dialect.Listed(present)) {
-			fields[field] = present
-		}
-	}
 }
 
 // changes reports whether applying fields would change a value, as opposed to only who holds it.
@@ -147,7 +135,7 @@ func sharingKeyAfter(d dialect.Dialect, svc *cluster.Live, declared string) stri
 // checkManagers refuses to change a field that anyone but the controller or this provider holds.
 func checkManagers(d dialect.Dialect, svc *cluster.Live, fields cluster.Fields) error {
 	var conflicts []string
-	for field := range maps.Keys(fields) {
+	for field := range fields {
 		present, _ := svc.Value(field)
 		managers := slices.DeleteFunc(svc.Managers(field), func(manager string) bool {
 			return manager == cluster.FieldManager || slices.Contains(d.Traits().Managers, manager)
@@ -182,7 +170,7 @@ func checkHolders(d dialect.Dialect, svc *cluster.Live, sharingKey string, addr 
 		if other.Name == svc.Name || other.Type != service.LoadBalancer && !d.Traits().Reservations {
 			continue
 		}
-		asked := d.Asked(other)
+		asked := d.Traits().Concerning([]netip.Addr{addr}, d.Asked(other))
 		holds, asks := slices.Contains(other.Addresses, addr), slices.Contains(asked, addr)
 		// Between two Services that both wait for an address, the controller decides.
 		if !holds && (!asks || askedAlready) {

@@ -17,35 +17,58 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
 )
 
-// fail explains why the attempt ended, and gives the Service back an address that the attempt cost it.
-func (r *attempt) fail(ctx context.Context, reason error) error {
-	ending := "The wait timed out."
+// endingOf says how the wait ended, or nothing if it was not cut short.
+func endingOf(ctx context.Context) string {
 	switch {
 	case ctx.Err() == nil:
-		ending = ""
-	case !errors.Is(ctx.Err(), context.DeadlineExceeded):
-		ending = "The wait was interrupted."
+		return ""
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return "The wait timed out."
 	}
+	return "The wait was interrupted."
+}
+
+// rejected reports whether the API server has refused a write for good.
+func rejected(err error) bool { return cluster.Answered(err) && !cluster.Transient(err) }
+
+func (r *attempt) explainWrite(err error) error {
+	if !rejected(err) {
+		return err
+	}
+	return &refusal.Error{
+		Summary: "The cluster refused the request", Detail: err.Error(),
+		Cure:     `The provider's user needs the verb patch on the Service, and any admission policy must allow the change. mode = "verify" writes nothing.`,
+		Argument: refusal.At("service"), Cause: err,
+	}
+}
+
+func (r *attempt) notFound(reason error, ending string) error {
+	state := "does not exist"
+	if errors.Is(reason, errTerminating) {
+		state = "is being deleted, and has not been re-created"
+	}
+	return &refusal.Error{
+		Summary: "Service not found", Detail: fmt.Sprintf("Service %s %s. %s", r.spec.Service, state, ending),
+		Cure:     "Check the name and the cluster. This resource never creates a Service: if Helm or Argo CD is still to, allow more time in the timeouts block.",
+		Argument: refusal.At("service"), Cause: reason,
+	}
+}
+
+// conclude explains why the attempt ended, and gives the Service back an address that the attempt
+// cost it. It returns nil if the Service turns out to be served after all.
+func (r *attempt) conclude(ctx context.Context, reason error, ending string) error {
 	if errors.Is(reason, ErrAbsent) || errors.Is(reason, errTerminating) {
-		state := "does not exist"
-		if errors.Is(reason, errTerminating) {
-			state = "is being deleted, and has not been re-created"
-		}
-		return &refusal.Error{
-			Summary: "Service not found", Detail: fmt.Sprintf("Service %s %s. %s", r.spec.Service, state, ending),
-			Cure:     "Check the name and the cluster. This resource never creates a Service: if Helm or Argo CD is still to, allow more time in the timeouts block.",
-			Argument: refusal.At("service"), Cause: reason,
-		}
+		return r.notFound(reason, ending)
 	}
 	if r.outcome.Dialect == nil || r.earlier == nil && !errors.Is(reason, errNotServed) {
 		return reason
 	}
-
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), r.Pace.Recovery)
-	defer cancel()
 	// The controller may have acted since the last look, above all after an interrupt.
 	if svc, _ := r.Cluster.Live(ctx, r.spec.Service, snapshot.Fresh); svc != nil && svc.UID == r.uid {
 		r.svc = svc
+		if r.observe(ctx) == nil && errors.Is(reason, errNotServed) && dialect.Same(r.outcome.InForce(r.spec.Verify), r.spec.Addresses) {
+			return nil
+		}
 	}
 	if _, refused := errors.AsType[*refusal.Error](reason); refused && !r.lostAddress() {
 		return reason
@@ -110,6 +133,8 @@ func (r *attempt) evidence(ctx context.Context) []string {
 
 // putBack restores the earlier request, waits for the old address, and says how that went.
 func (r *attempt) putBack(ctx context.Context) string {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), r.Pace.Recovery)
+	defer cancel()
 	old := r.earlier.Addresses
 	lost := fmt.Sprintf("The Service lost %s to this request", dialect.Phrase(old))
 	restored := false

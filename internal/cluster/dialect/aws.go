@@ -35,6 +35,7 @@ func (aws) Traits() Traits {
 		RequestKeys: []string{awsPrefix + "subnets", awsPrefix + "eip-allocations", awsPrefix + "private-ipv4-addresses", awsPrefix + "ipv6-addresses"},
 		VerifyOnly:  true,
 		PerZone:     true,
+		PerFamily:   true,
 		Cure: "Check that the provider uses the cluster's AWS account and region. The controllers there read addresses only when they create a load balancer: re-create the Service with the annotations from " +
 			"lbfrontend_service_annotations, or import its load balancer as lbfrontend_aws_load_balancer, which changes addresses in place.",
 	}
@@ -52,12 +53,11 @@ func (aws) Obstacle(*cluster.Live, string, *cluster.Live) string {
 	return "On AWS each Service has a load balancer of its own."
 }
 
-func (aws) Served(ctx context.Context, from Sources, svc *cluster.Live, wanted []netip.Addr) ([]netip.Addr, error) {
+func (aws) Served(ctx context.Context, from Sources, svc *cluster.Live) ([]netip.Addr, error) {
 	if len(svc.Hostnames) == 0 {
 		return nil, nil
 	}
-	addresses, err := from.AWS.Addresses(ctx, svc.Service, from.Freshness)
-	return inFamiliesOf(wanted, addresses), err
+	return from.AWS.Addresses(ctx, svc.Service, from.Freshness)
 }
 
 func (aws) Annotations(ctx context.Context, from Sources, request Request, hints Hints) (map[string]string, error) {

@@ -6,9 +6,8 @@ import (
 	"fmt"
 	"maps"
 	"net/netip"
-	"path"
+	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
@@ -28,8 +27,8 @@ const (
 	azureExtraIPs = azurePrefix + "additional-public-ips" // in status, with no frontend
 )
 
-// sharedAddressSpace is not public, and is common in virtual networks.
-var sharedAddressSpace = netip.MustParsePrefix("100.64.0.0/10")
+// azureSubnetName finds the name in a subnet's ID or portal URL, or takes a bare one.
+var azureSubnetName = regexp.MustCompile(`(?i)/virtualNetworks/[^/]+/subnets/([\w.-]+)(?:[/?#]|$)|^([\w.-]+)$`)
 
 // Azure is what the dialect asks of the cloud. Each method may answer ErrNoCloudAccess.
 type Azure interface {
@@ -49,6 +48,7 @@ func (azure) Traits() Traits {
 		Prefixes:    []string{azurePrefix},
 		NodeScheme:  "azure",
 		RequestKeys: []string{azureIPv4, azureIPv6, azureInternal, azureGroup},
+		PerFamily:   true,
 		Cure: "The cloud controller retries by itself, and its event has Azure's answer. A public IP outside the cluster's resource group " +
 			"needs a role for the cluster's identity; a private address must be free, and in the nodes' subnet or the one that the Service names.",
 	}
@@ -62,76 +62,20 @@ func (azure) Asked(svc *cluster.Live) []netip.Addr {
 	return slices.Concat(Listed(svc.Annotations[azureIPv4]), Listed(svc.Annotations[azureIPv6]))
 }
 
-// azureTarget is where an address lives.
-type azureTarget struct {
-	addr        netip.Addr
-	private     bool
-	name, group string // of the public IP, if Azure could be read
-}
-
-// azureTargets takes an address that no public IP has for a private one, if it looks like one or
-// internal is set: a virtual network may use any range.
-func azureTargets(ctx context.Context, from Sources, addresses []netip.Addr, internal bool) ([]azureTarget, error) {
-	var targets []azureTarget
-	for _, addr := range addresses {
-		target := azureTarget{addr: addr, private: addr.IsPrivate() || sharedAddressSpace.Contains(addr)}
-		if !target.private {
-			var err error
-			target.name, target.group, err = from.Azure.PublicIP(ctx, addr, from.Freshness)
-			if err != nil && !errors.Is(err, ErrNoCloudAccess) {
-				return nil, err
-			}
-			if target.private = internal && target.name == ""; err == nil && target.name == "" && !internal {
-				return nil, &refusal.Error{
-					Summary:  "Public IP not found",
-					Detail:   fmt.Sprintf("No public IP that the provider can read in the subscription has the address %s.", addr),
-					Cure:     "Azure cannot allocate a chosen public address. Create a static Standard public IP and use its address, or let the provider's identity read the one that has it.",
-					Argument: refusal.At("addresses"), Live: true,
-				}
-			}
-		}
-		if len(targets) > 0 && (target.private != targets[0].private || !strings.EqualFold(target.group, targets[0].group)) {
-			return nil, &refusal.Error{
-				Summary: "Addresses do not go together", Argument: refusal.At("addresses"),
-				Detail: fmt.Sprintf("%s and %s must both be private, or both be public IPs in one resource group.", targets[0].addr, addr),
-			}
-		}
-		targets = append(targets, target)
-	}
-	return targets, nil
-}
-
-func (t azureTarget) fields() cluster.Fields {
-	key := azureIPv4
-	if t.addr.Is6() {
-		key = azureIPv6
-	}
-	fields := cluster.Fields{cluster.Annotation(key): t.addr.String()}
-	if t.private {
-		fields[cluster.Annotation(azureInternal)] = "true"
-	} else if t.group != "" {
-		fields[cluster.Annotation(azureGroup)] = t.group
-	}
-	return fields
-}
-
-// rivals are the annotations that choose a public IP ahead of the address.
-func (t azureTarget) rivals(svc *cluster.Live) []string {
-	var keys []string
-	if t.addr.Is6() {
-		keys = append(keys, azureIPName+"-ipv6", azureIPPrefix+"-ipv6")
-	}
-	if t.addr.Is4() || len(svc.Families) == 1 {
-		keys = append(keys, azureIPName, azureIPPrefix)
-	}
-	return keys
-}
-
 // Translate leaves spec.loadBalancerIP alone, since the annotations beat it.
-func (azure) Translate(ctx context.Context, from Sources, svc *cluster.Live, request Request) (cluster.Fields, error) {
-	internal := svc.Annotations[azureInternal] == "true"
-	targets, err := azureTargets(ctx, from, request.Addresses, internal)
+func (d azure) Translate(ctx context.Context, from Sources, svc *cluster.Live, request Request) (cluster.Fields, error) {
+	targets, err := azureTargets(ctx, from, request.Addresses, isInternal(svc))
 	if err != nil {
+		return nil, err
+	}
+	// The provider may be unable to read a public IP that serves the Service well.
+	var served []netip.Addr
+	if slices.ContainsFunc(targets, func(t azureTarget) bool { return t.notFound }) {
+		if served, err = d.Served(ctx, from, svc); err != nil {
+			return nil, err
+		}
+	}
+	if err := checkTargets(targets, served); err != nil {
 		return nil, err
 	}
 	fields, group := cluster.Fields{}, cluster.Annotation(azureGroup)
@@ -139,38 +83,53 @@ func (azure) Translate(ctx context.Context, from Sources, svc *cluster.Live, req
 		fields[group] = held // a run that cannot read Azure must not drop it
 	}
 	for _, target := range targets {
-		maps.Copy(fields, target.fields())
-		if target.private {
-			continue
-		}
-		if internal {
-			fields[cluster.Annotation(azureInternal)] = "false"
-		}
-		if present := svc.Annotations[azureGroup]; present != "" && strings.EqualFold(present, target.group) {
-			fields[group] = present
-		}
-		for _, key := range target.rivals(svc) {
-			if value := svc.Annotations[key]; value != "" && value != target.name && !slices.Contains(svc.Addresses, target.addr) {
-				fields[cluster.Annotation(key)] = ""
-			}
-		}
+		maps.Copy(fields, target.fieldsOn(svc))
 	}
 	return fields, nil
 }
 
+func isInternal(svc *cluster.Live) bool { return svc.Annotations[azureInternal] == "true" }
+
 func (azure) Check(ctx context.Context, from Sources, svc *cluster.Live, request Request) error {
+	if err := checkOtherFamily(ctx, from, svc, request.Addresses); err != nil {
+		return err
+	}
 	if err := from.Azure.CheckMove(ctx, svc.Service, request.Addresses, from.Freshness); !errors.Is(err, ErrNoCloudAccess) {
 		return err
 	}
 	return nil
 }
 
+// checkOtherFamily guards the address of a dual-stack Service that a request for one family leaves
+// out. Both families follow the annotations that choose the side and the resource group.
+func checkOtherFamily(ctx context.Context, from Sources, svc *cluster.Live, addresses []netip.Addr) error {
+	kept := slices.DeleteFunc(withFrontends(svc), func(addr netip.Addr) bool { return hasFamilyOf(addresses, addr) })
+	if len(kept) == 0 {
+		return nil
+	}
+	targets, err := azureTargets(ctx, from, []netip.Addr{addresses[0], kept[0]}, isInternal(svc))
+	if err != nil || targets[0].goesWith(targets[1]) {
+		return err
+	}
+	return &refusal.Error{
+		Summary:  "The Service would lose its other address",
+		Detail:   fmt.Sprintf("Service %s is also served at %s, and could not keep that beside %s. %s", svc.Name, kept[0], addresses[0], azurePairing),
+		Cure:     "Give both an IPv4 and an IPv6 address.",
+		Argument: refusal.At("addresses"), Live: true,
+	}
+}
+
 // Obstacle is none: Services that ask for one address share its frontend.
 func (azure) Obstacle(*cluster.Live, string, *cluster.Live) string { return "" }
 
-func (azure) Served(ctx context.Context, from Sources, svc *cluster.Live, wanted []netip.Addr) ([]netip.Addr, error) {
+// withFrontends returns the addresses in status for which the controller makes a frontend.
+func withFrontends(svc *cluster.Live) []netip.Addr {
 	extra := Listed(svc.Annotations[azureExtraIPs])
-	served := slices.DeleteFunc(inFamiliesOf(wanted, svc.Addresses), func(addr netip.Addr) bool { return slices.Contains(extra, addr) })
+	return slices.DeleteFunc(Sorted(svc.Addresses), func(addr netip.Addr) bool { return slices.Contains(extra, addr) })
+}
+
+func (azure) Served(ctx context.Context, from Sources, svc *cluster.Live) ([]netip.Addr, error) {
+	served := withFrontends(svc)
 	if len(served) == 0 {
 		return nil, nil
 	}
@@ -183,6 +142,9 @@ func (azure) Served(ctx context.Context, from Sources, svc *cluster.Live, wanted
 
 func (azure) Annotations(ctx context.Context, from Sources, request Request, hints Hints) (map[string]string, error) {
 	targets, err := azureTargets(ctx, from, request.Addresses, len(hints.SubnetIDs) > 0)
+	if err == nil {
+		err = checkTargets(targets, nil)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -190,15 +152,18 @@ func (azure) Annotations(ctx context.Context, from Sources, request Request, hin
 	for _, target := range targets {
 		maps.Copy(fields, target.fields())
 	}
-	switch {
-	case len(hints.SubnetIDs) == 0:
-	case len(hints.SubnetIDs) == 1 && targets[0].private:
-		fields[cluster.Annotation(azureSubnet)] = path.Base(hints.SubnetIDs[0])
-	default:
-		return nil, &refusal.Error{
-			Summary: "Invalid subnets", Argument: refusal.At("subnet_ids"),
-			Detail: "On Azure, private addresses take at most one subnet, and public addresses none.",
-		}
+	if len(hints.SubnetIDs) == 0 {
+		return fields.Annotations(), nil
 	}
-	return fields.Annotations(), nil
+	refused := &refusal.Error{Summary: "Invalid subnets", Argument: refusal.At("subnet_ids")}
+	switch match := azureSubnetName.FindStringSubmatch(hints.SubnetIDs[0]); {
+	case len(hints.SubnetIDs) > 1 || !targets[0].private:
+		refused.Detail = "On Azure, private addresses take at most one subnet, and public addresses none."
+	case match == nil:
+		refused.Detail = fmt.Sprintf("%q is neither the ID nor the name of a subnet.", hints.SubnetIDs[0])
+	default:
+		fields[cluster.Annotation(azureSubnet)] = match[1] + match[2]
+		return fields.Annotations(), nil
+	}
+	return nil, refused
 }

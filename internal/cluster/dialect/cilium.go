@@ -43,7 +43,9 @@ func (cilium) Asked(svc *cluster.Live) []netip.Addr {
 }
 
 func (cilium) Translate(_ context.Context, _ Sources, svc *cluster.Live, request Request) (cluster.Fields, error) {
-	fields := requestFields(request, keyInUse(svc, ciliumAddresses...), keyInUse(svc, ciliumSharing...))
+	addressKey := keyInUse(svc, ciliumAddresses...)
+	fields := requestFields(request, addressKey, keyInUse(svc, ciliumSharing...))
+	keepSpelling(fields, svc, addressKey)
 	if svc.LoadBalancerIP != "" && !specIsAmong(svc, request.Addresses) {
 		fields[cluster.LoadBalancerIP] = ""
 	}
@@ -56,7 +58,7 @@ func (cilium) Check(ctx context.Context, from Sources, svc *cluster.Live, reques
 	}
 	resource := cluster.Resource{Group: "cilium.io", Version: "v2", Resource: "ciliumloadbalancerippools"}
 	objects, err := from.Cluster.Customs(ctx, resource, from.Freshness)
-	if err != nil && !cluster.Forbidden(err) && !cluster.Transient(err) {
+	if cluster.NotFound(err) {
 		resource.Version = "v2alpha1"
 		objects, err = from.Cluster.Customs(ctx, resource, from.Freshness)
 	}
@@ -95,8 +97,9 @@ func (spec ciliumPool) poolFor(svc *cluster.Live) pool {
 			return slices.ContainsFunc(blocks, func(block ciliumBlock) bool { return block.hasAtEdge(addr) })
 		}
 	}
-	labels := map[string]string{"io.kubernetes.service.namespace": svc.Name.Namespace, "io.kubernetes.service.name": svc.Name.Name}
+	labels := map[string]string{}
 	maps.Copy(labels, svc.Labels)
+	labels["io.kubernetes.service.namespace"], labels["io.kubernetes.service.name"] = svc.Name.Namespace, svc.Name.Name
 	switch {
 	case spec.Disabled:
 		p.closed = "is disabled"

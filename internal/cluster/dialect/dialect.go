@@ -6,12 +6,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"net/netip"
 	"slices"
 	"strings"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
@@ -38,9 +36,8 @@ type Dialect interface {
 	// nothing if it may. Ports are checked for every controller alike.
 	Obstacle(svc *cluster.Live, sharingKey string, holder *cluster.Live) string
 
-	// Served returns the addresses at which the Service is served. A cloud picks addresses of its own
-	// in the families that are not wanted, and those are left out.
-	Served(ctx context.Context, from Sources, svc *cluster.Live, wanted []netip.Addr) ([]netip.Addr, error)
+	// Served returns the addresses at which the Service is served.
+	Served(ctx context.Context, from Sources, svc *cluster.Live) ([]netip.Addr, error)
 
 	// Annotations returns the annotations for a Service that does not exist yet.
 	Annotations(ctx context.Context, from Sources, request Request, hints Hints) (map[string]string, error)
@@ -65,6 +62,7 @@ type Traits struct {
 
 	VerifyOnly   bool // it ignores edits to a live Service
 	PerZone      bool // it serves several addresses of one family
+	PerFamily    bool // it picks an address itself in each family for which none is asked
 	Reservations bool // a Service of any type takes an address by asking for it
 	GivesUp      bool // it does not retry a request that it could not meet
 
@@ -169,89 +167,4 @@ func keyInUse(svc *cluster.Live, keys ...string) string {
 		}
 	}
 	return keys[0]
-}
-
-// Sorted returns each address once, IPv4 first.
-func Sorted(addresses []netip.Addr) []netip.Addr {
-	return slices.Compact(slices.SortedFunc(slices.Values(addresses), netip.Addr.Compare))
-}
-
-// Same reports whether two lists hold the same addresses.
-func Same(a, b []netip.Addr) bool { return slices.Equal(Sorted(a), Sorted(b)) }
-
-// Phrase lists addresses for a message.
-func Phrase(addresses []netip.Addr) string {
-	if len(addresses) == 0 {
-		return "no address"
-	}
-	return strings.Join(address.Strings(addresses), " and ")
-}
-
-// commaList has no spaces: one in any Service's list stops all of kube-vip's allocations.
-func commaList(addresses []netip.Addr) string {
-	return strings.Join(address.Strings(Sorted(addresses)), ",")
-}
-
-// Listed reads a list as a controller would. A malformed one asks for nothing.
-func Listed(text string) []netip.Addr {
-	var addresses []netip.Addr
-	for item := range strings.SplitSeq(text, ",") {
-		addr, err := netip.ParseAddr(strings.TrimSpace(item))
-		if err != nil || addr.Zone() != "" {
-			return nil
-		}
-		addresses = append(addresses, addr.Unmap())
-	}
-	return Sorted(addresses)
-}
-
-// inFamiliesOf keeps the addresses of the wanted families, or all if none is wanted.
-func inFamiliesOf(wanted, addresses []netip.Addr) []netip.Addr {
-	return slices.DeleteFunc(Sorted(addresses), func(addr netip.Addr) bool {
-		return len(wanted) > 0 && !slices.ContainsFunc(wanted, func(other netip.Addr) bool { return other.Is4() == addr.Is4() })
-	})
-}
-
-// bareMetal is embedded by the dialects whose status is all there is to see.
-type bareMetal struct{}
-
-func (bareMetal) Served(_ context.Context, _ Sources, svc *cluster.Live, _ []netip.Addr) ([]netip.Addr, error) {
-	return Sorted(svc.Addresses), nil
-}
-
-// requestFields puts a request under an address key and a sharing key.
-func requestFields(request Request, addressKey, sharingKey string) cluster.Fields {
-	fields := cluster.Fields{cluster.Annotation(addressKey): commaList(request.Addresses)}
-	if request.SharingKey != "" {
-		fields[cluster.Annotation(sharingKey)] = request.SharingKey
-	}
-	return fields
-}
-
-// inSpec reads spec.loadBalancerIP, which no controller takes for a list.
-func inSpec(svc *cluster.Live) []netip.Addr {
-	if strings.ContainsAny(svc.LoadBalancerIP, ", ") {
-		return nil
-	}
-	return Listed(svc.LoadBalancerIP)
-}
-
-func specIsAmong(svc *cluster.Live, addresses []netip.Addr) bool {
-	spec := inSpec(svc)
-	return len(spec) == 1 && slices.Contains(addresses, spec[0])
-}
-
-// keyObstacle is the sharing rule that MetalLB and Cilium have in common.
-func keyObstacle(traits Traits, svc *cluster.Live, sharingKey string, holder *cluster.Live) string {
-	switch theirs, _ := traits.SharingKey(holder); {
-	case sharingKey == "" || theirs == "":
-		return "To share the address, give both Services the same sharing_key."
-	case sharingKey != theirs:
-		return fmt.Sprintf("Its sharing key is %q, not %q.", theirs, sharingKey)
-	case svc.LocalTraffic != holder.LocalTraffic:
-		return "Services that share an address need the same externalTrafficPolicy."
-	case svc.LocalTraffic && !maps.Equal(svc.Selector, holder.Selector):
-		return "With externalTrafficPolicy Local, Services that share an address need the same selector."
-	}
-	return ""
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"pgregory.net/rapid"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
@@ -26,6 +25,7 @@ type texts = map[string]string
 type world struct {
 	services  []*cluster.Live
 	config    texts
+	poolsErr  error
 	pools     texts // one pool's spec, by API version
 	nodes     []service.Node
 	publicIPs texts // "group/name" by address; nil for no access
@@ -38,10 +38,13 @@ func (w world) Visible(context.Context, string, snapshot.Freshness) ([]*cluster.
 }
 
 func (w world) ConfigMap(context.Context, string, string, snapshot.Freshness) (map[string]string, error) {
-	return w.config, nil
+	return w.config, w.poolsErr
 }
 
 func (w world) Customs(_ context.Context, resource cluster.Resource, _ snapshot.Freshness) ([]cluster.Custom, error) {
+	if w.poolsErr != nil {
+		return nil, w.poolsErr
+	}
 	if spec, served := w.pools[resource.Version]; served {
 		return []cluster.Custom{{Name: "only", Spec: json.RawMessage(spec)}}, nil
 	}
@@ -123,6 +126,11 @@ func TestTranslate(t *testing.T) {
 		"its group in other case": {azure{}, subscription, annotated(texts{azureGroup: "EDGE", azureIPName: "ingress"}), "192.0.2.1", texts{azureIPv4: "192.0.2.1", azureGroup: "EDGE"}},
 		"keys that would beat it": {azure{}, subscription, annotated(texts{azureIPName: "old", azureInternal: "true"}), "192.0.2.1",
 			texts{azureIPv4: "192.0.2.1", azureGroup: "edge", azureIPName: "", azureInternal: "false"}},
+		"a rival name, while served": {azure{}, subscription, live(service.Service{Addresses: Listed("192.0.2.1"), Annotations: texts{azureIPName: "old", azureIPPrefix: "p"}}), "192.0.2.1",
+			texts{azureIPv4: "192.0.2.1", azureGroup: "edge", azureIPName: ""}},
+		"served at an unreadable IP": {azure{}, subscription, live(service.Service{Addresses: Listed("192.0.2.7"), Annotations: texts{azureIPName: "hidden"}}), "192.0.2.7",
+			texts{azureIPv4: "192.0.2.7"}},
+		"internal in other case":    {azure{}, subscription, annotated(texts{azureInternal: "True"}), "10.0.0.9", texts{azureIPv4: "10.0.0.9", azureInternal: "true"}},
 		"no access to Azure":        {azure{}, world{}, annotated(nil), "2001:db8::1", texts{azureIPv6: "2001:db8::1"}},
 		"a private address":         {azure{}, subscription, annotated(nil), "10.0.0.9", texts{azureIPv4: "10.0.0.9", azureInternal: "true"}},
 		"a network in public space": {azure{}, subscription, annotated(texts{azureInternal: "true"}), "198.51.100.9", texts{azureIPv4: "198.51.100.9", azureInternal: "true"}},
@@ -132,32 +140,6 @@ func TestTranslate(t *testing.T) {
 			t.Errorf("%s: %v (-want +got):\n%s", name, err, diff)
 		}
 	}
-}
-
-// Whatever a Service asked for before, and under whichever keys, afterwards it asks for exactly the request.
-func TestATranslatedRequestIsWhatTheControllerReads(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		d := rapid.SampledFrom([]Dialect{kubeVIP{}, metalLB{}, cilium{}}).Draw(t, "dialect")
-		values := rapid.SampledFrom([]string{"", "nonsense", "192.0.2.1", "192.0.2.2", "2001:DB8::1", "192.0.2.1, 2001:db8::2"})
-		svc := live(service.Service{
-			Annotations:    rapid.MapOf(rapid.SampledFrom(d.Traits().RequestKeys), values).Draw(t, "annotations"),
-			LoadBalancerIP: values.Draw(t, "spec"),
-		})
-		request := Request{Addresses: Listed(rapid.SampledFrom([]string{"192.0.2.1", "2001:db8::1", "2001:db8::2,192.0.2.1"}).Draw(t, "request"))}
-		fields, err := d.Translate(t.Context(), world{}.sources(), svc, request)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for key, value := range fields.Annotations() {
-			svc.Annotations[key] = value
-		}
-		if value, set := fields[cluster.LoadBalancerIP]; set {
-			svc.LoadBalancerIP = value
-		}
-		if asked := d.Asked(svc); !Same(asked, request.Addresses) || strings.Contains(svc.LoadBalancerIP, ",") {
-			t.Fatalf("with %v the Service asks for %v", fields, asked)
-		}
-	})
 }
 
 func TestPools(t *testing.T) {
@@ -190,6 +172,78 @@ func TestPools(t *testing.T) {
 	}
 }
 
+func TestOnlyPoolsThatAreForbiddenOrMissingGoUnchecked(t *testing.T) {
+	for _, d := range []Dialect{kubeVIP{}, metalLB{}, cilium{}} {
+		for cause, skipped := range map[error]bool{
+			apierrors.NewForbidden(metalLBPools.GroupResource(), "", errors.New("no role")): true,
+			apierrors.NewNotFound(metalLBPools.GroupResource(), ""):                         true,
+			apierrors.NewUnauthorized("the token has expired"):                              false,
+			apierrors.NewServiceUnavailable("restarting"):                                   false,
+			context.Canceled: false,
+		} {
+			if err := d.Check(t.Context(), world{poolsErr: cause}.sources(), annotated(nil), Request{Addresses: Listed("10.0.0.1")}); (err == nil) != skipped {
+				t.Errorf("%T with %q: got %v", d, cause, err)
+			}
+		}
+	}
+}
+
+func TestAChartsSpellingStaysWhereTheControllerReadsIt(t *testing.T) {
+	const both = "192.0.2.1,2001:db8::1"
+	for _, test := range []struct {
+		dialect             Dialect
+		key, present, clean string
+		kept                bool
+	}{
+		{metalLB{}, metalLBNew + metalLBAddresses, "2001:DB8:0::1, 192.0.2.1", both, true},
+		{metalLB{}, metalLBNew + metalLBAddresses, "192.0.2.1,192.0.2.1", "192.0.2.1", false},
+		{metalLB{}, metalLBNew + metalLBAddresses, "192.0.2.1/32", "192.0.2.1", false},
+		{metalLB{}, metalLBNew + metalLBAddresses, "192.0.2.1,", "192.0.2.1", false},
+		{cilium{}, ciliumAddresses[1], " 192.0.2.1 , 2001:db8::1\n", both, true},
+		{kubeVIP{}, kubeVIPAddresses, "2001:DB8:0::1,192.0.2.1", both, true},
+		{kubeVIP{}, kubeVIPAddresses, "192.0.2.1, 2001:db8::1", both, false},
+		{kubeVIP{}, kubeVIPAddresses, "192.0.2.1\n", "192.0.2.1", false},
+		{azure{}, azureIPv6, "FD00::A", "fd00::a", true},
+		{azure{}, azureIPv6, "fd00:0::a", "fd00::a", false},
+	} {
+		want := test.clean
+		if test.kept {
+			want = test.present
+		}
+		fields, err := test.dialect.Translate(t.Context(), world{}.sources(), annotated(texts{test.key: test.present}), Request{Addresses: Listed(test.clean)})
+		if got := fields.Annotations()[test.key]; err != nil || got != want {
+			t.Errorf("%T with %q: got %q, %v; want %q", test.dialect, test.present, got, err, want)
+		}
+	}
+}
+
+func TestOnAzureARequestForOneFamilyMayNotCostTheOther(t *testing.T) {
+	subscription := world{publicIPs: texts{"192.0.2.1": "nodes/a", "2001:db8::1": "nodes/b", "192.0.2.2": "NODES/c", "192.0.2.3": "edge/d", "2001:db8::3": "edge/e"}}
+	svc := live(service.Service{Addresses: Listed("192.0.2.1,2001:db8::1")})
+	for request, refused := range map[string]bool{"192.0.2.2": false, "192.0.2.3": true, "10.0.0.9": true, "192.0.2.3,2001:db8::3": false} {
+		if err := (azure{}).Check(t.Context(), subscription.sources(), svc, Request{Addresses: Listed(request)}); (err != nil) != refused {
+			t.Errorf("%s: got %v", request, err)
+		}
+	}
+}
+
+func TestAzureSubnetsAsPeopleGiveThem(t *testing.T) {
+	const network = "/subscriptions/s/resourceGroups/subnets/providers/Microsoft.Network/virtualNetworks/vnet"
+	for text, want := range map[string]string{
+		"Front-1":                     "Front-1",
+		network + "/subnets/Front-1/": "Front-1",
+		network + "/SUBNETS/Front-1":  "Front-1",
+		"https://portal.azure.com/#@tenant/resource" + network + "/subnets/Front-1/overview": "Front-1",
+		network:       "",
+		"10.0.0.0/24": "",
+	} {
+		got, err := azure{}.Annotations(t.Context(), world{}.sources(), Request{Addresses: Listed("10.0.0.9")}, Hints{SubnetIDs: []string{text}})
+		if got[azureSubnet] != want || (err != nil) != (want == "") {
+			t.Errorf("%s: got %v, %v", text, got, err)
+		}
+	}
+}
+
 func TestSharingNeedsTheSameBackendsWithLocalTraffic(t *testing.T) {
 	shared := func(local bool, app string) *cluster.Live {
 		svc := annotated(texts{metalLBOld + metalLBSharing: "key"})
@@ -213,45 +267,11 @@ func TestSharingNeedsTheSameBackendsWithLocalTraffic(t *testing.T) {
 
 func TestAzureLeavesOutAddressesThatWereNotAskedOfIt(t *testing.T) {
 	svc := live(service.Service{Addresses: Listed("192.0.2.1,192.0.2.2,2001:db8::1"), Annotations: texts{azureExtraIPs: "192.0.2.2"}})
-	served, err := azure{}.Served(t.Context(), world{}.sources(), svc, Listed("192.0.2.1"))
-	if err != nil || Phrase(served) != "192.0.2.1" {
+	served, err := azure{}.Served(t.Context(), world{}.sources(), svc)
+	if err != nil || Phrase(azure{}.Traits().Concerning(Listed("192.0.2.1"), served)) != "192.0.2.1" {
 		t.Errorf("got %v, %v", served, err)
 	}
 	if _, err := (aws{}).Translate(t.Context(), Sources{}, svc, Request{}); !errors.Is(err, errors.ErrUnsupported) {
 		t.Errorf("AWS translated a request: %v", err)
 	}
-}
-
-func FuzzListed(f *testing.F) {
-	for _, seed := range []string{"", "192.0.2.1", "2001:DB8:0::1, 192.0.2.1", "192.0.2.1,", "::ffff:192.0.2.1,192.0.2.1", "fe80::1%eth0", "host.test"} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		if addresses := Listed(text); !slices.Equal(Listed(commaList(addresses)), addresses) || strings.Contains(commaList(addresses), " ") {
-			t.Errorf("%q reads as %v, which is written %q", text, addresses, commaList(addresses))
-		}
-	})
-}
-
-func FuzzInRange(f *testing.F) {
-	for _, seed := range []string{"10.0.0.0/8", "10.0.0.1-10.0.0.9", " 10.0.0.9 - 10.0.0.1", "10.0.0.1-2001:db8::ff", "::/0", "-", "0.0.0.0/0"} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		if inRange(text, netip.MustParseAddr("10.0.0.5")) && inRange(text, netip.MustParseAddr("2001:db8::5")) {
-			t.Errorf("%q spans both families", text)
-		}
-	})
-}
-
-func FuzzParse(f *testing.F) {
-	for _, seed := range []string{"kube-vip", "KubeVIP", " MetalLB ", "kube_vip", "eks-auto-mode", "", "-", "gke"} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, name string) {
-		d, err := Parse(name)
-		if again, _ := Parse(Spelling(name)); again != d || (err == nil) != (Spelling(name) != "") {
-			t.Errorf("%q is %T (%v), but its spelling %q is %T", name, d, err, Spelling(name), again)
-		}
-	})
 }

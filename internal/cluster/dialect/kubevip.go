@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
 )
@@ -44,9 +45,12 @@ func (kubeVIP) Asked(svc *cluster.Live) []netip.Addr {
 }
 
 // Translate keeps a spec.loadBalancerIP that is set in step: versions before 0.5.12 read nothing
-// else, and the others fall back to it.
+// else, and the others fall back to it. A list with a space is rewritten; see commaList.
 func (kubeVIP) Translate(_ context.Context, _ Sources, svc *cluster.Live, request Request) (cluster.Fields, error) {
 	fields := requestFields(request, kubeVIPAddresses, kubeVIPSharing)
+	if !strings.ContainsFunc(svc.Annotations[kubeVIPAddresses], unicode.IsSpace) {
+		keepSpelling(fields, svc, kubeVIPAddresses)
+	}
 	fields[kubeVIPLabel] = "kube-vip"
 	switch {
 	case specIsAmong(svc, request.Addresses):

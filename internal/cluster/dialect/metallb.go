@@ -67,6 +67,7 @@ func (d metalLB) Translate(ctx context.Context, from Sources, svc *cluster.Live,
 	}
 	addressKey := metalLBKey(svc, metalLBAddresses, old)
 	fields := requestFields(request, addressKey, metalLBKey(svc, metalLBSharing, old))
+	keepSpelling(fields, svc, addressKey)
 	switch {
 	case svc.LoadBalancerIP == "":
 	case Same(d.Asked(svc), request.Addresses):

@@ -82,10 +82,10 @@ func checkEach(pools []pool, svc *cluster.Live, addresses []netip.Addr, cure str
 
 // unlessUnreadable drops the error of pools that are forbidden, or are not where they usually are.
 func unlessUnreadable(err error) error {
-	if cluster.Transient(err) {
-		return err
+	if cluster.Forbidden(err) || cluster.NotFound(err) {
+		return nil
 	}
-	return nil
+	return err
 }
 
 // poolsOf decodes the spec of each custom object.

@@ -95,11 +95,8 @@ func (m addressModel) applied(outcome assignment.Outcome) addressModel {
 // which is gone, or is not served, differs from the configuration.
 func (m addressModel) refreshed(outcome assignment.Outcome) addressModel {
 	traits := outcome.Dialect.Traits()
-	switch declared, inForce := addressesOf(m.Addresses), outcome.InForce(m.verifies()); {
-	case !dialect.Same(inForce, declared):
+	if inForce := outcome.InForce(m.verifies()); !dialect.Same(inForce, addressesOf(m.Addresses)) {
 		m.Addresses = addressList(inForce)
-	case !dialect.Same(outcome.Served, declared):
-		m.Addresses = addressList(outcome.Served)
 	}
 	if attrs.Text(m.SharingKey) != "" && len(traits.SharingKeys) > 0 && !m.verifies() {
 		m.SharingKey = sharingKeyFormat.Refresh(m.SharingKey, outcome.SharingKey)

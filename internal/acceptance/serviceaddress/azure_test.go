@@ -1,0 +1,120 @@
+package serviceaddress_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/acceptance/story"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/azurecluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
+)
+
+// dropFrontend removes a frontend and its rules, as azurerm_lb does to one that it does not know.
+func dropFrontend(a *story.Azure, loadBalancerID, frontend string) {
+	a.Hand.Edit(loadBalancerID, func(lb arm.Doc) {
+		for _, rule := range lb.Children(arm.Rules) {
+			if rule.Text("properties.frontendIPConfiguration.id") == arm.ChildID(loadBalancerID, arm.Frontends, frontend) {
+				lb.Remove(arm.Rules, rule.Name())
+			}
+		}
+		lb.Remove(arm.Frontends, frontend)
+	})
+}
+
+func TestOnAzureARemovedFrontendIsDriftAndTheApplyBringsItBack(t *testing.T) {
+	s := story.New(t)
+	a := s.Azure(story.AzureOptions{})
+	internal := map[string]string{azurecluster.InternalAnnotation: "true"}
+	a.Serve(kube.LoadBalancer("other/public", nil))
+	a.Serve(kube.LoadBalancer("other/internal", internal))
+	public, private := a.Serve(kube.LoadBalancer(dns, nil)), a.Serve(kube.LoadBalancer("db/postgres", internal))
+	a.Hand.Group("edge")
+	public.Addresses = []string{a.Cloud.Address(a.Hand.PublicIP("edge", "dns"))}
+	private.Addresses = []string{"10.224.200.1"}
+
+	config := declare(dns, public.Addresses[0]) + declare("db/postgres", private.Addresses[0])
+	w := s.Workspace().Config(config)
+	w.Apply().Quiet()
+	a.RequireServed(public)
+	a.RequireServed(private)
+	equal(t, "controller", w.State()[resourceDNS]["controller"], "azure")
+	equal(t, "the public IP's group", s.Service(dns).Annotations[azurecluster.GroupAnnotation], "edge")
+	mark := s.Journal.Len()
+	w.Plan().Empty().Quiet()
+	equal(t, "requests to Azure in a plan", len(s.Journal.Since(mark).By(journal.Provider)), 2)
+
+	dropFrontend(a, a.LoadBalancerID(), public.Prefix)
+	dropFrontend(a, a.InternalLoadBalancerID(), private.Prefix)
+	servedNow(s, dns, public.Addresses[0])
+	for _, blind := range []story.Setting{story.Without("azure"), a.SettingWithRole(arm.NoAccess)} {
+		w.Config(s.Provider(blind) + config).Plan().Empty().Quiet()
+	}
+	w.Config(s.Provider(a.SettingWithRole(arm.Reader)) + config).Apply().
+		Does(map[string]string{resourceDNS: "update", "lbfrontend_service_address.db": "update"})
+	a.RequireServed(public)
+	a.RequireServed(private)
+	w.Plan().Empty()
+}
+
+func TestOnAzureHarmfulMovesAreRefused(t *testing.T) {
+	s := story.New(t)
+	a := s.Azure(story.AzureOptions{})
+	served := map[string]story.AzureService{}
+	for _, name := range []string{"unknown", "elsewhere", "dragged", "jammed", "port", "host", "guest"} {
+		port := int32(80)
+		if name == "guest" {
+			port = 443
+		}
+		served[name] = a.Serve(kube.LoadBalancer(name+"/web", nil, port))
+	}
+	lb, frontend := a.LoadBalancerID(), func(name string) string { return arm.ChildID(a.LoadBalancerID(), arm.Frontends, name) }
+	free, foreign := a.Hand.PublicIP(a.Group, "free"), a.Hand.PublicIP(a.Group, "foreign")
+	spare, busy := a.Hand.PublicIP(a.Group, "spare"), a.Hand.PublicIP(a.Group, "busy")
+	a.Hand.LoadBalancer(a.Group, "somebodys", arm.PublicFrontend("front", foreign))
+	a.Hand.Add(lb, arm.Frontends, arm.PublicFrontend("spare", spare), arm.PublicFrontend("busy", busy))
+	a.Hand.Add(lb, arm.NATRules,
+		arm.Rule("lbfrontend-pin-0000000001", frontend(served["dragged"].Prefix), 65534),
+		arm.Rule("lbfrontend-pin-0000000002", frontend(served["jammed"].Prefix), 65534),
+		arm.Rule("admin", frontend("busy"), 80))
+
+	internal := map[string]string{azurecluster.InternalAnnotation: "true"}
+	a.Serve(kube.LoadBalancer("private/web", internal))
+	a.Hand.Interface(a.Group, "machine", a.SubnetID(azurecluster.NodeSubnet), "10.224.200.1")
+
+	unwritten, w := noWrites(s), s.Workspace()
+	wants := []story.Want{
+		onAddresses("Public IP not found.*203.0.113.99"),
+		onAddresses("Public IP is in use.*load balancer .somebodys"),
+		onAddresses(`pinned.*dragged/web.*drag that along.*retain = "address"`),
+		onAddresses("pinned.*jammed/web.*would jam"),
+		onAddresses(`Port is taken.*80/TCP.*"admin"`),
+		onAddresses(`address is taken.*network interface "machine"`),
+	}
+	w.Config(declare("unknown/web", "203.0.113.99") + declare("elsewhere/web", a.Cloud.Address(foreign)) +
+		declare("dragged/web", a.Cloud.Address(free)) + declare("jammed/web", a.Cloud.Address(spare)) +
+		declare("port/web", a.Cloud.Address(busy)) + declare("private/web", "10.224.200.1")).Apply().Warned(wants...).Refused(wants...)
+	unwritten()
+
+	// A pinned frontend may be asked for by the Service that has it, and an address on the load balancer may be shared.
+	w.Config(declare("dragged/web", served["dragged"].Address) + declare("guest/web", served["host"].Address)).Apply().Quiet()
+	servedNow(s, "guest/web", served["host"].Address)
+	w.Config(declare("host/web", a.Cloud.Address(free))).Plan().Warned(onAddresses("frontend is shared.*of Service guest/web"))
+}
+
+func TestAnnotationsGetANewServiceItsAddressOnAzure(t *testing.T) {
+	s := story.New(t)
+	a := s.Azure(story.AzureOptions{})
+	a.Hand.Group("edge")
+	public := a.Cloud.Address(a.Hand.PublicIP("edge", "dns"))
+
+	w := s.Workspace().Config(s.Provider(story.Without("kubernetes")) + annotationsBlock("public", "azure", fmt.Sprintf("%q", public)) +
+		annotationsBlock("private", "Azure", `"10.50.1.30"`, fmt.Sprintf("subnet_ids = [%q]", a.SubnetID(azurecluster.FrontendSubnet)+"/")))
+	w.Apply().Quiet()
+	a.Serve(kube.LoadBalancer(dns, annotationsIn(w, "public")), public)
+	a.Serve(kube.LoadBalancer("db/postgres", annotationsIn(w, "private")), "10.50.1.30")
+
+	w.Config(annotationsBlock("none", "azure", `"203.0.113.99"`)+annotationsBlock("mixed", "azure", fmt.Sprintf(`%q, "fd00:50::9"`, public))).Plan().
+		Refused(onAddresses("Public IP not found"), onAddresses("must both be private"))
+}
