@@ -8,7 +8,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -100,6 +99,9 @@ type Endpoints struct {
 // load resolves the configuration without a request: credentials are fetched
 // when the first call is signed.
 func (c Config) load(ctx context.Context) (sdk.Config, error) {
+	if err := c.checkSources(); err != nil {
+		return sdk.Config{}, err
+	}
 	loaded, err := c.loadChain(ctx)
 	if err != nil {
 		return sdk.Config{}, err
@@ -133,25 +135,6 @@ func (c Config) loadChain(ctx context.Context, more ...func(*config.LoadOptions)
 		return sdk.Config{}, fmt.Errorf("loading the AWS configuration: %w", err)
 	}
 	return loaded, checkRegionName(loaded.Region)
-}
-
-var (
-	regionName = regexp.MustCompile(`^[a-z0-9-]+$`)
-	zoneName   = regexp.MustCompile(`^([a-z]+(?:-[a-z]+)+-\d+)[a-z]$`)
-)
-
-// checkRegionName refuses what would otherwise end in a minute of failed DNS lookups. It
-// keeps no list of regions, so new ones work.
-func checkRegionName(region string) error {
-	switch zone := zoneName.FindStringSubmatch(region); {
-	case region == "":
-		return ErrNoRegion
-	case zone != nil:
-		return fmt.Errorf("the AWS region is set to %q, which is an Availability Zone; its region is %q", region, zone[1])
-	case !regionName.MatchString(region):
-		return fmt.Errorf("the AWS region is set to %q; give its code, such as \"eu-west-1\"", region)
-	}
-	return nil
 }
 
 // chainEndpoint points the chain's own STS clients, for a profile's role_arn or a

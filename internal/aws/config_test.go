@@ -98,6 +98,34 @@ func TestEnvironmentAloneIsEnough(t *testing.T) {
 	equal(t, "ci", got)
 }
 
+func TestFilesAndVariablesFromWindows(t *testing.T) {
+	a := newSerialAccount(t)
+	keys := a.Credentials("from-file")
+	profile := fmt.Sprintf("[default]\r\naws_access_key_id = %s\r\naws_secret_access_key = %s\r\n", keys.AccessKey, keys.SecretKey)
+	with := func(content string) Config {
+		files := []string{writeFile(t, t.TempDir(), "credentials", content)}
+		return Config{Region: awsapi.Region, Endpoints: a.endpoints(), SkipMetadata: true, SharedCredentialsFiles: files}
+	}
+	for _, readable := range []string{profile, "\ufeff# Written by Notepad\r\n" + profile} {
+		got, err := a.callerWith(with(readable))
+		must(t, err)
+		equal(t, "from-file", got)
+	}
+	for _, misread := range []string{"\ufeff" + profile, "\xff\xfe[\x00d\x00"} {
+		_, err := New(a.ctx, with(misread))
+		wantError(t, err, "credentials starts with a byte order mark")
+	}
+
+	// With keys in the environment the file does not matter, and they do.
+	t.Setenv("AWS_ACCESS_KEY_ID", keys.AccessKey)
+	t.Setenv("AWS_SECRET_ACCESS_KEY", keys.SecretKey)
+	_, err := a.callerWith(with("\ufeff" + profile))
+	must(t, err)
+	t.Setenv("AWS_SECRET_ACCESS_KEY", keys.SecretKey+"\r")
+	_, err = New(a.ctx, with(profile))
+	wantError(t, err, "AWS_SECRET_ACCESS_KEY starts or ends with a space or a line break")
+}
+
 func TestEndpointsBeatTheEnvironment(t *testing.T) {
 	a, other := newSerialAccount(t), newSerialAccount(t)
 	t.Setenv("AWS_ENDPOINT_URL", other.URL)

@@ -20,7 +20,7 @@ func SettingsAttribute() schema.SingleNestedAttribute {
 			"profile":    textSetting("The profile in the shared files. Defaults to `AWS_PROFILE`."),
 			"access_key": textSetting("A static access key ID. Needs `secret_key`. Defaults to `AWS_ACCESS_KEY_ID`."),
 			"secret_key": secretSetting("The secret of `access_key`. Defaults to `AWS_SECRET_ACCESS_KEY`."),
-			"token":      secretSetting("The session token of a temporary `access_key`. Defaults to `AWS_SESSION_TOKEN`."),
+			"token":      secretSetting("The session token of a temporary `access_key`. `AWS_SESSION_TOKEN` goes with `AWS_ACCESS_KEY_ID` only."),
 			"shared_config_files": listSetting(
 				"Paths of the shared configuration files. Defaults to `AWS_CONFIG_FILE`, then `~/.aws/config`."),
 			"shared_credentials_files": listSetting(
