@@ -113,11 +113,12 @@ func sameHost(a, b string) bool {
 }
 
 // splitPaths accepts lists in the form of KUBECONFIG wherever it accepts a path, and drops empty entries.
+// A file's own name may hold the separator, as one named after an EKS cluster's ARN does.
 func splitPaths(lists ...string) []string {
 	var paths []string
 	for _, list := range lists {
-		if looksLikeKubeconfig(list) {
-			paths = append(paths, list)
+		if whole := strings.TrimSpace(list); looksLikeKubeconfig(whole) || exists(whole) {
+			paths = append(paths, whole)
 			continue
 		}
 		for _, path := range filepath.SplitList(list) {

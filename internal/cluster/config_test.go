@@ -70,6 +70,10 @@ func TestWhichClusterAndCredentialsAreUsed(t *testing.T) {
 	t.Setenv("USERPROFILE", filepath.Dir(a))
 	files := func(paths ...string) Config { return Config{ConfigPaths: paths} }
 	list := b + string(filepath.ListSeparator) + a
+	withSeparator := a + string(filepath.ListSeparator) + "prod"
+	if err := os.WriteFile(withSeparator, []byte(kubeconfig("b")), 0o600); err != nil {
+		t.Fatal(err)
+	}
 
 	for name, test := range map[string]struct {
 		config      Config
@@ -80,6 +84,7 @@ func TestWhichClusterAndCredentialsAreUsed(t *testing.T) {
 		"home directory":           {config: files(" ~/config ")},
 		"CRLF and a BOM":           {config: files(write(t, "\ufeff"+strings.ReplaceAll(kubeconfig("a"), "\n", "\r\n")))},
 		"UTF-16 from PowerShell":   {config: files(write(t, inUTF16(kubeconfig("a"))))},
+		"a separator in a name":    {config: files(withSeparator), host: "https://b.test", token: "b-" + secret},
 		"the first file wins":      {config: files("", "/no/such/file", a, b)},
 		"a context in a later one": {config: Config{ConfigPaths: []string{list}, ConfigContext: "a"}},
 		"variables alone":          {env: env{"KUBE_CONFIG_PATHS": list, "KUBE_CTX": "a"}},

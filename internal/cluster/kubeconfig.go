@@ -196,6 +196,14 @@ func looksLikeKubeconfig(path string) bool {
 	return strings.Contains(path, "\n") || strings.Contains(path, `"clusters"`)
 }
 
+func exists(path string) bool {
+	path, err := expandHome(path)
+	if err == nil {
+		_, err = os.Stat(path)
+	}
+	return err == nil
+}
+
 func expandHome(path string) (string, error) {
 	if path != "~" && !strings.HasPrefix(filepath.ToSlash(path), "~/") {
 		return path, nil
