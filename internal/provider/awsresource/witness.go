@@ -15,6 +15,9 @@ type witness struct {
 	clients *clients.Set
 }
 
+// Cluster returns the provider's cluster as the AWS adapter sees it, for the resources of other packages.
+func Cluster(set *clients.Set) aws.Cluster { return witness{clients: set} }
+
 // Census falls back to reading the one Service where listing is forbidden.
 func (w witness) Census(ctx context.Context, of service.Name, freshness snapshot.Freshness) service.Census {
 	list, get := w.clients.Witness().Census, w.clients.Witness().Service
