@@ -152,15 +152,28 @@ func (s *Server) overLimit(request Request) bool {
 
 type hook struct {
 	match Match
+	once  bool
 	run   func(Request)
 }
 
 // Before runs do once, just before the first matching request is served. The request waits for it,
 // and do may use the Server: this is how a test slips another's write in at a chosen moment.
-func (s *Server) Before(match Match, do func(Request)) {
+func (s *Server) Before(match Match, do func(Request)) { s.addHook(&hook{match, true, do}) }
+
+// BeforeEach is Before for every matching request, until remove is called.
+func (s *Server) BeforeEach(match Match, do func(Request)) (remove func()) {
+	return s.addHook(&hook{match, false, do})
+}
+
+func (s *Server) addHook(h *hook) (remove func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.hooks = append(s.hooks, &hook{match: match, run: do})
+	s.hooks = append(s.hooks, h)
+	return func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.hooks = slices.DeleteFunc(s.hooks, func(other *hook) bool { return other == h })
+	}
 }
 
 func (s *Server) dueHooks(request Request) []func(Request) {
@@ -172,7 +185,7 @@ func (s *Server) dueHooks(request Request) []func(Request) {
 		if taken {
 			due = append(due, h.run)
 		}
-		return taken
+		return taken && h.once
 	})
 	return due
 }

@@ -1,0 +1,34 @@
+# Settings for the command line, as in: make soak SEED=7 WRITES=200
+SEED      := 1
+WRITES    := 1000
+LIMIT     := 30m
+FUZZTIME  := 10s
+WORKLOADS :=
+RUNS      := 5
+
+.PHONY: soak soak-mutants race fuzz bench
+
+soak: .tools/bin/tool ## Soak both clouds under faults, then cut an apply at each write; SEED=1 WRITES=1000 LIMIT=30m
+	@$< prepare
+	@echo "Soaking until the provider has sent $(WRITES) writes to each cloud, for at most $(LIMIT)."
+	@go test -count=1 -timeout=0 -v -run '^TestSoak' ./internal/acceptance/soak -args -seed=$(SEED) -writes=$(WRITES) -limit=$(LIMIT)
+	@echo "Killing the provider, and interrupting the CLI, at each write of each resource."
+	@go test -count=1 -timeout=40m -v -run '^TestAnApplyCut' ./internal/acceptance/soak -args -every-write
+
+soak-mutants: .tools/bin/mutants ## Show that the soak goes red without If-Match and without the guard
+	@$< -seed=$(SEED) -writes=$(WRITES) -limit=$(LIMIT)
+
+race: ## Run the race detector on the snapshot and the Azure writer
+	@echo "Running the race detector. It needs a C compiler, and the first build takes several minutes."
+	@go test -race -count=1 ./internal/snapshot ./internal/azure
+
+fuzz: ## Run every fuzz test for FUZZTIME=10s; make test runs only their seeds
+	@set -e; for file in $$(grep -rl --include='*_test.go' '^func Fuzz' internal | sort); do \
+		for name in $$(sed -n 's/^func \(Fuzz[A-Za-z0-9_]*\)(.*/\1/p' $$file); do \
+			echo "$$name in $$(dirname $$file)"; \
+			go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) ./$$(dirname $$file); \
+		done; \
+	done
+
+bench: .tools/bin/bench ## Measure requests, time and memory beside azurerm, aws and kubernetes; WORKLOADS="azure aws"
+	@$< -runs $(RUNS) $(WORKLOADS)
