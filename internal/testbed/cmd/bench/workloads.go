@@ -1,0 +1,150 @@
+package main
+
+import (
+	"context"
+	"embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/azurecluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/metallb"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/tools"
+)
+
+const (
+	frontendCount     = 50
+	loadBalancerCount = 20
+	serviceCount      = 200
+)
+
+//go:embed configs
+var configs embed.FS
+
+// A field is the contenders for one piece of work, in the table's order. It keeps its first error.
+type field struct {
+	bed        *testbed
+	contenders []*contender
+	err        error
+}
+
+// enter adds a contender with the configuration configs/<name>.tf, which finds inputs as local.inputs.
+func (f *field) enter(ctx context.Context, p program, name string, inputs any) {
+	config, errConfig := configs.ReadFile("configs/" + name + ".tf")
+	encoded, errInputs := json.Marshal(inputs)
+	if f.err = errors.Join(f.err, errConfig, errInputs); f.err == nil {
+		f.add(f.bed.contender(ctx, p, fmt.Sprintf("locals {\n  inputs = %s\n}\n%s", encoded, config)))
+	}
+}
+
+func (f *field) add(c *contender, err error) {
+	f.contenders, f.err = append(f.contenders, c), errors.Join(f.err, err)
+}
+
+// compare applies every configuration that has been entered and then measures the plans, with the CLI's floor last.
+func (f *field) compare(ctx context.Context, resources int) (applies, plans []cost, err error) {
+	if f.add(f.bed.floor(ctx, resources)); f.err != nil {
+		return nil, nil, f.err
+	}
+	if applies, err = apply(ctx, f.contenders...); err != nil {
+		return nil, nil, err
+	}
+	plans, err = f.bed.plan(ctx, f.contenders...)
+	return applies[:len(applies)-1], plans, err
+}
+
+func rivals(ctx context.Context, tool tools.Tool) (theirs, own program, err error) {
+	if theirs, err = peer(ctx, tool); err == nil {
+		own, err = ours(ctx)
+	}
+	return theirs, own, err
+}
+
+func azureFrontends(ctx context.Context, b *testbed) ([]comparison, error) {
+	theirs, own, err := rivals(ctx, tools.AzureRMProvider)
+	if err != nil {
+		return nil, err
+	}
+	cluster, err := azurecluster.Prepare(ctx, b.arm, b.cluster, azurecluster.Options{})
+	if err != nil {
+		return nil, err
+	}
+	empty := arm.Doc{"location": arm.Location, "sku": arm.Doc{"name": "Standard"}}
+	if _, err := b.arm.Do(journal.Test, http.MethodPut, cluster.InternalLoadBalancerID(), empty); err != nil {
+		return nil, err
+	}
+	inputs := map[string]any{
+		"count": frontendCount, "group": cluster.Group, "location": arm.Location,
+		"subnet_id": cluster.SubnetID(azurecluster.NodeSubnet), "load_balancer_id": cluster.InternalLoadBalancerID(),
+	}
+	f := field{bed: b}
+	f.enter(ctx, theirs, "azurerm", inputs)
+	f.enter(ctx, own.as("a resource each"), "azure_frontends", inputs)
+	f.enter(ctx, own.as("inline"), "azure_inline", inputs)
+	applies, plans, err := f.compare(ctx, frontendCount)
+	return []comparison{
+		{fmt.Sprintf("Plan %d frontends with a rule each", frontendCount), plans},
+		{"Create them", applies},
+	}, err
+}
+
+// awsLoadBalancers has both providers import the same load balancers, since aws_lb sleeps through a create.
+func awsLoadBalancers(ctx context.Context, b *testbed) ([]comparison, error) {
+	theirs, own, err := rivals(ctx, tools.AWSProvider)
+	if err != nil {
+		return nil, err
+	}
+	subnet := b.aws.Network.Public[0].ID
+	inputs := map[string]map[string]string{}
+	for i := range loadBalancerCount {
+		name, address := fmt.Sprint("edge-", i), b.aws.AllocateAddress("")
+		lb, err := b.aws.Seed(journal.Test, awsapi.LoadBalancer{
+			Name: name, Mappings: []awsapi.Mapping{{SubnetID: subnet, AllocationID: address.AllocationID}},
+		}, 443)
+		if err != nil {
+			return nil, err
+		}
+		inputs[name] = map[string]string{"arn": lb.ARN, "subnet_id": subnet, "allocation_id": address.AllocationID}
+	}
+	f := field{bed: b}
+	f.enter(ctx, theirs, "aws", inputs)
+	f.enter(ctx, own, "aws_load_balancers", inputs)
+	_, plans, err := f.compare(ctx, loadBalancerCount)
+	return []comparison{{fmt.Sprintf("Plan %d Network Load Balancers", loadBalancerCount), plans}}, err
+}
+
+// serviceAddresses has both providers ask for the same addresses, which server-side apply lets them share.
+func serviceAddresses(ctx context.Context, b *testbed) ([]comparison, error) {
+	theirs, own, err := rivals(ctx, tools.KubernetesProvider)
+	if err != nil {
+		return nil, err
+	}
+	controller, err := metallb.Start(ctx, b.dir, b.cluster, "192.168.2.0/24")
+	if err != nil {
+		return nil, err
+	}
+	defer controller.Kill()
+	inputs := map[string]string{}
+	for i := range serviceCount {
+		name, address := fmt.Sprint("web-", i), fmt.Sprint("192.168.2.", i+1)
+		inputs[name] = address
+		if _, err := b.cluster.CreateService(ctx, kube.LoadBalancer("bench/"+name, map[string]string{"metallb.io/loadBalancerIPs": address})); err != nil {
+			return nil, err
+		}
+	}
+	for name, address := range inputs {
+		if _, err := b.cluster.WaitServed(ctx, "bench/"+name, address); err != nil {
+			return nil, err
+		}
+	}
+	f := field{bed: b}
+	f.enter(ctx, theirs, "kubernetes", inputs)
+	f.enter(ctx, own, "service_addresses", inputs)
+	_, plans, err := f.compare(ctx, serviceCount)
+	return []comparison{{fmt.Sprintf("Plan %d Service addresses", serviceCount), plans}}, err
+}
