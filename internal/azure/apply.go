@@ -42,7 +42,7 @@ func (c *Client) Apply(ctx context.Context, u Update) Result {
 	var result Result
 	for range addressChoices {
 		result = c.applyOnce(ctx, u)
-		if !c.forgetLostChoices(u, result) {
+		if !c.forgetLostChoices(result) {
 			break
 		}
 		u.UntaggedAt = result.UntaggedAt
@@ -51,12 +51,13 @@ func (c *Client) Apply(ctx context.Context, u Update) Result {
 }
 
 // forgetLostChoices reports whether something took a chosen address between the check and the write.
-func (c *Client) forgetLostChoices(u Update, result Result) (lost bool) {
+func (c *Client) forgetLostChoices(result Result) (lost bool) {
 	for _, err := range refusal.Split(result.Err) {
-		for i, claim := range result.Claims {
-			chosen := claim.Address.Private
-			if chosen != u.Claims[i].Address.Private && hasCode(err, addressTakenCodes...) && mentions(err, chosen.String()) {
-				c.ledger.markTaken(claim.Address.Subnet, chosen)
+		choice, onFrontend := errors.AsType[*lostChoiceError](err)
+		for _, claim := range result.Claims {
+			ip := claim.Address.Private
+			if claim.chosen && (onFrontend && choice.ip == ip || hasCode(err, addressTakenCodes...) && mentions(err, ip.String())) {
+				c.ledger.markTaken(claim.Address.Subnet, ip)
 				lost = true
 			}
 		}
@@ -69,6 +70,8 @@ type application struct {
 	*preparation
 	client *Client
 	Result
+
+	tagsEdited bool // since View was read
 }
 
 func (c *Client) applyOnce(ctx context.Context, u Update) Result {
@@ -90,7 +93,13 @@ func (c *Client) applyOnce(ctx context.Context, u Update) Result {
 		}
 	}
 	a.Err = errors.Join(append(a.refusals, err)...)
+	a.tagsEdited = false
 	a.Unfinished = errors.Join(a.retainPinned(ctx), a.handBack(ctx))
+	if a.tagsEdited {
+		if view, err := c.View(ctx, u.LoadBalancer, snapshot.Fresh); err == nil {
+			a.View = view
+		}
+	}
 	return a.Result
 }
 
@@ -120,18 +129,17 @@ func (a *application) stillTagged(retain Retain) []int {
 func (a *application) untag(ctx context.Context, claim Claim) error {
 	sent, err := a.client.editTags(ctx, claim.Address.PublicIP, untag)
 	if sent {
-		a.Result.UntaggedAt = time.Now()
+		a.Result.UntaggedAt, a.tagsEdited = time.Now(), true
 	}
 	return denied(err, claim.at("retain"), "change the tags of", claim.Address.PublicIP)
 }
 
 func (a *application) retainUnpinned(ctx context.Context) error {
-	tagged := a.stillTagged(RetainAddress)
-	if len(tagged) == 0 {
-		return nil
-	}
-	for _, i := range tagged {
+	for _, i := range a.stillTagged(RetainAddress) {
 		a.refusals[i] = a.untag(ctx, a.Result.Claims[i])
+	}
+	if len(a.stillTagged(RetainAddress)) == 0 {
+		return nil
 	}
 	if err := a.client.outwaitCache(ctx, a.Result.UntaggedAt); err != nil {
 		return err
@@ -161,12 +169,12 @@ func (a *application) handBack(ctx context.Context) error {
 			continue
 		}
 		var warnings []refusal.Warning
-		_, err := a.client.editTags(ctx, claim.Address.PublicIP, func(ip *PublicIP) tagEdit {
+		sent, err := a.client.editTags(ctx, claim.Address.PublicIP, func(ip *PublicIP) tagEdit {
 			census := a.client.cluster.FreshCensus(ctx)
 			warnings = notHandedBack(claim, ip, census)
 			return retag(ip, census)
 		})
-		if err == nil {
+		if a.tagsEdited = a.tagsEdited || sent; err == nil {
 			a.Warnings = append(a.Warnings, warnings...)
 		}
 		failures = append(failures, denied(err, claim.at("retain"), "change the tags of", claim.Address.PublicIP))
@@ -230,7 +238,7 @@ func (c Claim) explainWrite(err error, lb ID) error {
 	switch code := strings.ToLower(failure.Code); {
 	case strings.Contains(code, "zone"):
 		argument = c.at("zones")
-	case strings.Contains(code, "publicip"), strings.Contains(code, "privateip"):
+	case strings.Contains(code, "publicip"), strings.Contains(code, "privateip"), mentions(err, c.Address.Key()):
 		argument = c.atAddress()
 	case len(c.Rules) > 0 && (strings.Contains(code, "rule") || strings.Contains(code, "probe")):
 		argument = c.at("rules")

@@ -52,7 +52,9 @@ func (a *application) holds() []submission {
 	var submissions []submission
 	for _, i := range a.admitted(func(Claim) bool { return true }) {
 		claim := a.Result.Claims[i]
-		submissions = append(submissions, submission{change: a.hold(claim), settle: func(o outcome) error {
+		hold := a.hold(claim)
+		hold.removes = claim.namesake(a.view.LoadBalancer) != nil
+		submissions = append(submissions, submission{change: hold, settle: func(o outcome) error {
 			a.Held[i], a.refusals[i] = o.err == nil, claim.explainWrite(o.err, a.LoadBalancer)
 			if a.Held[i] && !claim.Established {
 				a.client.ledger.noteCreated(frontendObject(a.LoadBalancer, claim.Address), claim.Token)
@@ -131,6 +133,9 @@ func (a *application) settleRelease(ctx context.Context, release releasing, o ou
 	failure, answered := errors.AsType[*APIError](o.err)
 	switch {
 	case o.err == nil:
+		if !release.spares(o.view) {
+			a.client.ledger.noteReleased(a.LoadBalancer, release.claim.Address)
+		}
 		a.Warnings = append(a.Warnings, release.leftBehind(o.view)...)
 		return nil
 	case NotFound(o.err):

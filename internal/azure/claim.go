@@ -95,6 +95,9 @@ type Claim struct {
 
 	// Key is that of an inline frontend, and empty for a resource of its own.
 	Key string
+
+	// chosen says that the provider has picked the private address as a free one.
+	chosen bool
 }
 
 func (c Claim) retain(lb *LoadBalancer) Retain {

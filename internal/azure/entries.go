@@ -70,7 +70,7 @@ func (v *View) describeFrontend(frontend *Part) ownership.Entry {
 		entry.Claims = append(entry.Claims, ownership.Claim{Holder: "Service " + svc.Name.String(), Service: svc.Name})
 	}
 	ip := v.PublicIPs.Get(frontend.Address.PublicIP)
-	if ip == nil && !frontend.Address.PublicIP.IsZero() && v.LoadBalancer.exists() {
+	if v.addressUnread(frontend) {
 		// Without the address, neither a Service's request nor an ignore rule can be matched with it.
 		entry.Claims = append(entry.Claims, ownership.Claim{
 			Holder: fmt.Sprintf("any Service that asks for public IP %q (it could not be read)", frontend.Address.PublicIP.Name),
@@ -90,6 +90,11 @@ func (v *View) describeFrontend(frontend *Part) ownership.Entry {
 		entry.Builtin = ownership.Attribution{Owner: ownership.Terraform, Reason: "held by another lbfrontend resource"}
 	}
 	return entry
+}
+
+func (v *View) addressUnread(frontend *Part) bool {
+	id := frontend.Address.PublicIP
+	return !id.IsZero() && v.PublicIPs.Get(id) == nil && v.LoadBalancer.exists()
 }
 
 func (v *View) describeOther(part, frontend *Part) ownership.Entry {
@@ -125,7 +130,8 @@ func (v *View) Scope(frontend *Part) []*Part {
 
 // removalCandidates returns those of the entries that `unmanaged = "remove"` may
 // take. NAT and outbound rules never are: they claim their frontend. Nor is a
-// rule on a frontend that is ignored, which would be kept only to be gutted.
+// rule on a frontend that is ignored, which would be kept only to be gutted, or
+// on one whose address could not be read and so may be.
 func (v *View) removalCandidates(entries []ownership.Entry, intent ownership.Intent) ownership.Set {
 	candidates := ownership.Set{}
 	for _, entry := range entries {
@@ -135,7 +141,8 @@ func (v *View) removalCandidates(entries []ownership.Entry, intent ownership.Int
 		case ownership.Rule:
 			candidates[entry.Key] = !slices.ContainsFunc(entry.Uses, func(key ownership.Key) bool {
 				i, found := v.index[key]
-				return found && key.Kind == ownership.Frontend && ignoredAndUndeclared(v.entries[i], intent)
+				return found && key.Kind == ownership.Frontend &&
+					(ignoredAndUndeclared(v.entries[i], intent) || v.addressUnread(v.LoadBalancer.Part(key)))
 			})
 		default:
 		}

@@ -61,16 +61,20 @@ func (h holding) shed(v *View) (*LoadBalancer, ownership.Intent, error) {
 
 // vacateName removes a frontend that has the claim's name and another address,
 // if this resource has let go of it. That is so of an inline frontend whose
-// address changed, and of the last frontend, which a destroy has to leave behind.
+// address changed, and of a replaced last frontend, which the destroy had to leave.
 func (h holding) vacateName(v *View) (*LoadBalancer, ownership.Intent, error) {
 	lb := v.LoadBalancer
-	holder := lb.Part(ownership.FoldedKey(ownership.Frontend, h.claim.frontendName()))
+	holder := h.claim.namesake(lb)
 	if holder == nil || !h.creates(lb) {
 		return lb, ownership.Intent{}, nil
 	}
-	released := h.declaredBefore(holder.Address) || len(lb.Parts(ownership.Frontend)) == 1
+	released := h.declaredBefore(holder.Address) || slices.ContainsFunc(h.released, holder.Address.Same)
 	if !released || h.declares(holder.Address) {
-		return nil, ownership.Intent{}, h.claim.nameTaken(holder, "")
+		refused := h.claim.nameTaken(holder, "")
+		if token := v.soleHolder(holder); token != "" && !h.owns(token) {
+			refused.Cause = &pinnedError{token: token}
+		}
+		return nil, ownership.Intent{}, refused
 	}
 	intent := ownership.Intent{Prior: ownership.SetOf(holder.Key), Ignore: h.Ignore}
 	decision := ownership.Decide(v.Entries(), intent)
@@ -78,6 +82,23 @@ func (h holding) vacateName(v *View) (*LoadBalancer, ownership.Intent, error) {
 		return nil, intent, h.claim.nameTaken(holder, decision.Kept[0].Why())
 	}
 	return lb.without(decision.Remove), intent, nil
+}
+
+// namesake returns the frontend that has the claim's name and another address, or nil.
+func (c Claim) namesake(lb *LoadBalancer) *Part {
+	if named := lb.Part(ownership.FoldedKey(ownership.Frontend, c.frontendName())); named != nil && !named.Address.Same(c.Address) {
+		return named
+	}
+	return nil
+}
+
+// soleHolder returns the token of the resource that holds the frontend, if nothing else needs it.
+func (v *View) soleHolder(frontend *Part) Token {
+	token := v.Holder(frontend)
+	if len(v.Services(frontend)) > 0 || slices.ContainsFunc(v.Users(frontend), func(p *Part) bool { return p.Token != token }) {
+		return ""
+	}
+	return token
 }
 
 // declare adds the frontend if it is missing, and sets the pin, rules and probes.

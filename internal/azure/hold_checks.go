@@ -3,6 +3,7 @@ package azure
 import (
 	"errors"
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -16,6 +17,13 @@ type pinnedError struct {
 }
 
 func (e *pinnedError) Error() string { return "held under token " + string(e.token) }
+
+// lostChoiceError is the cause of a refusal over a chosen address that another frontend took first.
+type lostChoiceError struct {
+	ip netip.Addr
+}
+
+func (e *lostChoiceError) Error() string { return e.ip.String() + " was taken after it was chosen" }
 
 func (c Claim) checkAKS(lb *LoadBalancer) error {
 	if !c.barredByAKS(lb) || c.retain(lb) != RetainFrontend && len(c.Rules) == 0 {
@@ -43,6 +51,13 @@ func (h holding) checkAdoption(v *View, frontend *Part) error {
 	known := claim.Established || claim.AdoptOnly || marked || h.declaredBefore(frontend.Address)
 
 	switch {
+	case claim.chosen && !marked && (foreign != nil || !strings.EqualFold(frontend.Name, claim.frontendName())):
+		return &refusal.Error{
+			Summary:  "The address is taken",
+			Detail:   fmt.Sprintf("The %s was free when it was chosen, and is now on %s.", claim.Address, frontend),
+			Cure:     "Apply again, or give private_ip_address.",
+			Argument: claim.atAddress(), Live: true, Cause: &lostChoiceError{ip: claim.Address.Private},
+		}
 	case foreign != nil && (!known || !marked && len(claim.marks(lb)) > 0):
 		return &refusal.Error{
 			Summary: "Another resource holds this frontend",
@@ -129,7 +144,7 @@ func (c Claim) checkCreation(lb *LoadBalancer) error {
 	}
 }
 
-func (c Claim) nameTaken(holder *Part, why string) error {
+func (c Claim) nameTaken(holder *Part, why string) *refusal.Error {
 	detail := fmt.Sprintf("The load balancer already has %s, with %s.", holder, holder.Address)
 	if why != "" {
 		detail += " It cannot be given another address, because " + why + "."

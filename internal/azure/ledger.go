@@ -2,15 +2,17 @@ package azure
 
 import (
 	"net/netip"
+	"slices"
 	"sync"
 )
 
 // ledger is what the resources of one Terraform run need to know of each other.
-// It lasts no longer than the process, and nothing is removed on its word.
+// It lasts no longer than the process, and overrules no owner and no claim.
 type ledger struct {
 	mu       sync.Mutex
 	reserved map[reservation]string
 	created  map[string]Token
+	released map[string][]Address // by load balancer
 	inState  map[Token]bool
 }
 
@@ -52,6 +54,20 @@ func (l *ledger) superseded(object string, older Token) bool {
 	defer l.mu.Unlock()
 	newer, taken := l.created[object]
 	return taken && newer != older
+}
+
+// noteReleased records that a resource has dropped its claim on an address.
+func (l *ledger) noteReleased(lb ID, at Address) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	set(&l.released, lb.Key(), append(l.released[lb.Key()], at))
+}
+
+// releasedOn returns the released addresses that no resource has taken since.
+func (l *ledger) releasedOn(lb ID) []Address {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(l.released[lb.Key()]), func(at Address) bool { return l.created[frontendObject(lb, at)] != "" })
 }
 
 // NoteInState records that a resource of this run's state has the token. Terraform

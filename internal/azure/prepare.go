@@ -21,7 +21,7 @@ type preparation struct {
 
 // prepare settles each claim's address and applies the claims to a draft, to see which would be refused.
 func (c *Client) prepare(ctx context.Context, u Update, freshness snapshot.Freshness) (*preparation, error) {
-	u.Claims = slices.Clone(u.Claims)
+	u.Claims, u.released = slices.Clone(u.Claims), c.ledger.releasedOn(u.LoadBalancer)
 	p := &preparation{Update: u, refusals: make([]error, len(u.Claims))}
 	var err error
 	if p.view, err = c.viewFor(ctx, u, freshness); err != nil {
@@ -40,7 +40,7 @@ func (c *Client) prepare(ctx context.Context, u Update, freshness snapshot.Fresh
 		p.refusals[i] = c.settleAddress(ctx, p, &u.Claims[i], freshness)
 	}
 
-	draft, _, err := u.Shell.declaration(u).revise(p.view)
+	draft, _, err := u.Shell.declaration(u).revise(p.view.knowing(p.publicIPs))
 	if err != nil {
 		return nil, err
 	}
@@ -88,6 +88,7 @@ func (c *Client) declaredPublicIPs(ctx context.Context, claims []Claim, freshnes
 func (c *Client) settleAddress(ctx context.Context, p *preparation, claim *Claim, freshness snapshot.Freshness) error {
 	if claim.Address.IsPrivate() {
 		placed, warnings, err := c.place(ctx, p, *claim, freshness)
+		claim.chosen = !claim.Address.Private.IsValid() && p.view.LoadBalancer.FrontendAt(placed) == nil
 		claim.Address, p.warnings = placed, append(p.warnings, warnings...)
 		return err
 	}

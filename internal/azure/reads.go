@@ -33,6 +33,8 @@ func (r *reads[K, V]) get(ctx context.Context, key K, freshness snapshot.Freshne
 	return r.cache.Get(ctx, folded, freshness)
 }
 
+func (r *reads[K, V]) forget(key K) { r.cache.Forget(strings.ToLower(key.String())) }
+
 // snapshots holds a client's shared reads.
 type snapshots struct {
 	loadBalancer  *reads[ID, *LoadBalancer]

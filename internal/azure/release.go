@@ -35,11 +35,18 @@ func (r releasing) removeFrontend(v *View) (*LoadBalancer, ownership.Intent, err
 	return v.remove(r.intent(v))
 }
 
+// spares is true also of a claim that failed to move to its new address: it keeps the old one.
+func (r releasing) spares(v *View) bool {
+	return r.spareFrontend || slices.ContainsFunc(r.Claims, func(c Claim) bool {
+		return c.Token == r.claim.Token && v.LoadBalancer.FrontendAt(c.Address) == nil
+	})
+}
+
 // intent drops the frontend, and what Services that are proved gone left on it.
 func (r releasing) intent(v *View) ownership.Intent {
 	intent := ownership.Intent{Prior: ownership.Set{}, Orphans: ownership.Set{}, Ignore: r.Ignore}
 	frontend := v.LoadBalancer.FrontendAt(r.claim.Address)
-	if frontend == nil || r.spareFrontend || r.claim.barredByAKS(v.LoadBalancer) {
+	if frontend == nil || r.spares(v) || r.claim.barredByAKS(v.LoadBalancer) {
 		return intent
 	}
 	intent.Prior[frontend.Key] = true
@@ -54,7 +61,7 @@ func (r releasing) intent(v *View) ownership.Intent {
 // leftBehind says why the frontend is still there in the view that follows its release.
 func (r releasing) leftBehind(v *View) []refusal.Warning {
 	frontend := v.LoadBalancer.FrontendAt(r.claim.Address)
-	if frontend == nil || r.spareFrontend {
+	if frontend == nil || r.spares(v) {
 		return nil
 	}
 	intent := r.intent(v)

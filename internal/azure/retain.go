@@ -78,6 +78,9 @@ func (c *Client) editTags(ctx context.Context, id ID, decide func(*PublicIP) tag
 		sent = true
 		return edit.write(ip)
 	}, nil)
+	if sent {
+		c.snapshots.publicIPs.forget(id.Group)
+	}
 	return sent, err
 }
 

@@ -25,6 +25,9 @@ type Update struct {
 	// UntaggedAt is when the resource last took ownership tags off a public IP.
 	UntaggedAt time.Time
 
+	// released are the addresses whose claims were dropped earlier in this run.
+	released []Address
+
 	// planning keeps a trial from reserving addresses.
 	planning bool
 }

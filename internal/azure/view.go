@@ -3,6 +3,7 @@ package azure
 import (
 	"context"
 	"errors"
+	"maps"
 	"net/netip"
 	"slices"
 	"strings"
@@ -79,7 +80,7 @@ func (c *Client) View(ctx context.Context, id ID, freshness snapshot.Freshness) 
 	if freshness == snapshot.Shared {
 		return c.snapshots.view.get(ctx, id, freshness)
 	}
-	defer c.snapshots.view.cache.Forget(id.Key())
+	defer c.snapshots.view.forget(id)
 	return c.readView(ctx, id, freshness)
 }
 
@@ -135,6 +136,15 @@ func (c *Client) census(ctx context.Context, freshness snapshot.Freshness) servi
 // of returns the view of another document in the same surroundings.
 func (v *View) of(lb *LoadBalancer) *View {
 	return &View{LoadBalancer: lb, PublicIPs: v.PublicIPs, Census: v.Census, Doubt: v.Doubt, outside: v.outside, requests: v.requests}
+}
+
+// knowing returns the view with further public IPs, such as those that are about to be attached.
+func (v *View) knowing(ips PublicIPs) *View {
+	wider := v.of(v.LoadBalancer)
+	wider.PublicIPs = make(PublicIPs, len(v.PublicIPs)+len(ips))
+	maps.Copy(wider.PublicIPs, v.PublicIPs)
+	maps.Copy(wider.PublicIPs, ips)
+	return wider
 }
 
 // IP returns the address's value, which is invalid for a prefix and for a public IP that could not be read.

@@ -1,0 +1,260 @@
+package azure_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
+)
+
+func TestTerraformFirst(t *testing.T) {
+	w := newPublicWorld(t)
+	w.hand.Group("addresses")
+	ip := w.hand.PublicIP("addresses", "ingress")
+	claim := publicClaim("ingress", ip)
+	wantWarning(t, w.check(creating(publicLB, claim)))
+
+	counted := w.wantWrites(1)
+	claim = w.create(publicLB, claim)
+	w.wantNames(publicLB, arm.Frontends, "base", "ingress")
+	pin := w.Get(publicLB).Child(arm.NATRules, claim.Token.PinName())
+	wantEqual(t, "the pin's frontend", pin.Text("properties.frontendIPConfiguration.id"), frontendID(publicLB, "ingress"))
+	wantEqual(t, "the pin's protocol", pin.Text("properties.protocol"), "Udp")
+	wantEqual(t, "the pin's port", pin.Int("properties.frontendPort"), 65534)
+
+	w.serve(newService("web", 80), publicLB, "ingress")
+	w.UpperCaseGroups(true)
+	w.apply(updating(publicLB, claim, claim))
+	counted()
+
+	status := w.status(publicLB, claim)
+	wantEqual(t, "retain", status.Retain, azure.RetainFrontend)
+	wantEqual(t, "the address annotation", status.Annotations[azure.AnnotationIPv4], w.Address(ip))
+	wantEqual(t, "the group annotation", strings.ToLower(status.Annotations[azure.AnnotationResourceGroup]), "addresses")
+	wantSame(t, "the Services", service.Strings(status.Services), "default/web")
+}
+
+func TestControllerFirst(t *testing.T) {
+	w := newPublicWorld(t)
+	w.allowUntagging()
+	web := w.servePublic("web")
+	w.hand.Edit(web.publicIP, func(ip arm.Doc) { ip.SetTag("team", "edge") })
+
+	start := w.Journal.Len()
+	claim := w.create(publicLB, publicClaim("ingress", web.publicIP))
+	order := strings.Join(operations(w.Journal.Since(start).Writes()), ", ")
+	wantEqual(t, "the order of writes", order, "PUT loadBalancers, PUT publicIPAddresses")
+	w.wantNames(publicLB, arm.Frontends, "base", web.frontend)
+	wantEqual(t, "the number of tags left", len(w.Get(web.publicIP).At("tags")), 1)
+	wantEqual(t, "retain", w.status(publicLB, claim).Retain, azure.RetainFrontend)
+
+	wantWarning(t, w.apply(destroying(publicLB, claim)).Warnings, "The frontend stays", "default/web")
+	w.wantNames(publicLB, arm.NATRules)
+	w.wantNames(publicLB, arm.Rules, web.rule)
+	wantEqual(t, "the number of tags after the destroy", len(w.Get(web.publicIP).At("tags")), 1)
+}
+
+func TestFrontendWithTheDeclaredNameIsAdoptedAsItIs(t *testing.T) {
+	w := newPublicWorld(t)
+	defer w.wantWrites(0)()
+	claim := w.create(publicLB, retaining(azure.RetainNone, publicClaim("BASE", arm.ID(group, arm.PublicIPAddresses, "Base"))))
+	wantEqual(t, "the frontend", w.status(publicLB, claim).ID.String(), frontendID(publicLB, "base"))
+}
+
+func TestPublicFrontendRefusals(t *testing.T) {
+	w := newPublicWorld(t)
+	free := w.hand.PublicIP(group, "free")
+	pinned := w.hand.PublicIP(group, "pinned")
+	w.create(publicLB, publicClaim("pinned", pinned))
+	busy := w.hand.PublicIP(group, "busy")
+	w.hand.LoadBalancer(group, "other", arm.PublicFrontend("theirs", busy))
+	const at = "public_ip_address_id"
+
+	w.refuses(creating(publicLB, publicClaim("mine", arm.ID(group, arm.PublicIPAddresses, "base"))), at, "another name", "import {", frontendID(publicLB, "base"))
+	w.refuses(creating(publicLB, publicClaim("pinned", pinned)), at, "Another resource", "import {", frontendID(publicLB, "pinned"))
+	w.refuses(creating(publicLB, publicClaim("mine", busy)), at, `frontend "theirs" of load balancer "other"`)
+	w.refuses(creating(publicLB, publicClaim("mine", free+"-not")), at, "does not exist")
+	w.refuses(creating(publicLB, publicClaim("base", free)), "name", "name is taken")
+	w.refuses(creating(publicLB, privateClaim("mine", "10.50.1.30")), "subnet_id", "Public and private", "kubernetes-internal")
+
+	missing := w.refuses(creating(internalLB, publicClaim("mine", free)), "load_balancer_id", "lbfrontend_azure_load_balancer")
+	wantEqual(t, "whether a missing load balancer only warns at plan", missing.Live, true)
+	reserved := w.refuses(creating(publicLB, publicClaim(newService("web", 80).CloudName(), free)), "name", "Reserved")
+	wantEqual(t, "whether a reserved name only warns at plan", reserved.Live, false)
+}
+
+func TestAzuresRefusalFallsOnTheArgumentAtFault(t *testing.T) {
+	w := newPublicWorld(t)
+	basic := w.hand.Put(arm.ID(group, arm.PublicIPAddresses, "basic"), arm.Doc{})
+	wantRefusal(t, w.try(creating(publicLB, publicClaim("mine", basic))).Err, "public_ip_address_id", "PublicIPAndLBSkuDoNotMatch")
+
+	claim := publicClaim("mine", basic)
+	claim.Address = azure.Address{Prefix: id(arm.ID(group, arm.PublicIPPrefixes, "missing"))}
+	wantRefusal(t, w.try(creating(publicLB, claim)).Err, "public_ip_prefix_id", "InvalidResourceReference")
+	w.wantNames(publicLB, arm.Frontends, "base")
+}
+
+func TestPrefixAndIPv6Frontends(t *testing.T) {
+	w := newPublicWorld(t)
+	ip := w.hand.PublicIPv6(group, "six")
+	six := w.create(publicLB, publicClaim("", ip))
+	wantEqual(t, "the annotation", w.status(publicLB, six).Annotations[azure.AnnotationIPv6], w.Address(ip))
+
+	block := publicClaim("", ip)
+	block.Address = azure.Address{Prefix: id(w.hand.Prefix(group, "block"))}
+	block = w.create(publicLB, block)
+	w.wantNames(publicLB, arm.Frontends, "base", "six", "block")
+	w.apply(destroying(publicLB, block))
+	w.wantNames(publicLB, arm.Frontends, "base", "six")
+}
+
+func TestPinDriftIsSeenAndRepaired(t *testing.T) {
+	w := newPublicWorld(t)
+	claim := w.create(publicLB, publicClaim("ingress", w.hand.PublicIP(group, "ingress")))
+	w.hand.Edit(publicLB, func(lb arm.Doc) { lb.Remove(arm.NATRules, claim.Token.PinName()) })
+	wantEqual(t, "retain with no pin", w.status(publicLB, claim).Retain, azure.RetainAddress)
+
+	claim.PinPort = 60000
+	w.apply(updating(publicLB, claim, claim))
+	wantEqual(t, "the pin's port", w.status(publicLB, claim).Pin.Ports.From, 60000)
+
+	w.hand.Edit(publicLB, func(lb arm.Doc) { lb.Remove(arm.NATRules, claim.Token.PinName()).Remove(arm.Frontends, "ingress") })
+	wantEqual(t, "whether it has vanished", w.status(publicLB, claim).Vanished, true)
+}
+
+// The controller repoints a frontend of its own when its Service asks for another address.
+func TestPinThatWasDraggedAlongReturnsToTheDeclaredAddress(t *testing.T) {
+	w := newInternalWorld(t)
+	web := w.servePrivate("web", "10.50.1.20")
+	claim := w.create(internalLB, privateClaim("ingress", "10.50.1.20"))
+	w.ccm.Edit(internalLB, func(lb arm.Doc) {
+		lb.Child(arm.Frontends, web.frontend).Set("properties.privateIPAddress", "10.50.1.21")
+	})
+	if status := w.status(internalLB, claim); status.Retain == azure.RetainFrontend || status.Vanished {
+		t.Errorf("the status is %+v, want drift in retain", status)
+	}
+
+	w.apply(updating(internalLB, claim, claim))
+	wantEqual(t, "the address", w.Address(frontendID(internalLB, "ingress")), "10.50.1.20")
+	wantEqual(t, "the Service's address", w.Address(frontendID(internalLB, web.frontend)), "10.50.1.21")
+	wantEqual(t, "retain", w.status(internalLB, claim).Retain, azure.RetainFrontend)
+}
+
+func TestNATPoolRulesOutAPin(t *testing.T) {
+	w := newPublicWorld(t)
+	w.hand.Add(publicLB, arm.NATPools, arm.NATPool("ssh", frontendID(publicLB, "base"), 50000, 50100))
+	claim := publicClaim("ingress", w.hand.PublicIP(group, "ingress"))
+	w.refuses(creating(publicLB, claim), "retain", `NAT pool "ssh"`, `retain = "address"`)
+	w.create(publicLB, retaining(azure.RetainAddress, claim))
+}
+
+// Terraform plans a replacement as a creation, while the old resource is still there.
+func TestReplacementIsNotWarnedOfItself(t *testing.T) {
+	w := newPublicWorld(t)
+	ip := w.hand.PublicIP(group, "ingress")
+	old := w.create(publicLB, publicClaim("ingress", ip))
+	client := w.client()
+	client.NoteInState(old.Token)
+	for _, next := range []string{ip, w.hand.PublicIP(group, "next")} {
+		_, err := client.Check(w.ctx, creating(publicLB, publicClaim("ingress", next)))
+		must(t, err)
+	}
+}
+
+func TestCreateBeforeDestroyKeepsTheFrontend(t *testing.T) {
+	w := newPublicWorld(t)
+	ip := w.hand.PublicIP(group, "ingress")
+	old := w.create(publicLB, retaining(azure.RetainNone, publicClaim("ingress", ip)))
+
+	defer w.Journal.BeginApply()()
+	client := w.client()
+	must(t, client.Apply(w.ctx, creating(publicLB, retaining(azure.RetainNone, publicClaim("ingress", ip)))).Err)
+	must(t, client.Apply(w.ctx, destroying(publicLB, old)).Err)
+	w.wantNames(publicLB, arm.Frontends, "base", "ingress")
+}
+
+func TestReplacingTheOnlyFrontend(t *testing.T) {
+	w := newWorld(t)
+	w.hand.LoadBalancer(group, "kubernetes")
+	old := w.create(publicLB, publicClaim("ingress", w.hand.PublicIP(group, "old")))
+	next := publicClaim("ingress", w.hand.PublicIP(group, "next"))
+
+	defer w.Journal.BeginApply()()
+	client := w.client()
+	destroyed := client.Apply(w.ctx, destroying(publicLB, old))
+	wantWarning(t, destroyed.Warnings, "last frontend")
+	must(t, errors.Join(destroyed.Err, client.Apply(w.ctx, creating(publicLB, next)).Err))
+	wantEqual(t, "retain", w.status(publicLB, next).Retain, azure.RetainFrontend)
+	w.wantNames(publicLB, arm.Frontends, "ingress")
+}
+
+func TestSomebodyElsesOnlyFrontendKeepsItsName(t *testing.T) {
+	w := newPublicWorld(t)
+	w.refuses(creating(publicLB, publicClaim("base", w.hand.PublicIP(group, "mine"))), "name", "name is taken")
+}
+
+func TestPlanWarnings(t *testing.T) {
+	w := newPublicWorld(t)
+	tagged := w.hand.PublicIP(group, "tagged", "service", "payments")
+	wantWarning(t, w.check(creating(publicLB, publicClaim("a", tagged))), `service = "payments"`)
+
+	w.hand.Group("MC_prod_westeurope")
+	doomed := publicClaim("b", w.hand.PublicIP("MC_prod_westeurope", "doomed"))
+	wantWarning(t, w.check(creating(publicLB, doomed)), "node resource group")
+	wantWarning(t, w.check(creating(publicLB, retaining(azure.RetainNone, doomed))))
+
+	web := w.servePublic("web")
+	free := publicClaim("c", w.hand.PublicIP(group, "free"))
+	wantWarning(t, w.check(creating(w.hand.LoadBalancer(group, "stray"), free)), "may not use", `"kubernetes"`)
+	w.hand.Group("elsewhere")
+	wantWarning(t, w.check(creating(w.hand.LoadBalancer("elsewhere", "stray"), free)))
+
+	web.Annotations = map[string]string{azure.AnnotationPublicIPName: "free"}
+	w.cluster.put(web.Service)
+	wantWarning(t, w.check(creating(publicLB, publicClaim("d", web.publicIP))), "names another public IP", "default/web")
+}
+
+func newAKSWorld(t *testing.T) *world {
+	w := newWorld(t)
+	w.As(t, journal.Platform).AKS(group, "prod")
+	w.hand.Group("addresses")
+	return w
+}
+
+func TestAKSLoadBalancerIsLeftToTheController(t *testing.T) {
+	w := newAKSWorld(t)
+	defer w.wantWrites(0)()
+	ip := w.hand.PublicIP("addresses", "ingress")
+	claim := w.create(publicLB, publicClaim("ingress", ip))
+	waiting := w.status(publicLB, claim)
+	if waiting.Frontend != nil || waiting.Vanished || waiting.Retain != azure.RetainAddress {
+		t.Errorf("the status is %+v, want a retained address that waits for its frontend", waiting)
+	}
+	wantEqual(t, "the annotation", waiting.Annotations[azure.AnnotationIPv4], w.Address(ip))
+
+	svc := newService("web", 80)
+	w.ccm.Add(publicLB, arm.Frontends, arm.PublicFrontend(svc.CloudName(), ip))
+	w.serve(svc, publicLB, svc.CloudName())
+	wantEqual(t, "the frontend", w.status(publicLB, claim).ID.ChildName, svc.CloudName())
+
+	w.refuses(updating(publicLB, claim, retaining(azure.RetainFrontend, claim)), "retain", "AKS", "allow_aks_writes")
+	w.refuses(updating(publicLB, claim, withRule(claim, "ssh", tcpRule(22))), "rules", "AKS", "allow_aks_writes")
+	w.apply(destroying(publicLB, claim))
+}
+
+func TestAKSWritesWhenAllowed(t *testing.T) {
+	w := newAKSWorld(t)
+	claim := retaining(azure.RetainFrontend, publicClaim("ingress", w.hand.PublicIP("addresses", "ingress")))
+	claim.AllowAKSWrites = true
+	claim = w.create(publicLB, claim)
+	w.wantNames(publicLB, arm.NATRules, claim.Token.PinName())
+	w.apply(destroying(publicLB, claim))
+	w.wantNames(publicLB, arm.Frontends, arm.AKSOutboundFrontend)
+
+	w.LockDown(group)
+	wantRefusal(t, w.try(creating(publicLB, claim)).Err, "load_balancer_id", "lockdown")
+}

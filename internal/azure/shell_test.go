@@ -1,0 +1,290 @@
+package azure_test
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+	"testing"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
+)
+
+func creatingLB(lb string, claims ...azure.Claim) azure.Update {
+	return azure.Update{LoadBalancer: id(lb), Claims: claims, Shell: &azure.Shell{Create: true, Location: arm.Location, SKU: "Standard"}}
+}
+
+func updatingLB(lb string, prior []azure.Claim, claims ...azure.Claim) azure.Update {
+	u := creatingLB(lb, claims...)
+	u.Prior, u.Shell.Create = prior, false
+	return u
+}
+
+// destroyLB destroys the public load balancer, and wants the plan to foresee a refusal.
+func (w *world) destroyLB(d azure.Destruction) error {
+	w.t.Helper()
+	d.LoadBalancer = id(publicLB)
+	foreseen := w.client().CheckDestroy(w.ctx, d)
+	defer w.Journal.BeginApply()()
+	err := w.client().Destroy(w.ctx, d)
+	wantEqual(w.t, "what the plan foresaw", fmt.Sprint(foreseen), fmt.Sprint(err))
+	return err
+}
+
+// newOwnWorld has Terraform's own public load balancer, with the frontend "ingress".
+func newOwnWorld(t *testing.T) (*world, []azure.Claim) {
+	w := newWorld(t)
+	return w, established(w.apply(creatingLB(publicLB, inline(publicClaim("ingress", w.hand.PublicIP(group, "ingress"))))))
+}
+
+// survey returns each entry's owner, and the keys that a plan would list for removal.
+func (w *world) survey(u azure.Update) (map[string]ownership.Owner, ownership.Set) {
+	w.t.Helper()
+	client := w.client()
+	view := w.view(client, u.LoadBalancer.String())
+	owned, removable, err := client.Survey(w.ctx, view, u, view.Entries())
+	must(w.t, err)
+	owners := map[string]ownership.Owner{}
+	for _, entry := range owned {
+		owners[string(entry.Key.Kind)+" "+entry.Name] = entry.Owner
+	}
+	return owners, ownership.KeysOf(removable)
+}
+
+func (w *world) addPublicFrontends(names ...string) {
+	for _, name := range names {
+		w.hand.Add(publicLB, arm.Frontends, arm.PublicFrontend(name, w.hand.PublicIP(group, name)))
+	}
+}
+
+func TestLoadBalancerIsCreatedInOneWrite(t *testing.T) {
+	w := newWorld(t)
+	rule := tcpRule(22)
+	rule.Pool = id(arm.ChildID(internalLB, arm.Pools, "bastions"))
+	u := creatingLB(internalLB,
+		inline(privateClaim("a", "")), inline(withRule(privateClaim("b", ""), "ssh", rule)), inline(privateClaim("c", "10.50.1.30")))
+	u.Shell.Tags, u.Shell.Pools = map[string]string{"env": "prod"}, []string{"bastions"}
+	wantWarning(t, w.check(u))
+
+	defer w.wantWrites(1)()
+	w.apply(u)
+	for name, ip := range map[string]string{"a": "10.50.1.29", "b": "10.50.1.28", "c": "10.50.1.30"} {
+		wantEqual(t, "the address of "+name, w.Address(frontendID(internalLB, name)), ip)
+	}
+	wantEqual(t, "the tag", w.Get(internalLB).Text("tags.env"), "prod")
+}
+
+func TestLoadBalancerIsCreatedWholeOrNotAtAll(t *testing.T) {
+	w := newWorld(t)
+	basic := w.hand.Put(arm.ID(group, arm.PublicIPAddresses, "basic"), arm.Doc{})
+	result := w.try(creatingLB(publicLB, inline(publicClaim("good", w.hand.PublicIP(group, "good"))), inline(publicClaim("bad", basic))))
+	wantRefusal(t, result.Err, "frontends.bad.public_ip_address_id", "PublicIPAndLBSkuDoNotMatch")
+	if w.Get(publicLB) != nil || slices.Contains(result.Held, true) {
+		t.Errorf("a part of the load balancer was created: %v", result.Held)
+	}
+}
+
+func TestLoadBalancerInAMissingGroup(t *testing.T) {
+	w := newWorld(t)
+	wantError(t, w.try(creatingLB(arm.ID("missing", arm.LoadBalancers, "kubernetes"))).Err, "ResourceGroupNotFound")
+}
+
+func TestLoadBalancerThatTheControllerMakesFirstIsAdopted(t *testing.T) {
+	w := newWorld(t)
+	var web served
+	w.BeforeNext(writesToLB, func() {
+		w.ccm.LoadBalancer(group, "kubernetes")
+		w.ccm.Add(publicLB, arm.Pools, arm.Pool("kubernetes"))
+		web = w.servePublic("web")
+	})
+	w.apply(creatingLB(publicLB, inline(publicClaim("ingress", w.hand.PublicIP(group, "ingress")))))
+	w.wantNames(publicLB, arm.Frontends, "ingress", web.frontend)
+}
+
+func TestSomebodyElsesLoadBalancerIsNotAdopted(t *testing.T) {
+	w := newPublicWorld(t)
+	w.refuses(creatingLB(publicLB), "name", `frontend "base"`, "import {", publicLB)
+
+	elsewhere := creatingLB(w.ccm.LoadBalancer(group, "kubernetes-internal"))
+	elsewhere.Shell.Location = "northeurope"
+	w.refuses(elsewhere, "name", "westeurope", "northeurope")
+}
+
+func TestTagsAndPoolsAreOwnedOneByOne(t *testing.T) {
+	w, claims := newOwnWorld(t)
+	u := updatingLB(publicLB, claims, claims...)
+	u.Shell.Tags = map[string]string{"env": "test", "old": "1", "cost-centre": "7"}
+	u.Shell.Pools = []string{"empty", "used", "filled"}
+	w.apply(u)
+	w.hand.Edit(publicLB, func(lb arm.Doc) {
+		lb.SetTag("theirs", "x")
+		lb.Child(arm.Pools, "filled").Set("properties.loadBalancerBackendAddresses", []any{arm.Doc{"name": "vm"}.Set("properties.ipAddress", "10.50.1.9")})
+		lb.Add(arm.Rules, arm.Rule("theirs", frontendID(publicLB, "ingress"), 81).Set("properties.backendAddressPool", arm.Ref(arm.ChildID(publicLB, arm.Pools, "used"))))
+	})
+
+	u.Shell = &azure.Shell{Tags: map[string]string{"env": "prod"}, PriorTags: []string{"env", "OLD", "cost-centre"}, PriorPools: u.Shell.Pools}
+	u.Ignore = ignoring(ownership.Tag, "cost-*")
+	wantEqual(t, "the number of warnings", len(w.apply(u).Warnings), 2)
+	wantEqual(t, "the tags", fmt.Sprint(w.Get(publicLB).At("tags")), "map[cost-centre:7 env:prod theirs:x]")
+	w.wantNames(publicLB, arm.Pools, "used", "filled")
+}
+
+func TestInlineFrontendChangesItsAddressAndItsKey(t *testing.T) {
+	w, prior := newOwnWorld(t)
+	next := w.hand.PublicIP(group, "next")
+	defer w.wantWrites(2)()
+	prior = established(w.apply(updatingLB(publicLB, prior, inline(publicClaim("ingress", next)))))
+	wantEqual(t, "the public IP", w.Get(frontendID(publicLB, "ingress")).Text("properties.publicIPAddress.id"), next)
+
+	renamed := inline(publicClaim("edge", next))
+	w.apply(updatingLB(publicLB, prior, renamed))
+	w.wantNames(publicLB, arm.Frontends, "ingress")
+	w.wantNames(publicLB, arm.NATRules, renamed.Token.PinName())
+}
+
+func TestClaimedInlineFrontendKeepsItsAddress(t *testing.T) {
+	t.Parallel()
+	for holder, claimIt := range map[string]func(*world){
+		"Service default/web":       func(w *world) { w.serve(newService("web", 80), publicLB, "ingress") },
+		`private link service "db"`: func(w *world) { w.hand.PrivateLinkService(group, "db", frontendID(publicLB, "ingress"), nodeSubnet) },
+	} {
+		t.Run(holder, func(t *testing.T) {
+			w, prior := newOwnWorld(t)
+			claimIt(w)
+			defer w.wantWrites(0)()
+			result := w.try(updatingLB(publicLB, prior, inline(publicClaim("ingress", w.hand.PublicIP(group, "next")))))
+			wantRefusal(t, result.Err, "frontends.ingress", holder)
+			wantWarning(t, result.Warnings)
+		})
+	}
+}
+
+func TestRefusedChangeOfAddressKeepsTheOldOne(t *testing.T) {
+	w := newInternalWorld(t)
+	at := func(ip string) azure.Claim { return inline(retaining(azure.RetainNone, privateClaim("api", ip))) }
+	prior := established(w.apply(updatingLB(internalLB, nil, at("10.50.1.30"))))
+	w.refuses(updatingLB(internalLB, prior, at("10.50.1.31")), "frontends.api.private_ip_address", "reserved")
+
+	w.BeforeNext(writesToLB, func() { w.hand.Interface(group, "vm", nodeSubnet, "10.50.1.29") })
+	wantRefusal(t, w.try(updatingLB(internalLB, prior, at("10.50.1.29"))).Err, "frontends.api.private_ip_address", "PrivateIPAddressIsAllocated")
+	wantEqual(t, "the address", w.Address(frontendID(internalLB, "api")), "10.50.1.30")
+}
+
+func TestUnmanagedRemoval(t *testing.T) {
+	w := newAKSWorld(t)
+	w.addPublicFrontends("by-hand", "legacy-1", "by-address", "natted", "linked", "adopted-later", "served-later")
+	w.hand.Edit(publicLB, func(lb arm.Doc) {
+		lb.SetTag("stray", "1").Add(arm.NATRules, arm.Rule("rdp", frontendID(publicLB, "natted"), 3389))
+		lb.Add(arm.Rules, arm.Rule("by-hand", frontendID(publicLB, "by-hand"), 81), arm.Rule("on-legacy", frontendID(publicLB, "legacy-1"), 81))
+	})
+	w.hand.PrivateLinkService(group, "db", frontendID(publicLB, "linked"), nodeSubnet)
+	web := w.servePublic("web")
+	pin := func(name, ip string) {
+		sibling := retaining(azure.RetainFrontend, publicClaim(name, ip))
+		sibling.AllowAKSWrites = true
+		w.create(publicLB, sibling)
+	}
+	pin("sibling", w.hand.PublicIP(group, "sibling"))
+
+	u := updatingLB(publicLB, nil)
+	byAddress := netip.MustParsePrefix(w.Address(arm.ID(group, arm.PublicIPAddresses, "by-address")) + "/32")
+	u.Ignore = append(ignoring(ownership.Frontend, "LEGACY-?"), ownership.IgnoreRule{Kind: ownership.Frontend, Addresses: byAddress})
+	owners, listed := w.survey(u)
+	for entry, want := range map[string]ownership.Owner{
+		"frontend by-hand": ownership.Unmanaged, "frontend legacy-1": ownership.Ignored, "frontend by-address": ownership.Ignored,
+		"frontend sibling": ownership.Terraform, "frontend " + web.frontend: ownership.Controller, "pool kubernetes": ownership.Controller,
+		"frontend " + arm.AKSOutboundFrontend: ownership.Platform, "outbound_rule aksOutboundRule": ownership.Platform,
+		"tag aks-managed-cluster-name": ownership.Platform,
+	} {
+		wantEqual(t, "the owner of "+entry, owners[entry], want)
+	}
+	var names []string
+	for key := range listed {
+		names = append(names, string(key.Kind)+" "+key.ID)
+	}
+	wantSame(t, "the listed entries", names, "frontend by-hand", "rule by-hand", "tag stray", "frontend adopted-later", "frontend served-later")
+
+	w.addPublicFrontends("after-the-plan")
+	pin("adopted-later", arm.ID(group, arm.PublicIPAddresses, "adopted-later"))
+	w.serve(newService("late", 80), publicLB, "served-later")
+	w.Journal.Allow(journal.Selector{Name: "by-hand"}, journal.Selector{Name: "stray"})
+	u.Listed = listed
+	w.apply(u)
+	w.wantNames(publicLB, arm.Frontends, arm.AKSOutboundFrontend, web.frontend,
+		"legacy-1", "by-address", "natted", "linked", "sibling", "adopted-later", "served-later", "after-the-plan")
+	wantEqual(t, "the stray tag", w.Get(publicLB).Text("tags.stray"), "")
+}
+
+func TestNothingIsListedOnAnAddressThatCannotBeRead(t *testing.T) {
+	w, claims := newOwnWorld(t)
+	w.addPublicFrontends("theirs")
+	w.hand.Add(publicLB, arm.Rules, arm.Rule("theirs", frontendID(publicLB, "theirs"), 81))
+	w.grant(arm.Except("Microsoft.Network/publicIPAddresses/read"))
+	u := updatingLB(publicLB, claims, claims...)
+	u.Ignore = ownership.IgnoreRules{{Kind: ownership.Frontend, Addresses: netip.MustParsePrefix("198.18.0.0/15")}}
+	_, listed := w.survey(u)
+	wantEqual(t, "the listed entries", fmt.Sprint(listed), "map[]")
+}
+
+func TestLoadBalancerDestroy(t *testing.T) {
+	w, claims := newOwnWorld(t)
+	w.ccm.Add(publicLB, arm.Pools, arm.Pool("kubernetes"))
+	w.hand.Edit(publicLB, func(lb arm.Doc) { lb.SetTag("cost-centre", "7") })
+	w.vanish(w.servePublic("gone"))
+	defer w.wantWrites(1)()
+	for range 2 {
+		must(t, w.destroyLB(azure.Destruction{Prior: claims, Ignore: ignoring(ownership.Tag, "cost-*")}))
+	}
+	wantEqual(t, "whether it is gone", w.Get(publicLB) == nil, true)
+	wantEqual(t, "the number of public IPs", len(w.List(group, arm.PublicIPAddresses)), 2)
+}
+
+func TestLoadBalancerInUseIsNotDestroyedEvenByForce(t *testing.T) {
+	t.Parallel()
+	for blocker, block := range map[string]func(*world){
+		"Service default/web":         func(w *world) { w.serve(newService("web", 80), publicLB, "ingress") },
+		`name = "legacy-*"`:           func(w *world) { w.addPublicFrontends("legacy-1") },
+		"another lbfrontend resource": func(w *world) { w.create(publicLB, publicClaim("sibling", w.hand.PublicIP(group, "sibling"))) },
+		`private link service "db"`:   func(w *world) { w.hand.PrivateLinkService(group, "db", frontendID(publicLB, "ingress"), nodeSubnet) },
+	} {
+		t.Run(blocker, func(t *testing.T) {
+			w, claims := newOwnWorld(t)
+			block(w)
+			defer w.wantWrites(0)()
+			for _, force := range []bool{false, true} {
+				wantRefusal(t, w.destroyLB(azure.Destruction{Prior: claims, Ignore: ignoring(ownership.Frontend, "legacy-*"), Force: force}), "", blocker)
+			}
+		})
+	}
+}
+
+func TestForceDestroyIsForAClusterThatIsGone(t *testing.T) {
+	w := newAKSWorld(t)
+	w.servePublic("web")
+	w.cluster.becomeUnreachable()
+	wantRefusal(t, w.destroyLB(azure.Destruction{}), "", "belongs to AKS", "Service default/web", "force_destroy")
+
+	w.Journal.Allow(journal.Selector{Object: publicLB})
+	must(t, w.destroyLB(azure.Destruction{Force: true}))
+	wantEqual(t, "whether it is gone", w.Get(publicLB) == nil, true)
+}
+
+func TestServiceThatArrivesJustBeforeTheDeleteStopsIt(t *testing.T) {
+	w, claims := newOwnWorld(t)
+	w.BeforeNext(writesToLB, func() { w.servePublic("late") })
+	defer w.Journal.BeginApply()()
+	wantRefusal(t, w.client().Destroy(w.ctx, azure.Destruction{LoadBalancer: id(publicLB), Prior: claims}), "", "default/late")
+}
+
+func TestLoadBalancerDestroyWaitsForATerminatingService(t *testing.T) {
+	w, claims := newOwnWorld(t)
+	web := w.serve(newService("web", 80), publicLB, "ingress")
+	web.Terminating = true
+	w.cluster.put(web.Service)
+	w.onRead(3, func() { w.withdraw(web) })
+	defer w.Journal.BeginApply()()
+	must(t, w.client().Destroy(w.ctx, azure.Destruction{LoadBalancer: id(publicLB), Prior: claims}))
+	wantEqual(t, "whether it is gone", w.Get(publicLB) == nil, true)
+}
