@@ -3,26 +3,28 @@ package main
 
 import (
 	"context"
+	_ "embed"
 	"flag"
 	"log"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/provider"
 )
 
-// A release build sets these through the linker.
-var (
-	version   = "dev"
-	namespace = "lbfrontend"
-)
+// A release build sets this through the linker.
+var version = "dev"
+
+//go:embed registry-namespace
+var namespace string
 
 func main() {
 	debug := flag.Bool("debug", false, "run under a debugger, and print the value for TF_REATTACH_PROVIDERS")
 	flag.Parse()
 
 	err := providerserver.Serve(context.Background(), provider.New(version), providerserver.ServeOpts{
-		Address: "registry.terraform.io/" + namespace + "/lbfrontend",
+		Address: "registry.terraform.io/" + strings.TrimSpace(namespace) + "/lbfrontend",
 		Debug:   *debug,
 	})
 	if err != nil {

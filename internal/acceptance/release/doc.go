@@ -1,3 +1,3 @@
-// Package release checks a release as the registries and a new user would meet it. Its tests build the provider
-// afresh, so they are behind the build tag "release"; make release-check runs them.
+// Package release checks a release as the registries and a new user would meet it. The tests that build the
+// provider afresh are behind the build tag "release"; make release-check runs them.
 package release

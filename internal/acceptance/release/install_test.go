@@ -130,10 +130,3 @@ func read(t *testing.T, dir, name string) []byte {
 	must(t, err)
 	return content
 }
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
