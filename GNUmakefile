@@ -9,6 +9,8 @@ CLI        := terraform
 CONTROLLER := azure
 CHAPTERS   :=
 TESTFLAGS  :=
+GROUP      :=
+SUBNETS    :=
 
 # The root module, and each real controller's own.
 MODULES := . $(patsubst %/go.mod,%,$(wildcard internal/testbed/controllers/*/go.mod))
@@ -17,10 +19,10 @@ export LBFRONTEND_TEST_CLI := $(CLI)
 export CHECKPOINT_DISABLE  := 1
 
 .DEFAULT_GOAL := help
-.PHONY: help build install test lint demo sandbox docs docs-check release-check clean FORCE
+.PHONY: help build install test lint demo sandbox docs docs-check compat release-check contract-azure contract-aws clean FORCE
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-15s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build the provider into bin/
 	@echo "Building $(BINARY) $(VERSION). The first build takes a few minutes."
@@ -70,11 +72,25 @@ docs: .tools/bin/docs ## Generate docs/ from the schema, templates/ and examples
 docs-check: .tools/bin/docs ## Fail if docs/ is stale or invalid, or an example does not validate
 	@$< -check
 
+compat: ## Record this version's schema and a state of every resource, which later versions must load
+	@! git show-ref --quiet --tags v$(VERSION) || { echo '$(VERSION) is released: start a new section in CHANGELOG.md'; exit 1; }
+	@go test -count=1 ./internal/acceptance/compat -run 'TestTheSchemaOnlyGrows|TestEverything' -failfast -record '$(VERSION)'
+
 release-check: .tools/bin/tool ## Build, sign, inspect and install a release for this platform
 	@$< path goreleaser terraform tofu >/dev/null
 	@$< prepare
+	@test -d internal/acceptance/compat/testdata/saved/$(VERSION) || { echo 'No state is saved for $(VERSION): run make compat'; exit 1; }
+	@go test -count=1 ./internal/acceptance/compat -run TestTheSchemaOnlyGrows -complete
 	@echo "Building a release. Its flags differ from the tests', so the first build takes several minutes."
 	@go test -count=1 -timeout=40m -tags release -v ./internal/acceptance/release
+
+contract-azure: ## Check the stand-in's assumptions on real Azure, at a small cost; GROUP=resource group ID
+	@test -n '$(GROUP)' || { echo 'Set GROUP to the ID of a resource group; see docs/guides/verification.md'; exit 1; }
+	@go test -count=1 -timeout=0 -v -run '^TestAzure' ./internal/acceptance/contract -azure-group '$(GROUP)'
+
+contract-aws: ## The same on real AWS; SUBNETS=three subnet IDs
+	@test -n '$(SUBNETS)' || { echo 'Set SUBNETS to three subnet IDs; see docs/guides/verification.md'; exit 1; }
+	@go test -count=1 -timeout=0 -v -run '^TestAWS' ./internal/acceptance/contract -aws-subnets '$(SUBNETS)'
 
 clean: ## Remove what was built and installed inside the checkout
 	rm -rf bin dist .tools
