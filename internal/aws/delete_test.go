@@ -55,11 +55,12 @@ func TestDeleteOfAControllersLoadBalancer(t *testing.T) {
 			})
 			a.cluster.has()
 			a.cluster.nodes = []service.Node{{ProviderID: other.NodeProviderID()}}
-		}, false, `shows it to be cluster "prod"`},
+		}, false, `which is not cluster "prod"`},
 		"gone, by a Node": {func(a *account, _ *Removal) { a.cluster.has(); ourNode(a) }, true, "Target groups left"},
 		"gone, by another Service": {func(a *account, _ *Removal) {
-			sibling := a.seed("sibling", a.spec(""), awsapi.CloudProviderTags("prod", "web/front"))
-			a.cluster.has(service.Service{Name: service.Name{Namespace: "web", Name: "front"}, Hostnames: []string{a.live(sibling).DNSName}})
+			sibling := service.Service{Name: service.Name{Namespace: "web", Name: "front"}, UID: "5eb11e60-0000-4000-8000-000000000000"}
+			a.seed(sibling.CloudName(), a.spec(""), awsapi.CloudProviderTags("prod", "web/front"))
+			a.cluster.has(sibling)
 		}, true, "Target groups left"},
 		"gone, with bindings that cannot be listed": {func(a *account, _ *Removal) {
 			a.cluster.has()

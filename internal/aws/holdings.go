@@ -70,8 +70,8 @@ func (c *Client) Holdings(ctx context.Context, scope Scope, sweep ownership.Swee
 		return nil, err
 	}
 	h.sweep = sweep
-	if h.hear(ctx, cluster); !h.assumed {
-		h.Doubt = c.ProveCluster(ctx, scope.Cluster, scope.VPCID, h.Census, cluster.Nodes)
+	if h.hear(ctx, cluster); h.Doubt == nil && !h.assumed {
+		h.Doubt = c.prove(ctx, scope, h.LoadBalancers, h.Census, cluster.Nodes)
 	}
 	if h.Doubt != nil {
 		return h, nil
@@ -162,10 +162,20 @@ func (c *Client) readClaims(ctx context.Context, h *Holdings, cluster Cluster) e
 	}
 	var err error
 	h.members, err = c.describeAttached(ctx, h.Scope.VPCID, "group-id", groupIDs...)
-	if !h.assumed {
-		h.bound, _ = cluster.BoundServices(ctx)
-	}
+	h.hearBindings(ctx, cluster)
 	return err
+}
+
+// hearBindings asks which target groups living Services are bound to. A dead
+// Service's may be: that is how its load balancer is handed on.
+func (h *Holdings) hearBindings(ctx context.Context, cluster Cluster) {
+	if h.Doubt != nil || h.assumed || len(h.TargetGroups) == 0 {
+		return
+	}
+	var err error
+	if h.bound, err = cluster.BoundServices(ctx); err != nil {
+		h.Doubt = fmt.Errorf("a living Service may be bound to what a dead one left: %w", err)
+	}
 }
 
 func (c *Client) isProtected(ctx context.Context, arn ARN) (bool, error) {

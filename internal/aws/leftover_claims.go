@@ -2,13 +2,25 @@ package aws
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
 )
 
-var madeByTerraform = ownership.Claim{Holder: "the " + loadBalancerType + " that lent it"}
+var (
+	madeByTerraform = ownership.Claim{Holder: "the " + loadBalancerType + " that lent it"}
+	madeInAdvance   = ownership.Claim{Holder: "whoever made it for a Service yet to come: it has no listener, and no name that a controller would choose"}
+)
+
+// generatedName is how the controllers that find a load balancer by its tags name one.
+var generatedName = regexp.MustCompile(`^k8s-.+-[0-9a-f]{10}$`)
+
+// awaitsService says whether the load balancer was tagged by somebody else, such as an aws_lb, for a controller to take over.
+func (lb LoadBalancer) awaitsService() bool {
+	return lb.Origin().Controller.rewrites() && len(lb.Listeners) == 0 && !generatedName.MatchString(lb.Name)
+}
 
 // claimIndex says, by ID, what needs each artifact. Another artifact's need is a
 // use, which ends when that one goes.
@@ -27,12 +39,7 @@ func (index claimIndex) addService(id string, name service.Name, how string) {
 
 func (h *Holdings) claims() claimIndex {
 	index := claimIndex{on: map[string][]ownership.Claim{}, uses: map[string][]ownership.Key{}}
-	served := map[string]service.Name{}
-	for _, svc := range h.Census.Services() {
-		for _, host := range svc.Hostnames {
-			served[strings.ToLower(host)] = svc.Name
-		}
-	}
+	served := servedHostnames(h.Census)
 	origins := map[ARN]Origin{}
 	for _, lb := range h.LoadBalancers {
 		origins[lb.ARN] = lb.Origin()
@@ -41,6 +48,8 @@ func (h *Holdings) claims() claimIndex {
 		}
 		if lb.Tags.Marked() {
 			index.on[lb.ID()] = append(index.on[lb.ID()], madeByTerraform)
+		} else if lb.awaitsService() {
+			index.on[lb.ID()] = append(index.on[lb.ID()], madeInAdvance)
 		}
 		if h.protected[lb.ARN] {
 			index.add(lb.ID(), "whoever set deletion_protection.enabled, which the provider never turns off")
@@ -49,6 +58,17 @@ func (h *Holdings) claims() claimIndex {
 	h.claimTargetGroups(index, origins)
 	h.claimSecurityGroups(index)
 	return index
+}
+
+// servedHostnames returns the Services by the host names in their status, in lower case.
+func servedHostnames(census service.Census) map[string]service.Name {
+	served := map[string]service.Name{}
+	for _, svc := range census.Services() {
+		for _, host := range svc.Hostnames {
+			served[strings.ToLower(host)] = svc.Name
+		}
+	}
+	return served
 }
 
 // claimTargetGroups also lets a target group that is not its controller's keep a

@@ -81,6 +81,8 @@ func (h *Holdings) loadBalancerArtifact(lb LoadBalancer) artifact {
 	}
 	made := newArtifact(ownership.LoadBalancer, lb.Name, lb.ID(), origin, cloudName)
 	made.Addresses = h.Addresses(lb)
+	// The inventory calls the whole a frontend, and no zone shows the addresses that AWS chose.
+	made.shields = []ownership.Entry{{Key: ownership.Key{Kind: ownership.Frontend}, Name: lb.Name, Addresses: made.Addresses}}
 	for _, entry := range lb.Entries(service.Census{}) {
 		if len(entry.Uses) > 0 { // A tag or a security group never keeps a load balancer.
 			made.shields = append(made.shields, entry)
@@ -130,8 +132,12 @@ func (h *Holdings) Leftovers() ownership.Leftovers {
 		}
 	}
 	for _, cluster := range slices.Sorted(maps.Keys(others)) {
+		whose := fmt.Sprintf("another cluster, %q,", cluster)
+		if cluster == "" {
+			whose = "no cluster"
+		}
 		found.Doubts = append(found.Doubts, fmt.Sprintf(
-			"The load balancers in %s that are tagged for another cluster, %q, are left alone: this cluster says nothing of their Services.", h.Scope.VPCID, cluster))
+			"The load balancers in %s that are tagged for %s are left alone: this cluster says nothing of their Services.", h.Scope.VPCID, whose))
 	}
 	return found
 }
@@ -170,7 +176,7 @@ func (h *Holdings) judgeSweep() sweepVerdict {
 	for _, kept := range decision.Kept {
 		spared := h.sweep.Spare(candidates[kept.Key], kept)
 		// What stays only for its load balancer's sake is no matter of its own.
-		spared.Wanted = spared.Wanted || len(kept.Claims) == 0 || slices.Contains(kept.Claims, madeByTerraform)
+		spared.Wanted = spared.Wanted || len(kept.Claims) == 0 || slices.Contains(kept.Claims, madeByTerraform) || slices.Contains(kept.Claims, madeInAdvance)
 		judged.Spared = append(judged.Spared, spared)
 	}
 	return judged
@@ -186,7 +192,7 @@ func (h *Holdings) controllerRules(gone map[string]bool) []artifact {
 	for holder, reference := range h.references() {
 		if gone[reference.source] && reference.controllers {
 			rule := newArtifact(ownership.Rule, reference.String(), reference.id(holder), reference.group.origin(), reference.group.cloudName())
-			rule.Parent = holder.name
+			rule.Parent, rule.Incidental = holder.name, true
 			rule.shields = []ownership.Entry{newArtifact(ownership.SecurityGroup, holder.name, holder.id, Origin{}, "").entry()}
 			rules, gone[rule.ID] = append(rules, rule), true
 		}

@@ -2,6 +2,7 @@ package aws
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,8 +17,7 @@ import (
 
 // ProveCluster returns nil if the cluster that gave the census is the named one
 // in that VPC, and otherwise why that cannot be shown. Only then does a Service's
-// absence from the census mean that it is gone. The proof is a Service that one of
-// the cluster's load balancers serves, or a Node on one of its instances.
+// absence from the census mean that it is gone.
 func (c *Client) ProveCluster(
 	ctx context.Context, name, vpcID string, census service.Census, nodes func(context.Context) ([]service.Node, error),
 ) error {
@@ -28,21 +28,48 @@ func (c *Client) ProveCluster(
 	if err != nil {
 		return err
 	}
-	for _, lb := range all {
-		if name != "" && lb.VPCID == vpcID && lb.Origin().Cluster == name && slices.ContainsFunc(census.Services(), lb.serves) {
-			return nil
-		}
-	}
+	return c.prove(ctx, Scope{Cluster: name, VPCID: vpcID}, all, census, nodes)
+}
 
+// prove takes a load balancer that is named after a live Service's UID, or a Node on
+// one of the cluster's instances. A host name in a Service's status shows nothing: it
+// stays there when the load balancer has moved to another cluster.
+func (c *Client) prove(
+	ctx context.Context, scope Scope, lbs []LoadBalancer, census service.Census, nodes func(context.Context) ([]service.Node, error),
+) error {
+	if scope.Cluster != "" && slices.ContainsFunc(lbs, func(lb LoadBalancer) bool {
+		return lb.VPCID == scope.VPCID && scope.made(lb.Origin()) && lb.namedAfterLiveService(census)
+	}) {
+		return nil
+	}
 	listed, err := nodes(ctx)
-	if err != nil {
-		return err
+	var homes []Scope
+	if err == nil {
+		homes, err = c.clustersOf(ctx, instanceIDs(listed))
 	}
-	ours, err := c.runsCluster(ctx, instanceIDs(listed), name, vpcID)
-	if err != nil || ours {
-		return err
+	switch {
+	case slices.Contains(homes, scope):
+		return nil
+	case err != nil:
+		return fmt.Errorf("none of the connected cluster's Services shows it to be %s, and its Nodes could not be placed: %w", scope, err)
+	case len(homes) > 0:
+		return fmt.Errorf("the connected cluster's Nodes are tagged for %s, which is not %s", homes[0], scope)
 	}
-	return fmt.Errorf("none of the connected cluster's Services or Nodes shows it to be cluster %q in %s", name, vpcID)
+	return fmt.Errorf("none of the connected cluster's Services or Nodes shows it to be %s", scope)
+}
+
+// namedAfterLiveService says whether the load balancer has the name that its present
+// controller derives from the UID of a Service in the census. The AWS Load Balancer
+// Controller ends a name with a hash of the cluster's name, the UID and the scheme.
+func (lb LoadBalancer) namedAfterLiveService(census service.Census) bool {
+	origin := lb.Origin()
+	if origin.Controller == CloudProvider {
+		_, presence := census.LookupCloudName(lb.Name)
+		return presence == service.Present
+	}
+	svc, presence := census.Lookup(origin.Service)
+	hash := sha256.Sum256([]byte(origin.Cluster + svc.UID + string(lb.Scheme)))
+	return presence == service.Present && strings.HasSuffix(lb.Name, fmt.Sprintf("-%.5x", hash))
 }
 
 // instanceIDs reads provider IDs of the form aws:///<zone>/<instance>. One batch of them is proof enough.
@@ -57,25 +84,34 @@ func instanceIDs(nodes []service.Node) []string {
 	return ids
 }
 
-func (c *Client) runsCluster(ctx context.Context, ids []string, name, vpcID string) (bool, error) {
-	if len(ids) == 0 {
-		return false, nil
+// clustersOf returns each cluster that an instance is tagged for.
+func (c *Client) clustersOf(ctx context.Context, instanceIDs []string) ([]Scope, error) {
+	if len(instanceIDs) == 0 {
+		return nil, nil
 	}
-	namesCluster := func(tag ec2types.Tag) bool {
-		switch key := sdk.ToString(tag.Key); key {
-		case "aws:eks:cluster-name", "eks:cluster-name", tagAutoModeCluster, tagLegacyCluster:
-			return sdk.ToString(tag.Value) == name
-		default:
-			return key == tagClusterPrefix+name
-		}
-	}
-	input := &ec2.DescribeInstancesInput{Filters: []ec2types.Filter{{Name: new("instance-id"), Values: ids}}}
-	verdicts, err := collect(ctx, ec2.NewDescribeInstancesPaginator(c.ec2, input),
+	input := &ec2.DescribeInstancesInput{Filters: []ec2types.Filter{filterOf("instance-id", instanceIDs...)}}
+	found, err := collect(ctx, ec2.NewDescribeInstancesPaginator(c.ec2, input),
 		func(page *ec2.DescribeInstancesOutput) []ec2types.Reservation { return page.Reservations },
-		func(reservation ec2types.Reservation) bool {
-			return slices.ContainsFunc(reservation.Instances, func(instance ec2types.Instance) bool {
-				return sdk.ToString(instance.VpcId) == vpcID && slices.ContainsFunc(instance.Tags, namesCluster)
-			})
+		func(reservation ec2types.Reservation) (homes []Scope) {
+			for _, instance := range reservation.Instances {
+				for _, tag := range instance.Tags {
+					if name := clusterNamedBy(tag); name != "" {
+						homes = append(homes, Scope{Cluster: name, VPCID: sdk.ToString(instance.VpcId)})
+					}
+				}
+			}
+			return homes
 		})
-	return slices.Contains(verdicts, true), err
+	return slices.Concat(found...), err
+}
+
+func clusterNamedBy(tag ec2types.Tag) string {
+	key := sdk.ToString(tag.Key)
+	if slices.Contains([]string{"aws:eks:cluster-name", "eks:cluster-name", tagAutoModeCluster, tagLegacyCluster}, key) {
+		return sdk.ToString(tag.Value)
+	}
+	if name, ok := strings.CutPrefix(key, tagClusterPrefix); ok {
+		return name
+	}
+	return ""
 }

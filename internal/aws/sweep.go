@@ -1,12 +1,14 @@
 package aws
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	sdk "github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	classic "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
@@ -68,12 +70,16 @@ func (run *sweeping) remove(ctx context.Context, orphan ownership.Made) error {
 		}
 		next := &write{what: "remove " + orphan.String(), before: judged.entries, intent: judged.intent}
 		next.after = slices.DeleteFunc(slices.Clone(judged.entries), func(e ownership.Entry) bool { return e.Key.ID == orphan.ID })
+		key := ownership.Key{Kind: orphan.Kind, ID: orphan.ID}
+		if slices.ContainsFunc(next.after, func(e ownership.Entry) bool { return slices.Contains(e.Uses, key) }) {
+			return nil, nil // What uses it had its turn, and could not be removed.
+		}
 		run.aim(next, h, orphan)
 		return next, nil
 	})
 }
 
-// reread reads one orphan and all that could claim it, and the Services last.
+// reread reads one orphan and all that could claim it, and the cluster last.
 func (run *sweeping) reread(ctx context.Context, orphan ownership.Made) (*Holdings, error) {
 	start := run.start
 	h := &Holdings{Scope: start.Scope, sweep: start.sweep, interfaces: start.interfaces, protected: map[ARN]bool{}, bereft: run.bereft}
@@ -89,12 +95,10 @@ func (run *sweeping) reread(ctx context.Context, orphan ownership.Made) (*Holdin
 	if err != nil {
 		return nil, err
 	}
-	if len(h.TargetGroups) > 0 && !start.assumed {
-		h.bound, _ = run.cluster.BoundServices(ctx)
-	}
 	if h.hear(ctx, run.cluster); start.assumed && !h.assumed {
 		h.Doubt = errors.New("the cluster answers after all")
 	}
+	h.hearBindings(ctx, run.cluster)
 	return h, nil
 }
 
@@ -139,22 +143,28 @@ func (run *sweeping) rereadSecurityGroups(ctx context.Context, h *Holdings, orph
 	} else if orphan.Kind == ownership.Rule {
 		return ErrNotFound
 	}
+	if used, err := run.usedByLoadBalancer(ctx, groupID); err != nil || used {
+		return cmp.Or(err, ErrNotFound) // It is no orphan any longer, which the last look explains.
+	}
 	if h.members, err = run.client.describeAttached(ctx, h.Scope.VPCID, "group-id", groupID); err != nil || len(h.members) == 0 {
 		return err
-	}
-	now, err := run.client.readVPC(ctx, h.Scope)
-	if err != nil {
-		return err
-	}
-	for _, lb := range now.LoadBalancers {
-		if slices.Contains(lb.SecurityGroups, groupID) && !run.deleted[lb.ID()] {
-			return ErrNotFound // It is no orphan any longer, which the last look explains.
-		}
 	}
 	if !slices.ContainsFunc(h.members, func(nic attachedInterface) bool { return !strings.HasPrefix(nic.Description, interfacePrefix) }) {
 		return wait.Again(fmt.Errorf("AWS is still removing %s", h.members[0].Interface))
 	}
 	return nil
+}
+
+// usedByLoadBalancer asks the load balancers themselves, since a new one has no interfaces yet.
+func (run *sweeping) usedByLoadBalancer(ctx context.Context, groupID string) (bool, error) {
+	all, err := run.client.describeLoadBalancers(ctx, &elb.DescribeLoadBalancersInput{PageSize: sdk.Int32(pageSize)})
+	if err != nil {
+		return false, err
+	}
+	classics, err := run.client.describeClassics(ctx, run.start.Scope.VPCID)
+	return slices.ContainsFunc(slices.Concat(all, classics), func(lb LoadBalancer) bool {
+		return slices.Contains(lb.SecurityGroups, groupID) && !run.deleted[lb.ID()]
+	}), err
 }
 
 func (h *Holdings) reference(id string) (securityGroup, resolvedReference, bool) {

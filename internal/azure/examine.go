@@ -43,7 +43,7 @@ func (c *Client) Examine(ctx context.Context, view *View, freshness snapshot.Fre
 		_, presence := view.Census.LookupCloudName(part.CloudName)
 		return part.CloudName != "" && presence == service.Absent
 	})
-	if examined.Doubt != nil && missing {
+	if missing {
 		// Either may be forbidden, and then adds no proof.
 		group, _ := c.LoadBalancers(ctx, lb.ID.Group, freshness)
 		nodes, _ := c.cluster.Nodes(ctx)

@@ -158,7 +158,11 @@ func (h *Holdings) clusterDoubt(cluster string) error {
 	if h.assumed {
 		return h.rivals()
 	}
-	return h.surroundings.of(&LoadBalancer{ID: h.Scope.Group.ID(LoadBalancerType, cluster)}).doubt(h.group, h.nodes)
+	id := h.Scope.Group.ID(LoadBalancerType, cluster)
+	if view := h.View(id); view != nil {
+		return view.Doubt
+	}
+	return h.surroundings.of(&LoadBalancer{ID: id}).doubt(h.group, h.nodes)
 }
 
 // View returns the view of one of the scope's load balancers, or nil.
@@ -242,7 +246,7 @@ func wholeEntry(made ownership.Made) ownership.Entry {
 }
 
 func (lb *LoadBalancer) made() ownership.Made {
-	return ownership.Made{Kind: ownership.LoadBalancer, Name: lb.ID.Name, ID: lb.ID.String(), For: "the cluster's Services"}
+	return ownership.Made{Kind: ownership.LoadBalancer, Name: lb.ID.Name, ID: lb.ID.String(), For: "the cluster's Services", Incidental: true}
 }
 
 // shields returns the entries by whose ignore rules a part is left alone: its

@@ -1,11 +1,8 @@
 package azure
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
@@ -114,107 +111,15 @@ func (v *View) keeper(sweep ownership.Sweep, orphans ownership.Set) string {
 			return fmt.Sprintf("network interfaces are in its %s", pool)
 		}
 	}
-	// Azure is not known to honour If-Match on a DELETE, so do not race a controller that is about to write.
+	// Azure is not known to honour If-Match on a DELETE, so do not race a controller that may be about
+	// to write. An address in the Service's status does not rule that out: it may be a dead one.
 	for _, svc := range v.Census.Services() {
-		if Handles(svc) && !svc.Terminating && len(svc.Addresses) == 0 && (svc.Annotations[AnnotationInternal] == "true") == v.LoadBalancer.Internal() {
-			return fmt.Sprintf("Service %s is waiting for a frontend", svc.Name)
+		if Handles(svc) && !svc.Terminating && (svc.Annotations[AnnotationInternal] == "true") == v.LoadBalancer.Internal() {
+			return fmt.Sprintf("the controller may be about to put Service %s on it", svc.Name)
 		}
 	}
 	if !sweep.Covers(v.LoadBalancer.ID.String()) {
 		return "the plan did not list it"
 	}
 	return ""
-}
-
-// addAddresses judges the public IPs, given the frontends that go and that stay.
-func (h *Holdings) addAddresses(found *ownership.Leftovers) {
-	going, wanted := map[string]bool{}, map[string]bool{}
-	for _, orphan := range found.Orphans {
-		going[strings.ToLower(orphan.ID)] = true
-	}
-	for _, spared := range found.Spared {
-		wanted[strings.ToLower(spared.ID)] = spared.Wanted
-	}
-	proof := h.addressProof()
-	for _, ip := range h.allocated() {
-		_, cloudName, _ := ip.MadeByController()
-		if _, presence := h.Census.LookupCloudName(cloudName); presence != service.Absent || !h.sweep.Covers(ip.ID.String()) {
-			continue
-		}
-		if doubt := proof(ip); doubt != nil {
-			if h.View(ip.HeldBy().Parent()) == nil {
-				found.Doubts = append(found.Doubts, fmt.Sprintf("The %s does not count as an orphan, because %v.", ip, doubt))
-			}
-			continue
-		}
-		holder := strings.ToLower(ip.Holder)
-		if _, spared := h.surroundings.judgeAddress(ip, h.sweep, going[holder]); spared != nil {
-			spared.Wanted = spared.Wanted || wanted[holder]
-			found.Spared = append(found.Spared, *spared)
-		} else {
-			found.Orphans = append(found.Orphans, ip.made())
-		}
-	}
-}
-
-// addressProof returns View.Doubt for public IPs: that of the load balancer which
-// an address is on, or else that of the cluster which it is named after.
-func (h *Holdings) addressProof() func(*PublicIP) error {
-	doubts := map[string]error{}
-	for _, ip := range h.allocated() {
-		cluster, cloudName, _ := ip.MadeByController()
-		if _, presence := h.Census.LookupCloudName(cloudName); presence == service.Present && h.View(ip.HeldBy().Parent()) != nil {
-			doubts[strings.ToLower(cluster)] = nil
-		}
-	}
-	return func(ip *PublicIP) error {
-		if view := h.View(ip.HeldBy().Parent()); view != nil {
-			return view.Doubt
-		}
-		cluster, _, _ := ip.MadeByController()
-		cluster = strings.ToLower(cluster)
-		if _, judged := doubts[cluster]; !judged {
-			doubts[cluster] = cmp.Or(h.clusterDoubt(cluster), h.namesakeDoubt(cluster))
-		}
-		return doubts[cluster]
-	}
-}
-
-// namesakeDoubt covers a cluster name that no load balancer bears. Nodes in the
-// group then show that the cluster lives there, but not what it is called.
-func (h *Holdings) namesakeDoubt(cluster string) error {
-	named := func(lb *LoadBalancer) bool { return lb.ClusterName() == cluster }
-	if h.assumed || strings.EqualFold(cluster, cmp.Or(h.Scope.Cluster, defaultClusterName)) || slices.ContainsFunc(h.group, named) {
-		return nil
-	}
-	return fmt.Errorf("nothing shows that the configured cluster is called %q; if it is, set cluster_name", cluster)
-}
-
-// judgeAddress returns the deletion of an address whose Service is proved gone,
-// or why it stays. Its tags claim nothing: they may name a living namesake.
-func (v *View) judgeAddress(ip *PublicIP, sweep ownership.Sweep, holderGoes bool) (*write, *ownership.Spared) {
-	made := ip.made()
-	entry := wholeEntry(made)
-	entry.Abandoned = true
-	for _, svc := range slices.Concat(v.requests.byAddress[ip.IP], v.requests.byPublicIPName[strings.ToLower(ip.ID.Name)]) {
-		if claim := (ownership.Claim{Holder: "Service " + svc.Name.String(), Service: svc.Name}); !slices.Contains(entry.Claims, claim) {
-			entry.Claims = append(entry.Claims, claim)
-		}
-	}
-	if ip.Holder != "" && !holderGoes {
-		entry.Claims = append(entry.Claims, ownership.Claim{Holder: ip.HolderPhrase()})
-	}
-	deletion := &write{id: ip.ID, etag: ip.etag, before: []ownership.Entry{entry}, intent: ownership.Intent{Orphans: ownership.SetOf(entry.Key), Ignore: sweep.Ignore}}
-	if kept := ownership.Decide(deletion.before, deletion.intent).Kept; len(kept) > 0 {
-		return nil, new(sweep.Spare(made, kept[0]))
-	}
-	return deletion, nil
-}
-
-// HolderPhrase names what uses the address, as it reads in a sentence.
-func (p *PublicIP) HolderPhrase() string {
-	if holder := p.HeldBy(); holder.Is(FrontendType) {
-		return fmt.Sprintf("frontend %q of load balancer %q", holder.ChildName, holder.Name)
-	}
-	return strconv.Quote(p.Holder)
 }

@@ -158,7 +158,7 @@ func (c *Client) deleteAddress(ctx context.Context, id ID, sweep ownership.Sweep
 		if _, presence := census.LookupCloudName(cloudName); presence != service.Absent || !ip.Managed() {
 			return nil, nil
 		}
-		deletion, _ := NewView(nil, nil, census).judgeAddress(ip, sweep, false)
+		deletion, _ := judgeAddress(ip, sweep, indexAskers(census), false)
 		return deletion, nil
 	}, nil)
 	return explainSweep(err, id)

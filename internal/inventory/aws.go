@@ -64,7 +64,10 @@ func AWS(h *aws.Holdings, ignore, providers ownership.IgnoreRules) Inventory {
 func awsFrontend(h *aws.Holdings, lb aws.LoadBalancer, bound []service.Name, ignore ownership.IgnoreRules) Frontend {
 	entry := h.Entry(lb)
 	frontend := Frontend{Name: lb.Name, ID: lb.ID(), LoadBalancer: lb.Name, Addresses: entry.Addresses, Hostname: lb.DNSName}
-	frontend.attribute(entry, ignore)
+	if frontend.attribute(entry, ignore); !frontend.ignored {
+		entry.Key.Kind = ownership.Frontend
+		frontend.attribute(entry, ignore)
+	}
 	services := slices.DeleteFunc(append(slices.Clone(bound), entry.Builtin.Service), service.Name.IsZero)
 	slices.SortFunc(services, service.Name.Compare)
 	frontend.Services = slices.Compact(services)

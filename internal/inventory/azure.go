@@ -90,8 +90,10 @@ func (inv *Inventory) reportUnprotected(found azure.Found, frontend Frontend) {
 // otherwise declares the address.
 func (p azurePlaces) importOf(found azure.Found, group azure.Group) Import {
 	view, at := found.View, found.Frontend.Address
-	ip := view.PublicIPs.Get(at.PublicIP)
-	retain := view.Status(azure.Claim{Address: at, Token: view.Holder(found.Frontend)}, ip, nil).Retain
+	retain := azure.RetainNone // What has a pin is Terraform's already, and gets no import block.
+	if ip := view.PublicIPs.Get(at.PublicIP); ip != nil && !ip.Managed() {
+		retain = azure.RetainAddress
+	}
 	svc, presence := view.Census.LookupCloudName(found.Frontend.CloudName)
 	chosen := presence == service.Present && len(azure.RequestedAddresses(svc))+len(azure.RequestedPublicIPNames(svc)) == 0
 	if family, sole := p.familyOf(svc, found); chosen && sole {

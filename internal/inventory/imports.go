@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 
@@ -36,9 +37,25 @@ func (i Import) blocks(label string) string {
 	file.Body().AppendNewline()
 	declared := file.Body().AppendNewBlock("resource", []string{i.ResourceType, label}).Body()
 	for _, argument := range i.Arguments {
-		declared.SetAttributeValue(argument.Name, argument.Value)
+		declared.SetAttributeRaw(argument.Name, tokens(argument.Value))
 	}
 	return string(file.Bytes())
+}
+
+// tokens is hclwrite.TokensForValue, except that it quotes the key "for", which would start an expression.
+func tokens(value cty.Value) hclwrite.Tokens {
+	if !value.Type().IsObjectType() {
+		return hclwrite.TokensForValue(value)
+	}
+	var items []hclwrite.ObjectAttrTokens
+	for key, element := range value.Elements() {
+		name := hclwrite.TokensForValue(key)
+		if text := key.AsString(); hclsyntax.ValidIdentifier(text) && text != "for" {
+			name = hclwrite.TokensForIdentifier(text)
+		}
+		items = append(items, hclwrite.ObjectAttrTokens{Name: name, Value: tokens(element)})
+	}
+	return hclwrite.TokensForObject(items)
 }
 
 // labeler holds the resource names given out, each with the last number that was added to it.

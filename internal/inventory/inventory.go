@@ -137,8 +137,8 @@ func (inv *Inventory) reportLeftovers(found ownership.Leftovers) map[string]bool
 	unwanted := map[string]bool{}
 	cause := func(made ownership.Made) string {
 		unwanted[strings.ToLower(made.ID)] = true
-		if made.Kind == ownership.LoadBalancer && made.Service.IsZero() && len(made.Addresses) == 0 {
-			return fmt.Sprintf("The %s holds nothing but orphans.", made)
+		if made.Incidental {
+			return fmt.Sprintf("The %s serves nothing but orphans.", made)
 		}
 		return fmt.Sprintf("The %s was made for %s, which no longer exists.", made, made.For)
 	}

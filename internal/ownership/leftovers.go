@@ -23,6 +23,8 @@ type Made struct {
 	Service service.Name
 	// For is the workload as it reads in a sentence.
 	For string
+	// Incidental says that it is no Service's own, and goes only along with other leftovers.
+	Incidental bool
 }
 
 func (m Made) String() string {
@@ -54,11 +56,21 @@ type Leftovers struct {
 	Doubts []string
 }
 
+// All returns the orphans, and then what is spared.
+func (l Leftovers) All() []Made {
+	all := slices.Clone(l.Orphans)
+	for _, spared := range l.Spared {
+		all = append(all, spared.Made)
+	}
+	return all
+}
+
 // Sweep is the terms on which leftovers are judged.
 type Sweep struct {
 	Ignore IgnoreRules
-	// ClusterDeleted takes every Service for gone, unless the cluster lists its Services after all.
-	ClusterDeleted bool
+	// Deleted is set on the word that the cluster is deleted. It reports whether a
+	// failure to list the Services fits that word, which then takes them all for gone.
+	Deleted func(gap error) bool
 
 	listed map[string]bool
 }
@@ -79,7 +91,9 @@ func (s Sweep) Covers(id string) bool { return s.listed == nil || s.listed[strin
 func (s Sweep) Confined() bool { return s.listed != nil }
 
 // Assumes reports whether the word that the cluster is deleted stands in for the census.
-func (s Sweep) Assumes(census service.Census) bool { return s.ClusterDeleted && census.Gap() != nil }
+func (s Sweep) Assumes(census service.Census) bool {
+	return s.Deleted != nil && census.Gap() != nil && s.Deleted(census.Gap())
+}
 
 // Census returns the census by which the sweep judges, given the one that was read.
 func (s Sweep) Census(read service.Census) service.Census {

@@ -21,6 +21,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/provider/awsresource"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/provider/azureresource"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/provider/clients"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/provider/inventoryresource"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/provider/serviceresource"
 )
 
@@ -104,11 +105,11 @@ func decode[T any](ctx context.Context, part types.Object, diags *diag.Diagnosti
 }
 
 func (*lbfrontend) Resources(context.Context) []func() resource.Resource {
-	return slices.Concat(azureresource.Resources(), awsresource.Resources(), serviceresource.Resources())
+	return slices.Concat(azureresource.Resources(), awsresource.Resources(), serviceresource.Resources(), inventoryresource.Resources())
 }
 
 func (*lbfrontend) DataSources(context.Context) []func() datasource.DataSource {
-	return slices.Concat(azureresource.DataSources(), awsresource.DataSources(), serviceresource.DataSources())
+	return slices.Concat(azureresource.DataSources(), awsresource.DataSources(), serviceresource.DataSources(), inventoryresource.DataSources())
 }
 
 func (*lbfrontend) ListResources(context.Context) []func() list.ListResource {

@@ -24,8 +24,8 @@ const (
 	gateTimeout = 20 * time.Minute
 	// gatePause spares the request quota, which the gate shares with the controller that it waits for.
 	gatePause = time.Second
-	// namingTimeout bounds the question to the cluster once the gate has timed out.
-	namingTimeout = 15 * time.Second
+	// lastLookTimeout bounds the reads that say what is left once the gate has timed out.
+	lastLookTimeout = 30 * time.Second
 )
 
 var (
@@ -78,11 +78,13 @@ func (*gateResource) Update(ctx context.Context, req resource.UpdateRequest, res
 	resp.Diagnostics.Append(nameGate(ctx, req.Plan, &resp.State)...)
 }
 
+// planOrState is where a model is stored.
+type planOrState interface {
+	Set(ctx context.Context, model any) diag.Diagnostics
+}
+
 // nameGate copies the plan, with its ID.
-func nameGate(ctx context.Context, from tfsdk.Plan, to interface {
-	Set(context.Context, any) diag.Diagnostics
-},
-) diag.Diagnostics {
+func nameGate(ctx context.Context, from tfsdk.Plan, to planOrState) diag.Diagnostics {
 	var model gateModel
 	if diags := from.Get(ctx, &model); diags.HasError() {
 		return diags
@@ -96,9 +98,12 @@ func (r *gateResource) Delete(ctx context.Context, req resource.DeleteRequest, r
 	if resp.Diagnostics.Append(req.State.Get(ctx, &state)...); resp.Diagnostics.HasError() {
 		return
 	}
+	// However short the timeout, the gate signs in and takes one look.
+	opening, cancelOpening := context.WithTimeout(ctx, attrs.ReadTimeout)
+	defer cancelOpening()
+	scope, ignore, err := state.open(opening, r.clients)
 	ctx, cancel := attrs.WithTimeout(ctx, state.Timeouts.Delete, gateTimeout, &resp.Diagnostics)
 	defer cancel()
-	scope, ignore, err := state.open(ctx, r.clients)
 	if err == nil {
 		err = r.await(ctx, scope, ignore)
 	}
@@ -108,21 +113,26 @@ func (r *gateResource) Delete(ctx context.Context, req resource.DeleteRequest, r
 // await watches only the cloud. The cluster may be half gone, and is asked just for names.
 func (r *gateResource) await(ctx context.Context, scope cloud, ignore ownership.IgnoreRules) error {
 	read := scope.teardown(ignore)
-	var blockers []ownership.Blocker
 	err := wait.Until(ctx, "the controllers to clear "+scope.String(), func(ctx context.Context) error {
 		found, err := read(ctx)
 		if err != nil || len(found) == 0 {
 			return err
 		}
-		blockers = found
 		return wait.AgainAfter(gatePause, fmt.Errorf("%d left, such as %s of %s", len(found), found[0].Made, found[0].For))
 	})
-	if err == nil || len(blockers) == 0 || !errors.Is(ctx.Err(), context.DeadlineExceeded) {
+	if err == nil || !errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return err
 	}
-	naming, cancel := context.WithTimeout(context.WithoutCancel(ctx), namingTimeout)
+	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastLookTimeout)
 	defer cancel()
-	return blocked(scope, blockers, r.clients.Witness().FreshCensus(naming))
+	blockers, errLast := read(last)
+	if errLast != nil {
+		return err
+	}
+	if len(blockers) == 0 {
+		return nil
+	}
+	return blocked(scope, blockers, r.clients.Witness().FreshCensus(last))
 }
 
 func blocked(scope fmt.Stringer, blockers []ownership.Blocker, census service.Census) error {

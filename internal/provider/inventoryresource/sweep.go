@@ -9,7 +9,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/provider/attrs"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/provider/clients"
@@ -72,6 +71,9 @@ func (r *sweepResource) Create(ctx context.Context, req resource.CreateRequest, 
 	if resp.Diagnostics.Append(attrs.Errors("Cannot look for orphans", err)...); err != nil {
 		return
 	}
+	if plan.ClusterDeleted.ValueBool() {
+		resp.Diagnostics.Append(recordEstate(ctx, resp.Private, found)...)
+	}
 	plan.ID = plan.id(ctx)
 	resp.Diagnostics.Append(explain(found)...)
 	resp.Diagnostics.Append(resp.State.Set(ctx, plan.showing(found))...)
@@ -88,12 +90,14 @@ func (r *sweepResource) Read(ctx context.Context, req resource.ReadRequest, resp
 	switch refused, _ := errors.AsType[*refusal.Error](err); {
 	case errors.Is(err, clients.ErrUnknown):
 		return
-	case errors.Is(err, errClusterAnswers):
+	case errors.Is(err, errNotDeleted):
 		// An error here would also stop the plan that turns cluster_deleted off.
 		found.Doubts = []string{refused.Detail, refused.Cure}
 	case err != nil:
 		resp.Diagnostics.Append(attrs.Errors("Cannot look for orphans", err)...)
 		return
+	case state.ClusterDeleted.ValueBool():
+		found = withinEstate(ctx, req.Private, found)
 	}
 	resp.Diagnostics.Append(explain(found)...)
 	resp.Diagnostics.Append(resp.State.Set(ctx, state.showing(found))...)
@@ -115,6 +119,13 @@ func (r *sweepResource) Update(ctx context.Context, req resource.UpdateRequest, 
 	}
 	if resp.Diagnostics.Append(attrs.Errors("Cannot remove the orphans", err)...); err != nil {
 		return
+	}
+	if plan.ClusterDeleted.ValueBool() && !prior.ClusterDeleted.ValueBool() {
+		found, err := scope.leftovers(ctx, sweep)
+		if resp.Diagnostics.Append(attrs.Errors("Cannot look for orphans", err)...); err != nil {
+			return
+		}
+		resp.Diagnostics.Append(recordEstate(ctx, resp.Private, found)...)
 	}
 	for _, orphan := range left.Orphans {
 		left.Spared = append(left.Spared, ownership.Spared{Made: orphan, Why: "it was claimed or unproved when its turn came; the next plan lists it again"})
@@ -141,30 +152,11 @@ func (r *sweepResource) open(ctx context.Context, m sweepModel) (cloud, ownershi
 	if err == nil {
 		err = r.checkDeleted(ctx, m)
 	}
-	return scope, ownership.Sweep{Ignore: ignore, ClusterDeleted: m.ClusterDeleted.ValueBool()}, err
-}
-
-var errClusterAnswers = errors.New("the cluster answers")
-
-// checkDeleted refuses cluster_deleted while an API server answers, even if only to say no.
-func (r *sweepResource) checkDeleted(ctx context.Context, m sweepModel) error {
-	if !m.ClusterDeleted.ValueBool() {
-		return nil
+	sweep := ownership.Sweep{Ignore: ignore}
+	if m.ClusterDeleted.ValueBool() {
+		sweep.Deleted = fitsDeletion
 	}
-	gap := r.clients.Witness().FreshCensus(ctx).Gap()
-	switch {
-	case errors.Is(gap, clients.ErrUnknown):
-		return gap
-	case gap != nil && !cluster.Answered(gap):
-		return nil
-	}
-	return &refusal.Error{
-		Summary: "The cluster is not deleted",
-		Detail:  "The configured cluster answers, so cluster_deleted = true is not believed and nothing is swept.",
-		Cure: "Remove cluster_deleted. If the deleted cluster is another than the one that answers, " +
-			"give the sweep a provider alias that has no kubernetes setting.",
-		Argument: refusal.At("cluster_deleted"), Live: true, Cause: errClusterAnswers,
-	}
+	return scope, sweep, err
 }
 
 // explain says why anything that may be a leftover is not swept.

@@ -37,7 +37,8 @@ func (*sweepResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp
 			"ignore": attrs.IgnoreAttribute(),
 			"cluster_deleted": schema.BoolAttribute{
 				MarkdownDescription: "Your word that the cluster is gone, and with it every Service, Ingress and Gateway. " +
-					"It is refused while the configured cluster answers. The apply that turns it on only looks. Defaults to `false`.",
+					"It is refused while the configured cluster answers, and while it cannot be asked for want of credentials or a trusted certificate. " +
+					"The apply that turns it on only looks, and the word is void once a controller makes anything new in the scope. Defaults to `false`.",
 				Optional: true, Computed: true, Default: booldefault.StaticBool(false),
 			},
 			"delete_addresses": schema.BoolAttribute{

@@ -79,7 +79,7 @@ func addChild(entries journal.Entries, whole journal.Key, collection Collection,
 	}
 	if collection == Pools {
 		for _, member := range child.List(membersPath) {
-			backend := journal.Entry{Value: string(member.encode()), PartOf: whole}
+			backend := journal.Entry{Value: fold(string(member.encode())), PartOf: whole} // names and IDs
 			if id := member.Text(memberFrontendPath + ".id"); id != "" {
 				backend.Needs = []journal.Key{childKey(id)}
 			}

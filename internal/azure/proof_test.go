@@ -1,0 +1,37 @@
+package azure
+
+import (
+	"net/netip"
+	"testing"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+)
+
+// The ARM stand-in has no machines, so the pools that hold network interfaces are tested here.
+func TestPoolMembersAreComparedWithNodes(t *testing.T) {
+	const (
+		group    = "/subscriptions/5ab50000-0000-4000-8000-000000000002/resourceGroups/MC_prod/providers/"
+		scaleSet = group + "Microsoft.Compute/virtualMachineScaleSets/aks-pool/virtualMachines/"
+		nic      = "/networkInterfaces/aks-pool/ipConfigurations/ipconfig1"
+	)
+	ip := netip.MustParseAddr("10.224.0.4")
+	node := service.Node{Name: "node-1", ProviderID: "azure://" + scaleSet + "1", Addresses: []netip.Addr{ip}}
+	for name, c := range map[string]struct {
+		member           Member
+		isNode, isOthers bool
+	}{
+		"its machine":                      {Member{ID: scaleSet + "1" + nic}, true, false},
+		"its machine, with an address":     {Member{Name: "7c1e", ID: scaleSet + "1" + nic, IP: ip}, true, false},
+		"a machine with a longer number":   {Member{ID: scaleSet + "10" + nic}, false, true},
+		"its name and address":             {Member{Name: "NODE-1", IP: ip}, true, false},
+		"its address under another name":   {Member{Name: "other", IP: ip}, false, false},
+		"its name at another address":      {Member{Name: "node-1", IP: ip.Next()}, false, true},
+		"an interface named after it":      {Member{ID: group + "Microsoft.Network/networkInterfaces/node-1-nic/ipConfigurations/primary"}, true, false},
+		"an interface with any other name": {Member{ID: group + "Microsoft.Network/networkInterfaces/eth/ipConfigurations/primary"}, false, false},
+	} {
+		_, isOthers := stranger([]Member{c.member}, []service.Node{node})
+		if isNode := c.member.is(node); isNode != c.isNode || isOthers != c.isOthers {
+			t.Errorf("%s: is the Node = %v, is a stranger = %v; want %v and %v", name, isNode, isOthers, c.isNode, c.isOthers)
+		}
+	}
+}

@@ -1,0 +1,361 @@
+package inventory_test
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
+)
+
+const wholeStack = "load_balancer target_group rule security_group"
+
+var stackRemovals = []string{"DeleteLoadBalancer", "DeleteTargetGroup", "RevokeSecurityGroupIngress", "DeleteSecurityGroup"}
+
+func TestAWSSweepRemovesInOrder(t *testing.T) {
+	for name, c := range map[string]struct {
+		serve    func(*vpc, string) stack
+		namesake bool
+		orphans  string
+		removals []string
+	}{
+		"by UID, beside a namesake":  {(*vpc).serveByUID, true, "load_balancer target_group", stackRemovals[:2]},
+		"Classic, beside a namesake": {(*vpc).serveClassic, true, "load_balancer rule security_group", append(stackRemovals[:1:1], stackRemovals[2:]...)},
+		"by tags":                    {(*vpc).serveByTags, false, wholeStack, stackRemovals},
+	} {
+		t.Run(name, func(t *testing.T) {
+			v := newVPC(t)
+			v.SetPageSize(1)
+			c.serve(v, "shop/other")
+			v.serveIngress()
+			v.lose(c.serve(v, "shop/web"))
+			if c.namesake {
+				c.serve(v, "shop/web")
+			}
+
+			found := v.look(ownership.Sweep{})
+			wantOrphans(t, found, c.orphans)
+			equal(t, len(v.sweep(asPlanned(ownership.Sweep{}, found)).All()), 0)
+			equal(t, v.removals(), c.removals)
+		})
+	}
+}
+
+func TestAWSSweepRemovesOnlyWhatThePlanListed(t *testing.T) {
+	v := newVPC(t)
+	v.lose(v.serveByTags("shop/early"))
+	planned := asPlanned(ownership.Sweep{}, v.look(ownership.Sweep{}))
+	v.lose(v.serveByTags("shop/late"))
+
+	v.sweep(planned)
+	wantOrphans(t, v.look(ownership.Sweep{}), wholeStack)
+}
+
+// awsClaims each keep a dead Service's whole stack.
+var awsClaims = map[string]struct {
+	arrange func(v *vpc, dead stack)
+	why     string
+}{
+	"a namesake, which the controller gives the same load balancer": {
+		func(v *vpc, dead stack) { v.cluster.put(v.cluster.newService(dead.Name.String())) }, "Service shop/old exists",
+	},
+	"a Service whose status names it": {
+		func(v *vpc, dead stack) {
+			renamed := v.cluster.newService("shop/renamed")
+			renamed.Hostnames = []string{strings.ToUpper(dead.Hostnames[0])}
+			v.cluster.put(renamed)
+		}, "Service shop/renamed",
+	},
+	"a TargetGroupBinding": {
+		func(v *vpc, dead stack) {
+			v.cluster.bind(map[aws.ARN]service.Name{aws.ARN(dead.targetGroup): named("shop/bound")}, nil)
+		}, "Service shop/bound, through a TargetGroupBinding",
+	},
+	"TargetGroupBindings that cannot be listed": {
+		func(v *vpc, _ stack) { v.cluster.bind(nil, errors.New("targetgroupbindings is forbidden")) }, "targetgroupbindings is forbidden",
+	},
+	"somebody's listener": {
+		func(v *vpc, dead stack) {
+			v.do(journal.Test, func(a *awsapi.Account) error {
+				return a.Forward(awsapi.LoadBalancer{ARN: dead.id, VPCID: v.Network.VPCID}, 22)
+			})
+		}, "which is not its Service's",
+	},
+	"deletion protection": {
+		func(v *vpc, dead stack) {
+			v.do(journal.Test, func(a *awsapi.Account) error {
+				return a.ModifyAttributes(dead.id, map[string]string{awsapi.DeletionProtection: "true"})
+			})
+		}, "deletion_protection",
+	},
+	"Terraform's mark": {
+		func(v *vpc, dead stack) {
+			v.do(journal.Test, func(a *awsapi.Account) error { return a.AddTags(dead.id, awsapi.Tags{"lbfrontend-load-balancer": "1"}) })
+		}, "lbfrontend_aws_load_balancer",
+	},
+	"a cluster that does not answer": {func(v *vpc, _ stack) { v.cluster.fail(errUnreachable) }, "connection refused"},
+}
+
+func TestAWSSweepSparesWhatIsClaimed(t *testing.T) {
+	for name, c := range awsClaims {
+		t.Run(name+", after the plan", func(t *testing.T) {
+			v := newVPC(t)
+			dead := v.lose(v.serveByTags("shop/old"))
+			planned := asPlanned(ownership.Sweep{}, v.look(ownership.Sweep{}))
+			c.arrange(v, dead)
+
+			wantOrphans(t, v.look(ownership.Sweep{}), "")
+			contains(t, reasons(v.sweep(planned)), c.why)
+			equal(t, v.removals(), nil)
+		})
+		t.Run(name+", while another orphan is deleted", func(t *testing.T) {
+			v := newVPC(t)
+			v.lose(v.serveByUID("shop/first"))
+			dead := v.lose(v.serveByTags("shop/old"))
+			v.Journal.Protect(journal.Selector{Object: dead.id}, journal.Selector{Object: dead.targetGroup}, journal.Selector{Name: "*" + dead.securityGroup + "*"})
+			v.Before(awsapi.Match{Actor: journal.Provider, Writes: true}, func(awsapi.Request) { c.arrange(v, dead) })
+
+			contains(t, reasons(v.sweep(asPlanned(ownership.Sweep{}, v.look(ownership.Sweep{})))), c.why)
+			equal(t, v.removals()[0], "DeleteLoadBalancer")
+		})
+	}
+}
+
+func TestAWSSweepSparesWhatIsIgnored(t *testing.T) {
+	v := newVPC(t)
+	dead := v.lose(v.serveByTags("shop/old"))
+	for _, c := range []struct {
+		ignore  ownership.IgnoreRules
+		orphans string
+	}{
+		{ignoreName(ownership.LoadBalancer, "k8s-shop-*"), ""},
+		{ignoreAddress(ownership.LoadBalancer, v.inventory(nil).Frontends[0].Addresses[0]), ""},
+		{ignoreAddress(ownership.Frontend, v.inventory(nil).Frontends[0].Addresses[0]), ""},
+		{ignoreName(ownership.Listener, "80"), ""},
+		{ignoreName(ownership.TargetGroup, "*"), ""},
+		{ignoreName(ownership.SecurityGroup, dead.securityGroup), "load_balancer target_group"},
+		{ignoreName(ownership.SecurityGroup, v.Network.NodeGroup), "load_balancer target_group"},
+	} {
+		found := v.look(ownership.Sweep{Ignore: c.ignore})
+		t.Log(c.ignore)
+		wantOrphans(t, found, c.orphans)
+		contains(t, reasons(found), "matches")
+	}
+}
+
+func TestAWSSweepSparesASecurityGroupInUse(t *testing.T) {
+	for name, c := range map[string]struct {
+		use func(v *vpc, a *awsapi.Account, group string) error
+		why string
+	}{
+		"by a load balancer": {func(v *vpc, a *awsapi.Account, group string) error {
+			_, err := a.CreateLoadBalancer(awsapi.LoadBalancer{Name: "edge", Mappings: v.mappings(), SecurityGroups: []string{group}})
+			return err
+		}, `load balancer "edge"`},
+		"by an instance": {func(v *vpc, a *awsapi.Account, group string) error {
+			_, err := a.AddInstance(awsapi.Interface{SubnetID: v.Network.Private[0].ID, SecurityGroups: []string{group}}, nil)
+			return err
+		}, "instance"},
+		"by somebody's rule": {func(v *vpc, a *awsapi.Account, group string) error {
+			return a.AuthorizeIngress(v.Network.NodeGroup, awsapi.Permission{Protocol: "tcp", FromPort: 22, ToPort: 22, GroupID: group})
+		}, "tcp:22-22"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			v := newVPC(t)
+			dead := v.lose(v.serveByTags("shop/old"))
+			v.Before(awsapi.Match{Action: "DeleteTargetGroup"}, func(awsapi.Request) {
+				v.do(journal.Test, func(a *awsapi.Account) error { return c.use(v, a, dead.securityGroup) })
+			})
+
+			contains(t, reasons(v.sweep(ownership.Sweep{})), c.why)
+			equal(t, v.removals(), stackRemovals[:2])
+		})
+	}
+}
+
+func TestAWSSweepSparesALoadBalancerMadeForAServiceToCome(t *testing.T) {
+	v := newVPC(t)
+	_, err := v.Seed(journal.Peer, awsapi.LoadBalancer{Name: "edge", Mappings: v.mappings(), Tags: awsapi.ControllerTags(awsapi.ClusterName, "shop/soon")})
+	must(t, err)
+
+	contains(t, reasons(v.sweep(ownership.Sweep{})), "yet to come")
+	equal(t, v.removals(), nil)
+	equal(t, findings(v.inventory(nil), "orphan"), nil)
+}
+
+// In each case the scope has a living Service's load balancer, and the configured cluster does not have that Service.
+func TestAWSSweepAndDestroyNeedProof(t *testing.T) {
+	moveNodes := func(v *vpc, cluster string) {
+		v.do(journal.Platform, func(a *awsapi.Account) error {
+			instance, err := a.AddInstance(awsapi.Interface{SubnetID: v.Network.Private[0].ID}, awsapi.Tags{"eks:cluster-name": cluster})
+			v.cluster.nodes = []service.Node{{ProviderID: "aws:///eu-west-1a/" + instance.ID}}
+			return err
+		})
+	}
+	// handOver retags a load balancer of the configured cluster for the scope's controller.
+	handOver := func(v *vpc, name func(service.Service) string) {
+		svc := v.cluster.newService("shop/migrated")
+		v.admit(v.build(svc, awsapi.LoadBalancer{Name: name(svc), Tags: awsapi.ControllerTags(awsapi.ClusterName, svc.Name.String())}))
+	}
+	formerName := func(svc service.Service) string { return generatedName("staging", svc) }
+	for name, c := range map[string]struct {
+		arrange func(v *vpc)
+		why     string
+	}{
+		"a cluster that is not on AWS":    {func(v *vpc) { v.cluster.nodes = []service.Node{{ProviderID: "kind://docker/kind"}} }, "none of the connected cluster's"},
+		"another cluster in the same VPC": {func(v *vpc) { moveNodes(v, "staging") }, `cluster "staging"`},
+		"a cluster of the same name in another VPC": {func(v *vpc) {
+			v.do(journal.Platform, func(a *awsapi.Account) error {
+				network, err := a.AddNetwork(awsapi.ClusterName)
+				v.cluster.nodes = []service.Node{{ProviderID: network.NodeProviderID()}}
+				return err
+			})
+		}, "Nodes are tagged for"},
+		"a cluster whose status still shows a load balancer that has changed hands": {func(v *vpc) {
+			moveNodes(v, "staging")
+			handOver(v, formerName)
+		}, `cluster "staging"`},
+		"the same, once that cluster has no Nodes": {func(v *vpc) {
+			v.cluster.nodes = nil
+			handOver(v, formerName)
+		}, "none of the connected cluster's"},
+		"the same, where instances may not be read": {func(v *vpc) {
+			moveNodes(v, "staging")
+			v.Inject(awsapi.Fault{Match: awsapi.Match{Action: "DescribeInstances"}, Trouble: awsapi.AccessDenied, Rate: 1})
+			handOver(v, formerName)
+		}, "DescribeInstances"},
+		"the same, with a name from the cloud provider": {func(v *vpc) {
+			v.cluster.nodes = nil
+			handOver(v, service.Service.CloudName)
+		}, "none of the connected cluster's"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			v := newVPC(t)
+			v.cluster.remove(v.serveByTags("theirs/web").Name)
+			c.arrange(v)
+
+			contains(t, reasons(v.sweep(ownership.Sweep{})), c.why)
+			equal(t, v.removals(), nil)
+			contains(t, fmt.Sprint(v.client().ProveCluster(t.Context(), v.scope.Cluster, v.scope.VPCID, v.cluster.census(), v.cluster.Nodes)), c.why)
+		})
+	}
+}
+
+func TestAWSServiceIsProofWithoutNodes(t *testing.T) {
+	for name, serve := range map[string]func(*vpc, string) stack{"by UID": (*vpc).serveByUID, "by tags": (*vpc).serveByTags, "Classic": (*vpc).serveClassic} {
+		t.Run(name, func(t *testing.T) {
+			v := newVPC(t)
+			v.cluster.nodes = nil
+			v.lose(v.serveByTags("shop/old"))
+			wantOrphans(t, v.look(ownership.Sweep{}), "")
+			serve(v, "shop/web")
+			wantOrphans(t, v.look(ownership.Sweep{}), wholeStack)
+		})
+	}
+}
+
+func TestAWSSweepOfADeletedClusterLeavesItsNeighbours(t *testing.T) {
+	word := ownership.Sweep{Deleted: deleted}
+	v := newVPC(t)
+	v.lose(v.serveByTags("shop/web"))
+	v.lose(v.serveIngress())
+	v.build(service.Service{}, awsapi.LoadBalancer{Name: "k8s-theirs-0123456789", Tags: awsapi.ControllerTags("staging", "shop/web")})
+	v.build(service.Service{}, awsapi.LoadBalancer{Name: v.cluster.newService("theirs/untagged").CloudName()})
+	v.build(service.Service{}, awsapi.LoadBalancer{Name: "edge"})
+	v.cluster.fail(errUnreachable)
+
+	found := v.look(word)
+	wantOrphans(t, found, "load_balancer load_balancer target_group target_group rule security_group")
+	contains(t, reasons(found), `another cluster, "staging"`, "no cluster")
+
+	v.Before(awsapi.Match{Actor: journal.Provider, Writes: true}, func(awsapi.Request) { v.cluster.fail(errors.New("forbidden")) })
+	contains(t, reasons(v.sweep(word)), "forbidden")
+	equal(t, len(v.removals()), 1)
+
+	v.cluster.fail(errUnreachable)
+	v.sweep(word)
+	equal(t, len(v.Account().LoadBalancers), 3)
+	wantBlockers(t, v.blockers(nil), "")
+}
+
+// The cloud is read before the cluster. The other way round, this Service would be an orphan.
+func TestAWSServiceMadeDuringTheLookIsNoOrphan(t *testing.T) {
+	v := newVPC(t)
+	v.Before(awsapi.Match{Actor: journal.Provider, Service: awsapi.ELBv2, Action: "DescribeLoadBalancers"}, func(awsapi.Request) { v.serveByUID("shop/new") })
+	holdings := v.holdings(ownership.Sweep{})
+	equal(t, len(holdings.LoadBalancers), 1)
+	equal(t, len(holdings.Leftovers().All()), 0)
+}
+
+func TestAWSSweepWaitsForInterfacesToGo(t *testing.T) {
+	v := newVPC(t)
+	v.SetLags(awsapi.Lags{Release: time.Hour})
+	v.lose(v.serveByTags("shop/old"))
+	v.Before(awsapi.Match{Action: "DeleteTargetGroup"}, func(awsapi.Request) {
+		v.Before(awsapi.Match{Action: "DescribeNetworkInterfaces", Skip: 2}, func(awsapi.Request) {
+			equal(t, v.removals(), stackRemovals[:2])
+			v.Advance(2 * time.Hour)
+		})
+	})
+
+	v.sweep(ownership.Sweep{})
+	equal(t, v.removals(), stackRemovals)
+}
+
+func TestAWSSweepOutlastsTrouble(t *testing.T) {
+	for _, trouble := range []awsapi.Trouble{awsapi.Throttled, awsapi.ServerError, awsapi.LostAnswer} {
+		t.Run(string(trouble), func(t *testing.T) {
+			v := newVPC(t)
+			v.lose(v.serveByTags("shop/old"))
+			for _, action := range stackRemovals {
+				v.Inject(awsapi.Fault{Match: awsapi.Match{Action: action}, Trouble: trouble})
+			}
+
+			equal(t, len(v.sweep(ownership.Sweep{}).All()), 0)
+			equal(t, v.removals(), stackRemovals)
+		})
+	}
+}
+
+func TestAWSSweepReportsOnlyTheRefusalThatStopsIt(t *testing.T) {
+	for i, action := range stackRemovals {
+		t.Run(action, func(t *testing.T) {
+			v := newVPC(t)
+			v.lose(v.serveByTags("shop/old"))
+			v.Inject(awsapi.Fault{Match: awsapi.Match{Action: action}, Trouble: awsapi.AccessDenied, Rate: 1})
+
+			_, err := v.trySweep(ownership.Sweep{})
+			contains(t, fmt.Sprint(err), action)
+			if _, trespass := errors.AsType[*ownership.TrespassError](err); trespass || len(v.removals()) < i {
+				t.Errorf("after %v: %v", v.removals(), err)
+			}
+		})
+	}
+}
+
+func TestAWSSweepOfWhatVanishes(t *testing.T) {
+	for _, moment := range []awsapi.Match{
+		{Service: awsapi.ELBv2, Action: "DescribeTags"}, {Action: "DescribeListeners"}, {Action: "DescribeLoadBalancerAttributes"},
+		{Action: "DescribeListeners", Skip: 1}, {Writes: true},
+	} {
+		t.Run(fmt.Sprint(moment.Action, moment.Skip), func(t *testing.T) {
+			v := newVPC(t)
+			v.serveByUID("shop/web")
+			dead := v.lose(v.serveByUID("shop/old"))
+			v.Before(moment, func(awsapi.Request) {
+				v.do(journal.Controller, func(a *awsapi.Account) error {
+					return errors.Join(a.DeleteLoadBalancer(dead.id), a.DeleteTargetGroup(dead.targetGroup))
+				})
+			})
+
+			equal(t, len(v.sweep(ownership.Sweep{}).All()), 0)
+			equal(t, len(v.Account().LoadBalancers), 1)
+		})
+	}
+}

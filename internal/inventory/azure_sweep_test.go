@@ -1,0 +1,529 @@
+package inventory_test
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
+)
+
+const wholeService = "rule probe frontend public_ip"
+
+var providerWrites = arm.Match{Actor: journal.Provider, Writes: true}
+
+func TestAzureSweepRemovesInOrder(t *testing.T) {
+	g := newGroup(t)
+	g.SetPageSize(1)
+	g.UpperCaseGroups(true)
+	g.orphan("shop/web", publicLB)
+	g.serve("shop/web", publicLB)
+	g.orphan("shop/admin", privateLB)
+
+	found := g.look(ownership.Sweep{})
+	wantOrphans(t, found, "rule probe frontend rule probe frontend load_balancer public_ip")
+	left := g.sweep(asPlanned(ownership.Sweep{}, found))
+
+	equal(t, g.removals(), []string{"probe rule", "frontend", "probe rule", "frontend load_balancer", "public_ip"})
+	equal(t, len(left.All()), 0)
+}
+
+func TestAzureSweepRemovesOnlyWhatThePlanListed(t *testing.T) {
+	g := newGroup(t)
+	g.serve("shop/web", publicLB)
+	g.orphan("shop/early", publicLB)
+	planned := asPlanned(ownership.Sweep{}, g.look(ownership.Sweep{}))
+	late := g.orphan("shop/late", publicLB)
+
+	g.sweep(planned)
+
+	found := g.look(ownership.Sweep{})
+	wantOrphans(t, found, wholeService)
+	equal(t, found.Orphans[2].ID, late.frontendID)
+}
+
+// In each case a dead Service has left a frontend beside a living Service's.
+func TestAzureSweepSparesWhatIsClaimedOrIgnored(t *testing.T) {
+	type rules = ownership.IgnoreRules
+	for name, c := range map[string]struct {
+		arrange      func(g *group, dead served) rules
+		orphans, why string
+	}{
+		"a pin": {
+			func(g *group, dead served) rules { g.pin(dead); return nil },
+			"rule probe", pinName,
+		},
+		"somebody's rule": {
+			func(g *group, dead served) rules {
+				g.hand.Add(dead.loadBalancerID, arm.Rules, arm.Rule("ssh", dead.frontendID, 22))
+				return nil
+			},
+			"rule probe", `rule "ssh"`,
+		},
+		"a living Service's rule": {
+			func(g *group, dead served) rules {
+				sharer := g.cluster.newService("shop/sharer")
+				g.addRule(sharer, dead.frontendID, 443)
+				g.cluster.put(sharer)
+				return nil
+			},
+			"rule probe", "Service shop/sharer",
+		},
+		"a Service that asks for the address": {
+			func(g *group, dead served) rules { g.cluster.put(g.asker("shop/heir", dead)); return nil },
+			"rule probe", "Service shop/heir",
+		},
+		"a Service that asks for the public IP by name": {
+			func(g *group, dead served) rules {
+				heir := g.cluster.newService("shop/heir")
+				heir.Annotations[azure.AnnotationPublicIPName] = "KUBERNETES-" + dead.CloudName()
+				g.cluster.put(heir)
+				return nil
+			},
+			"rule probe", "Service shop/heir",
+		},
+		"a Service that asks for the address while it is ClusterIP": {
+			func(g *group, dead served) rules {
+				heir := g.asker("shop/heir", dead)
+				heir.Type = service.ClusterIP
+				g.cluster.put(heir)
+				return nil
+			},
+			"rule probe frontend", "Service shop/heir",
+		},
+		"a private link service": {
+			func(g *group, dead served) rules {
+				g.hand.Group("links")
+				g.hand.PrivateLinkService("links", "db", dead.frontendID, subnetID)
+				return nil
+			},
+			"rule probe", `private link service "db"`,
+		},
+		"private link services that cannot be listed": {
+			func(g *group, _ served) rules {
+				g.principal = g.NewPrincipal(journal.Provider, arm.Except("Microsoft.Network/privateLinkServices/read"))
+				return nil
+			},
+			"rule probe", "privateLinkServices/read",
+		},
+		"a cross-region pool": {
+			func(g *group, dead served) rules {
+				g.hand.Group("global")
+				g.hand.CrossRegionLoadBalancer("global", "world", dead.frontendID)
+				return nil
+			},
+			"rule probe", `cross-region load balancer "world"`,
+		},
+		"public IPs that cannot be read": {
+			func(g *group, _ served) rules {
+				g.principal = g.NewPrincipal(journal.Provider, arm.Except("Microsoft.Network/publicIPAddresses/read"))
+				return nil
+			},
+			"rule probe", "could not be read",
+		},
+		"a retained address": {
+			func(g *group, dead served) rules {
+				g.hand.Edit(dead.publicIPID, func(doc arm.Doc) { delete(doc, "tags") })
+				return nil
+			},
+			"rule probe frontend", "",
+		},
+		"an ignored frontend": {
+			func(_ *group, dead served) rules { return ignoreAddress(ownership.Frontend, dead.Addresses[0]) },
+			"", "matches",
+		},
+		"an ignored rule": {
+			func(*group, served) rules { return ignoreName(ownership.Rule, "*-tcp-80") },
+			"", "matches",
+		},
+		"an ignored load balancer": {
+			func(*group, served) rules { return ignoreName(ownership.LoadBalancer, publicLB) },
+			"", "matches",
+		},
+		"an ignored public IP": {
+			func(_ *group, dead served) rules { return ignoreAddress(ownership.PublicIP, dead.Addresses[0]) },
+			"rule probe frontend", "matches",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := newGroup(t)
+			g.serve("shop/web", publicLB)
+			dead := g.orphan("shop/old", publicLB)
+			plannedBefore := g.look(ownership.Sweep{})
+			wantOrphans(t, plannedBefore, wholeService)
+			sweep := ownership.Sweep{Ignore: c.arrange(g, dead)}
+
+			found := g.look(sweep)
+			wantOrphans(t, found, c.orphans)
+			contains(t, reasons(found), c.why)
+
+			contains(t, reasons(g.sweep(asPlanned(sweep, plannedBefore))), c.why)
+			wantRemovals := map[string][]string{"rule probe": {"probe rule"}, "rule probe frontend": {"probe rule", "frontend"}}
+			equal(t, g.removals(), wantRemovals[c.orphans])
+		})
+	}
+}
+
+func TestAzureIgnoredFrontendShieldsItsDetachedAddress(t *testing.T) {
+	g := newGroup(t)
+	g.serve("shop/web", publicLB)
+	ip := g.allocate(g.cluster.newService("shop/old"), publicLB)
+	wantOrphans(t, g.look(ownership.Sweep{}), "public_ip")
+	wantOrphans(t, g.look(ownership.Sweep{Ignore: ignoreAddress(ownership.Frontend, addresses(g.Address(ip))[0])}), "")
+}
+
+// In each case the group holds a living Service's frontend, and the configured cluster does not have that Service.
+func TestAzureSweepAndDestroyNeedProof(t *testing.T) {
+	const stranger = "10.224.9.9"
+	elsewhere := func(g *group, loadBalancer string) served {
+		g.machines = []string{stranger}
+		return g.provision(g.cluster.newService("theirs/web"), groupName, loadBalancer)
+	}
+	for name, c := range map[string]struct {
+		arrange func(g *group) served
+		why     string
+	}{
+		"the Services cannot be listed": {
+			func(g *group) served {
+				defer g.cluster.fail(errUnreachable)
+				return g.serve("shop/web", publicLB)
+			},
+			"could not be listed",
+		},
+		"another cluster": {
+			func(g *group) served {
+				g.cluster.nodes = []service.Node{node("other", "10.224.0.4")}
+				return g.provision(g.cluster.newService("theirs/web"), groupName, publicLB)
+			},
+			"neither a Service nor a Node",
+		},
+		"another cluster with the same manifests": {
+			func(g *group) served {
+				theirs := elsewhere(g, publicLB)
+				g.cluster.put(g.asker("theirs/web", theirs))
+				return theirs
+			},
+			"neither a Service nor a Node",
+		},
+		"a cluster whose status still shows an address that has moved": {
+			func(g *group) served {
+				g.cluster.nodes = nil
+				theirs := elsewhere(g, publicLB)
+				former := g.cluster.newService("shop/gateway")
+				former.Addresses = elsewhere(g, publicLB).Addresses
+				g.cluster.put(former)
+				return theirs
+			},
+			"neither a Service nor a Node",
+		},
+		"a neighbour of another name": {
+			func(g *group) served {
+				g.serve("shop/web", publicLB)
+				return elsewhere(g, "staging")
+			},
+			`load balancer "staging"`,
+		},
+		"a neighbour of another name with an empty pool": {
+			func(g *group) served {
+				g.serve("shop/web", publicLB)
+				g.machines = nil
+				return g.provision(g.cluster.newService("theirs/web"), groupName, "staging")
+			},
+			`load balancer "staging"`,
+		},
+		"a neighbour of the same name on the internal twin, with no Nodes to be seen": {
+			func(g *group) served {
+				g.cluster.nodes = nil
+				g.serve("shop/web", publicLB)
+				return elsewhere(g, privateLB)
+			},
+			`load balancer "kubernetes-internal"`,
+		},
+		"a neighbour of the same name on the internal twin, whose pool is empty": {
+			func(g *group) served {
+				g.serve("shop/web", publicLB)
+				g.machines = nil
+				return g.provision(g.cluster.newService("theirs/web"), groupName, privateLB)
+			},
+			`load balancer "kubernetes-internal"`,
+		},
+		"a neighbour of the same name on the internal twin, while this cluster has no machine": {
+			func(g *group) served {
+				g.cluster.nodes, g.machines = nil, nil
+				g.serve("shop/web", publicLB)
+				return elsewhere(g, privateLB)
+			},
+			`load balancer "kubernetes-internal"`,
+		},
+		"a neighbour of the same name on the same load balancer": {
+			func(g *group) served {
+				g.machines = append(g.machines, stranger)
+				g.serve("shop/web", publicLB)
+				return elsewhere(g, publicLB)
+			},
+			stranger,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := newGroup(t)
+			theirs := c.arrange(g)
+
+			found := g.look(ownership.Sweep{})
+			wantOrphans(t, found, "")
+			contains(t, reasons(found), c.why)
+			g.sweep(ownership.Sweep{})
+			equal(t, g.removals(), nil)
+			equal(t, g.abandonedToADestroy(theirs), false)
+		})
+	}
+}
+
+// abandonedToADestroy says whether the destroy of a frontend or a load balancer takes the Service for gone.
+func (g *group) abandonedToADestroy(s served) bool {
+	g.t.Helper()
+	client := g.client()
+	id, err := azure.LoadBalancerType.ParseID(s.loadBalancerID)
+	must(g.t, err)
+	view, err := client.View(g.t.Context(), id, snapshot.Fresh)
+	must(g.t, err)
+	view, err = client.Examine(g.t.Context(), view, snapshot.Fresh)
+	must(g.t, err)
+	return view.Abandoned(view.LoadBalancer.Part(ownership.FoldedKey(ownership.Frontend, s.CloudName())))
+}
+
+func TestAzureSweepAndDestroyAcceptProof(t *testing.T) {
+	for name, arrange := range map[string]func(g *group){
+		"a Node in the pool":                        func(*group) {},
+		"a Node in the group, if the pool is empty": func(g *group) { g.machines = nil },
+		"a Service on the load balancer": func(g *group) {
+			g.cluster.nodes = nil
+			g.serve("shop/db", privateLB)
+		},
+		"a Service on its twin": func(g *group) {
+			g.cluster.nodes = nil
+			g.serve("shop/web", publicLB)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := newGroup(t)
+			arrange(g)
+			dead := g.orphan("shop/old", privateLB)
+
+			equal(t, g.abandonedToADestroy(dead), true)
+			g.sweep(ownership.Sweep{})
+			equal(t, g.Get(dead.frontendID), nil)
+		})
+	}
+}
+
+func TestAzureSweepLeavesOtherClustersAddresses(t *testing.T) {
+	for name, c := range map[string]struct {
+		arrange func(g *group)
+		why     string
+	}{
+		"one of another name": {
+			func(g *group) { g.allocate(g.cluster.newService("theirs/new"), "staging") },
+			`"staging"`,
+		},
+		"one of the same name that has only the internal load balancer so far": {
+			func(g *group) {
+				ours := g.machines
+				g.machines = []string{"10.224.9.9"}
+				g.provision(g.cluster.newService("theirs/db"), groupName, privateLB)
+				g.allocate(g.cluster.newService("theirs/new"), publicLB)
+				g.machines = ours
+			},
+			`load balancer "kubernetes-internal"`,
+		},
+		"one of the same name whose load balancer is in another group": {
+			func(g *group) {
+				g.hand.Group("other")
+				g.provision(g.cluster.newService("theirs/web"), "other", publicLB)
+				g.allocate(g.cluster.newService("theirs/new"), publicLB)
+			},
+			`resource group "other"`,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := newGroup(t)
+			c.arrange(g)
+			g.serve("shop/web", publicLB)
+
+			found := g.look(ownership.Sweep{})
+			equal(t, len(found.All()), 0)
+			contains(t, reasons(found), c.why)
+			g.sweep(ownership.Sweep{})
+			equal(t, g.removals(), nil)
+		})
+	}
+}
+
+// Each race comes just before the sweep's first write, which takes the rule.
+func TestAzureSweepYieldsDuringTheApply(t *testing.T) {
+	for name, c := range map[string]struct {
+		race func(g *group, dead served)
+		why  string
+	}{
+		"to a Service that asks for the address": {func(g *group, dead served) { g.cluster.put(g.asker("shop/heir", dead)) }, "Service shop/heir"},
+		"to a pin":                               {(*group).pin, pinName},
+		"to a cluster that stops answering":      {func(g *group, _ served) { g.cluster.fail(errUnreachable) }, "could not be listed"},
+		"to a private link service": {
+			func(g *group, dead served) { g.hand.PrivateLinkService(groupName, "db", dead.frontendID, subnetID) }, `private link service "db"`,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := newGroup(t)
+			g.serve("shop/web", publicLB)
+			dead := g.orphan("shop/old", publicLB)
+			g.BeforeNext(providerWrites, func() { c.race(g, dead) })
+
+			contains(t, reasons(g.sweep(asPlanned(ownership.Sweep{}, g.look(ownership.Sweep{})))), c.why)
+			equal(t, g.removals(), []string{"probe rule"})
+		})
+	}
+}
+
+func TestAzureSweepProvesAnAddressAgain(t *testing.T) {
+	for name, race := range map[string]func(g *group, dead served){
+		"a Service asks for it":       func(g *group, dead served) { g.cluster.put(g.asker("shop/heir", dead)) },
+		"it is retained":              func(g *group, dead served) { g.hand.Edit(dead.publicIPID, func(doc arm.Doc) { delete(doc, "tags") }) },
+		"the cluster stops answering": func(g *group, _ served) { g.cluster.fail(errUnreachable) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := newGroup(t)
+			g.serve("shop/web", publicLB)
+			dead := g.orphan("shop/old", publicLB)
+			g.BeforeNext(arm.Match{Actor: journal.Provider, Method: http.MethodGet, Name: "kubernetes-" + dead.CloudName()}, func() { race(g, dead) })
+
+			g.sweep(ownership.Sweep{})
+			equal(t, g.removals(), []string{"probe rule", "frontend"})
+		})
+	}
+}
+
+func TestAzureSweepKeepsAServiceThatIsServedMeanwhile(t *testing.T) {
+	g := newGroup(t)
+	g.orphan("shop/old", publicLB)
+	var late served
+	g.BeforeNext(providerWrites, func() { late = g.serve("shop/new", publicLB) })
+
+	g.sweep(ownership.Sweep{})
+	equal(t, g.Get(late.loadBalancerID).Names(arm.Frontends), []string{late.CloudName()})
+}
+
+// The cloud is read before the cluster. The other way round, this Service would be an orphan.
+func TestAzureServiceMadeDuringTheLookIsNoOrphan(t *testing.T) {
+	g := newGroup(t)
+	g.serve("shop/web", publicLB)
+	g.BeforeNext(arm.Match{Actor: journal.Provider, Type: arm.LoadBalancers}, func() { g.serve("shop/first", publicLB) })
+	g.BeforeNext(arm.Match{Actor: journal.Provider, Type: arm.PublicIPAddresses}, func() { g.serve("shop/second", publicLB) })
+	equal(t, len(g.look(ownership.Sweep{}).All()), 0)
+}
+
+func TestAzureLoadBalancerOfOrphansStaysIfAnythingElseWantsIt(t *testing.T) {
+	for name, c := range map[string]struct {
+		arrange func(g *group, id string)
+		why     string
+	}{
+		"a tag":  {func(g *group, id string) { g.hand.Edit(id, func(doc arm.Doc) { doc.SetTag("team", "edge") }) }, `tag "team"`},
+		"a pool": {func(g *group, id string) { g.hand.Add(id, arm.Pools, arm.Pool("bastions")) }, `pool "bastions"`},
+		"a pending Service": {
+			func(g *group, _ string) { g.cluster.put(g.cluster.newService("shop/new")) }, "Service shop/new",
+		},
+		"a Service with a dead address": {
+			func(g *group, _ string) {
+				svc := g.cluster.newService("shop/stale")
+				svc.Addresses = addresses("203.0.113.9")
+				g.cluster.put(svc)
+			}, "Service shop/stale",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := newGroup(t)
+			dead := g.orphan("shop/old", publicLB)
+			planned := asPlanned(ownership.Sweep{}, g.look(ownership.Sweep{}))
+			c.arrange(g, dead.loadBalancerID)
+
+			contains(t, reasons(g.sweep(planned)), "last frontend", c.why)
+			equal(t, g.removals(), []string{"probe rule"})
+		})
+	}
+}
+
+func TestAzureSweepOfADeletedCluster(t *testing.T) {
+	word := ownership.Sweep{Deleted: deleted}
+	g := newGroup(t)
+	g.orphan("shop/web", publicLB)
+	theirs := g.provision(g.cluster.newService("theirs/web"), groupName, "staging")
+	g.cluster.fail(errUnreachable)
+
+	found := g.look(word)
+	wantOrphans(t, found, "")
+	contains(t, reasons(found), "cluster_name")
+
+	g.scope.Cluster = publicLB
+	wantOrphans(t, g.look(word), "rule probe frontend load_balancer public_ip")
+
+	g.BeforeNext(providerWrites, func() { g.cluster.fail(errors.New("forbidden")) })
+	contains(t, reasons(g.sweep(word)), "forbidden")
+	equal(t, g.removals(), []string{"probe rule"})
+
+	g.cluster.fail(errUnreachable)
+	g.sweep(word)
+	equal(t, g.removals(), []string{"probe rule", "frontend load_balancer", "public_ip"})
+	equal(t, len(g.Get(theirs.loadBalancerID).Names(arm.Rules)), 1)
+}
+
+func TestAzureSweepOutlastsTrouble(t *testing.T) {
+	for name, failure := range map[string]arm.Failure{
+		"throttled": arm.Throttled, "server error": arm.ServerError, "answer lost": arm.AnswerLost, "conflict": arm.Conflict,
+		"stale ETag": arm.PreconditionFailed, "superseded": arm.Superseded, "late error": arm.ServerErrorLate,
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := newGroup(t)
+			g.serve("shop/web", publicLB)
+			g.orphan("shop/old", publicLB)
+			for _, kind := range []arm.Type{arm.LoadBalancers, arm.PublicIPAddresses} {
+				g.Inject(arm.Fault{Match: arm.Match{Actor: journal.Provider, Type: kind, Writes: true}, Failure: failure, Delay: time.Millisecond})
+			}
+
+			equal(t, len(g.sweep(ownership.Sweep{}).All()), 0)
+			equal(t, g.removals(), []string{"probe rule", "frontend", "public_ip"})
+		})
+	}
+}
+
+func TestAzureSweepOfWhatVanishes(t *testing.T) {
+	for name, moment := range map[string]arm.Match{
+		"between the two lists": {Actor: journal.Provider, Method: http.MethodGet, Type: arm.PublicIPAddresses},
+		"before the write":      providerWrites,
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := newGroup(t)
+			dead := g.orphan("shop/old", publicLB)
+			g.BeforeNext(moment, func() {
+				g.controller.Delete(dead.loadBalancerID)
+				g.controller.Delete(dead.publicIPID)
+			})
+
+			equal(t, len(g.sweep(ownership.Sweep{}).All()), 0)
+			equal(t, g.Get(dead.loadBalancerID), nil)
+		})
+	}
+}
+
+func TestAzureSweepWithoutPermissionSaysSo(t *testing.T) {
+	g := newGroup(t)
+	g.orphan("shop/old", publicLB)
+	g.principal = g.NewPrincipal(journal.Provider, arm.Reader)
+
+	_, err := g.trySweep(asPlanned(ownership.Sweep{}, g.look(ownership.Sweep{})))
+	contains(t, fmt.Sprint(err), "Microsoft.Network/loadBalancers/write")
+}

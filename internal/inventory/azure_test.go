@@ -1,0 +1,179 @@
+package inventory_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/inventory"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
+)
+
+func TestAzureOwnersAndImports(t *testing.T) {
+	g := newGroup(t)
+	id := g.As(t, journal.Platform).AKS(groupName, "main")
+	chosen, pinned, dead := g.serve("shop/web", publicLB), g.serve("shop/pinned", publicLB), g.orphan("shop/old", publicLB)
+	g.pin(pinned)
+	asked := g.serve("shop/asked", privateLB)
+	asked.Annotations[azure.AnnotationIPv4] = asked.Addresses[0].String()
+	g.cluster.put(asked.Service)
+	for _, name := range []string{"legacy", "stray"} {
+		g.hand.Add(id, arm.Frontends, arm.PublicFrontend(name, g.hand.PublicIP(groupName, name)))
+	}
+
+	inv := g.inventory(ignoreName(ownership.Frontend, "legacy"))
+
+	got := map[string]string{}
+	for _, f := range inv.Frontends {
+		got[f.Name] = fmt.Sprint(f.Owner, " ", f.Services, " ", f.Orphaned)
+	}
+	equal(t, got, map[string]string{
+		arm.AKSOutboundFrontend: "platform [] false",
+		chosen.CloudName():      "controller [shop/web] false",
+		pinned.CloudName():      "terraform [shop/pinned] false",
+		dead.CloudName():        "controller [] true",
+		asked.CloudName():       "controller [shop/asked] false",
+		"legacy":                "ignored [] false",
+		"stray":                 "unmanaged [] false",
+	})
+	equal(t, importIDs(t, inv.ImportBlocks()), map[string]string{
+		"lbfrontend_azure_service_frontend.shop_web": "cluster/shop/web",
+		"lbfrontend_azure_frontend.shop_asked":       asked.frontendID,
+		"lbfrontend_azure_frontend.stray":            arm.ChildID(id, arm.Frontends, "stray"),
+	})
+}
+
+func TestAzureFindings(t *testing.T) {
+	wrong := []inventory.Code{inventory.DeadAddress, inventory.AddressConflict, inventory.AddressMismatch, inventory.StuckAddress}
+	for name, c := range map[string]struct {
+		arrange     func(g *group, web served)
+		want        []string
+		causeOrCure string
+	}{
+		"none for a Service that is served": {func(*group, served) {}, nil, ""},
+		"none for one that is pending and asks for nothing": {
+			func(g *group, _ served) { g.cluster.put(g.cluster.newService("shop/new")) }, nil, "",
+		},
+		"none for another controller's": {
+			func(g *group, _ served) {
+				svc := g.cluster.newService("shop/vpn")
+				svc.Class, svc.Addresses = "tailscale", addresses("100.64.0.1")
+				g.cluster.put(svc)
+			}, nil, "",
+		},
+		"none for an additional address": {
+			func(g *group, web served) {
+				web.Annotations["service.beta.kubernetes.io/azure-additional-public-ips"] = "203.0.113.9"
+				web.Addresses = append(web.Addresses, addresses("203.0.113.9")...)
+				g.cluster.put(web.Service)
+			}, nil, "",
+		},
+		"a rule that was removed": {
+			func(g *group, web served) {
+				g.hand.Edit(web.loadBalancerID, func(doc arm.Doc) { doc.Remove(arm.Rules, web.CloudName()+"-TCP-80") })
+			}, []string{"dead_address shop/web"}, "Change any annotation",
+		},
+		"a request that is not met": {
+			func(g *group, web served) {
+				web.LoadBalancerIP = "203.0.113.9"
+				g.cluster.put(web.Service)
+			}, []string{"address_mismatch shop/web"}, "asks for 203.0.113.9",
+		},
+		"a public IP that does not exist": {
+			func(g *group, _ served) {
+				svc := g.cluster.newService("shop/new")
+				svc.Annotations[azure.AnnotationPublicIPName] = "missing"
+				g.cluster.put(svc)
+			}, []string{"address_mismatch shop/new"}, `"missing"`,
+		},
+		"a port that a Service holds": {
+			func(g *group, web served) { g.cluster.put(g.asker("shop/rival", web)) },
+			[]string{"address_conflict shop/rival"}, "port 80/TCP of it for Service shop/web",
+		},
+		"a port that a dead Service holds": {
+			func(g *group, _ served) { g.cluster.put(g.asker("shop/heir", g.orphan("shop/old", publicLB))) },
+			[]string{"address_conflict shop/heir"}, "lbfrontend_orphan_sweep",
+		},
+		"an address that a dead namesake holds": {
+			func(g *group, web served) {
+				g.lose(web)
+				g.serve("shop/web", publicLB)
+			}, []string{"stuck_address kubernetes-a0000000100004000800000000000000"}, "namesake",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := newGroup(t)
+			c.arrange(g, g.serve("shop/web", publicLB))
+			inv := g.inventory(nil)
+			equal(t, findings(inv, wrong...), c.want)
+			contains(t, inv.Summary(), c.causeOrCure)
+		})
+	}
+}
+
+func TestAzureAddressIsUnprotectedUntilRetained(t *testing.T) {
+	g := newGroup(t)
+	public, private := g.serve("shop/web", publicLB), g.serve("shop/db", privateLB)
+	equal(t, findings(g.inventory(nil)), []string{"unprotected shop/db", "unprotected shop/web"})
+	equal(t, findings(g.inventory(ignoreName(ownership.Frontend, "*"))), nil)
+
+	g.hand.Edit(public.publicIPID, func(doc arm.Doc) { delete(doc, "tags") })
+	g.pin(private)
+	equal(t, findings(g.inventory(nil)), nil)
+}
+
+func TestAzureInventoryOfTheWrongClusterBlamesNobody(t *testing.T) {
+	g := newGroup(t)
+	g.cluster.nodes = []service.Node{node("other", "10.9.0.4")}
+	g.provision(g.cluster.newService("theirs/web"), groupName, publicLB)
+	ours := g.cluster.newService("shop/web")
+	ours.Addresses = addresses("203.0.113.9")
+	g.cluster.put(ours)
+
+	inv := g.inventory(nil)
+	equal(t, findings(inv), nil)
+	contains(t, inv.Summary(), "NOT JUDGED", "neither a Service nor a Node")
+}
+
+func TestAzureInventoryWithoutAClusterNamesServicesByTags(t *testing.T) {
+	g := newGroup(t)
+	g.serve("shop/web", publicLB)
+	g.cluster.fail(errUnreachable)
+
+	inv := g.inventory(nil)
+	equal(t, inv.Frontends[0].Services, []service.Name{named("shop/web")})
+	equal(t, len(inv.Doubts), 1)
+}
+
+func TestAzureBlockers(t *testing.T) {
+	g := newGroup(t)
+	g.As(t, journal.Platform).AKS(groupName, "main")
+	g.allocate(g.cluster.newService("shop/leaked"), publicLB)
+	web, pinned := g.serve("shop/web", publicLB), g.serve("shop/pinned", publicLB)
+	g.pin(pinned)
+	g.cluster.fail(errUnreachable)
+	read := func(teardown *azure.Teardown, want string) {
+		t.Helper()
+		blockers, err := teardown.Blockers(t.Context())
+		must(t, err)
+		wantBlockers(t, blockers, want)
+	}
+	teardown := g.client().Teardown(g.scope, nil)
+
+	read(teardown, "frontend rule rule")
+	read(g.client().Teardown(g.scope, ignoreName(ownership.Frontend, web.CloudName())), "rule")
+
+	g.controller.Edit(web.loadBalancerID, func(doc arm.Doc) {
+		doc.Remove(arm.Rules, doc.Names(arm.Rules)...).Remove(arm.Frontends, web.CloudName())
+	})
+	read(teardown, "public_ip")
+
+	g.controller.Delete(web.publicIPID)
+	read(teardown, "")
+
+	g.scope.Group.Name = "deleted-with-its-cluster"
+	read(g.client().Teardown(g.scope, nil), "")
+}

@@ -1,0 +1,220 @@
+package inventory_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/inventory"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
+)
+
+const (
+	groupName = "cluster"
+	publicLB  = "kubernetes"
+	privateLB = "kubernetes-internal"
+	pinName   = "lbfrontend-pin-0123456789"
+)
+
+var (
+	networkID = arm.ID(groupName, arm.VirtualNetworks, "vnet")
+	subnetID  = arm.ChildID(networkID, arm.Subnets, "nodes")
+)
+
+// azureWitness is a knownCluster as the Azure adapter sees it.
+type azureWitness struct{ *knownCluster }
+
+func (w azureWitness) Census(context.Context) service.Census      { return w.census() }
+func (w azureWitness) FreshCensus(context.Context) service.Census { return w.census() }
+
+func (w azureWitness) Service(_ context.Context, name service.Name) (service.Service, service.Presence, error) {
+	svc, presence := w.census().Lookup(name)
+	return svc, presence, w.census().Gap()
+}
+
+func (w azureWitness) FreshService(ctx context.Context, name service.Name) (service.Service, service.Presence, error) {
+	return w.Service(ctx, name)
+}
+
+func (azureWitness) LatestWarning(context.Context, service.Name) string { return "" }
+
+// group is a resource group of the ARM stand-in, in which the test plays the
+// controller. Its journal is checked when the test ends.
+type group struct {
+	*arm.Server
+	t       testing.TB
+	cluster *knownCluster
+	// controller and hand edit the cloud.
+	controller, hand arm.Editor
+	principal        arm.Principal
+	scope            azure.Scope
+	// machines are the addresses of those that a new load balancer's pool holds.
+	machines []string
+}
+
+func newGroup(t testing.TB) *group {
+	t.Helper()
+	if test, ok := t.(*testing.T); ok {
+		test.Parallel()
+	}
+	server := arm.Start()
+	t.Cleanup(server.Close)
+	t.Cleanup(func() { server.Journal.Check(t) })
+	g := &group{
+		Server: server, t: t, cluster: &knownCluster{nodes: []service.Node{node(groupName, "10.224.0.4")}},
+		controller: server.As(t, journal.Controller), hand: server.As(t, journal.Test), principal: server.Provider,
+		scope: azure.Scope{Group: azure.Group{Subscription: arm.SubscriptionID, Name: groupName}}, machines: []string{"10.224.0.4"},
+	}
+	g.hand.Group(groupName)
+	g.hand.Network(groupName, "vnet", arm.Subnet("nodes", "10.224.0.0/16"))
+	return g
+}
+
+func machineName(ip string) string { return "node-" + strings.ReplaceAll(ip, ".", "-") }
+
+func node(group, ip string) service.Node {
+	return service.Node{
+		Name: machineName(ip), Addresses: addresses(ip),
+		ProviderID: "azure://" + arm.GroupID(group) + "/providers/Microsoft.Compute/virtualMachines/" + machineName(ip),
+	}
+}
+
+func nodePool(name string, machines ...string) arm.Doc {
+	members := []any{}
+	for _, ip := range machines {
+		members = append(members, arm.Doc{"name": machineName(ip)}.Set("properties.ipAddress", ip).Set("properties.virtualNetwork", arm.Ref(networkID)))
+	}
+	return arm.Pool(name).Set("properties.loadBalancerBackendAddresses", members)
+}
+
+// client has read nothing yet, as in each Terraform command.
+func (g *group) client() *azure.Client {
+	g.t.Helper()
+	client, err := azure.New(g.t.Context(), azure.Config{
+		SubscriptionID: arm.SubscriptionID, TenantID: arm.TenantID, MetadataHost: g.Host(),
+		ClientID: g.principal.ClientID, ClientSecret: g.principal.ClientSecret,
+	}, azureWitness{g.cluster})
+	must(g.t, err)
+	return client
+}
+
+// served is a Service with what the controller made for it.
+type served struct {
+	service.Service
+	loadBalancerID, frontendID, publicIPID string
+}
+
+// serve creates a Service, and on the named load balancer what the controller would make for it.
+func (g *group) serve(name, loadBalancer string) served {
+	g.t.Helper()
+	s := g.provision(g.cluster.newService(name), groupName, loadBalancer)
+	g.cluster.put(s.Service)
+	return s
+}
+
+// orphan is serve for a Service that is then lost.
+func (g *group) orphan(name, loadBalancer string) served {
+	g.t.Helper()
+	s := g.serve(name, loadBalancer)
+	g.lose(s)
+	return s
+}
+
+// provision leaves the cluster as it is. The public IP is in the group under test wherever the load balancer is.
+func (g *group) provision(svc service.Service, loadBalancerGroup, loadBalancer string) served {
+	g.t.Helper()
+	cluster, internal := strings.CutSuffix(loadBalancer, "-internal")
+	s := served{Service: svc, loadBalancerID: arm.ID(loadBalancerGroup, arm.LoadBalancers, loadBalancer)}
+	s.frontendID = arm.ChildID(s.loadBalancerID, arm.Frontends, svc.CloudName())
+	frontend, holder := arm.PrivateFrontend(svc.CloudName(), subnetID, ""), s.frontendID
+	if internal {
+		s.Annotations[azure.AnnotationInternal] = "true"
+	} else {
+		s.publicIPID = g.allocate(svc, cluster)
+		frontend, holder = arm.PublicFrontend(svc.CloudName(), s.publicIPID), s.publicIPID
+	}
+	if g.Get(s.loadBalancerID) == nil {
+		g.controller.Put(s.loadBalancerID, arm.Doc{"sku": arm.Doc{"name": "Standard"}}.Add(arm.Pools, nodePool(cluster, g.machines...)))
+	}
+	g.controller.Add(s.loadBalancerID, arm.Frontends, frontend)
+	g.addRule(svc, s.frontendID, 80)
+	s.Addresses = addresses(g.Address(holder))
+	return s
+}
+
+func (g *group) allocate(svc service.Service, cluster string) string {
+	return g.controller.PublicIP(groupName, cluster+"-"+svc.CloudName(), "k8s-azure-service", svc.Name.String(), "k8s-azure-cluster-name", cluster)
+}
+
+func (g *group) addRule(svc service.Service, frontendID string, port int) {
+	g.t.Helper()
+	loadBalancerID, _, _ := strings.Cut(frontendID, "/"+string(arm.Frontends))
+	name := fmt.Sprintf("%s-TCP-%d", svc.CloudName(), port)
+	rule := arm.Rule(name, frontendID, port).Set("properties.probe", arm.Ref(arm.ChildID(loadBalancerID, arm.Probes, name)))
+	g.controller.Edit(loadBalancerID, func(doc arm.Doc) { doc.Add(arm.Probes, arm.Probe(name, 30000)).Add(arm.Rules, rule) })
+}
+
+// lose removes the Service from the cluster, and lets the journal accept the removal of all that it had.
+func (g *group) lose(s served) {
+	g.cluster.remove(s.Name)
+	g.Journal.ServiceGone(journal.Selector{Name: s.CloudName() + "*"}, journal.Selector{Kind: "load_balancer"})
+	g.Journal.Allow(journal.Selector{Object: "*-" + s.CloudName()})
+}
+
+func (g *group) pin(s served) {
+	g.hand.Add(s.loadBalancerID, arm.NATRules, arm.Rule(pinName, s.frontendID, 65534))
+}
+
+// asker returns a new Service that asks for the address of another.
+func (g *group) asker(name string, of served) service.Service {
+	svc := g.cluster.newService(name)
+	svc.Annotations[azure.AnnotationIPv4] = of.Addresses[0].String()
+	return svc
+}
+
+func (g *group) holdings(sweep ownership.Sweep) *azure.Holdings {
+	g.t.Helper()
+	holdings, err := g.client().Holdings(g.t.Context(), g.scope, sweep)
+	must(g.t, err)
+	return holdings
+}
+
+func (g *group) look(sweep ownership.Sweep) ownership.Leftovers { return g.holdings(sweep).Leftovers() }
+
+func (g *group) inventory(ignore ownership.IgnoreRules) inventory.Inventory {
+	return inventory.Azure(g.holdings(ownership.Sweep{Ignore: ignore}), ignore)
+}
+
+func (g *group) trySweep(sweep ownership.Sweep) (ownership.Leftovers, error) {
+	defer g.Journal.BeginApply()()
+	return g.client().Sweep(g.t.Context(), g.scope, sweep)
+}
+
+func (g *group) sweep(sweep ownership.Sweep) ownership.Leftovers {
+	g.t.Helper()
+	left, err := g.trySweep(sweep)
+	must(g.t, err)
+	return left
+}
+
+// removals returns, for each of the provider's writes, the kinds of what it removed.
+func (g *group) removals() []string {
+	var writes []string
+	for _, request := range g.Journal.Requests().By(journal.Provider).Writes() {
+		var kinds []string
+		for _, change := range request.Changes {
+			if change.After == nil && change.Before.PartOf == (journal.Key{}) || change.Key.Kind == "probe" {
+				kinds = append(kinds, change.Key.Kind)
+			}
+		}
+		if len(kinds) > 0 {
+			writes = append(writes, strings.Join(kinds, " "))
+		}
+	}
+	return writes
+}

@@ -1,0 +1,190 @@
+package inventory_test
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/inventory"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+)
+
+func sample() inventory.Inventory {
+	importing := func(id string) inventory.Import {
+		return inventory.Import{ResourceType: "lbfrontend_x", ID: id, Arguments: []inventory.Argument{{Name: "service", Value: cty.StringVal(id)}}}
+	}
+	shared := []service.Name{named("a/one"), named("a/two"), named("a/three"), named("shop/web")}
+	return inventory.Inventory{
+		Frontends: []inventory.Frontend{
+			{Name: "a01", LoadBalancer: "kubernetes", Addresses: addresses("20.0.0.1"), Owner: ownership.Controller, Services: shared[3:], Import: importing("one")},
+			{Name: "a02", LoadBalancer: "kubernetes", Addresses: addresses("20.0.0.2"), Owner: ownership.Controller, Orphaned: true, Import: importing("two")},
+			{Name: "edge", LoadBalancer: "edge", Addresses: addresses("20.0.0.3", "20.0.0.4"), Owner: ownership.Terraform, Services: shared, Import: importing("three")},
+		},
+		Findings: []inventory.Finding{
+			{Code: inventory.Orphan, Subject: "a02", Cause: `The frontend "a02" is left over.`, Cure: "Sweep it."},
+			{Code: inventory.Orphan, Subject: "a02-TCP-80", Cause: `The rule "a02-TCP-80" is left over.`, Cure: "Sweep it."},
+			{Code: inventory.Unprotected, Subject: "shop/web", Cause: "It would be lost.", Cure: "Retain it."},
+		},
+		Doubts: []string{"Something was out of sight."},
+	}
+}
+
+func TestSummary(t *testing.T) {
+	equal(t, sample().Summary(), `3 frontends, 3 findings
+
+ADDRESS      OWNER       SERVICES                  FRONTEND
+20.0.0.1     controller  shop/web                  kubernetes: a01
+20.0.0.2     controller  (orphan)                  kubernetes: a02
+20.0.0.3 +1  terraform   a/one, a/two, a/three +1  edge
+
+ORPHAN
+  The frontend "a02" is left over.
+  The rule "a02-TCP-80" is left over.
+    -> Sweep it.
+
+UNPROTECTED
+  shop/web: It would be lost.
+    -> Retain it.
+
+NOT JUDGED
+  Something was out of sight.
+`)
+	equal(t, inventory.Inventory{}.Summary(), "0 frontends, 0 findings\n")
+}
+
+func TestDiagram(t *testing.T) {
+	drawing, _, _ := strings.Cut(sample().Diagram(), "  classDef")
+	equal(t, drawing, `flowchart LR
+  subgraph lb0["kubernetes"]
+    f0["20.0.0.1 <br> a01 <br> controller"]:::controller
+    f1["20.0.0.2 <br> a02 <br> orphan"]:::orphan
+  end
+    f2["20.0.0.3 +1 <br> edge <br> terraform"]:::terraform
+  s0(["shop/web"])
+  f0 --> s0
+  s1(["a/one"])
+  f2 --> s1
+  s2(["a/two"])
+  f2 --> s2
+  s3(["a/three"])
+  f2 --> s3
+  f2 --> s0
+`)
+}
+
+func TestImportBlocks(t *testing.T) {
+	equal(t, sample().ImportBlocks(), `import {
+  to = lbfrontend_x.shop_web
+  id = "one"
+}
+
+resource "lbfrontend_x" "shop_web" {
+  service = "one"
+}
+`)
+}
+
+func TestImportLabelsAreValidAndDistinct(t *testing.T) {
+	var inv inventory.Inventory
+	for _, name := range []string{"web", "Web", "web_2", "web-2", "web.", "1st", "???", ""} {
+		inv.Frontends = append(inv.Frontends, inventory.Frontend{Name: name, Owner: ownership.Unmanaged, Import: inventory.Import{ResourceType: "x", ID: "<" + name + ">"}})
+	}
+	equal(t, importIDs(t, inv.ImportBlocks()), map[string]string{
+		"x.web": "<web>", "x.web_2": "<Web>", "x.web_2_2": "<web_2>", "x.web_2_3": "<web-2>", "x.web_3": "<web.>",
+		"x.frontend_1st": "<1st>", "x.frontend": "<???>", "x.frontend_2": "<>",
+	})
+}
+
+func TestDeadAddressMustBeSeenTwice(t *testing.T) {
+	lasting, fleeting := inventory.Finding{Code: inventory.DeadAddress, Subject: "a/one"}, inventory.Finding{Code: inventory.DeadAddress, Subject: "a/two"}
+	second := inventory.Inventory{Findings: []inventory.Finding{lasting, fleeting, {Code: inventory.Orphan, Subject: "new"}}}
+	equal(t, findings(second.Confirming(inventory.Inventory{Findings: []inventory.Finding{lasting}})), []string{"dead_address a/one", "orphan new"})
+}
+
+// mermaidLine is all that the diagram may say. A label holds nothing that Mermaid, HTML or Markdown would act on.
+var mermaidLine = func() *regexp.Regexp {
+	const label = `"(?:[A-Za-z0-9 ./+:-]|#\d+;| <br> )*"`
+	return regexp.MustCompile(`^ *(?:flowchart LR|end|classDef .*|f\d+ --> s\d+|subgraph lb\d+\[` + label + `\]|f\d+\[` + label + `\]:::\w+|s\d+\(\[` + label + `\]\))\n$`)
+}()
+
+func FuzzReportsStayPlainText(f *testing.F) {
+	for _, text := range []string{
+		`"] --> x["`, "${file(\"/etc/passwd\")}", "$${x}", "%{ if true }", "%%{init: {}}%%", "a\nb\r\tc", "\x1b[2J\x1b]0;title\a", "\u009b31m", "\u202eright-to-left",
+		"<script>alert(1)</script>", "`code`", `back\slash\`, "for", "null", "$", "$$${", "fe80::1%\"]", "EOT\n", "end",
+	} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if !utf8.ValidString(text) || text == "" {
+			return // No cloud sends it.
+		}
+		hostile := func(text string) inventory.Inventory {
+			return inventory.Inventory{
+				Frontends: []inventory.Frontend{{
+					Name: text, LoadBalancer: text + "!", Hostname: text, Owner: ownership.Unmanaged, Services: []service.Name{{Namespace: text, Name: text}},
+					Import: inventory.Import{ResourceType: "x", ID: text, Arguments: []inventory.Argument{
+						{Name: "tags", Value: cty.ObjectVal(map[string]cty.Value{text: cty.StringVal(text)})},
+					}},
+				}},
+				Findings: []inventory.Finding{{Code: inventory.Orphan, Subject: text, Cause: text, Cure: text}},
+				Doubts:   []string{text},
+			}
+		}
+		inv := hostile(text)
+
+		equal(t, strings.Count(inv.Summary(), "\n"), strings.Count(hostile("tame").Summary(), "\n"))
+		if at := strings.IndexFunc(inv.Summary()+inv.ImportBlocks(), func(r rune) bool { return r != '\n' && !strconv.IsPrint(r) }); at >= 0 {
+			t.Errorf("a control character at byte %d of %q", at, inv.Summary()+inv.ImportBlocks())
+		}
+		for line := range strings.Lines(inv.Diagram()) {
+			if !mermaidLine.MatchString(line) {
+				t.Errorf("the diagram has the line %q", line)
+			}
+		}
+		blocks, want := parseBlocks(t, inv.ImportBlocks()), inv.Frontends[0].Import
+		equal(t, len(blocks), 2)
+		equal(t, literal(t, blocks[0], "id").AsString(), cty.StringVal(text).AsString())
+		if got := literal(t, blocks[1], "tags"); !got.RawEquals(want.Arguments[0].Value) {
+			t.Errorf("tags read back as %#v from:\n%s", got, inv.ImportBlocks())
+		}
+	})
+}
+
+func parseBlocks(t *testing.T, text string) hclsyntax.Blocks {
+	t.Helper()
+	file, diagnostics := hclsyntax.ParseConfig([]byte(text), "imports.tf", hcl.InitialPos)
+	if diagnostics.HasErrors() {
+		t.Fatalf("%v in:\n%s", diagnostics, text)
+	}
+	equal(t, string(hclwrite.Format([]byte(text))), text)
+	body, _ := file.Body.(*hclsyntax.Body)
+	return body.Blocks
+}
+
+// literal evaluates an argument with no variable or function in scope.
+func literal(t *testing.T, block *hclsyntax.Block, name string) cty.Value {
+	t.Helper()
+	value, diagnostics := block.Body.Attributes[name].Expr.Value(nil)
+	if diagnostics.HasErrors() {
+		t.Fatal(diagnostics)
+	}
+	return value
+}
+
+// importIDs returns the import IDs by the address of the resource block that follows each.
+func importIDs(t *testing.T, text string) map[string]string {
+	t.Helper()
+	ids, blocks := map[string]string{}, parseBlocks(t, text)
+	for i := 0; i < len(blocks); i += 2 {
+		ids[strings.Join(blocks[i+1].Labels, ".")] = literal(t, blocks[i], "id").AsString()
+	}
+	return ids
+}

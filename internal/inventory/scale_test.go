@@ -1,0 +1,104 @@
+package inventory_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/inventory"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
+)
+
+// fill gives one load balancer that many public frontends, and rules, probes and
+// Services in the proportions of 600, 1,500 and 5,000. Of ten frontends one is an
+// orphan, and one a pinned frontend whose Service is gone.
+func (g *group) fill(frontends int) {
+	id := arm.ID(groupName, arm.LoadBalancers, publicLB)
+	lb := arm.Doc{"sku": arm.Doc{"name": "Standard"}}.Add(arm.Pools, nodePool(publicLB, g.machines...))
+	for i := range frontends {
+		svc := g.cluster.newService(fmt.Sprintf("team-%d/web", i))
+		ip, frontendID := g.allocate(svc, publicLB), arm.ChildID(id, arm.Frontends, svc.CloudName())
+		lb.Add(arm.Frontends, arm.PublicFrontend(svc.CloudName(), ip))
+		rules := 2 + i%2
+		if i%10 == 1 {
+			lb.Add(arm.NATRules, arm.Rule(fmt.Sprintf("lbfrontend-pin-%010x", i), frontendID, 65534))
+			rules--
+		}
+		for port := 80; port < 80+rules; port++ {
+			name := fmt.Sprintf("%s-TCP-%d", svc.CloudName(), port)
+			lb.Add(arm.Probes, arm.Probe(name, 30000))
+			lb.Add(arm.Rules, arm.Rule(name, frontendID, port).Set("properties.probe", arm.Ref(arm.ChildID(id, arm.Probes, name))))
+		}
+		if svc.Addresses = addresses(g.Address(ip)); i%10 > 1 {
+			g.cluster.services = append(g.cluster.services, svc)
+		}
+	}
+	g.controller.Put(id, lb)
+	for i := len(g.cluster.services); i < frontends*5000/azure.MaxFrontends; i++ {
+		svc := g.cluster.newService(fmt.Sprintf("team-%d/backend", i))
+		svc.Type = service.ClusterIP
+		g.cluster.services = append(g.cluster.services, svc)
+	}
+}
+
+func TestAzureRequestsGrowOnlyByPages(t *testing.T) {
+	const pageSize = 100
+	for _, frontends := range []int{azure.MaxFrontends / 10, azure.MaxFrontends} {
+		t.Run(fmt.Sprint(frontends), func(t *testing.T) {
+			g := newGroup(t)
+			g.SetPageSize(pageSize)
+			g.fill(frontends)
+
+			inv := g.inventory(nil)
+			equal(t, len(inv.Frontends), frontends)
+			equal(t, len(findings(inv, "stuck_address")), frontends/10)
+			// The group's load balancers, and for the orphans' sake the subscription's and its private link services.
+			const otherLists = 3
+			equal(t, len(g.Journal.Requests().By(journal.Provider)), otherLists+(frontends+pageSize-1)/pageSize)
+		})
+	}
+}
+
+func TestAWSRequestsGrowOnlyByPages(t *testing.T) {
+	const tagBatch = 20
+	for _, count := range []int{tagBatch / 10, tagBatch, tagBatch + 1} {
+		t.Run(fmt.Sprint(count), func(t *testing.T) {
+			v := newVPC(t)
+			for i := range count {
+				v.serveByUID(fmt.Sprintf("team-%d/web", i))
+			}
+
+			equal(t, len(v.inventory(nil).Frontends), count)
+			reads := v.Journal.Requests().By(journal.Provider).Where(func(r journal.Request) bool { return strings.HasPrefix(r.Operation, "Describe") })
+			// Load balancers, Classic ones, target groups, security groups and interfaces; then the tags of the first and the third.
+			const lists = 5
+			equal(t, len(reads), lists+2*((count+tagBatch-1)/tagBatch))
+		})
+	}
+}
+
+// BenchmarkInventory reads Azure's answers over loopback, indexes the Services, joins
+// the two and writes all three reports. The answers are recorded first, so that the
+// stand-in's own work is not measured.
+func BenchmarkInventory(b *testing.B) {
+	for _, frontends := range []int{azure.MaxFrontends / 10, azure.MaxFrontends} {
+		b.Run(fmt.Sprintf("frontends=%d", frontends), func(b *testing.B) {
+			g := newGroup(b)
+			g.fill(frontends)
+			client := g.client()
+			b.ReportAllocs()
+			for b.Loop() {
+				holdings, err := client.Holdings(b.Context(), g.scope, ownership.Sweep{})
+				must(b, err)
+				inv := inventory.Azure(holdings, nil)
+				if len(inv.Frontends) != frontends || inv.Summary() == "" || inv.Diagram() == "" || inv.ImportBlocks() == "" {
+					b.Fatal("the inventory is incomplete")
+				}
+			}
+		})
+	}
+}
