@@ -144,13 +144,13 @@ func (h *Holdings) Leftovers() ownership.Leftovers {
 
 func (h *Holdings) judgeSweep() sweepVerdict {
 	judged := sweepVerdict{intent: ownership.Intent{Orphans: ownership.Set{}, Ignore: h.sweep.Ignore}}
-	gone, claims := h.abandoned(), h.claims()
+	gone, claims, targetGroups := h.abandoned(), h.claims(), h.targetGroupEntries()
 	candidates := map[ownership.Key]ownership.Made{}
 	for _, made := range slices.Concat(h.controllerRules(gone), h.artifacts()) {
 		entry := made.entry()
 		entry.Abandoned, entry.Claims, entry.Uses = gone[made.ID], claims.on[made.ID], claims.uses[made.ID]
 		judged.entries = append(judged.entries, entry)
-		spared, ignored := h.sweep.Ignores(made.Made, append(made.shields, entry)...)
+		spared, ignored := h.sweep.Ignores(made.Made, slices.Concat([]ownership.Entry{entry}, made.shields, targetGroups[made.ID])...)
 		switch _, presence := made.Lookup(h.Census); {
 		case !h.sweep.Covers(made.ID):
 		case !entry.Abandoned && presence == service.Present && h.sweep.Confined():
@@ -180,6 +180,17 @@ func (h *Holdings) judgeSweep() sweepVerdict {
 		judged.Spared = append(judged.Spared, spared)
 	}
 	return judged
+}
+
+// targetGroupEntries are by load balancer. An ignored target group keeps its own, without which it would get no traffic.
+func (h *Holdings) targetGroupEntries() map[string][]ownership.Entry {
+	entries := map[string][]ownership.Entry{}
+	for _, group := range h.TargetGroups {
+		for _, arn := range group.LoadBalancers {
+			entries[string(arn)] = append(entries[string(arn)], ownership.Entry{Key: ownership.Key{Kind: ownership.TargetGroup}, Name: group.Name})
+		}
+	}
+	return entries
 }
 
 // sweepOrder puts each kind before those that it uses.
