@@ -26,6 +26,7 @@ require (
 	k8s.io/client-go v0.37.2
 	pgregory.net/rapid v1.3.0
 	sigs.k8s.io/controller-runtime v0.25.3
+	software.sslmate.com/src/go-pkcs12 v0.7.4
 )
 
 require (

@@ -3,18 +3,17 @@ package azure
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 )
 
 // addressChoices bounds how often a chosen private address may turn out to be taken.
 const addressChoices = 4
+
+var addressTakenCodes = []string{"PrivateIPAddressIsAllocated", "PrivateIPAddressInUse"}
 
 // Result is what came of an Update. One claim's failure does not stop the others,
 // except that a load balancer is created whole or not at all.
@@ -57,7 +56,7 @@ func (c *Client) forgetLostChoices(result Result) (lost bool) {
 		for _, claim := range result.Claims {
 			ip := claim.Address.Private
 			if claim.chosen && (onFrontend && choice.ip == ip || hasCode(err, addressTakenCodes...) && mentions(err, ip.String())) {
-				c.ledger.markTaken(claim.Address.Subnet, ip)
+				c.reserved.markTaken(claim.Address.Subnet, ip)
 				lost = true
 			}
 		}
@@ -65,7 +64,7 @@ func (c *Client) forgetLostChoices(result Result) (lost bool) {
 	return lost
 }
 
-// application is one attempt at an Update.
+// application is one attempt at an Update. Its Claims and UntaggedAt are the Result's.
 type application struct {
 	*preparation
 	client *Client
@@ -75,7 +74,7 @@ type application struct {
 }
 
 func (c *Client) applyOnce(ctx context.Context, u Update) Result {
-	p, err := c.prepare(ctx, u, snapshot.Fresh)
+	p, err := c.prepare(ctx, u, &c.reserved, snapshot.Fresh)
 	if err != nil {
 		if len(u.Claims) == 0 && u.Shell == nil && NotFound(err) {
 			return Result{} // The claim went with the load balancer.
@@ -112,7 +111,7 @@ func (a *application) hopeless() bool {
 // admitted returns the indexes of the claims that are not refused and that fit.
 func (a *application) admitted(fits func(Claim) bool) []int {
 	var indexes []int
-	for i, claim := range a.Result.Claims {
+	for i, claim := range a.Claims {
 		if a.refusals[i] == nil && fits(claim) {
 			indexes = append(indexes, i)
 		}
@@ -129,23 +128,23 @@ func (a *application) stillTagged(retain Retain) []int {
 func (a *application) untag(ctx context.Context, claim Claim) error {
 	sent, err := a.client.editTags(ctx, claim.Address.PublicIP, untag)
 	if sent {
-		a.Result.UntaggedAt, a.tagsEdited = time.Now(), true
+		a.UntaggedAt, a.tagsEdited = time.Now(), true
 	}
 	return denied(err, claim.at("retain"), "change the tags of", claim.Address.PublicIP)
 }
 
 func (a *application) retainUnpinned(ctx context.Context) error {
 	for _, i := range a.stillTagged(RetainAddress) {
-		a.refusals[i] = a.untag(ctx, a.Result.Claims[i])
+		a.refusals[i] = a.untag(ctx, a.Claims[i])
 	}
 	if len(a.stillTagged(RetainAddress)) == 0 {
 		return nil
 	}
-	if err := a.client.outwaitCache(ctx, a.Result.UntaggedAt); err != nil {
+	if err := a.client.outwaitCache(ctx, a.UntaggedAt); err != nil {
 		return err
 	}
 	for _, i := range a.stillTagged(RetainAddress) {
-		a.refusals[i] = a.client.confirmKept(ctx, a.Result.Claims[i])
+		a.refusals[i] = a.client.confirmKept(ctx, a.Claims[i])
 	}
 	return nil
 }
@@ -154,7 +153,7 @@ func (a *application) retainPinned(ctx context.Context) error {
 	var failures []error
 	for _, i := range a.stillTagged(RetainFrontend) {
 		if a.Held[i] {
-			failures = append(failures, a.untag(ctx, a.Result.Claims[i]))
+			failures = append(failures, a.untag(ctx, a.Claims[i]))
 		}
 	}
 	return errors.Join(failures...)
@@ -163,7 +162,7 @@ func (a *application) retainPinned(ctx context.Context) error {
 // handBack restores the ownership tags of an address that was retained and no longer is.
 func (a *application) handBack(ctx context.Context) error {
 	var failures []error
-	for i, claim := range a.Result.Claims {
+	for i, claim := range a.Claims {
 		retained := slices.ContainsFunc(a.Prior, func(c Claim) bool { return c.Address.Same(claim.Address) && c.Retain != RetainNone })
 		if !a.Held[i] || claim.Retain != RetainNone || !retained || claim.Address.PublicIP.IsZero() {
 			continue
@@ -180,72 +179,4 @@ func (a *application) handBack(ctx context.Context) error {
 		failures = append(failures, denied(err, claim.at("retain"), "change the tags of", claim.Address.PublicIP))
 	}
 	return errors.Join(failures...)
-}
-
-// awaitRelease holds a pin on while dropping it would do harm: a terminating
-// Service would take the frontend, and perhaps the load balancer, with it, and a
-// controller with a warm cache the address.
-func (a *application) awaitRelease(ctx context.Context) error {
-	lb := a.view.LoadBalancer
-	var leaving, unpinned []Address
-	for _, prior := range a.Prior {
-		pinned := lb.Part(prior.Token.pinKey()) != nil
-		now := slices.IndexFunc(a.Result.Claims, func(c Claim) bool { return c.Address.Same(prior.Address) })
-		if now < 0 && (pinned || !prior.AdoptOnly && !prior.barredByAKS(lb)) {
-			leaving = append(leaving, prior.Address)
-		}
-		if pinned && !prior.Address.IsPrivate() && (now < 0 || a.Result.Claims[now].retain(lb) == RetainAddress) {
-			unpinned = append(unpinned, prior.Address)
-		}
-	}
-	view, err := a.client.awaitWithdrawal(ctx, a.view, func(lb *LoadBalancer) []*Part { return lb.frontendsAt(leaving) })
-	if err != nil || !view.withdrawal(view.LoadBalancer.frontendsAt(unpinned)).served {
-		return err
-	}
-	return a.client.outwaitCache(ctx, a.Result.UntaggedAt)
-}
-
-func (lb *LoadBalancer) frontendsAt(addresses []Address) []*Part {
-	return slices.DeleteFunc(slices.Clone(lb.Parts(ownership.Frontend)), func(frontend *Part) bool {
-		return !slices.ContainsFunc(addresses, frontend.Address.Same)
-	})
-}
-
-var addressTakenCodes = []string{"PrivateIPAddressIsAllocated", "PrivateIPAddressInUse"}
-
-// mentions reports whether Azure's message has the word.
-func mentions(err error, word string) bool {
-	failure, ok := errors.AsType[*APIError](err)
-	return ok && slices.ContainsFunc(strings.Fields(failure.Message), func(field string) bool {
-		field = strings.ToLower(strings.Trim(field, `.,;'"()`))
-		return field == strings.ToLower(word) || strings.HasSuffix(field, "/"+strings.ToLower(word))
-	})
-}
-
-// explainWrite puts Azure's refusal of a claim on the argument that it is about.
-func (c Claim) explainWrite(err error, lb ID) error {
-	failure, answered := errors.AsType[*APIError](err)
-	if _, explained := errors.AsType[*refusal.Error](err); explained || !answered {
-		return err
-	}
-	if Forbidden(err) {
-		return denied(err, c.at("load_balancer_id"), "write", lb)
-	}
-	if NotFound(err) {
-		return explainRead(err, c.at("load_balancer_id"), LoadBalancerType, lb)
-	}
-	argument := c.at("load_balancer_id")
-	switch code := strings.ToLower(failure.Code); {
-	case strings.Contains(code, "zone"):
-		argument = c.at("zones")
-	case strings.Contains(code, "publicip"), strings.Contains(code, "privateip"), mentions(err, c.Address.Key()):
-		argument = c.atAddress()
-	case len(c.Rules) > 0 && (strings.Contains(code, "rule") || strings.Contains(code, "probe")):
-		argument = c.at("rules")
-	}
-	return &refusal.Error{
-		Summary:  "Azure refused the change",
-		Detail:   fmt.Sprintf("The frontend with %s could not be written to load balancer %q. %v", c.Address, lb.Name, err),
-		Argument: argument, Cause: err,
-	}
 }

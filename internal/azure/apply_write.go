@@ -6,11 +6,9 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"time"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
 )
 
 // submission is a change, and what to make of its outcome.
@@ -51,10 +49,8 @@ func (a *application) write(ctx context.Context) error {
 func (a *application) holds() []submission {
 	var submissions []submission
 	for _, i := range a.admitted(func(Claim) bool { return true }) {
-		claim := a.Result.Claims[i]
-		hold := a.hold(claim)
-		hold.removes = claim.namesake(a.view.LoadBalancer) != nil
-		submissions = append(submissions, submission{change: hold, settle: func(o outcome) error {
+		claim := a.Claims[i]
+		submissions = append(submissions, submission{change: a.hold(claim), settle: func(o outcome) error {
 			a.Held[i], a.refusals[i] = o.err == nil, claim.explainWrite(o.err, a.LoadBalancer)
 			if a.Held[i] && !claim.Established {
 				a.client.ledger.noteCreated(frontendObject(a.LoadBalancer, claim.Address), claim.Token)
@@ -80,7 +76,7 @@ func (a *application) creation(holds []submission) submission {
 			}
 			return nil
 		}
-		for _, claim := range a.Result.Claims {
+		for _, claim := range a.Claims {
 			if mentions(o.err, claim.frontendName()) || mentions(o.err, claim.Address.Key()) {
 				return claim.explainWrite(o.err, a.LoadBalancer)
 			}
@@ -120,7 +116,9 @@ func (a *application) releases(ctx context.Context) []submission {
 		// A Service's frontend is the controller's to remove, unless a pin has kept it from doing so.
 		unpinned := claim.AdoptOnly && a.view.LoadBalancer.Part(claim.Token.pinKey()) == nil
 		superseded := a.client.ledger.superseded(frontendObject(a.LoadBalancer, claim.Address), claim.Token)
-		release := releasing{Update: a.Update, claim: claim, spareFrontend: unpinned || superseded}
+		successor := slices.IndexFunc(a.Claims, func(c Claim) bool { return c.Token == claim.Token })
+		moveRefused := successor >= 0 && a.refusals[successor] != nil
+		release := releasing{Update: a.Update, claim: claim, spareFrontend: unpinned || superseded || moveRefused}
 		submissions = append(submissions, submission{change: release.change(), settle: func(o outcome) error {
 			return a.settleRelease(ctx, release, o)
 		}})
@@ -152,43 +150,4 @@ func (a *application) settleRelease(ctx context.Context, release releasing, o ou
 		Detail:  fmt.Sprintf("Terraform has dropped its claim on the frontend with %s, but could not remove it. %v", release.claim.Address, failure),
 	})
 	return nil
-}
-
-// awaitWithdrawal gives the controller time to take Services off some frontends:
-// a terminating Service most of the time that is left, and rules that the cluster
-// cannot explain the grace period. It returns the last read, whatever that shows.
-func (c *Client) awaitWithdrawal(ctx context.Context, view *View, frontends func(*LoadBalancer) []*Part) (*View, error) {
-	if !view.withdrawal(frontends(view.LoadBalancer)).served {
-		return view, nil
-	}
-	patience := wait.Longest
-	if deadline, ok := ctx.Deadline(); ok {
-		patience = time.Until(deadline) * 3 / 4
-	}
-	waiting, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-
-	started, stale := time.Now(), false
-	err := wait.Until(waiting, "the controller to withdraw from "+view.LoadBalancer.ID.Name, func(ctx context.Context) error {
-		next, err := view, error(nil)
-		if stale {
-			next, err = c.View(ctx, view.LoadBalancer.ID, snapshot.Fresh)
-		}
-		if stale = true; err == nil && next.withdrawal(frontends(next.LoadBalancer)).unexplained && next.Census.Gap() == nil {
-			next, err = c.Examine(ctx, next, snapshot.Fresh)
-		}
-		if err != nil {
-			return retry(err)
-		}
-		view = next
-		w := view.withdrawal(frontends(view.LoadBalancer))
-		if len(w.terminating) > 0 || w.unexplained && time.Since(started) < c.config.ControllerGracePeriod {
-			return wait.Again(errors.New(w.String()))
-		}
-		return nil
-	})
-	if _, outwaited := errors.AsType[*wait.EndedError](err); NotFound(err) || outwaited && ctx.Err() == nil {
-		return view, nil
-	}
-	return view, err
 }

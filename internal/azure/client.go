@@ -53,6 +53,7 @@ type Client struct {
 	snapshots snapshots
 	queues    queues
 	ledger    ledger
+	reserved  reservations
 }
 
 // New builds a client. It sends a request only to ask a metadata host for the cloud's endpoints.

@@ -2,7 +2,10 @@ package azure
 
 import (
 	"context"
+	"crypto"
+	"crypto/x509"
 	"encoding/base64"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"net/http"
@@ -13,6 +16,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
+	"software.sslmate.com/src/go-pkcs12"
 )
 
 var errNoSignIn = errors.New("no way to sign in to Azure is configured: give a client secret or certificate, " +
@@ -74,7 +78,7 @@ func (c Config) certificateCredential(options azcore.ClientOptions) (azcore.Toke
 			return nil, fmt.Errorf("reading client_certificate_path: %w", err)
 		}
 	}
-	certificates, key, err := azidentity.ParseCertificates(bundle, []byte(c.ClientCertificatePassword))
+	certificates, key, err := parseCertificates(bundle, c.ClientCertificatePassword)
 	if err != nil {
 		return nil, fmt.Errorf("reading the client certificate, which must be PKCS #12 or PEM and hold its key: %w", err)
 	}
@@ -82,6 +86,15 @@ func (c Config) certificateCredential(options azcore.ClientOptions) (azcore.Toke
 		ClientOptions: options, AdditionallyAllowedTenants: c.AuxiliaryTenantIDs, DisableInstanceDiscovery: c.MetadataHost != "",
 		SendCertificateChain: true,
 	})
+}
+
+// parseCertificates also reads the PKCS #12 that OpenSSL 3 writes, which the SDK cannot.
+func parseCertificates(bundle []byte, password string) ([]*x509.Certificate, crypto.PrivateKey, error) {
+	if block, _ := pem.Decode(bundle); block != nil {
+		return azidentity.ParseCertificates(bundle, nil)
+	}
+	key, leaf, chain, err := pkcs12.DecodeChain(bundle, password)
+	return append([]*x509.Certificate{leaf}, chain...), key, err
 }
 
 func (c Config) hasFederatedToken() bool {

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
@@ -70,14 +69,6 @@ func retryAfter(resp *http.Response) time.Duration {
 	return time.Duration(seconds) * time.Second
 }
 
-// fromSDK turns the SDK's many-line error into an APIError.
-func fromSDK(err error) error {
-	if failure, ok := errors.AsType[*azcore.ResponseError](err); ok && failure.RawResponse != nil {
-		return newAPIError(failure.RawResponse)
-	}
-	return err
-}
-
 type signInError struct {
 	cause error
 }
@@ -93,6 +84,13 @@ func (*signInError) NonRetriable() {}
 func NotFound(err error) bool {
 	failure, ok := errors.AsType[*APIError](err)
 	return ok && failure.Status == http.StatusNotFound && !failure.has("SubscriptionNotFound", "InvalidResourceType")
+}
+
+func unlessNotFound(err error) error {
+	if NotFound(err) {
+		return nil
+	}
+	return err
 }
 
 // Forbidden reports whether err is Azure's refusal for lack of a permission.
@@ -124,21 +122,4 @@ func passing(err error) (time.Duration, bool) {
 	return failure.RetryAfter, slices.Contains(statuses, failure.Status) || failure.Status >= http.StatusInternalServerError ||
 		failure.has("Canceled", "CanceledAndSupersededDueToAnotherOperation", "AnotherOperationInProgress",
 			"RetryableError", "RetryableErrorDueToAnotherOperation", "ReferencedResourceNotProvisioned", "InternalServerError")
-}
-
-// denied explains a 403, on the argument that names the object. It leaves other errors as they are.
-func denied(err error, argument refusal.Path, action string, id ID) error {
-	if !Forbidden(err) {
-		return err
-	}
-	cure := "Grant the action that Azure names."
-	if action != "read" {
-		cure += " Writing a load balancer needs join rights on the public IP or subnet of every frontend on it, " +
-			"and an AKS node resource group under lockdown takes no writes at all."
-	}
-	return &refusal.Error{
-		Summary: "Azure denied access",
-		Detail:  fmt.Sprintf("The provider's identity may not %s %s. %v", action, id, err),
-		Cure:    cure, Argument: argument, Cause: err,
-	}
 }

@@ -44,15 +44,14 @@ type Anchor struct {
 
 // Follow finds a Service again.
 func (c *Client) Follow(ctx context.Context, trail Trail, freshness snapshot.Freshness) (Sighting, error) {
-	views, err := c.viewsIn(ctx, trail.Query, freshness)
-	if err != nil {
-		return Sighting{}, err
-	}
+	views, unread := c.viewsIn(ctx, trail.Query, freshness)
 	var sighting Sighting
 	subject := c.subject(ctx, trail.Query, freshness)
 	switch found, err := subject.choose(views); {
 	case err == nil:
 		sighting.Current = &found
+	case unread != nil:
+		return Sighting{}, unread
 	case !errors.Is(err, ErrNoFrontend):
 		return Sighting{}, err
 	case subject.presence != service.Present:
@@ -61,6 +60,7 @@ func (c *Client) Follow(ctx context.Context, trail Trail, freshness snapshot.Fre
 
 	var retained *PublicIP
 	if !trail.Retained.IsZero() {
+		var err error
 		if retained, err = c.PublicIP(ctx, trail.Retained, freshness); err != nil && !NotFound(err) {
 			return Sighting{}, denied(err, trail.Argument, "read", trail.Retained)
 		}

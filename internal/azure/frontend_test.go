@@ -258,3 +258,41 @@ func TestAKSWritesWhenAllowed(t *testing.T) {
 	w.LockDown(group)
 	wantRefusal(t, w.try(creating(publicLB, claim)).Err, "load_balancer_id", "lockdown")
 }
+
+func TestPinFromBeforeAKSStopsOnlyWhatWouldBeWritten(t *testing.T) {
+	w := newAKSWorld(t)
+	claim := withRule(retaining(azure.RetainFrontend, publicClaim("ingress", w.hand.PublicIP("addresses", "ingress"))), "ssh", tcpRule(22))
+	claim.AllowAKSWrites = true
+	claim = w.create(publicLB, claim)
+	claim.AllowAKSWrites = false
+
+	counted := w.wantWrites(0)
+	wantWarning(t, w.check(updating(publicLB, claim, claim)))
+	w.apply(updating(publicLB, claim, claim))
+	counted()
+
+	moved := claim
+	moved.PinPort = 60000
+	w.refuses(updating(publicLB, claim, moved), "retain", "AKS")
+	w.refuses(updating(publicLB, claim, withRule(claim, "ssh", tcpRule(2222))), "rules", "AKS")
+
+	bare := retaining(azure.RetainAddress, claim)
+	bare.Rules = nil
+	w.apply(updating(publicLB, claim, bare))
+	w.wantNames(publicLB, arm.NATRules)
+	w.wantNames(publicLB, arm.Rules)
+}
+
+func TestPrivateAddressOnThePublicLoadBalancerOfAKS(t *testing.T) {
+	w := newAKSWorld(t)
+	w.refuses(creating(publicLB, privateClaim("api", "10.50.1.30")), "subnet_id", "Public and private")
+}
+
+func TestMissingJoinRightFallsOnTheAddress(t *testing.T) {
+	w := newPublicWorld(t)
+	ip := w.hand.PublicIP(group, "ingress")
+	w.grant(func(action, scope string) bool {
+		return !strings.HasSuffix(action, "/join/action") || !strings.EqualFold(scope, ip)
+	})
+	wantRefusal(t, w.try(creating(publicLB, publicClaim("ingress", ip))).Err, "public_ip_address_id", "LinkedAuthorizationFailed")
+}

@@ -1,6 +1,7 @@
 package azure
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -11,7 +12,7 @@ import (
 // hold returns the change that makes one claim true.
 func (u Update) hold(claim Claim) change {
 	h := holding{Update: u, claim: claim}
-	return change{steps: []step{h.admit, h.shed, h.vacateName, h.declare}}
+	return change{steps: []step{h.admit, h.shed, h.vacateName, h.declare}, removes: len(u.released) > 0 || len(u.dropped()) > 0}
 }
 
 // holding is the steps of hold.
@@ -23,11 +24,16 @@ type holding struct {
 // admit refuses a claim that cannot be held. It edits nothing.
 func (h holding) admit(v *View) (*LoadBalancer, ownership.Intent, error) {
 	lb := v.LoadBalancer
-	err := h.claim.checkAKS(lb)
-	if frontend := lb.FrontendAt(h.claim.Address); err == nil && frontend != nil {
+	frontend := lb.FrontendAt(h.claim.Address)
+	err := h.claim.checkAKS(lb, frontend)
+	switch {
+	case err != nil:
+	case frontend != nil:
 		err = h.checkAdoption(v, frontend)
-	} else if err == nil && h.creates(lb) {
-		err = h.claim.checkCreation(lb)
+	case h.creates(lb):
+		err = cmp.Or(h.claim.checkName(), h.claim.checkPrivacy(lb))
+	case !h.claim.AdoptOnly:
+		err = h.claim.checkPrivacy(lb)
 	}
 	return lb, ownership.Intent{}, err
 }
@@ -64,7 +70,7 @@ func (h holding) shed(v *View) (*LoadBalancer, ownership.Intent, error) {
 // address changed, and of a replaced last frontend, which the destroy had to leave.
 func (h holding) vacateName(v *View) (*LoadBalancer, ownership.Intent, error) {
 	lb := v.LoadBalancer
-	holder := h.claim.namesake(lb)
+	holder := lb.Part(ownership.FoldedKey(ownership.Frontend, h.claim.frontendName()))
 	if holder == nil || !h.creates(lb) {
 		return lb, ownership.Intent{}, nil
 	}
@@ -82,14 +88,6 @@ func (h holding) vacateName(v *View) (*LoadBalancer, ownership.Intent, error) {
 		return nil, intent, h.claim.nameTaken(holder, decision.Kept[0].Why())
 	}
 	return lb.without(decision.Remove), intent, nil
-}
-
-// namesake returns the frontend that has the claim's name and another address, or nil.
-func (c Claim) namesake(lb *LoadBalancer) *Part {
-	if named := lb.Part(ownership.FoldedKey(ownership.Frontend, c.frontendName())); named != nil && !named.Address.Same(c.Address) {
-		return named
-	}
-	return nil
 }
 
 // soleHolder returns the token of the resource that holds the frontend, if nothing else needs it.
@@ -117,12 +115,9 @@ func (h holding) declare(v *View) (*LoadBalancer, ownership.Intent, error) {
 	}
 
 	var refusals []error
-	if claim.retain(lb) == RetainFrontend {
-		pin, ports := lb.Part(claim.Token.pinKey()), Ports{Protocol: UDP, From: claim.PinPort, To: claim.PinPort}
-		if pin == nil || pin.Ports != ports || pin.Used(ownership.Frontend) != frontend.Key {
-			refusals = append(refusals, claim.checkPin(v, frontend, ports))
-			lb = lb.with(buildPin(claim.Token, pin, lb.FrontendID(frontend), claim.PinPort))
-		}
+	if claim.lacksPin(lb, frontend) {
+		refusals = append(refusals, claim.checkPin(v, frontend))
+		lb = lb.with(buildPin(claim.Token, lb.Part(claim.Token.pinKey()), lb.FrontendID(frontend), claim.PinPort))
 	}
 	for _, key := range slices.Sorted(maps.Keys(claim.Rules)) {
 		if edited := claim.withRule(lb, frontend, key); edited != lb {
@@ -153,6 +148,25 @@ func (c Claim) marks(lb *LoadBalancer) ownership.Set {
 		}
 	}
 	return marks
+}
+
+// lacksPin reports whether a pin is to be written. The frontend may be nil.
+func (c Claim) lacksPin(lb *LoadBalancer, frontend *Part) bool {
+	pin := lb.Part(c.Token.pinKey())
+	inPlace := pin != nil && frontend != nil && pin.Ports == c.pinPorts() && pin.Used(ownership.Frontend) == frontend.Key
+	return c.retain(lb) == RetainFrontend && !inPlace
+}
+
+func (c Claim) pinPorts() Ports { return Ports{Protocol: UDP, From: c.PinPort, To: c.PinPort} }
+
+// lacksRule reports whether a rule or a probe is to be written. The frontend may be nil.
+func (c Claim) lacksRule(lb *LoadBalancer, frontend *Part) bool {
+	for key := range c.Rules {
+		if frontend == nil || c.withRule(lb, frontend, key) != lb {
+			return true
+		}
+	}
+	return false
 }
 
 // withRule returns lb with one of the claim's rules and its probe, or lb itself if it has them.

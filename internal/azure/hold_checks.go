@@ -25,13 +25,19 @@ type lostChoiceError struct {
 
 func (e *lostChoiceError) Error() string { return e.ip.String() + " was taken after it was chosen" }
 
-func (c Claim) checkAKS(lb *LoadBalancer) error {
-	if !c.barredByAKS(lb) || c.retain(lb) != RetainFrontend && len(c.Rules) == 0 {
+// checkAKS refuses to write a pin or a rule. One that is in place, from before
+// AKS showed on the load balancer or from an import, stops nothing.
+func (c Claim) checkAKS(lb *LoadBalancer, frontend *Part) error {
+	var what, argument string
+	switch {
+	case !c.barredByAKS(lb):
 		return nil
-	}
-	what, argument := "A pin", "retain"
-	if len(c.Rules) > 0 {
+	case c.lacksRule(lb, frontend):
 		what, argument = "A rule", "rules"
+	case c.lacksPin(lb, frontend):
+		what, argument = "A pin", "retain"
+	default:
+		return nil
 	}
 	return &refusal.Error{
 		Summary: "AKS manages this load balancer",
@@ -115,7 +121,7 @@ func importBlock(resourceType, id string) string {
 	return fmt.Sprintf("  import {\n    to = %s.<name>\n    id = %q\n  }", resourceType, id)
 }
 
-func (c Claim) checkCreation(lb *LoadBalancer) error {
+func (c Claim) checkName() error {
 	if reserved, ok := Reserved(ownership.Frontend, c.frontendName()); ok {
 		return &refusal.Error{
 			Summary: "Reserved frontend name",
@@ -125,8 +131,12 @@ func (c Claim) checkCreation(lb *LoadBalancer) error {
 			Argument: c.at("name"),
 		}
 	}
-	frontends := lb.Parts(ownership.Frontend)
-	other := first(frontends, func(p *Part) bool {
+	return nil
+}
+
+// checkPrivacy refuses a private frontend beside public ones, and the reverse. One that it replaces does not count.
+func (c Claim) checkPrivacy(lb *LoadBalancer) error {
+	other := first(lb.Parts(ownership.Frontend), func(p *Part) bool {
 		return p.Address.IsPrivate() != c.Address.IsPrivate() && !strings.EqualFold(p.Name, c.frontendName())
 	})
 	if other == nil {
@@ -169,7 +179,7 @@ func (c Claim) checkNothingToHold(lb *LoadBalancer) error {
 	}
 }
 
-func (c Claim) checkPin(v *View, frontend *Part, ports Ports) error {
+func (c Claim) checkPin(v *View, frontend *Part) error {
 	if pools := v.LoadBalancer.Parts(ownership.NATPool); len(pools) > 0 {
 		return &refusal.Error{
 			Summary:  "This load balancer cannot take a pin",
@@ -178,7 +188,7 @@ func (c Claim) checkPin(v *View, frontend *Part, ports Ports) error {
 			Argument: c.at("retain"), Live: true,
 		}
 	}
-	return c.checkPort(v, frontend, ports, c.at("pin_port"), true)
+	return c.checkPort(v, frontend, c.pinPorts(), c.at("pin_port"), true)
 }
 
 func (c Claim) checkRule(v *View, frontend *Part, key string) error {

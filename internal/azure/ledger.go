@@ -10,34 +10,9 @@ import (
 // It lasts no longer than the process, and overrules no owner and no claim.
 type ledger struct {
 	mu       sync.Mutex
-	reserved map[reservation]string
 	created  map[string]Token
 	released map[string][]Address // by load balancer
 	inState  map[Token]bool
-}
-
-type reservation struct {
-	subnet string
-	ip     netip.Addr
-}
-
-// reserve sets a private address aside for a claimant, unless another has it.
-func (l *ledger) reserve(subnet ID, ip netip.Addr, claimant string) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	key := reservation{subnet: subnet.Key(), ip: ip}
-	if holder, taken := l.reserved[key]; taken {
-		return holder == claimant
-	}
-	set(&l.reserved, key, claimant)
-	return true
-}
-
-// markTaken keeps every claimant from an address that Azure says is in use.
-func (l *ledger) markTaken(subnet ID, ip netip.Addr) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	set(&l.reserved, reservation{subnet: subnet.Key(), ip: ip}, "")
 }
 
 // noteCreated records that a new resource has taken an object.
@@ -82,6 +57,36 @@ func (l *ledger) isInState(token Token) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.inState[token]
+}
+
+// reservations keeps claims that choose private addresses at the same time from choosing the same one.
+type reservations struct {
+	mu        sync.Mutex
+	claimants map[reservation]string
+}
+
+type reservation struct {
+	subnet string
+	ip     netip.Addr
+}
+
+// reserve sets an address aside for a claimant, unless another has it.
+func (r *reservations) reserve(subnet ID, ip netip.Addr, claimant string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	key := reservation{subnet: subnet.Key(), ip: ip}
+	if holder, taken := r.claimants[key]; taken {
+		return holder == claimant
+	}
+	set(&r.claimants, key, claimant)
+	return true
+}
+
+// markTaken keeps every claimant from an address that Azure says is in use.
+func (r *reservations) markTaken(subnet ID, ip netip.Addr) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	set(&r.claimants, reservation{subnet: subnet.Key(), ip: ip}, "")
 }
 
 func set[K comparable, V any](m *map[K]V, key K, v V) {

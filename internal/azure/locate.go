@@ -1,6 +1,7 @@
 package azure
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -75,11 +76,12 @@ func ParseImportID(text string) (Query, error) {
 
 // Find returns the one frontend that matches.
 func (c *Client) Find(ctx context.Context, q Query, freshness snapshot.Freshness) (Found, error) {
-	views, err := c.viewsIn(ctx, q, freshness)
+	views, unread := c.viewsIn(ctx, q, freshness)
+	found, err := c.subject(ctx, q, freshness).choose(views)
 	if err != nil {
-		return Found{}, err
+		return Found{}, cmp.Or(unread, err)
 	}
-	return c.subject(ctx, q, freshness).choose(views)
+	return found, nil
 }
 
 func (c *Client) subject(ctx context.Context, q Query, freshness snapshot.Freshness) subject {
@@ -122,24 +124,26 @@ func (c *Client) Await(ctx context.Context, q Query) (Found, error) {
 	return Found{}, missing
 }
 
-// viewsIn takes a missing load balancer or group for one with no frontend: the controller may yet make it.
+// viewsIn takes a missing load balancer or group for one with no frontend: the
+// controller may yet make it. Views that come with an error are not all there
+// are: they can show where a frontend is, and never that there is none.
 func (c *Client) viewsIn(ctx context.Context, q Query, freshness snapshot.Freshness) ([]*View, error) {
-	id := q.LoadBalancer
-	if !q.Frontend.IsZero() {
-		id = q.Frontend.Parent()
-	}
-	if id.IsZero() {
-		views, err := c.GroupViews(ctx, q.Group, freshness)
-		if NotFound(err) {
-			return nil, nil
+	if id := cmp.Or(q.Frontend.Parent(), q.LoadBalancer); !id.IsZero() {
+		view, err := c.View(ctx, id, freshness)
+		if err != nil {
+			return nil, denied(unlessNotFound(err), q.Argument, "read", id)
 		}
-		return views, denied(err, q.Argument, "read", q.Group.ID(LoadBalancerType, "*"))
+		return []*View{view}, nil
 	}
-	view, err := c.View(ctx, id, freshness)
-	if NotFound(err) {
-		return nil, nil
+	views, err := c.GroupViews(ctx, q.Group, freshness)
+	if Forbidden(err) {
+		for _, name := range []string{defaultClusterName, defaultClusterName + internalSuffix} {
+			if view, err := c.View(ctx, q.Group.ID(LoadBalancerType, name), freshness); err == nil {
+				views = append(views, view)
+			}
+		}
 	}
-	return []*View{view}, denied(err, q.Argument, "read", id)
+	return views, denied(unlessNotFound(err), q.Argument, "read", q.Group.ID(LoadBalancerType, "*"))
 }
 
 func (q Query) String() string {

@@ -3,9 +3,9 @@ package azure
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 )
@@ -17,14 +17,19 @@ type preparation struct {
 	publicIPs PublicIPs // those that the claims declare
 	refusals  []error   // by claim
 	warnings  []refusal.Warning
+	reserved  *reservations
 }
 
 // prepare settles each claim's address and applies the claims to a draft, to see which would be refused.
-func (c *Client) prepare(ctx context.Context, u Update, freshness snapshot.Freshness) (*preparation, error) {
+func (c *Client) prepare(ctx context.Context, u Update, reserved *reservations, freshness snapshot.Freshness) (*preparation, error) {
 	u.Claims, u.released = slices.Clone(u.Claims), c.ledger.releasedOn(u.LoadBalancer)
-	p := &preparation{Update: u, refusals: make([]error, len(u.Claims))}
+	p := &preparation{Update: u, refusals: make([]error, len(u.Claims)), reserved: reserved}
 	var err error
 	if p.view, err = c.viewFor(ctx, u, freshness); err != nil {
+		return nil, err
+	}
+	// The write judges again, but must allow for what it has itself written.
+	if err := u.Shell.checkAdoption(p.view, ownership.Intent{Adopted: u.Shell.declared(), Ignore: u.Ignore}); err != nil {
 		return nil, err
 	}
 	if p.publicIPs, err = c.declaredPublicIPs(ctx, u.Claims, freshness); err != nil {
@@ -32,25 +37,21 @@ func (c *Client) prepare(ctx context.Context, u Update, freshness snapshot.Fresh
 	}
 	for _, claim := range u.Claims {
 		// Addresses that are declared outright go before those to be chosen.
-		if !u.planning && claim.Address.Private.IsValid() {
-			c.ledger.reserve(claim.Address.Subnet, claim.Address.Private, claimant(u.LoadBalancer, claim))
+		if claim.Address.Private.IsValid() {
+			reserved.reserve(claim.Address.Subnet, claim.Address.Private, claimant(u.LoadBalancer, claim))
 		}
 	}
 	for i := range u.Claims {
 		p.refusals[i] = c.settleAddress(ctx, p, &u.Claims[i], freshness)
 	}
 
-	draft, _, err := u.Shell.declaration(u).revise(p.view.knowing(p.publicIPs))
-	if err != nil {
+	trial := newDraft(p.view.knowing(p.publicIPs))
+	if err := trial.add(u.Shell.declaration(u)); err != nil {
 		return nil, err
 	}
 	for i, claim := range u.Claims {
-		if p.refusals[i] != nil {
-			continue
-		}
-		var revised *View
-		if revised, _, p.refusals[i] = u.hold(claim).revise(draft); p.refusals[i] == nil {
-			draft = revised
+		if p.refusals[i] == nil {
+			p.refusals[i] = trial.add(u.hold(claim))
 		}
 	}
 	return p, nil
@@ -107,26 +108,9 @@ func (c *Client) settleAddress(ctx context.Context, p *preparation, claim *Claim
 	return claim.checkPublicIP(p.LoadBalancer, p.publicIPs.Get(id))
 }
 
-// explainRead puts the failed read of a declared object on the argument that names it.
-func explainRead(err error, argument refusal.Path, kind ResourceType, id ID) error {
-	if !NotFound(err) {
-		return denied(err, argument, "read", id)
-	}
-	cure := "Check the ID, and that it is created before this resource."
-	if kind == LoadBalancerType {
-		cure = "The controller makes its load balancer with the first Service, and deletes it with the last. " +
-			"To have it there first, declare it with lbfrontend_azure_load_balancer."
-	}
-	return &refusal.Error{
-		Summary: "No such " + kind.Noun, Detail: fmt.Sprintf("The %s %s does not exist.", kind.Noun, id),
-		Cure: cure, Argument: argument, Live: true, Cause: err,
-	}
-}
-
 // Check tries an Update out for a plan, and writes nothing. It works on the
 // shared read, and confirms on a fresh one before it refuses.
 func (c *Client) Check(ctx context.Context, u Update) ([]refusal.Warning, error) {
-	u.planning = true
 	warnings, err := c.check(ctx, u, snapshot.Shared)
 	if err != nil {
 		return c.check(ctx, u, snapshot.Fresh)
@@ -139,7 +123,7 @@ func (c *Client) check(ctx context.Context, u Update, freshness snapshot.Freshne
 		pinned, ok := errors.AsType[*pinnedError](err)
 		return ok && c.ledger.isInState(pinned.token)
 	}
-	p, err := c.prepare(ctx, u, freshness)
+	p, err := c.prepare(ctx, u, &reservations{}, freshness) // A plan keeps no address from the apply.
 	if beingReplaced(err) {
 		return nil, nil
 	} else if err != nil {

@@ -32,7 +32,7 @@ type placement struct {
 func (c *Client) place(ctx context.Context, in *preparation, claim Claim, freshness snapshot.Freshness) (Address, []refusal.Warning, error) {
 	lb, at := in.view.LoadBalancer, claim.Address
 	at.Family = cmp.Or(at.Family, address.FamilyOf(at.Private))
-	if named := lb.Part(ownership.FoldedKey(ownership.Frontend, claim.Name)); !at.Private.IsValid() && named != nil &&
+	if named := lb.Part(ownership.FoldedKey(ownership.Frontend, claim.Name)); !at.Private.IsValid() && named != nil && !in.declares(named.Address) &&
 		named.Address.Subnet.Equal(at.Subnet) && named.Address.Family == at.Family {
 		at.Private = named.Address.Private
 	}
@@ -50,16 +50,15 @@ func (c *Client) place(ctx context.Context, in *preparation, claim Claim, freshn
 		warnings, err := p.check(ctx)
 		return at, warnings, err
 	}
-	at.Private, err = p.choose(ctx, in.planning)
+	at.Private, err = p.choose(ctx, in.reserved)
 	return at, nil, err
 }
 
 func claimant(lb ID, claim Claim) string { return lb.Key() + " " + string(claim.Token) }
 
-// choose reserves its choice, unless it is only a plan's check that there is one.
-func (p placement) choose(ctx context.Context, planning bool) (netip.Addr, error) {
+func (p placement) choose(ctx context.Context, reserved *reservations) (netip.Addr, error) {
 	reserve := func(ip netip.Addr) bool {
-		return planning || p.client.ledger.reserve(p.subnet.id, ip, claimant(p.view.LoadBalancer.ID, p.claim))
+		return reserved.reserve(p.subnet.id, ip, claimant(p.view.LoadBalancer.ID, p.claim))
 	}
 	for ip, err := range p.free(ctx, reserve) {
 		return ip, err

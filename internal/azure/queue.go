@@ -3,7 +3,6 @@ package azure
 import (
 	"context"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
@@ -35,10 +34,10 @@ type queue struct {
 
 // submit applies the changes in order, and returns their outcomes in that order.
 func (c *Client) submit(ctx context.Context, id ID, changes ...change) []outcome {
-	setback := &atomic.Pointer[error]{}
+	from := &caller{abandoned: ctx.Done()}
 	jobs := make([]*job, len(changes))
 	for i, ch := range changes {
-		jobs[i] = &job{change: ch, done: make(chan outcome, 1), abandoned: ctx.Done(), setback: setback}
+		jobs[i] = &job{change: ch, caller: from, done: make(chan outcome, 1)}
 	}
 	if q, idle := c.queues.add(id, jobs); idle {
 		go c.drain(context.WithoutCancel(ctx), id, q)
@@ -49,10 +48,22 @@ func (c *Client) submit(ctx context.Context, id ID, changes ...change) []outcome
 		select {
 		case outcomes[i] = <-j.done:
 		case <-ctx.Done():
-			outcomes[i].err = &wait.EndedError{For: "the change to " + id.Name, Cause: ctx.Err(), Last: value(setback.Load())}
+			outcomes[i] = j.giveUp(&wait.EndedError{For: "the change to " + id.Name, Cause: ctx.Err(), Last: value(from.setback.Load())})
 		}
 	}
 	return outcomes
+}
+
+// giveUp returns the failure, unless the change was made in time after all.
+func (j *job) giveUp(failure error) outcome {
+	select {
+	case o := <-j.done:
+		if o.err == nil {
+			return o
+		}
+	default:
+	}
+	return outcome{err: failure}
 }
 
 func (qs *queues) add(id ID, jobs []*job) (q *queue, idle bool) {
@@ -110,7 +121,7 @@ func (qs *queues) take(q *queue) []*job {
 func waveSize(jobs []*job) int {
 	size := 0
 	for i, j := range jobs {
-		if i == 0 || j.setback != jobs[i-1].setback {
+		if i == 0 || j.caller != jobs[i-1].caller {
 			size++
 		}
 	}

@@ -3,11 +3,9 @@ package azure
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
 )
 
 // releasing drops a prior claim whose address is no longer declared.
@@ -88,36 +86,4 @@ func (r releasing) leftBehind(v *View) []refusal.Warning {
 		warning.Cure = fmt.Sprintf("Its Service may still exist: %v. If it is gone, lbfrontend_orphan_sweep removes what it left.", v.Doubt)
 	}
 	return []refusal.Warning{warning}
-}
-
-// withdrawal is how far the controller is with taking Services off some frontends.
-type withdrawal struct {
-	terminating []service.Name // Services whose cleanup has yet to end
-	unexplained bool           // there are rules of Services about which the cluster says nothing
-	served      bool           // a Service may still use a frontend
-}
-
-func (v *View) withdrawal(frontends []*Part) withdrawal {
-	var w withdrawal
-	for _, frontend := range frontends {
-		for _, svc := range v.Services(frontend) {
-			w.served = true
-			if svc.Terminating || svc.Type != service.LoadBalancer {
-				w.terminating = append(w.terminating, svc.Name)
-			}
-		}
-		for _, user := range v.Users(frontend) {
-			if _, presence := v.Census.LookupCloudName(user.CloudName); user.CloudName != "" && presence != service.Present && !v.Abandoned(user) {
-				w.unexplained, w.served = true, true
-			}
-		}
-	}
-	return w
-}
-
-func (w withdrawal) String() string {
-	if len(w.terminating) == 0 {
-		return "the controller's rules are still there, and the cluster cannot say whose they are"
-	}
-	return "Service " + strings.Join(service.Strings(w.terminating), ", ") + " is terminating"
 }

@@ -79,7 +79,7 @@ func (c *Client) Retain(ctx context.Context, s Sighting, r Retention) (Sighting,
 func (c *Client) Unpin(ctx context.Context, trail Trail, r Retention) Result {
 	views, err := c.viewsIn(ctx, trail.Query, snapshot.Fresh)
 	pinned := pinnedBy(views, trail.Claim.Token)
-	if err != nil || pinned == nil {
+	if pinned == nil {
 		return Result{Err: err}
 	}
 	trail.Claim.Address = pinned.Frontend.Address

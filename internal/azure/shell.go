@@ -65,15 +65,8 @@ func (s *Shell) declaration(u Update) change {
 	if s == nil {
 		return change{}
 	}
-	// Only the first read is judged for adoption as it stands: a later one may show this change's own write.
-	firstRead := true
 	admit := func(v *View) (*LoadBalancer, ownership.Intent, error) {
-		own := ownership.Intent{Adopted: s.declared(), Ignore: u.Ignore}
-		if !firstRead {
-			own = u.declaration(v)
-		}
-		firstRead = false
-		return v.LoadBalancer, ownership.Intent{}, s.checkAdoption(v, own)
+		return v.LoadBalancer, ownership.Intent{}, s.checkAdoption(v, u.declaration(v))
 	}
 	declare := func(v *View) (*LoadBalancer, ownership.Intent, error) {
 		lb := v.LoadBalancer.tagged(s.Tags)
@@ -92,7 +85,7 @@ func (s *Shell) declaration(u Update) change {
 // configuration may have set them.
 func (s *Shell) checkAdoption(v *View, own ownership.Intent) error {
 	lb := v.LoadBalancer
-	if !s.Create || !lb.exists() {
+	if s == nil || !s.Create || !lb.exists() {
 		return nil
 	}
 	refused := &refusal.Error{

@@ -288,3 +288,22 @@ func TestLoadBalancerDestroyWaitsForATerminatingService(t *testing.T) {
 	must(t, w.client().Destroy(w.ctx, azure.Destruction{LoadBalancer: id(publicLB), Prior: claims}))
 	wantEqual(t, "whether it is gone", w.Get(publicLB) == nil, true)
 }
+
+func TestPlanGivesEachInlineFrontendAnAddressOfItsOwn(t *testing.T) {
+	w := newWorld(t)
+	var claims []azure.Claim
+	for _, name := range []string{"a", "b", "c", "d"} {
+		claim := inline(retaining(azure.RetainNone, privateClaim(name, "")))
+		claim.Address.Subnet = id(sideSubnet)
+		claims = append(claims, claim)
+	}
+	wantWarning(t, w.check(creatingLB(internalLB, claims[:3]...)))
+	w.refuses(creatingLB(internalLB, claims...), "frontends.d.subnet_id", "No free address")
+}
+
+func TestMoveOntoSomebodyElsesFrontendKeepsTheOldOne(t *testing.T) {
+	w := newInternalWorld(t)
+	at := func(ip string) azure.Claim { return inline(retaining(azure.RetainNone, privateClaim("api", ip))) }
+	prior := established(w.apply(updatingLB(internalLB, nil, at("10.50.1.30"))))
+	w.refuses(updatingLB(internalLB, prior, at("10.50.1.4")), "frontends.api.private_ip_address", "another name")
+}

@@ -56,13 +56,6 @@ func (c *Client) Sweep(ctx context.Context, scope Scope, sweep ownership.Sweep) 
 	return end.Leftovers(), nil
 }
 
-func unlessNotFound(err error) error {
-	if NotFound(err) {
-		return nil
-	}
-	return err
-}
-
 // holdingsToSweep renews the claims from outside first, so that the list of
 // Services is the last thing read before a write.
 func (c *Client) holdingsToSweep(ctx context.Context, scope Scope, sweep ownership.Sweep) (*Holdings, error) {
@@ -119,12 +112,7 @@ func (judged sweepVerdict) next(v *View) (*write, error) {
 	} else if judged.whole {
 		return judged.deletion(v), nil
 	}
-	body := lb.without(going).body()
-	written, err := parseLoadBalancer(body)
-	if err != nil {
-		return nil, err
-	}
-	return &write{id: lb.ID, etag: lb.etag, body: body, before: v.Entries(), after: written.contents(), intent: judged.intent}, nil
+	return v.put(lb.without(going), judged.intent)
 }
 
 // deletion puts every frontend and rule before the guard. The pools, the shared

@@ -27,9 +27,6 @@ type Update struct {
 
 	// released are the addresses whose claims were dropped earlier in this run.
 	released []Address
-
-	// planning keeps a trial from reserving addresses.
-	planning bool
 }
 
 // owns reports whether the token is one of this resource's, now or before.
