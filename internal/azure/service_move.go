@@ -70,6 +70,18 @@ func (c *Client) checkPrivateMove(ctx context.Context, move serviceMove, addr ne
 	return nil
 }
 
+// PerishableAddresses returns the public IPs in a Service's status whose ownership tags name it alone.
+// The controller deletes such an address as soon as the Service leaves it.
+func (c *Client) PerishableAddresses(ctx context.Context, svc service.Service, freshness snapshot.Freshness) ([]netip.Addr, error) {
+	all, _, err := c.clusterEstate(ctx, freshness)
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(slices.Clone(svc.Addresses), func(addr netip.Addr) bool {
+		return !slices.Equal(all.byAddress[addr].TaggedServices(), []service.Name{svc.Name})
+	}), nil
+}
+
 type serviceMove struct {
 	*estate
 	svc    service.Service

@@ -36,7 +36,7 @@ func TestOnAzureARemovedFrontendIsDriftAndTheApplyBringsItBack(t *testing.T) {
 
 	config := declare(dns, public.Addresses[0]) + declare("db/postgres", private.Addresses[0])
 	w := s.Workspace().Config(config)
-	w.Apply().Quiet()
+	w.Apply().OK()
 	a.RequireServed(public)
 	a.RequireServed(private)
 	equal(t, "controller", w.State()[resourceDNS]["controller"], "azure")
@@ -98,9 +98,24 @@ func TestOnAzureHarmfulMovesAreRefused(t *testing.T) {
 	unwritten()
 
 	// A pinned frontend may be asked for by the Service that has it, and an address on the load balancer may be shared.
-	w.Config(declare("dragged/web", served["dragged"].Address) + declare("guest/web", served["host"].Address)).Apply().Quiet()
+	w.Config(declare("dragged/web", served["dragged"].Address) + declare("guest/web", served["host"].Address)).Apply().OK()
 	servedNow(s, "guest/web", served["host"].Address)
 	w.Config(declare("host/web", a.Cloud.Address(free))).Plan().Warned(onAddresses("frontend is shared.*of Service guest/web"))
+}
+
+func TestOnAzureThePlanSaysThatAMoveDeletesTheAllocatedAddress(t *testing.T) {
+	s := story.New(t)
+	a := s.Azure(story.AzureOptions{})
+	allocated := a.Serve(kube.LoadBalancer(dns, nil))
+	first, second := a.Cloud.Address(a.Hand.PublicIP(a.Group, "first")), a.Cloud.Address(a.Hand.PublicIP(a.Group, "second"))
+	deleted := onAddresses("public IP will be deleted.*" + allocated.Address + `.*retain = "address"`)
+	w := s.Workspace()
+
+	w.Config(declare(dns, allocated.Address)).Plan().Quiet()
+	w.Config(declare(dns, "${terraform_data.ip.output}") + fmt.Sprintf(`resource "terraform_data" "ip" { input = %q }`, first)).Plan().OK().Warned(deleted)
+	w.Config(declare(dns, first)).Apply().OK().Warned(deleted)
+	equal(t, "the allocated public IP being gone", a.Cloud.Get(allocated.PublicIPID) == nil, true)
+	w.Config(declare(dns, second)).Plan().Quiet()
 }
 
 func TestAnnotationsGetANewServiceItsAddressOnAzure(t *testing.T) {

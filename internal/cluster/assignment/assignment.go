@@ -156,6 +156,22 @@ func (a Assigner) check(ctx context.Context, spec Spec, freshness snapshot.Fresh
 	return err
 }
 
+// Cautions says what Assign would cost the Service for good, as far as the shared reads show. A Spec
+// with no addresses stands for a move to some that are not known yet.
+func (a Assigner) Cautions(ctx context.Context, spec Spec) []refusal.Warning {
+	svc, _ := a.Cluster.Live(ctx, spec.Service, snapshot.Shared)
+	if svc == nil {
+		return nil
+	}
+	d, _ := a.dialectOf(ctx, spec, svc)
+	cautioner, ok := d.(dialect.Cautioner)
+	if !ok || !spec.writes(d) {
+		return nil
+	}
+	leaving := missing(d.Traits().Concerning(spec.Addresses, svc.Addresses), spec.Addresses)
+	return cautioner.Cautions(ctx, a.sources(snapshot.Shared), svc, leaving)
+}
+
 // MayWrite reports whether the Spec could lead to a write, whatever controller is detected.
 func (s Spec) MayWrite() bool { return !s.Verify && (s.Dialect == nil || s.writes(s.Dialect)) }
 

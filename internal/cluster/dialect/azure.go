@@ -38,9 +38,13 @@ type Azure interface {
 	CheckMove(ctx context.Context, svc service.Service, addresses []netip.Addr, freshness snapshot.Freshness) error
 	// DeadAddresses returns those in the Service's status that Azure is seen not to serve for it.
 	DeadAddresses(ctx context.Context, svc service.Service, freshness snapshot.Freshness) ([]netip.Addr, error)
+	// PerishableAddresses returns those in its status that the controller deletes once the Service leaves them.
+	PerishableAddresses(ctx context.Context, svc service.Service, freshness snapshot.Freshness) ([]netip.Addr, error)
 }
 
 type azure struct{}
+
+var _ Cautioner = azure{}
 
 func (azure) Traits() Traits {
 	return Traits{
@@ -117,6 +121,21 @@ func checkOtherFamily(ctx context.Context, from Sources, svc *cluster.Live, addr
 		Cure:     "Give both an IPv4 and an IPv6 address.",
 		Argument: refusal.At("addresses"), Live: true,
 	}
+}
+
+func (azure) Cautions(ctx context.Context, from Sources, svc *cluster.Live, leaving []netip.Addr) []refusal.Warning {
+	// Check reports a cloud that cannot be read.
+	perishable, _ := from.Azure.PerishableAddresses(ctx, svc.Service, from.Freshness)
+	lost := slices.DeleteFunc(perishable, func(addr netip.Addr) bool { return !slices.Contains(leaving, addr) })
+	if len(lost) == 0 {
+		return nil
+	}
+	return []refusal.Warning{{
+		Summary:  "The Service's present public IP will be deleted",
+		Detail:   fmt.Sprintf("The controller allocated %s for Service %s, and gives that back to Azure for good when the Service moves to another address.", Phrase(lost), svc.Name),
+		Cure:     `To keep it, first apply an lbfrontend_azure_service_frontend with retain = "address" for the Service.`,
+		Argument: refusal.At("addresses"),
+	}}
 }
 
 // Obstacle is none: Services that ask for one address share its frontend.

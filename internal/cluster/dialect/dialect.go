@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 )
@@ -41,6 +42,12 @@ type Dialect interface {
 
 	// Annotations returns the annotations for a Service that does not exist yet.
 	Annotations(ctx context.Context, from Sources, request Request, hints Hints) (map[string]string, error)
+}
+
+// A Cautioner is a Dialect whose controller may destroy something when a Service moves.
+type Cautioner interface {
+	// Cautions says what the Service would lose for good by leaving those of its addresses.
+	Cautions(ctx context.Context, from Sources, svc *cluster.Live, leaving []netip.Addr) []refusal.Warning
 }
 
 // Traits are the plain facts about a controller.

@@ -69,6 +69,10 @@ func (world) DeadAddresses(context.Context, service.Service, snapshot.Freshness)
 	return nil, ErrNoCloudAccess
 }
 
+func (world) PerishableAddresses(context.Context, service.Service, snapshot.Freshness) ([]netip.Addr, error) {
+	return nil, ErrNoCloudAccess
+}
+
 func live(svc service.Service) *cluster.Live {
 	svc.Name, svc.Families = service.Name{Namespace: "apps", Name: "web"}, []address.Family{address.IPv4}
 	return &cluster.Live{Service: svc}

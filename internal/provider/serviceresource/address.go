@@ -64,22 +64,29 @@ func (r *addressResource) ModifyPlan(ctx context.Context, req resource.ModifyPla
 	}
 	plan = plan.planned(ctx, prior)
 	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
-	if !attrs.Settle(req, resp) && req.Config.Raw.IsFullyKnown() {
-		resp.Diagnostics.Append(r.check(ctx, plan, prior)...)
+	if !attrs.Settle(req, resp) && !plan.Service.IsUnknown() {
+		resp.Diagnostics.Append(r.check(ctx, plan, prior, req.Config.Raw.IsFullyKnown())...)
 	}
 }
 
-// check is an early warning. The apply checks again, on fresh reads.
-func (r *addressResource) check(ctx context.Context, plan, prior addressModel) diag.Diagnostics {
+// check is an early warning. The apply checks again, on fresh reads. What a move would cost is told
+// even while its destination is unknown, as that of a new public IP is.
+func (r *addressResource) check(ctx context.Context, plan, prior addressModel, fullyKnown bool) diag.Diagnostics {
 	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
 	defer cancel()
+	spec := plan.specAfter(prior)
+	if !attrs.FullyKnown(ctx, plan.Addresses) {
+		spec.Addresses = nil
+	}
 	assigner, err := r.assigner(ctx)
-	if err == nil {
-		err = assigner.Check(ctx, plan.specAfter(prior))
+	if err == nil && fullyKnown {
+		err = assigner.Check(ctx, spec)
 	}
 	_, refused := errors.AsType[*refusal.Error](err)
 	switch {
-	case err == nil || errors.Is(err, clients.ErrUnknown):
+	case err == nil:
+		return attrs.Warnings(assigner.Cautions(ctx, spec)...)
+	case errors.Is(err, clients.ErrUnknown):
 		return nil
 	case refused || errors.Is(err, cluster.ErrNotConfigured):
 		return attrs.PlanErrors("Cannot give the Service its address", err)

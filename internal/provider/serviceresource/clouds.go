@@ -44,6 +44,15 @@ func (a azureCloud) DeadAddresses(ctx context.Context, svc service.Service, fres
 	return dead, withoutAzure(err)
 }
 
+func (a azureCloud) PerishableAddresses(ctx context.Context, svc service.Service, freshness snapshot.Freshness) ([]netip.Addr, error) {
+	client, err := a.clients.Azure(ctx)
+	if err != nil {
+		return nil, withoutAzure(err)
+	}
+	perishable, err := client.PerishableAddresses(ctx, svc, freshness)
+	return perishable, withoutAzure(err)
+}
+
 // withoutAzure marks the errors of a provider that is not meant to read Azure. Any other error counts.
 func withoutAzure(err error) error {
 	if errors.Is(err, azure.ErrNoSubscription) || azure.Forbidden(err) {
