@@ -6,6 +6,8 @@ import (
 	_ "embed"
 	"flag"
 	"log"
+	"os"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/providerserver"
@@ -22,6 +24,10 @@ var namespace string
 func main() {
 	debug := flag.Bool("debug", false, "run under a debugger, and print the value for TF_REATTACH_PROVIDERS")
 	flag.Parse()
+	if !*debug && !logRequested(os.Environ()) {
+		// Left alone, the SDK writes several trace lines for each attribute, which the CLI parses and drops.
+		_ = os.Setenv("TF_LOG_SDK", "error") // It fails only for an invalid name.
+	}
 
 	err := providerserver.Serve(context.Background(), provider.New(version), providerserver.ServeOpts{
 		Address: "registry.terraform.io/" + strings.TrimSpace(namespace) + "/lbfrontend",
@@ -30,4 +36,12 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
+}
+
+// logRequested reports whether TF_LOG, or a variable for a part of the log, names a level.
+func logRequested(environment []string) bool {
+	return slices.ContainsFunc(environment, func(variable string) bool {
+		name, level, _ := strings.Cut(strings.ToUpper(variable), "=")
+		return strings.HasPrefix(name, "TF_LOG") && !strings.HasPrefix(name, "TF_LOG_PATH") && level != "" && level != "OFF"
+	})
 }
