@@ -1,6 +1,7 @@
 package azure
 
 import (
+	"cmp"
 	"context"
 	"crypto"
 	"crypto/x509"
@@ -142,7 +143,7 @@ func (c Config) requestOIDCToken(ctx context.Context, options azcore.ClientOptio
 		Pipelines string `json:"oidcToken"`
 	}
 	err = fetchJSON(runtime.NewPipeline(moduleName, moduleVersion, runtime.PipelineOptions{}, &options), req, &answer)
-	return answer.GitHub + answer.Pipelines, err
+	return cmp.Or(answer.GitHub, answer.Pipelines), err
 }
 
 func (c Config) managedIdentityCredential(options azcore.ClientOptions) (azcore.TokenCredential, error) {

@@ -24,8 +24,13 @@ import (
 func TestMain(m *testing.M) {
 	home, err := os.MkdirTemp("", "azure-test-")
 	if err == nil {
-		// These tests spend their time asleep, so more of them can run than there are processors.
-		err = errors.Join(process.Isolate(home), flag.Set("test.parallel", "12"))
+		err = errors.Join(
+			process.Isolate(home),
+			// These tests spend their time asleep, so more of them can run than there are processors.
+			flag.Set("test.parallel", "12"),
+			// Run the properties with -rapid.seed=0 to try new cases.
+			flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "400"), flag.Set("rapid.nofailfile", "true"),
+		)
 	}
 	if err != nil {
 		log.Fatal(err)

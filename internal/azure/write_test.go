@@ -1,0 +1,311 @@
+package azure_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
+)
+
+func TestWriteSurvivesEverySetback(t *testing.T) {
+	t.Parallel()
+	for name, test := range map[string]struct {
+		failure arm.Failure
+		writes  int
+	}{
+		"throttled":                {arm.Throttled, 2},
+		"a server error":           {arm.ServerError, 2},
+		"a conflict":               {arm.Conflict, 2},
+		"a stale ETag":             {arm.PreconditionFailed, 2},
+		"an expired token":         {arm.ExpiredToken, 2},
+		"superseded":               {arm.Superseded, 2},
+		"a failed operation":       {arm.OperationFailed, 2},
+		"slow":                     {arm.Slow, 1},
+		"a lost answer":            {arm.AnswerLost, 1},
+		"superseded, but made":     {arm.SupersededLate, 1},
+		"a server error after all": {arm.ServerErrorLate, 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newPublicWorld(t)
+			w.Inject(arm.Fault{Match: writesToLB, Failure: test.failure})
+			defer w.wantWrites(test.writes)()
+			claim := w.create(publicLB, publicClaim("ingress", w.hand.PublicIP(group, "ingress")))
+			w.wantNames(publicLB, arm.NATRules, claim.Token.PinName())
+			wantEqual(t, "the state", w.Get(publicLB).Text("properties.provisioningState"), "Succeeded")
+		})
+	}
+}
+
+func TestWriteKeepsWhatCameBetweenAndWhatTheSDKDoesNotKnow(t *testing.T) {
+	w := newPublicWorld(t)
+	w.hand.Edit(publicLB, func(lb arm.Doc) {
+		lb.Set("properties.futureField", "<kept>").Child(arm.Frontends, "base").Set("properties.futureField", "&kept")
+	})
+	var web served
+	w.BeforeNext(writesToLB, func() { web = w.servePublic("web") })
+	w.create(publicLB, publicClaim("ingress", w.hand.PublicIP(group, "ingress")))
+
+	w.wantNames(publicLB, arm.Frontends, "base", "ingress", web.frontend)
+	wantEqual(t, "the load balancer's field", w.Get(publicLB).Text("properties.futureField"), "<kept>")
+	wantEqual(t, "the frontend's field", w.Get(frontendID(publicLB, "base")).Text("properties.futureField"), "&kept")
+}
+
+func TestLoadBalancerThatGoesBeforeTheWriteIsNotBroughtBack(t *testing.T) {
+	w := newPublicWorld(t)
+	w.BeforeNext(writesToLB, func() { w.hand.Delete(publicLB) })
+	wantRefusal(t, w.try(creating(publicLB, publicClaim("ingress", w.hand.PublicIP(group, "ingress")))).Err, "load_balancer_id", "does not exist")
+	wantEqual(t, "whether it is gone", w.Get(publicLB) == nil, true)
+}
+
+// together applies the updates as one run of Terraform does.
+func together(ctx context.Context, client *azure.Client, updates []azure.Update) []azure.Result {
+	results := make([]azure.Result, len(updates))
+	var resources sync.WaitGroup
+	for i, u := range updates {
+		resources.Go(func() { results[i] = client.Apply(ctx, u) })
+	}
+	resources.Wait()
+	return results
+}
+
+func TestOneBadFrontendAmongTenFailsAlone(t *testing.T) {
+	w := newPublicWorld(t)
+	updates := []azure.Update{creating(publicLB, publicClaim("bad", w.hand.Put(arm.ID(group, arm.PublicIPAddresses, "basic"), arm.Doc{})))}
+	names := []string{"base"}
+	for i := range 9 {
+		name := fmt.Sprint("good-", i)
+		names, updates = append(names, name), append(updates, creating(publicLB, publicClaim(name, w.hand.PublicIP(group, name))))
+	}
+	defer w.Journal.BeginApply()()
+	results := together(w.ctx, w.client(), updates)
+	wantRefusal(t, results[0].Err, "public_ip_address_id", "PublicIPAndLBSkuDoNotMatch")
+	for _, result := range results[1:] {
+		must(t, result.Err)
+	}
+	w.wantNames(publicLB, arm.Frontends, names...)
+}
+
+// This one is also for the race detector: two runs write and read while the controller does.
+func TestRunsAndTheControllerWriteAtOnce(t *testing.T) {
+	w := newInternalWorld(t)
+	defer w.Journal.BeginApply()()
+	var runs sync.WaitGroup
+	for run := range 2 {
+		client := w.client()
+		var updates []azure.Update
+		for i := range 4 {
+			updates = append(updates, creating(internalLB, privateClaim(fmt.Sprintf("run%d-%d", run, i), "")))
+		}
+		runs.Go(func() {
+			for _, result := range together(w.ctx, client, updates) {
+				if result.Err != nil {
+					t.Error(result.Err)
+				}
+			}
+		})
+		for _, u := range updates {
+			runs.Go(func() { _, _ = client.Check(w.ctx, u) }) // It may or may not meet the frontend that it plans.
+		}
+	}
+	for i := range 4 {
+		w.onRead(1+3*i, func() { w.servePrivate(fmt.Sprint("web-", i), "") })
+	}
+	runs.Wait()
+	wantEqual(t, "the number of pins", len(w.Get(internalLB).Names(arm.NATRules)), 8)
+}
+
+// newMemoryCloud has a public load balancer, and returns the creations of some frontends on it.
+func newMemoryCloud(frontends int) (*memory, []azure.Update) {
+	cloud := newMemory()
+	cloud.put(publicLB, arm.Doc{})
+	updates := make([]azure.Update, frontends)
+	for i := range updates {
+		ip := cloud.put(arm.ID(group, arm.PublicIPAddresses, fmt.Sprint("ip-", i)), arm.Doc{})
+		updates[i] = creating(publicLB, publicClaim("", ip.ID()))
+	}
+	return cloud, updates
+}
+
+func refusing(status int, code string) func(*http.Request, arm.Doc) (int, arm.Doc) {
+	return func(req *http.Request, _ arm.Doc) (int, arm.Doc) {
+		if req.Method == http.MethodGet {
+			return 0, nil
+		}
+		return status, arm.Doc{}.Set("error.code", code)
+	}
+}
+
+func TestChangesThatWaitTogetherShareOneWrite(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cloud, updates := newMemoryCloud(10)
+		for _, result := range together(t.Context(), azure.NewOver(cloud, newCluster()), updates) {
+			must(t, result.Err)
+		}
+		wantEqual(t, "the number of writes", len(cloud.writes), 1)
+		wantEqual(t, "the number of frontends", len(cloud.get(publicLB).Names(arm.Frontends)), 10)
+	})
+}
+
+func TestCallerThatTimesOutLeavesTheSharedWrite(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cloud, updates := newMemoryCloud(2)
+		busy, free := refusing(http.StatusConflict, "AnotherOperationInProgress"), time.Now().Add(time.Minute)
+		cloud.intercept = func(req *http.Request, sent arm.Doc) (int, arm.Doc) {
+			if time.Now().After(free) {
+				return 0, nil
+			}
+			return busy(req, sent)
+		}
+		client := azure.NewOver(cloud, newCluster())
+		impatient, cancel := context.WithTimeout(t.Context(), 10*time.Second)
+		defer cancel()
+		go func() {
+			wantError(t, client.Apply(impatient, updates[0]).Err, "timed out", "AnotherOperationInProgress")
+		}()
+		synctest.Wait()
+
+		must(t, client.Apply(t.Context(), updates[1]).Err)
+		wantSame(t, "the frontends", cloud.get(publicLB).Names(arm.Frontends), "ip-1")
+	})
+}
+
+func TestWriteThatCannotSucceedEndsAtOnce(t *testing.T) {
+	for words, spoil := range map[string]func(*memory){
+		"ScopeLocked":              func(cloud *memory) { cloud.intercept = refusing(http.StatusConflict, "ScopeLocked") },
+		"does not keep the change": func(cloud *memory) { cloud.intercept = refusing(http.StatusOK, "") },
+		"no ETag":                  func(cloud *memory) { cloud.get(publicLB).Set("etag", nil) },
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			cloud, updates := newMemoryCloud(1)
+			spoil(cloud)
+			started := time.Now()
+			wantError(t, azure.NewOver(cloud, newCluster()).Apply(t.Context(), updates[0]).Err, words)
+			if took := time.Since(started); took > time.Second {
+				t.Errorf("%q took %v", words, took)
+			}
+		})
+	}
+}
+
+func TestWriteWaitsForAnothersOperation(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cloud, updates := newMemoryCloud(1)
+		cloud.get(publicLB).Set("properties.provisioningState", "Updating")
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		wantError(t, azure.NewOver(cloud, newCluster()).Apply(ctx, updates[0]).Err, "timed out", "state Updating")
+		wantEqual(t, "the number of writes", len(cloud.writes), 0)
+	})
+}
+
+// After a failed operation Azure shows the document that it was sent.
+func TestFailedOperationIsNoSuccessForAnyOfItsChanges(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cloud, updates := newMemoryCloud(2)
+		cloud.intercept = func(req *http.Request, sent arm.Doc) (int, arm.Doc) {
+			switch {
+			case req.Method == http.MethodPut:
+				cloud.put(publicLB, sent.Set("properties.provisioningState", "Failed"))
+				return http.StatusOK, arm.Doc{"operation": "https://arm.invalid/operation"}
+			case req.URL.Path == "/operation":
+				return http.StatusOK, arm.Doc{"status": "Failed"}.Set("error.code", "AllocationFailed")
+			default:
+				return 0, nil
+			}
+		}
+		for _, result := range together(t.Context(), azure.NewOver(cloud, newCluster()), updates) {
+			wantError(t, result.Err, "AllocationFailed")
+		}
+	})
+}
+
+func TestAzuresLimitsAreRefusedBeforeAWrite(t *testing.T) {
+	for words, fill := range map[string]func(lb arm.Doc){
+		"601 frontends, and Azure allows 600": func(lb arm.Doc) {
+			for i := range azure.MaxFrontends {
+				lb.Add(arm.Frontends, arm.PrefixFrontend(fmt.Sprint("f", i), arm.ID(group, arm.PublicIPPrefixes, fmt.Sprint("p", i))))
+			}
+		},
+		"1501 load balancing and NAT rules, pins included, and Azure allows 1500": func(lb arm.Doc) {
+			for i := range azure.MaxRules {
+				lb.Add([]arm.Collection{arm.Rules, arm.NATRules}[i%2], arm.Doc{"name": fmt.Sprint("r", i)})
+			}
+		},
+	} {
+		cloud, updates := newMemoryCloud(1)
+		fill(cloud.get(publicLB))
+		client := azure.NewOver(cloud, newCluster())
+		_, err := client.Check(t.Context(), updates[0])
+		wantRefusal(t, err, "load_balancer_id", words)
+		wantRefusal(t, client.Apply(t.Context(), updates[0]).Err, "load_balancer_id", words)
+		wantEqual(t, "the number of writes", len(cloud.writes), 0)
+	}
+}
+
+func TestRefreshesAndPlansShareOneReadOfEachObject(t *testing.T) {
+	w := newPublicWorld(t)
+	var claims []azure.Claim
+	for _, name := range []string{"a", "b", "c"} {
+		claims = append(claims, w.create(publicLB, publicClaim(name, w.hand.PublicIP(group, name))))
+	}
+	w.grant(arm.Reader)
+	client, start := w.client(), w.Journal.Len()
+	var resources sync.WaitGroup
+	for i, claim := range slices.Repeat(claims, 4) {
+		resources.Go(func() {
+			lb := []string{publicLB, strings.ToUpper(publicLB)}[i%2]
+			_, planErr := client.Check(w.ctx, updating(lb, claim, claim))
+			view, err := client.View(w.ctx, id(lb), snapshot.Shared)
+			if err == nil {
+				_, err = client.Observe(w.ctx, view, creating(lb, claim))
+			}
+			if err = errors.Join(planErr, err); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	resources.Wait()
+	wantSame(t, "the requests", operations(w.Journal.Since(start).By(journal.Provider)), "GET loadBalancers", "LIST publicIPAddresses")
+}
+
+func TestPlanConfirmsARefusalOnAFreshRead(t *testing.T) {
+	w := newWorld(t)
+	client, u := w.client(), creating(publicLB, publicClaim("ingress", w.hand.PublicIP(group, "ingress")))
+	_, err := client.Check(w.ctx, u)
+	wantRefusal(t, err, "load_balancer_id", "does not exist")
+	w.hand.LoadBalancer(group, "kubernetes")
+	_, err = client.Check(w.ctx, u)
+	must(t, err)
+}
+
+func TestRightsOnSingleObjectsAreEnoughToCreate(t *testing.T) {
+	w := newPublicWorld(t)
+	w.grant(arm.ObjectsOnly)
+	ip := w.hand.PublicIP(group, "ingress")
+	wantEqual(t, "the address", w.status(publicLB, w.create(publicLB, publicClaim("ingress", ip))).IP.String(), w.Address(ip))
+}
+
+func TestMissingPermissionIsOneRefusal(t *testing.T) {
+	t.Parallel()
+	for action, argument := range map[string]string{
+		"loadBalancers/read": "load_balancer_id", "loadBalancers/write": "load_balancer_id", "publicIPAddresses/read": "public_ip_address_id",
+	} {
+		t.Run(action, func(t *testing.T) {
+			w := newPublicWorld(t)
+			w.grant(arm.Except("Microsoft.Network/" + action))
+			wantRefusal(t, w.try(creating(publicLB, publicClaim("ingress", w.hand.PublicIP(group, "ingress")))).Err, argument, "denied", action)
+			w.wantNames(publicLB, arm.Frontends, "base")
+		})
+	}
+}
