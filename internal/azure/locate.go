@@ -103,7 +103,10 @@ func (c *Client) Await(ctx context.Context, q Query) (Found, error) {
 	err := wait.Until(ctx, "the frontend of "+q.String(), func(ctx context.Context) (err error) {
 		found, err = c.Find(ctx, q, snapshot.Fresh)
 		if errors.Is(err, ErrNoFrontend) {
-			missing, _ = errors.AsType[*refusal.Error](err)
+			// An attempt that the deadline cut short knows less than the one before.
+			if missing == nil || ctx.Err() == nil {
+				missing, _ = errors.AsType[*refusal.Error](err)
+			}
 			return wait.Again(errors.New(missing.Detail))
 		}
 		if err == nil && found.View.LoadBalancer.state.busy() {

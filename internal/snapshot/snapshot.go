@@ -117,8 +117,13 @@ func (c *Cache[K, V]) await(ctx context.Context, obj *object[V], f *flight[V]) (
 	c.mu.Unlock()
 	select {
 	case <-f.done:
-		return f.value, f.err
 	case <-ctx.Done():
+	}
+	// A finished read serves even a caller whose time is up, such as one that explains its timeout.
+	select {
+	case <-f.done:
+		return f.value, f.err
+	default:
 	}
 
 	c.mu.Lock()

@@ -165,3 +165,18 @@ func TestFreshAlwaysShowsTheCallersOwnWrite(t *testing.T) {
 	}
 	callers.Wait()
 }
+
+func TestAFinishedReadServesACallerWhoseTimeIsUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := newSlowCache()
+		c.want(t, "a", snapshot.Shared, 1)
+		ended, cancel := context.WithCancel(t.Context())
+		cancel()
+		// A select picks at random among the cases that are ready.
+		for range 64 {
+			if got, err := c.Shared(ended, "a"); got != 1 || err != nil {
+				t.Fatalf("got read %d, %v; want read 1", got, err)
+			}
+		}
+	})
+}

@@ -171,7 +171,14 @@ func (s *Server) serveOIDCRequest(w http.ResponseWriter, r *http.Request) {
 		writeJSON(w, http.StatusUnauthorized, Doc{"message": "The request token is not valid."})
 		return
 	}
-	writeJSON(w, http.StatusOK, Doc{"value": principal.FederatedToken, "oidcToken": principal.FederatedToken})
+	switch {
+	case r.Method == http.MethodPost && r.FormValue("serviceConnectionId") != "":
+		writeJSON(w, http.StatusOK, Doc{"oidcToken": principal.FederatedToken})
+	case r.Method == http.MethodGet && r.FormValue("audience") == "api://AzureADTokenExchange":
+		writeJSON(w, http.StatusOK, Doc{"value": principal.FederatedToken})
+	default:
+		writeJSON(w, http.StatusBadRequest, Doc{"message": "This is neither Azure Pipelines' request nor GitHub Actions'."})
+	}
 }
 
 func refuseSignIn(w http.ResponseWriter, code, description string) {
