@@ -28,6 +28,7 @@ func TestEachMistakeGetsOneDiagnostic(t *testing.T) {
 		w.Refused(story.Apply, step(args{"load_balancer_id": w.public + "-not"}), on("load_balancer_id", "kubernetes-not", "lbfrontend_azure_load_balancer")),
 		w.Refused(story.Apply, step(args{"public_ip_address_id": ip + "-not"}), on("public_ip_address_id", "web-not")),
 		w.Refused(story.Apply, step(args{"public_ip_address_id": busy.Text("properties.publicIPAddress.id")}), on("public_ip_address_id", "elsewhere")),
+		w.Refused(story.Apply, resource.TestStep{Config: block(loadBalancer, w.shared().with(args{"resource_group_name": "nowhere"}))}, on("resource_group_name", "nowhere")),
 		w.Refused(story.Apply, step(nil, w.azure.SettingWithRole(arm.Reader)), on("load_balancer_id", "loadBalancers/write")),
 	)
 }

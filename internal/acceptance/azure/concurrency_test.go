@@ -123,6 +123,8 @@ func TestRecasedAndReorderedAnswersPlanNothing(t *testing.T) {
 		block(loadBalancer, w.shared().with(args{"backend_pools": []any{"nodes"}, "frontends": args{"inline": args{"public_ip_address_id": inline}}})) +
 			block(frontend, w.onPublicIP(ip).with(args{"load_balancer_id": expr(loadBalancer + ".id"), "rules": args{"ssh": sshRule(w.public)}})))
 	workspace.Apply().OK()
+	// The load balancer's ownership has yet to see the frontend that came after it.
+	workspace.Apply().Empty()
 	before := workspace.State()
 
 	w.azure.Cloud.UpperCaseGroups(true)

@@ -152,6 +152,9 @@ func TestListsMayBePagedOrForbidden(t *testing.T) {
 	workspace.Apply().OK()
 	workspace.Config(w.Provider(w.azure.SettingWithRole(arm.Reader)) + resources).Plan().Empty()
 	workspace.Config(w.Provider(w.azure.SettingWithRole(arm.ObjectsOnly)) + resources).Plan().Empty()
-	workspace.Destroy().OK()
-	w.requireFrontends(w.public, "other", service.Prefix)
+
+	// Private link services can only be listed, and unknown is not absent.
+	workspace.Destroy().OK().Warned(naming(`"web"`, "privateLinkServices/read"))
+	w.requireFrontends(w.public, "other", "web", service.Prefix)
+	w.requirePinned(w.public)
 }

@@ -80,7 +80,7 @@ func TestRefreshKeepsWhatItKnewOfTheCluster(t *testing.T) {
 	requests := w.Cluster.Proxy.Len()
 
 	const pending = "terraform_data.cluster"
-	for _, setting := range []string{`{ host = "" }`, fmt.Sprintf("{ host = %s.output }", pending), pending + ".output"} {
+	for _, setting := range []string{`{ host = "" }`, fmt.Sprintf("{ host = %s.output }", pending), fmt.Sprintf(`%s.output == "" ? null : {}`, pending)} {
 		workspace.Config(w.Provider(story.Setting{Name: "kubernetes", HCL: setting}) + resources + block(pending, args{"input": expr("timestamp()")}))
 		plan := workspace.Plan().Does(does(pending, "create"))
 		w.equal("diagnostics about localhost", plan.Diagnostics.Where(naming("localhost").Matches), cli.Diagnostics{})

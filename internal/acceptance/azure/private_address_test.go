@@ -122,3 +122,19 @@ func TestStaticAddresses(t *testing.T) {
 	w.equal("IPv6", outputs.Strings("v6"), []string{"fd00:50::ffff:ffff:ffff:fffd", "fd00:50::ffff:ffff:ffff:fffe"})
 	workspace.Config(output("v4", `"10.50.1.0/27", 3, 90`)).Plan().Refused(naming("/25"))
 }
+
+func TestOneBadInlineFrontendFailsAlone(t *testing.T) {
+	w := newWorld(t, story.NoCluster)
+	at := func(address string) args { return args{"subnet_id": w.subnet, "private_ip_address": address} }
+	config := func(frontends args) string {
+		return block(loadBalancer, w.shared().with(args{"name": w.azure.Name + "-internal", "frontends": frontends}))
+	}
+	workspace := w.Workspace().Config(config(args{"first": at("10.50.1.30"), "dropped": at("10.50.1.29")}))
+	workspace.Apply().OK()
+
+	w.azure.Cloud.BeforeNext(providerWrite, func() { w.azure.Hand.Interface(w.azure.Group, "quick", w.subnet, "10.50.1.20") })
+	good := args{"first": at("10.50.1.30"), "chosen": args{"subnet_id": w.subnet}}
+	workspace.Config(config(good.with(args{"bad": at("10.50.1.20")}))).Apply().Refused(naming("10.50.1.20", "quick"))
+	w.requireFrontends(w.internal, "first", "chosen")
+	workspace.Config(config(good)).Plan().Empty()
+}

@@ -137,3 +137,24 @@ func TestFrontendDataSource(t *testing.T) {
 	w.equal("the missing one exists", state[source+"missing"]["exists"], "false")
 	workspace.Config(block(source+"missing", w.ofService("default/missing"))).Plan().Refused(naming("default/missing", "allow_missing"))
 }
+
+func TestAPinnedAddressStaysQuietWhileItsServiceIsAway(t *testing.T) {
+	w := newWorld(t)
+	service := w.azure.Serve(kube.LoadBalancer("default/db", map[string]string{azurecluster.InternalAnnotation: "true"}))
+	config := func(retain string) string {
+		return block(serviceFrontend, w.ofService(service.Name).with(args{"retain": retain}))
+	}
+	workspace := w.Workspace().Config(config("frontend"))
+	workspace.Apply().OK()
+
+	w.azure.Delete(service)
+	again := w.azure.Serve(kube.LoadBalancer(service.Name, map[string]string{azurecluster.InternalAnnotation: "true"}))
+	workspace.Apply().Empty().Warned(naming(again.Address, service.Address))
+	got := workspace.State()[serviceFrontend]
+	w.equal("the addresses", []string{got["ip_address"], got["retained_ip_address"]}, []string{again.Address, service.Address})
+
+	workspace.Config(config("none")).Apply().OK()
+	w.requirePinned(w.internal)
+	workspace.Plan().Empty().Quiet()
+	w.azure.RequireServed(again)
+}
