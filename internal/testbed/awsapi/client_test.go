@@ -99,16 +99,3 @@ func (b *bed) addTag(arn *string, key, value string) error {
 	return errorOf(b.elb.AddTags(b.t.Context(), &elb.AddTagsInput{ResourceArns: []string{*arn}, Tags: []types.Tag{{Key: &key, Value: &value}}}))
 }
 
-func (b *bed) targetGroup(name string, port int32) (*string, error) {
-	out, err := b.elb.CreateTargetGroup(b.t.Context(), &elb.CreateTargetGroupInput{Name: &name, Port: &port, Protocol: "TCP", VpcId: &b.Network.VPCID})
-	if err != nil {
-		return nil, err
-	}
-	return out.TargetGroups[0].TargetGroupArn, nil
-}
-
-func (b *bed) listen(arn *string, port int32, protocol types.ProtocolEnum, group *string) error {
-	return errorOf(b.elb.CreateListener(b.t.Context(), &elb.CreateListenerInput{
-		LoadBalancerArn: arn, Port: &port, Protocol: protocol, DefaultActions: []types.Action{{Type: "forward", TargetGroupArn: group}},
-	}))
-}
