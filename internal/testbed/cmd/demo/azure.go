@@ -106,6 +106,12 @@ resource "lbfrontend_azure_service_frontend" "shop" {
   service             = "shop/web"
   retain              = "frontend"
 }`)
+	// retain asks for these two of the controller's tags by name.
+	service, err := s.bed.Cluster.Service(s.ctx, shop)
+	s.must(err)
+	for _, tag := range []string{"k8s-azure-service", "k8s-azure-cluster-name"} {
+		s.bed.Journal.Allow(journal.Selector{Object: s.bed.AzureCluster.PublicIPID(service), Kind: "tag", Name: tag})
+	}
 	s.apply()
 	kept := s.state(shopFrontend)
 	s.deleteService(shop)

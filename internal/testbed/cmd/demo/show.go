@@ -97,10 +97,14 @@ func (s *show) table(header string, rows [][]string) {
 	s.say("%s", text.String())
 }
 
-// wrap breaks text into lines that start with prefix.
+// wrap breaks text into lines that start with prefix. An indented line is code, and stays as it is.
 func wrap(prefix, text string) string {
 	var wrapped strings.Builder
 	for paragraph := range strings.Lines(text) {
+		if strings.HasPrefix(paragraph, "  ") && !strings.HasPrefix(paragraph, "  - ") {
+			wrapped.WriteString(prefix + paragraph)
+			continue
+		}
 		line := prefix
 		for word := range strings.FieldsSeq(paragraph) {
 			if line != prefix && len(line)+len(word) > lineWidth {
