@@ -1,0 +1,95 @@
+package compat
+
+import (
+	"encoding/json"
+	"net/http"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/acceptance/story"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
+)
+
+const permissionsDir = "../../../examples/permissions/"
+
+// providerWithRoles returns a provider block whose identities have the guide's roles for these phases, and no more.
+func (w world) providerWithRoles(phases ...string) string {
+	w.T.Helper()
+	var actions []string
+	var grants []kube.Grant
+	for _, phase := range phases {
+		var azureRole struct{ Actions []string }
+		w.Must(json.Unmarshal([]byte(read(w.T, permissionsDir+"azure-"+phase+".json")), &azureRole))
+		actions = append(actions, azureRole.Actions...)
+
+		var role rbacv1.ClusterRole
+		w.Must(yaml.UnmarshalStrict([]byte(read(w.T, permissionsDir+"kubernetes-"+phase+".yaml")), &role))
+		for _, rule := range role.Rules {
+			for _, group := range rule.APIGroups {
+				grants = append(grants, kube.Grant{Group: group, Resources: rule.Resources, Verbs: rule.Verbs})
+			}
+		}
+	}
+	user, err := w.Cluster.NewUser(w.T.Context(), grants...)
+	w.Must(err)
+	return w.Provider(w.azure.SettingWithRole(arm.Only(actions...)), story.Kubernetes(user))
+}
+
+// requireNothingForbidden catches the reads that the provider quietly does without.
+func (w world) requireNothingForbidden() {
+	w.T.Helper()
+	for _, request := range w.Journal.Requests().By(journal.Provider) {
+		if request.Status == http.StatusForbidden {
+			w.T.Errorf("the guide's roles do not allow %s %s", request.Operation, request.Object)
+		}
+	}
+	for _, request := range w.Cluster.Proxy.Requests() {
+		if request.Status == http.StatusForbidden {
+			w.T.Errorf("the guide's roles do not allow %s", request)
+		}
+	}
+}
+
+// awsCall matches the input that every call of the SDK takes.
+var awsCall = regexp.MustCompile(`\b(ec2|elb|classic)\.(\w+)Input\{`)
+
+func TestTheAWSPoliciesHaveExactlyTheCallsInTheCode(t *testing.T) {
+	paths, err := filepath.Glob("../../aws/*.go")
+	must(t, err)
+	called := map[string]string{} // the phase of each action
+	for _, path := range slices.DeleteFunc(paths, func(path string) bool { return strings.HasSuffix(path, "_test.go") }) {
+		for _, call := range awsCall.FindAllStringSubmatch(read(t, path), -1) {
+			service, phase := "elasticloadbalancing:", "apply"
+			if call[1] == "ec2" {
+				service = "ec2:"
+			}
+			if strings.HasPrefix(call[2], "Describe") {
+				phase = "plan"
+			}
+			called[service+call[2]] = phase
+		}
+	}
+
+	allowed := map[string]string{}
+	for _, phase := range []string{"plan", "apply"} {
+		var policy struct{ Statement []struct{ Action []string } }
+		must(t, json.Unmarshal([]byte(read(t, permissionsDir+"aws-"+phase+".json")), &policy))
+		for _, statement := range policy.Statement {
+			for _, action := range statement.Action {
+				allowed[action] = phase
+			}
+		}
+	}
+	if diff := cmp.Diff(allowed, called); diff != "" {
+		t.Errorf("actions (-allowed +called):\n%s", diff)
+	}
+}

@@ -1,0 +1,101 @@
+package compat
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/hashicorp/hcl/v2/hclwrite"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/acceptance/story"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/tools"
+)
+
+const savedDir = "testdata/saved"
+
+// The files of one version in savedDir.
+const (
+	configFile = "main.tf"
+	stateFile  = "state.json"
+	worldFile  = "world.json"
+)
+
+// providerAddress is in a state, with the host and the namespace of its day.
+var providerAddress = regexp.MustCompile(`provider\[\\"[^"]+\\"\]`)
+
+func TestSavedStatesPlanEmpty(t *testing.T) {
+	versions, err := os.ReadDir(savedDir)
+	must(t, err)
+	if len(versions) == 0 {
+		t.Fatal("no state is saved: run make compat")
+	}
+	source, err := tools.ProviderSource()
+	must(t, err)
+	for _, version := range versions {
+		t.Run(version.Name(), func(t *testing.T) {
+			saved := func(name string) string { return read(t, filepath.Join(savedDir, version.Name(), name)) }
+			w := newWorld(t, story.AzureOptions{NoController: true})
+			state := w.restore(saved(worldFile)).Replace(saved(stateFile))
+
+			workspace := w.Workspace().Config(saved(configFile))
+			workspace.Write("terraform.tfstate", providerAddress.ReplaceAllLiteralString(state, `provider[\"`+source+`\"]`))
+			workspace.Plan("-refresh=false").Empty()
+			workspace.Plan().Empty().Quiet()
+		})
+	}
+}
+
+func TestEveryResourceHasASavedState(t *testing.T) {
+	paths, err := filepath.Glob(filepath.Join(savedDir, "*", stateFile))
+	must(t, err)
+	var states string
+	for _, path := range paths {
+		states += read(t, path)
+	}
+	for path := range currentSurface(t) {
+		name, isResource := strings.CutPrefix(path, "resource.")
+		if isResource && !strings.Contains(name, ".") && !strings.Contains(states, `"type": "`+name+`"`) {
+			t.Errorf("no saved state has %s: add it to %s and run make compat", name, everythingFile)
+		}
+	}
+}
+
+// The roles in the permissions guide have to stay enough, or an upgrade breaks users' pipelines.
+func TestEverythingWithTheLeastPermissions(t *testing.T) {
+	w := newWorld(t, story.AzureOptions{})
+	config, services := w.populate()
+	toPlan, toApply := w.providerWithRoles("plan"), w.providerWithRoles("plan", "apply")
+
+	workspace := w.Workspace()
+	workspace.Config(toPlan + config).Plan().OK()
+	workspace.Config(toApply + config).Apply().OK()
+	workspace.Config(toPlan + config).Plan().Empty().Quiet()
+	if *record != "" {
+		workspace.ApplySaved().OK()
+		w.save(workspace, config)
+	}
+
+	workspace.Config(toApply + config)
+	for _, service := range services {
+		w.azure.Delete(service)
+	}
+	w.DeleteService(followed)
+	workspace.Destroy().OK()
+	w.requireNothingForbidden()
+}
+
+func (w world) save(workspace *story.Workspace, config string) {
+	w.T.Helper()
+	if story.IsTofu() {
+		w.T.Fatal("OpenTofu stores no identities, so save the state with Terraform")
+	}
+	dir := filepath.Join(savedDir, *record)
+	w.Must(os.MkdirAll(dir, 0o750))
+	for name, content := range map[string]string{
+		configFile: string(hclwrite.Format([]byte(config))), stateFile: workspace.Text("state", "pull"), worldFile: w.dump(),
+	} {
+		w.Must(os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
+	}
+}
