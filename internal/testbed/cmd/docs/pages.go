@@ -107,7 +107,12 @@ func (g generator) check(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	problems := slices.Concat(incomplete(g.schema), brokenLinks(published), []error{g.tfplugindocs(ctx, "validate", ".")})
+	sources, err := readFiles(checkout, "internal")
+	if err != nil {
+		return err
+	}
+	problems := slices.Concat(incomplete(g.schema), brokenLinks(published), unsaid(published[troubleshootingPage], sources),
+		[]error{g.tfplugindocs(ctx, "validate", ".")})
 	for _, path := range slices.Sorted(maps.Keys(stale)) {
 		problems = append(problems, fmt.Errorf("%s is stale: run make docs", path))
 	}

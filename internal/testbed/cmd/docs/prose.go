@@ -10,10 +10,13 @@ import (
 	"strings"
 )
 
+const troubleshootingPage = "docs/guides/troubleshooting.md"
+
 var (
 	fencedConfig = regexp.MustCompile("(?ms)^```(?:terraform|hcl)\n(.*?)^```")
 	fencedCode   = regexp.MustCompile("(?s)```.*?```")
 	wholeBlock   = regexp.MustCompile(`(?m)^(resource|data|provider) "`)
+	quotedTitle  = regexp.MustCompile(`\*\*(.+?)\*\*`)
 	relativeLink = regexp.MustCompile(`\]\(([^):#]+)[^):]*\)`)
 )
 
@@ -39,6 +42,23 @@ func brokenLinks(pages map[string]string) []error {
 			if _, err := os.Stat(filepath.Join(filepath.Dir(path), link[1])); err != nil {
 				problems = append(problems, fmt.Errorf("%s links to %s, which does not exist", path, link[1]))
 			}
+		}
+	}
+	return problems
+}
+
+// unsaid reports the titles, which the troubleshooting page has in bold, that none of the provider's sources has.
+func unsaid(page string, sources map[string]string) []error {
+	var code strings.Builder
+	for path, content := range sources {
+		if !strings.HasSuffix(path, "_test.go") && !strings.Contains(path, "testbed/") && !strings.Contains(path, "acceptance/") {
+			code.WriteString(content)
+		}
+	}
+	var problems []error
+	for _, title := range quotedTitle.FindAllStringSubmatch(page, -1) {
+		if !strings.Contains(code.String(), `"`+title[1]) {
+			problems = append(problems, fmt.Errorf("%s quotes %q, which the provider does not say", troubleshootingPage, title[1]))
 		}
 	}
 	return problems

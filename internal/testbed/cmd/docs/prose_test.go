@@ -21,3 +21,13 @@ func TestOnlyRelativeLinksToNothingAreBroken(t *testing.T) {
 		t.Errorf("got %v, want gone.md alone", got)
 	}
 }
+
+func TestATitleThatOnlyATestHasIsReported(t *testing.T) {
+	problems := unsaid("| **Port in use**, **Old title** | cause |", map[string]string{
+		"internal/aws/bind.go":      `Summary: "Port in use"`,
+		"internal/aws/bind_test.go": `want := "Old title"`,
+	})
+	if len(problems) != 1 || !strings.Contains(problems[0].Error(), `"Old title"`) {
+		t.Errorf("got %v", problems)
+	}
+}
