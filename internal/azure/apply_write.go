@@ -48,9 +48,12 @@ func (a *application) write(ctx context.Context) error {
 
 func (a *application) holds() []submission {
 	var submissions []submission
+	mayVacate := len(a.released) > 0 || len(a.dropped()) > 0
 	for _, i := range a.admitted(func(Claim) bool { return true }) {
 		claim := a.Claims[i]
-		submissions = append(submissions, submission{change: a.hold(claim), settle: func(o outcome) error {
+		hold := a.hold(claim)
+		hold.removes = mayVacate
+		submissions = append(submissions, submission{change: hold, settle: func(o outcome) error {
 			a.Held[i], a.refusals[i] = o.err == nil, claim.explainWrite(o.err, a.LoadBalancer)
 			if a.Held[i] && !claim.Established {
 				a.client.ledger.noteCreated(frontendObject(a.LoadBalancer, claim.Address), claim.Token)

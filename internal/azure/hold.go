@@ -12,7 +12,7 @@ import (
 // hold returns the change that makes one claim true.
 func (u Update) hold(claim Claim) change {
 	h := holding{Update: u, claim: claim}
-	return change{steps: []step{h.admit, h.shed, h.vacateName, h.declare}, removes: len(u.released) > 0 || len(u.dropped()) > 0}
+	return change{steps: []step{h.admit, h.shed, h.vacateName, h.declare}}
 }
 
 // holding is the steps of hold.
