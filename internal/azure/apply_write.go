@@ -79,12 +79,7 @@ func (a *application) creation(holds []submission) submission {
 			}
 			return nil
 		}
-		for _, claim := range a.Claims {
-			if mentions(o.err, claim.frontendName()) || mentions(o.err, claim.Address.Key()) {
-				return claim.explainWrite(o.err, a.LoadBalancer)
-			}
-		}
-		return o.err
+		return a.explainCreation(o.err)
 	}}
 }
 

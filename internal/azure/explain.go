@@ -81,3 +81,30 @@ func (c Claim) explainWrite(err error, lb ID) error {
 		Argument: argument, Cause: err,
 	}
 }
+
+// explainCreation puts Azure's refusal of a new load balancer on the argument that it is about.
+func (u Update) explainCreation(err error) error {
+	failure, answered := errors.AsType[*APIError](err)
+	if _, explained := errors.AsType[*refusal.Error](err); explained || !answered {
+		return err
+	}
+	if failure.has("ResourceGroupNotFound") {
+		return &refusal.Error{
+			Summary:  "No such resource group",
+			Detail:   fmt.Sprintf("Subscription %s has no resource group %q.", u.LoadBalancer.Group.Subscription, u.LoadBalancer.Group.Name),
+			Cure:     "Check the name and the provider's subscription_id, and that the group is created before this resource.",
+			Argument: refusal.At("resource_group_name"), Cause: err,
+		}
+	}
+	for _, claim := range u.Claims {
+		if mentions(err, claim.frontendName()) || mentions(err, claim.Address.Key()) {
+			return claim.explainWrite(err, u.LoadBalancer)
+		}
+	}
+	for _, argument := range []string{"location", "sku"} {
+		if strings.Contains(strings.ToLower(failure.Code), argument) {
+			return &refusal.Error{Summary: "Azure refused the load balancer", Detail: err.Error(), Argument: refusal.At(argument), Cause: err}
+		}
+	}
+	return err
+}
