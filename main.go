@@ -7,6 +7,7 @@ import (
 	"flag"
 	"log"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -21,17 +22,23 @@ var version = "dev"
 //go:embed registry-namespace
 var namespace string
 
+const gcPercent = 200
+
 func main() {
-	debug := flag.Bool("debug", false, "run under a debugger, and print the value for TF_REATTACH_PROVIDERS")
+	debugging := flag.Bool("debug", false, "run under a debugger, and print the value for TF_REATTACH_PROVIDERS")
 	flag.Parse()
-	if !*debug && !logRequested(os.Environ()) {
+	if !*debugging && !logRequested(os.Environ()) {
 		// Left alone, the SDK writes several trace lines for each attribute, which the CLI parses and drops.
 		_ = os.Setenv("TF_LOG_SDK", "error") // It fails only for an invalid name.
+	}
+	if os.Getenv("GOGC") == "" {
+		// The framework makes much garbage and keeps little: a few more MiB halve the collections.
+		debug.SetGCPercent(gcPercent)
 	}
 
 	err := providerserver.Serve(context.Background(), provider.New(version), providerserver.ServeOpts{
 		Address: "registry.terraform.io/" + strings.TrimSpace(namespace) + "/lbfrontend",
-		Debug:   *debug,
+		Debug:   *debugging,
 	})
 	if err != nil {
 		log.Fatal(err)

@@ -50,7 +50,7 @@ func TestWhatIsPastALimitIsRefusedAtOnce(t *testing.T) {
 		// The pin is one of the rules.
 		{arm.MaxRules, func(n int) string {
 			rules := repeat(n-1, `port# = { protocol = "Tcp", frontend_port = #, backend_port = # }`)
-			return azure("rules", object("frontends", object("web", subnet, object("rules", rules...))))
+			return azure("rules", object("frontends", object("web", subnet, is("retain", "frontend"), object("rules", rules...))))
 		}},
 	}
 	var within, past string

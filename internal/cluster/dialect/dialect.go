@@ -122,11 +122,11 @@ func Parse(name string) (Dialect, error) {
 	return nil, fmt.Errorf("%q is not one of %s", name, strings.Join(known, ", "))
 }
 
+var separators = strings.NewReplacer("-", "", "_", "", " ", "")
+
 // Spelling returns a controller's name or alias as its dialect spells it, or nothing.
 func Spelling(name string) string {
-	plain := func(text string) string {
-		return strings.NewReplacer("-", "", "_", "", " ", "").Replace(strings.ToLower(strings.TrimSpace(text)))
-	}
+	plain := func(text string) string { return separators.Replace(strings.ToLower(strings.TrimSpace(text))) }
 	for _, d := range All() {
 		for _, spelling := range append([]string{d.Traits().Name}, d.Traits().Aliases...) {
 			if plain(spelling) == plain(name) {

@@ -37,7 +37,7 @@ func OwnershipAttribute() schema.ListNestedAttribute {
 	return schema.ListNestedAttribute{
 		MarkdownDescription: "Every entry, and who owns it.",
 		Computed:            true,
-		NestedObject:        schema.NestedAttributeObject{Attributes: attributes},
+		NestedObject:        NestedObject(attributes),
 	}
 }
 
@@ -59,7 +59,7 @@ func UnmanagedEntriesAttribute() schema.ListNestedAttribute {
 	return schema.ListNestedAttribute{
 		MarkdownDescription: "The entries that nobody accounts for and nothing claims: what `unmanaged = \"remove\"` takes away.",
 		Computed:            true,
-		NestedObject:        schema.NestedAttributeObject{Attributes: entryAttributes()},
+		NestedObject:        NestedObject(entryAttributes()),
 	}
 }
 

@@ -40,7 +40,7 @@ func (*loadBalancerResource) Schema(ctx context.Context, _ resource.SchemaReques
 					"A frontend is its address, so a new key for the same address renames nothing in Azure.",
 				Optional:     true,
 				Validators:   []validator.Map{mapvalidator.SizeAtMost(azure.MaxFrontends), mapvalidator.NoNullValues()},
-				NestedObject: schema.NestedAttributeObject{Attributes: claimAttributes()},
+				NestedObject: attrs.NestedObject(claimAttributes()),
 			},
 			"backend_pools": schema.SetAttribute{
 				MarkdownDescription: "The names of backend pools to create, which rules may give as `backend_pool`. Their members are others'. " +

@@ -23,13 +23,31 @@ func (*loadBalancerResource) ValidateConfig(ctx context.Context, req resource.Va
 	declarable := func(kind ownership.Kind) func(string) error {
 		return func(name string) error { return azure.CheckDeclarable(kind, name) }
 	}
+	frontends := claimObjects.decodeMap(ctx, config.Frontends)
 	atPools := func(string) path.Path { return path.Root("backend_pools") }
 	resp.Diagnostics.Append(slices.Concat(
 		validateKeys(slices.Sorted(maps.Keys(config.Tags.Elements())), path.Root("tags").AtMapKey, declarable(ownership.Tag)),
 		validateKeys(slices.Sorted(slices.Values(attrs.Texts(config.Pools))), atPools, declarable(ownership.Pool)),
 		validateKeys(slices.Sorted(maps.Keys(config.Frontends.Elements())), path.Root("frontends").AtMapKey, declarable(ownership.Frontend)),
-		validateFrontends(ctx, claimObjects.decodeMap(ctx, config.Frontends)),
+		validateFrontends(ctx, frontends),
+		validateRuleCount(frontends),
 	)...)
+}
+
+// validateRuleCount leaves a pin that depends on the default of retain, and others' rules, to the plan.
+func validateRuleCount(frontends map[string]claimModel) (diags diag.Diagnostics) {
+	count := 0
+	for _, frontend := range frontends {
+		count += len(frontend.Rules.Elements())
+		if retain.Value(frontend.Retain) == azure.RetainFrontend {
+			count++
+		}
+	}
+	if count > azure.MaxRules {
+		diags.AddAttributeError(path.Root("frontends"), "Too many rules", fmt.Sprintf(
+			"The frontends have %d rules, pins included, and Azure allows a load balancer %d. Move some to another load balancer.", count, azure.MaxRules))
+	}
+	return diags
 }
 
 func validateFrontends(ctx context.Context, frontends map[string]claimModel) (diags diag.Diagnostics) {

@@ -23,7 +23,7 @@ func rulesAttribute() schema.MapNestedAttribute {
 			"and may have 56 characters. Rules need a `retain` of `address` or `frontend`.",
 		Optional:     true,
 		Validators:   []validator.Map{mapvalidator.SizeAtMost(azure.MaxRules), mapvalidator.NoNullValues()},
-		NestedObject: schema.NestedAttributeObject{Attributes: ruleAttributes()},
+		NestedObject: attrs.NestedObject(ruleAttributes()),
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/cli"
@@ -28,10 +29,19 @@ type cost struct {
 	// processor is the sum over the provider's processes, and peak their greatest resident size in bytes.
 	processor time.Duration
 	peak      int64
+	// cli is the processor time of the CLI itself, which no provider can go below.
+	cli time.Duration
+}
+
+// childrenTime is the processor time of every descendant that has ended and been waited for.
+func childrenTime() time.Duration {
+	var used syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_CHILDREN, &used) // It fails only for a wrong argument.
+	return time.Duration(used.Utime.Nano() + used.Stime.Nano())
 }
 
 func (c *contender) measure(ctx context.Context, command string, flags ...string) (cost, cli.Result) {
-	cloudMark, clusterMark, started := c.bed.journal.Len(), c.bed.cluster.Proxy.Len(), time.Now()
+	cloudMark, clusterMark, timeBefore, started := c.bed.journal.Len(), c.bed.cluster.Proxy.Len(), childrenTime(), time.Now()
 	result := c.folder.Run(ctx, command, flags...)
 	spent := cost{title: c.title, wall: time.Since(started)}
 	cloud, cluster := c.bed.journal.Since(cloudMark), c.bed.cluster.Proxy.Since(clusterMark)
@@ -42,6 +52,7 @@ func (c *contender) measure(ctx context.Context, command string, flags ...string
 	if result.Err == nil && c.usageFile != "" {
 		result.Err = spent.collect(c.usageFile)
 	}
+	spent.cli = childrenTime() - timeBefore - spent.processor
 	return spent, result
 }
 
@@ -108,6 +119,7 @@ func typical(runs []cost) cost {
 		writes:    median(runs, func(c cost) int { return c.writes }),
 		wall:      median(runs, func(c cost) time.Duration { return c.wall }),
 		processor: median(runs, func(c cost) time.Duration { return c.processor }),
+		cli:       median(runs, func(c cost) time.Duration { return c.cli }),
 		peak:      median(runs, func(c cost) int64 { return c.peak }),
 	}
 }

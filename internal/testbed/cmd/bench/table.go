@@ -13,15 +13,16 @@ type comparison struct {
 
 func table(comparisons []comparison) string {
 	var text strings.Builder
-	text.WriteString("| Work | Provider | Requests | Writes | Wall time | Provider's CPU time | Provider's peak memory |\n|---|---|--:|--:|--:|--:|--:|\n")
+	text.WriteString("| Work | Provider | Requests | Writes | Wall time | CLI's CPU | Provider's CPU | Provider's peak memory |\n|---|---|--:|--:|--:|--:|--:|--:|\n")
 	for _, c := range comparisons {
 		for i, spent := range c.costs {
 			work, peer := c.work, cost{}
 			if i > 0 {
 				work, peer = "", c.costs[0]
 			}
-			fmt.Fprintf(&text, "| %s | %s | %d | %d | %s | %s | %s |\n", work, spent.title, spent.requests, spent.writes,
+			fmt.Fprintf(&text, "| %s | %s | %d | %d | %s | %s | %s | %s |\n", work, spent.title, spent.requests, spent.writes,
 				figure("%.2f s", spent.wall.Seconds(), peer.wall.Seconds()),
+				figure("%.2f s", spent.cli.Seconds(), 0),
 				figure("%.2f s", spent.processor.Seconds(), peer.processor.Seconds()),
 				figure("%.0f MiB", float64(spent.peak)/(1<<20), float64(peer.peak)/(1<<20)))
 		}

@@ -15,20 +15,20 @@ func TestTheTableShowsMediansAndSharesOfThePeer(t *testing.T) {
 	if err := os.WriteFile(usageFile, []byte("209715200 1000000000\n104857600 500000000\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	theirs := cost{title: "peer", requests: 51, wall: 2 * time.Second}
+	theirs := cost{title: "peer", requests: 51, wall: 2 * time.Second, cli: time.Second}
 	if err := theirs.collect(usageFile); err != nil {
 		t.Fatal(err)
 	}
 	run := func(wall time.Duration, mebibytes int64) cost {
-		return cost{title: "ours", requests: 2, wall: wall, processor: 150 * time.Millisecond, peak: mebibytes << 20}
+		return cost{title: "ours", requests: 2, wall: wall, cli: wall / 2, processor: 150 * time.Millisecond, peak: mebibytes << 20}
 	}
 	own := typical([]cost{run(9*time.Second, 50), run(400*time.Millisecond, 60), run(500*time.Millisecond, 40)})
 
 	rows := strings.Split(table([]comparison{{"Plan", []cost{theirs, own, {title: "floor", wall: 100 * time.Millisecond}}}}), "\n")
 	if diff := cmp.Diff([]string{
-		"| Plan | peer | 51 | 0 | 2.00 s | 1.50 s | 200 MiB |",
-		"|  | ours | 2 | 0 | 0.50 s (25%) | 0.15 s (10%) | 50 MiB (25%) |",
-		"|  | floor | 0 | 0 | 0.10 s (5%) |  |  |",
+		"| Plan | peer | 51 | 0 | 2.00 s | 1.00 s | 1.50 s | 200 MiB |",
+		"|  | ours | 2 | 0 | 0.50 s (25%) | 0.25 s | 0.15 s (10%) | 50 MiB (25%) |",
+		"|  | floor | 0 | 0 | 0.10 s (5%) |  |  |  |",
 		"",
 	}, rows[2:]); diff != "" {
 		t.Error(diff)
