@@ -106,6 +106,14 @@ func TestAQueryImportsAClustersLoadBalancers(t *testing.T) {
 		zones := []awsapi.Mapping{{SubnetID: a.Public[0], AllocationID: a.Cloud.AllocateAddress("").AllocationID}, {SubnetID: a.Public[1]}}
 		a.SeedNLB(journal.Controller, awsapi.LoadBalancer{Name: name, Mappings: zones, Tags: tags}, 443)
 	}
+	vanishing := a.SeedNLB(journal.Controller, awsapi.LoadBalancer{
+		Name: "vanishing", Mappings: []awsapi.Mapping{{SubnetID: a.Public[0]}}, Tags: awsapi.ControllerTags("prod", "web/gone"),
+	})
+	a.Cloud.Before(awsapi.Match{Action: "DescribeListeners"}, func(awsapi.Request) {
+		if err := a.Cloud.Do(journal.Controller, func(account *awsapi.Account) error { return account.DeleteLoadBalancer(vanishing.ARN) }); err != nil {
+			t.Error(err)
+		}
+	})
 	w, want := a.Workspace().Config(""), actions{}
 	lists := ""
 	for _, kind := range []string{"lbfrontend_aws_load_balancer", "lbfrontend_aws_service_frontend"} {

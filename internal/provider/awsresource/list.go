@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"slices"
 	"strings"
 
@@ -51,13 +50,14 @@ func (*serviceFrontendResource) ListResourceConfigSchema(_ context.Context, _ li
 
 func (r *loadBalancerResource) List(ctx context.Context, req list.ListRequest, stream *list.ListResultsStream) {
 	client, found, diags := r.listed(ctx, req)
-	stream.Results = listing[loadBalancerIdentity, loadBalancerModel]{
-		client: client, found: found, diags: diags,
-		name: func(lb aws.LoadBalancer) (string, loadBalancerIdentity) {
-			return lb.Name, loadBalancerIdentity{ARN: types.StringValue(string(lb.ARN))}
-		},
-		state: r.imported,
-	}.results(ctx, req)
+	var results []attrs.Listing[loadBalancerIdentity, loadBalancerModel]
+	for _, lb := range withListeners(ctx, req, client, found, &diags) {
+		results = append(results, attrs.Listing[loadBalancerIdentity, loadBalancerModel]{
+			Name: lb.Name, Identity: loadBalancerIdentity{ARN: types.StringValue(string(lb.ARN))},
+			State: func(ctx context.Context) (loadBalancerModel, error) { return r.imported(ctx, client, lb) },
+		})
+	}
+	stream.Results = attrs.ListResults(ctx, req, diags, results)
 }
 
 func (r *serviceFrontendResource) List(ctx context.Context, req list.ListRequest, stream *list.ListResultsStream) {
@@ -74,12 +74,15 @@ func (r *serviceFrontendResource) List(ctx context.Context, req list.ListRequest
 				"%s has more than one load balancer and is left out. lbfrontend_orphan_sweep removes one that a deleted Service left.", lb.Origin()))
 		}
 	}
-	stream.Results = listing[serviceFrontendIdentity, serviceFrontendModel]{
-		client: client, diags: diags,
-		found: slices.DeleteFunc(found, func(lb aws.LoadBalancer) bool { return counts[identify(lb)] > 1 }),
-		name:  func(lb aws.LoadBalancer) (string, serviceFrontendIdentity) { return identify(lb).id(), identify(lb) },
-		state: r.imported,
-	}.results(ctx, req)
+	found = slices.DeleteFunc(found, func(lb aws.LoadBalancer) bool { return counts[identify(lb)] > 1 })
+	var results []attrs.Listing[serviceFrontendIdentity, serviceFrontendModel]
+	for _, lb := range withListeners(ctx, req, client, found, &diags) {
+		results = append(results, attrs.Listing[serviceFrontendIdentity, serviceFrontendModel]{
+			Name: identify(lb).id(), Identity: identify(lb),
+			State: func(ctx context.Context) (serviceFrontendModel, error) { return r.imported(ctx, client, lb) },
+		})
+	}
+	stream.Results = attrs.ListResults(ctx, req, diags, results)
 }
 
 // listed returns the load balancers that pass a list block's filter.
@@ -101,55 +104,26 @@ func (c *configured) listed(ctx context.Context, req list.ListRequest) (*aws.Cli
 	return client, slices.DeleteFunc(found, func(lb aws.LoadBalancer) bool { return vpcID != "" && !strings.EqualFold(lb.VPCID, vpcID) }), diags
 }
 
-// listing turns load balancers into the results of one list block.
-type listing[Identity, State any] struct {
-	client *aws.Client
-	found  []aws.LoadBalancer
-	diags  diag.Diagnostics
-	name   func(aws.LoadBalancer) (string, Identity)
-	state  func(context.Context, *aws.Client, aws.LoadBalancer) (State, error)
-}
-
-func (l listing[Identity, State]) results(ctx context.Context, req list.ListRequest) iter.Seq[list.ListResult] {
-	return func(yield func(list.ListResult) bool) {
-		if len(l.diags) > 0 && !yield(list.ListResult{Diagnostics: l.diags}) {
-			return
-		}
-		var count int64
-		for _, lb := range l.found {
-			result, exists := l.result(ctx, req, lb)
-			if !exists {
-				continue
-			}
-			if count++; !yield(result) || count == req.Limit {
-				return
-			}
-		}
+// withListeners completes as many load balancers as Terraform asks for in full, and leaves out those
+// that have vanished since they were listed.
+func withListeners(ctx context.Context, req list.ListRequest, client *aws.Client, found []aws.LoadBalancer, diags *diag.Diagnostics) []aws.LoadBalancer {
+	if !req.IncludeResource {
+		return found
 	}
-}
-
-// result reports false for a load balancer that has vanished since it was listed.
-func (l listing[Identity, State]) result(ctx context.Context, req list.ListRequest, lb aws.LoadBalancer) (list.ListResult, bool) {
 	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
 	defer cancel()
-	result := req.NewListResult(ctx)
-	var identity Identity
-	result.DisplayName, identity = l.name(lb)
-	result.Diagnostics.Append(result.Identity.Set(ctx, identity)...)
-	if !req.IncludeResource {
-		return result, true
+	var complete []aws.LoadBalancer
+	for _, listed := range found {
+		lb, err := client.WithListeners(ctx, listed, snapshot.Shared)
+		if errors.Is(err, aws.ErrNotFound) {
+			continue
+		}
+		if diags.Append(attrs.Errors("Cannot read "+listed.Name, err)...); err != nil {
+			return nil
+		}
+		if complete = append(complete, lb); int64(len(complete)) == req.Limit {
+			break
+		}
 	}
-
-	lb, err := l.client.WithListeners(ctx, lb, snapshot.Shared)
-	if errors.Is(err, aws.ErrNotFound) {
-		return result, false
-	}
-	var state State
-	if err == nil {
-		state, err = l.state(ctx, l.client, lb)
-	}
-	if result.Diagnostics.Append(attrs.Errors("Cannot read the load balancer", err)...); err == nil {
-		result.Diagnostics.Append(result.Resource.Set(ctx, state)...)
-	}
-	return result, true
+	return complete
 }
