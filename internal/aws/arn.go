@@ -150,7 +150,7 @@ func ParseClusterName(text string) (string, error) {
 }
 
 func withoutClusterARN(text string) string {
-	return clusterARNPrefix.ReplaceAllString(strings.TrimSpace(text), "")
+	return strings.TrimSpace(clusterARNPrefix.ReplaceAllString(strings.TrimSpace(text), ""))
 }
 
 // ParseCertificateARN reads the ARN of a certificate in Certificate Manager or IAM.

@@ -131,6 +131,46 @@ func FuzzImportIDs(f *testing.F) {
 	})
 }
 
+// A value that is accepted is accepted again as it was returned, so that a refresh never makes a change of it.
+func FuzzPastedValues(f *testing.F) {
+	for _, seed := range []string{
+		"", " SUBNET-0AB ", "eipalloc-0123", "203.0.113.10", "sg-", prodARN, " prod ", prodARN + "/", "200, 204", "200-399",
+		"arn:aws:acm:eu-west-1:111122223333:certificate/0123", "arn:aws:iam::111122223333:server-certificate/a/b", "arn:::::",
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		for i, parse := range []func(string) (string, error){
+			SubnetID.Parse, AllocationID.Parse, SecurityGroupID.Parse, ParseCertificateARN, ParseMatcher, ParseClusterName,
+		} {
+			if value, err := parse(text); err == nil {
+				if again, err := parse(value); err != nil || again != value {
+					t.Errorf("parser %d reads %q as %q, and that as %q (%v)", i, text, value, again, err)
+				}
+			}
+		}
+	})
+}
+
+// Whatever a Service's annotations hold, it asks only for addresses that the zone has, and a zone's own are found among any others.
+func FuzzAddressAnnotations(f *testing.F) {
+	for _, seed := range []string{"", ",", " , ", "eipalloc-1, eipalloc-2", "10.0.10.5,10.0.11.5", "2001:DB8:0::5", "::ffff:10.0.10.5", "subnet-1", "="} {
+		f.Add(seed)
+	}
+	zone := Zone{SubnetID: "subnet-1", PrivateIP: netip.MustParseAddr("10.0.10.5"), IPv6: netip.MustParseAddr("2001:db8::5")}
+	f.Fuzz(func(t *testing.T, text string) {
+		annotations := map[string]string{annotationAllocations: text, annotationSubnets: text, annotationPrivateIPs: text, annotationIPv6: text}
+		if addr, asks := askedOf(gatewayService(annotations), zone); asks && addr != zone.PrivateIP && addr != zone.IPv6 {
+			t.Errorf("with %q it asks for %v", text, addr)
+		}
+		annotations[annotationSubnets] += ", " + zone.SubnetID
+		annotations[annotationPrivateIPs] += ", " + zone.PrivateIP.String()
+		if _, asks := askedOf(gatewayService(annotations), zone); !asks {
+			t.Errorf("%q hides the zone's address", text)
+		}
+	})
+}
+
 // Tags that a lent load balancer may have come back unchanged from the Service's annotation.
 func FuzzMirroredTags(f *testing.F) {
 	f.Add("team", "voice")
