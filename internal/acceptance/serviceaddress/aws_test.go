@@ -17,8 +17,10 @@ func TestOnAWSAnnotationsPlaceTheAddressesAndTheResourceOnlyVerifies(t *testing.
 	}
 	subnets := fmt.Sprintf("subnet_ids = [%q, %q]", a.Public[1], a.Public[0])
 	w := a.Workspace().Config(annotationsBlock("plain", "aws", `"203.0.113.10", "203.0.113.11"`, subnets) +
-		annotationsBlock("lbc", "aws-load-balancer-controller", `"203.0.113.10", "203.0.113.11"`, subnets))
+		annotationsBlock("lbc", "aws-load-balancer-controller", `"203.0.113.10", "203.0.113.11"`, subnets) +
+		annotationsBlock("pasted", "AWS", `"203.0.113.10, 203.0.113.11"`, fmt.Sprintf(`subnet_ids = ["%s, %s", ""]`, a.Public[1], a.Public[0])))
 	w.Apply().Quiet()
+	equal(t, "the result for lists copied from annotations", fmt.Sprint(annotationsIn(w, "pasted")), fmt.Sprint(annotationsIn(w, "plain")))
 	equal(t, "the other controller's type", annotationsIn(w, "lbc")[story.AWSAnnotation+"type"], "external")
 	lb := a.ServeNLB(kube.LoadBalancer(dns, annotationsIn(w, "plain")))
 

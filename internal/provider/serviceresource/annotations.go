@@ -81,7 +81,7 @@ func (*annotationsDataSource) ValidateConfig(ctx context.Context, req datasource
 		return
 	}
 	resp.Diagnostics.Append(validateAddresses(ctx, config.Addresses, config.Controller)...)
-	if d := controllerFormat.Value(config.Controller); d != nil && d.Traits().NodeScheme == "" && len(attrs.Texts(config.SubnetIDs)) > 0 {
+	if d := controllerFormat.Value(config.Controller); d != nil && d.Traits().NodeScheme == "" && len(itemsOf(config.SubnetIDs)) > 0 {
 		resp.Diagnostics.AddAttributeError(path.Root("subnet_ids"), "Invalid subnets", "Subnets are for Azure and AWS; "+d.Traits().Name+" has none.")
 	}
 }
@@ -98,7 +98,7 @@ func (d *annotationsDataSource) Read(ctx context.Context, req datasource.ReadReq
 		dialect.Request{Addresses: addressesOf(config.Addresses), SharingKey: attrs.Text(config.SharingKey)},
 		dialect.Hints{
 			LegacyKeys:    config.LegacyKeys.ValueBool(),
-			SubnetIDs:     attrs.Texts(config.SubnetIDs),
+			SubnetIDs:     itemsOf(config.SubnetIDs),
 			AWSController: dialect.Spelling(config.Controller.ValueString()),
 		})
 	if resp.Diagnostics.Append(attrs.Errors("Cannot work out the annotations", err)...); err != nil {

@@ -32,10 +32,20 @@ func controllerChoices() string {
 	return "`" + strings.Join(dialect.Names(dialect.All()), "`, `") + "`"
 }
 
-// addressesOf reads a validated list in its order. An element may itself be a comma-separated list,
-// as copied from an annotation.
+// itemsOf reads a list whose elements may themselves be comma-separated lists, as copied from an annotation.
+func itemsOf(list types.List) []string {
+	var items []string
+	for item := range strings.SplitSeq(strings.Join(attrs.Texts(list), ","), ",") {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+// addressesOf reads a validated list in its order.
 func addressesOf(list types.List) []netip.Addr {
-	addresses, _ := address.ParseList(strings.Join(attrs.Texts(list), ","))
+	addresses, _ := address.ParseList(strings.Join(itemsOf(list), ","))
 	return addresses
 }
 
