@@ -2,7 +2,10 @@ package serviceaddress_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/acceptance/story"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
@@ -111,11 +114,85 @@ func TestOnAzureThePlanSaysThatAMoveDeletesTheAllocatedAddress(t *testing.T) {
 	deleted := onAddresses("public IP will be deleted.*" + allocated.Address + `.*retain = "address"`)
 	w := s.Workspace()
 
-	w.Config(declare(dns, allocated.Address)).Plan().Quiet()
+	w.Config(declare(dns, allocated.Address)).Apply().Quiet()
 	w.Config(declare(dns, "${terraform_data.ip.output}") + fmt.Sprintf(`resource "terraform_data" "ip" { input = %q }`, first)).Plan().OK().Warned(deleted)
 	w.Config(declare(dns, first)).Apply().OK().Warned(deleted)
 	equal(t, "the allocated public IP being gone", a.Cloud.Get(allocated.PublicIPID) == nil, true)
 	w.Config(declare(dns, second)).Plan().Quiet()
+}
+
+func TestOnAzureAServiceMovesFromItsRetainedAddressToAFrontendOfTerraforms(t *testing.T) {
+	s := story.New(t)
+	a := s.Azure(story.AzureOptions{})
+	served := a.Serve(kube.LoadBalancer(dns, nil))
+	a.AllowUntagging(served.PublicIPID)
+	chosen := a.Hand.PublicIP(a.Group, "chosen")
+	retaining := func(retain string) string {
+		return fmt.Sprintf(`
+			resource "lbfrontend_azure_service_frontend" "old" {
+			  resource_group_name = %q
+			  service             = %q
+			  retain              = %q
+			}
+			resource "lbfrontend_azure_frontend" "new" {
+			  load_balancer_id     = %q
+			  name                 = "chosen"
+			  public_ip_address_id = %q
+			}
+		`, a.Group, dns, retain, a.LoadBalancerID(), chosen)
+	}
+	move := declare(dns, "${lbfrontend_azure_frontend.new.ip_address}", "depends_on = [lbfrontend_azure_service_frontend.old]")
+	w := s.Workspace()
+	w.Config(retaining("frontend")).Apply().OK()
+
+	unwritten := noWrites(s)
+	w.Config(retaining("frontend") + move).Apply().Refused(onAddresses(`pinned.*would jam.*retain = "address"`))
+	unwritten()
+
+	w.Config(retaining("address") + move).Apply().OK()
+	served.Addresses = []string{a.Cloud.Address(chosen)}
+	a.RequireServed(served)
+	a.RequireNames(a.LoadBalancerID(), arm.Frontends, "chosen")
+	equal(t, "the retained address", a.Cloud.Address(served.PublicIPID), served.Address)
+	w.Plan().Empty()
+}
+
+func TestOnAzureLeftoverRequestsDualStackAndSides(t *testing.T) {
+	s := story.New(t)
+	a := s.Azure(story.AzureOptions{})
+	ip := func(name string) string { return a.Cloud.Address(a.Hand.PublicIP(a.Group, name)) }
+	named, inSpec := ip("named"), kube.LoadBalancer("spec/web", nil)
+	inSpec.Spec.LoadBalancerIP = ip("in-spec")
+	services := map[string]*corev1.Service{
+		"name/web": asking("name/web", azurecluster.IPNameAnnotation, "named"),
+		"spec/web": inSpec,
+		"dual/web": dualStack(kube.LoadBalancer("dual/web", nil)),
+		"side/web": kube.LoadBalancer("side/web", nil),
+	}
+	wanted := map[string][]string{
+		"name/web": {ip("for-name")},
+		"spec/web": {ip("for-spec")},
+		"dual/web": {ip("for-dual"), a.Cloud.Address(a.Hand.PublicIPv6(a.Group, "for-dual6"))},
+		"side/web": {"10.224.200.1"},
+	}
+	config, served := "", map[string]story.AzureService{}
+	for name, svc := range services {
+		served[name] = a.Serve(svc)
+		config += declare(name, strings.Join(wanted[name], " "), "force = true")
+	}
+
+	// The name of a public IP would win as soon as the controller had to make the frontend again.
+	w := s.Workspace()
+	w.Config(declare("name/web", wanted["name/web"][0])).Plan().Warned(onAddresses("azure-pip-name.*managed by helm"))
+	servedNow(s, "name/web", named)
+
+	w.Config(config).Apply().OK()
+	for name, svc := range served {
+		svc.Addresses = wanted[name]
+		a.RequireServed(svc)
+	}
+	equal(t, "the name of the public IP", s.Service("name/web").Annotations[azurecluster.IPNameAnnotation], "")
+	w.Plan().Empty().Quiet()
 }
 
 func TestAnnotationsGetANewServiceItsAddressOnAzure(t *testing.T) {

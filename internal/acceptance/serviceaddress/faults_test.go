@@ -103,6 +103,26 @@ func TestTheWaitOutlastsALateServiceADroppedWatchAndARestart(t *testing.T) {
 	equal(t, "the request", s.Service(dns).Annotations[ciliumKey], "192.0.2.20")
 }
 
+func TestAServiceThatIsBeingReinstalledIsWaitedFor(t *testing.T) {
+	s := story.New(t)
+	s.KubeVIP(kubevip.Current, "192.168.2.100-192.168.2.200")
+	leaving := kube.LoadBalancer(dns, nil)
+	leaving.Finalizers = []string{"example.com/hold"}
+	s.Serve(leaving, "192.168.2.100")
+	s.Must(s.Cluster.DeleteService(t.Context(), dns))
+	d, unwritten := directly(s), noWrites(s)
+	d.Pace.Grace = kube.Patience // for the new Service to show its controller
+
+	ended := d.start(t.Context(), spec(dns, "192.168.2.120"))
+	awaitRequest(s, 0, "watch")
+	s.Must(s.Cluster.StripFinalizers(t.Context(), dns))
+	s.Must(s.Cluster.WaitGone(t.Context(), dns))
+	unwritten()
+	s.CreateService(kube.LoadBalancer(dns, nil))
+	s.Must(ended())
+	servedNow(s, dns, "192.168.2.120")
+}
+
 func TestAServiceThatChangesTypeMeanwhileIsLeftAlone(t *testing.T) {
 	s := story.New(t)
 	s.CreateService(kube.LoadBalancer(dns, nil))
