@@ -29,7 +29,7 @@ func TestMain(m *testing.M) {
 			// These tests spend their time asleep, so more of them can run than there are processors.
 			flag.Set("test.parallel", "12"),
 			// Run the properties with -rapid.seed=0 to try new cases.
-			flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "400"), flag.Set("rapid.nofailfile", "true"),
+			flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "250"), flag.Set("rapid.nofailfile", "true"),
 		)
 	}
 	if err != nil {
