@@ -1,6 +1,7 @@
 package azure_test
 
 import (
+	"net/http"
 	"testing"
 
 	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
@@ -8,6 +9,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/acceptance/story"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/cli"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
 )
 
 // sshRule sends port 22 to a load balancer's pool "nodes".
@@ -111,6 +113,8 @@ func TestOutsideClaimsKeepAFrontend(t *testing.T) {
 	w.requireFrontends(w.public, "other", "natted", "outbound", "global")
 	w.requireFrontends(w.internal, "other", "linked")
 	w.requirePinned(w.public)
+	// That Azure would refuse such a removal is only assumed, so the provider must not try.
+	w.equal("refused writes", len(w.Journal.Requests().By(journal.Provider).Where(func(r journal.Request) bool { return r.Status == http.StatusBadRequest })), 0)
 }
 
 func TestALoadBalancerWithANATPoolCannotBePinned(t *testing.T) {
