@@ -6,8 +6,6 @@ import (
 	"testing"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/inventory"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
@@ -77,28 +75,6 @@ func TestAWSRequestsGrowOnlyByPages(t *testing.T) {
 			// Load balancers, Classic ones, target groups, security groups and interfaces; then the tags of the first and the third.
 			const lists = 5
 			equal(t, len(reads), lists+2*((count+tagBatch-1)/tagBatch))
-		})
-	}
-}
-
-// BenchmarkInventory reads Azure's answers over loopback, indexes the Services, joins
-// the two and writes all three reports. The answers are recorded first, so that the
-// stand-in's own work is not measured.
-func BenchmarkInventory(b *testing.B) {
-	for _, frontends := range []int{azure.MaxFrontends / 10, azure.MaxFrontends} {
-		b.Run(fmt.Sprintf("frontends=%d", frontends), func(b *testing.B) {
-			g := newGroup(b)
-			g.fill(frontends)
-			client := g.client()
-			b.ReportAllocs()
-			for b.Loop() {
-				holdings, err := client.Holdings(b.Context(), g.scope, ownership.Sweep{})
-				must(b, err)
-				inv := inventory.Azure(holdings, nil)
-				if len(inv.Frontends) != frontends || inv.Summary() == "" || inv.Diagram() == "" || inv.ImportBlocks() == "" {
-					b.Fatal("the inventory is incomplete")
-				}
-			}
 		})
 	}
 }

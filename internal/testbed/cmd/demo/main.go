@@ -23,6 +23,7 @@ type chapter struct {
 
 var chapters = []chapter{
 	{"azure", "Azure: one frontend, two owners", stage.Azure, tellAzure},
+	{"inventory", "Azure: see who owns what, clear the orphans, import the rest", stage.Azure, tellInventory},
 	{"aws", "AWS: an address that customers can allow-list", stage.AWS, tellAWS},
 	{"metallb", "Bare metal: the Service gets the address, or the apply says why not", stage.MetalLB, tellMetalLB},
 }
