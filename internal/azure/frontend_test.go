@@ -192,6 +192,18 @@ func TestReplacingTheOnlyFrontend(t *testing.T) {
 	w.wantNames(publicLB, arm.Frontends, "ingress")
 }
 
+func TestReplacementLeavesAFrontendThatAPrivateLinkNeeds(t *testing.T) {
+	w := newInternalWorld(t)
+	old := w.create(internalLB, privateClaim("db", "10.50.1.30"))
+	w.hand.PrivateLinkService(group, "link", frontendID(internalLB, "db"), nodeSubnet)
+
+	defer w.Journal.BeginApply()()
+	client := w.client()
+	must(t, client.Apply(w.ctx, destroying(internalLB, old)).Err)
+	wantRefusal(t, client.Apply(w.ctx, creating(internalLB, privateClaim("db", "10.50.1.29"))).Err, "name", `private link service "link"`)
+	wantEqual(t, "the address", w.Address(frontendID(internalLB, "db")), "10.50.1.30")
+}
+
 func TestSomebodyElsesOnlyFrontendKeepsItsName(t *testing.T) {
 	w := newPublicWorld(t)
 	w.refuses(creating(publicLB, publicClaim("base", w.hand.PublicIP(group, "mine"))), "name", "name is taken")

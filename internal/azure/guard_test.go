@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"testing"
+	"testing/synctest"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
@@ -57,9 +58,11 @@ func TestDraftRefusesAStepThatTrespasses(t *testing.T) {
 // The client has no pipeline, so it could not send the write.
 func TestWritePathRefusesAWriteThatTrespasses(t *testing.T) {
 	faulty := &write{before: []ownership.Entry{{Key: tagKey("theirs"), Name: "theirs"}}}
-	if err := new(Client).converge(t.Context(), ID{}, func(context.Context) (*write, error) { return faulty, nil }, nil); !isTrespass(err) {
-		t.Errorf("got %v", err)
-	}
+	synctest.Test(t, func(t *testing.T) {
+		if err := new(Client).converge(t.Context(), ID{}, func(context.Context) (*write, error) { return faulty, nil }, nil); !isTrespass(err) {
+			t.Errorf("got %v", err)
+		}
+	})
 }
 
 var unasked service.Census

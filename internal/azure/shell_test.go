@@ -88,7 +88,7 @@ func TestLoadBalancerIsCreatedWholeOrNotAtAll(t *testing.T) {
 
 func TestLoadBalancerInAMissingGroup(t *testing.T) {
 	w := newWorld(t)
-	wantError(t, w.try(creatingLB(arm.ID("missing", arm.LoadBalancers, "kubernetes"))).Err, "ResourceGroupNotFound")
+	wantError(t, w.try(creatingLB(arm.ID("missing", arm.LoadBalancers, "kubernetes"))).Err, "No such resource group", `"missing"`)
 }
 
 func TestLoadBalancerThatTheControllerMakesFirstIsAdopted(t *testing.T) {

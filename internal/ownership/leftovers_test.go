@@ -32,7 +32,7 @@ func TestSweepCovers(t *testing.T) {
 }
 
 func TestWordThatTheClusterIsDeletedYieldsToAServiceSeenAlive(t *testing.T) {
-	deleted := ownership.Sweep{ClusterDeleted: true}
+	deleted := ownership.Sweep{Deleted: func(gap error) bool { return errors.Is(gap, unreachable.Gap()) }}
 	for name, test := range map[string]struct {
 		sweep ownership.Sweep
 		read  service.Census
@@ -40,7 +40,8 @@ func TestWordThatTheClusterIsDeletedYieldsToAServiceSeenAlive(t *testing.T) {
 	}{
 		"no word":       {ownership.Sweep{}, unreachable, service.Unknown},
 		"no answer":     {deleted, unreachable, service.Absent},
-		"a part answer": {deleted, service.Incomplete(errors.New("forbidden"), webService), service.Present},
+		"a part answer": {deleted, service.Incomplete(unreachable.Gap(), webService), service.Present},
+		"a refusal":     {deleted, service.Incomplete(errors.New("forbidden")), service.Unknown},
 		"a full answer": {deleted, service.Complete([]service.Service{webService}), service.Present},
 	} {
 		if _, got := test.sweep.Census(test.read).Lookup(web); got != test.want {
