@@ -179,10 +179,11 @@ func equal[T any](t *testing.T, got, want T) {
 	}
 }
 
+// contains ignores where the text is wrapped.
 func contains(t *testing.T, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
-		if !strings.Contains(text, part) {
+		if !strings.Contains(strings.Join(strings.Fields(text), " "), part) {
 			t.Errorf("no %q in:\n%s", part, text)
 		}
 	}

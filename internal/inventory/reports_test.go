@@ -33,7 +33,7 @@ func sample() inventory.Inventory {
 			{Code: inventory.Orphan, Subject: "a02-TCP-80", Cause: `The rule "a02-TCP-80" is left over.`, Cure: "Sweep it."},
 			{Code: inventory.Unprotected, Subject: "shop/web", Cause: "It would be lost.", Cure: "Retain it."},
 		},
-		Doubts: []string{"Something was out of sight."},
+		Doubts: []string{strings.Repeat("Something was out of sight. ", 3) + "So was something else."},
 	}
 }
 
@@ -55,7 +55,8 @@ UNPROTECTED
     -> Retain it.
 
 NOT JUDGED
-  Something was out of sight.
+  Something was out of sight. Something was out of sight. Something was out of sight. So was
+       something else.
 `)
 	equal(t, inventory.Inventory{}.Summary(), "0 frontends, 0 findings\n")
 }
@@ -140,7 +141,10 @@ func FuzzReportsStayPlainText(f *testing.F) {
 		}
 		inv := hostile(text)
 
-		equal(t, strings.Count(inv.Summary(), "\n"), strings.Count(hostile("tame").Summary(), "\n"))
+		unindented := regexp.MustCompile(`\n[^ ]`)
+		if got, most := unindented.FindAllString(inv.Summary(), -1), unindented.FindAllString(hostile("tame").Summary(), -1); len(got) > len(most) {
+			t.Errorf("the text starts a line of its own in:\n%s", inv.Summary())
+		}
 		if at := strings.IndexFunc(inv.Summary()+inv.ImportBlocks(), func(r rune) bool { return r != '\n' && !strconv.IsPrint(r) }); at >= 0 {
 			t.Errorf("a control character at byte %d of %q", at, inv.Summary()+inv.ImportBlocks())
 		}

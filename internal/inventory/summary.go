@@ -8,11 +8,17 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/mitchellh/go-wordwrap"
+
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
 )
 
-// servicesShown bounds a cell of the table, so that one shared frontend does not widen every row.
-const servicesShown = 3
+const (
+	// servicesShown bounds a cell of the table, so that one shared frontend does not widen every row.
+	servicesShown = 3
+	// lineWidth is that of the findings, and about that of a row.
+	lineWidth = 100
+)
 
 // Plain returns text with everything that a terminal would act on, or that
 // would break a line or reorder it, written as a Go escape.
@@ -43,18 +49,25 @@ func (inv Inventory) Summary() string {
 		if i == 0 || inv.Findings[i-1].Code != f.Code {
 			fmt.Fprintf(&out, "\n%s\n", strings.ToUpper(string(f.Code)))
 		}
-		fmt.Fprintf(&out, "  %s\n", Plain(f.line()))
+		writeWrapped(&out, "  ", f.line())
 		if last := i == len(inv.Findings)-1; last || inv.Findings[i+1].Code != f.Code || inv.Findings[i+1].Cure != f.Cure {
-			fmt.Fprintf(&out, "    -> %s\n", Plain(f.Cure))
+			writeWrapped(&out, "    -> ", f.Cure)
 		}
 	}
 	if len(inv.Doubts) > 0 {
 		out.WriteString("\nNOT JUDGED\n")
 	}
 	for _, doubt := range inv.Doubts {
-		fmt.Fprintf(&out, "  %s\n", Plain(doubt))
+		writeWrapped(&out, "  ", doubt)
 	}
 	return out.String()
+}
+
+// writeWrapped writes a paragraph after the lead, with its further lines indented below the first.
+func writeWrapped(out *strings.Builder, lead, text string) {
+	const indent = "       "
+	wrapped := wordwrap.WrapString(Plain(text), uint(lineWidth-len(indent)))
+	out.WriteString(lead + strings.ReplaceAll(wrapped, "\n", "\n"+indent) + "\n")
 }
 
 // line does not repeat a subject that the cause quotes.

@@ -100,10 +100,11 @@ func equal[T any](t *testing.T, what string, got, want T) {
 	}
 }
 
+// contains ignores where the text is wrapped.
 func contains(t *testing.T, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
-		if !strings.Contains(text, part) {
+		if !strings.Contains(strings.Join(strings.Fields(text), " "), part) {
 			t.Fatalf("no %q in:\n%s", part, text)
 		}
 	}
