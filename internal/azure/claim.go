@@ -91,6 +91,9 @@ type Claim struct {
 	// AdoptOnly leaves the making of the frontend to the controller.
 	AdoptOnly bool
 
+	// ImportID is the ID by which the resource of an AdoptOnly claim is imported.
+	ImportID string
+
 	AllowAKSWrites bool
 
 	// Key is that of an inline frontend, and empty for a resource of its own.

@@ -111,7 +111,7 @@ func (c Claim) importAdvice(lb *LoadBalancer, frontend *Part) string {
 		return fmt.Sprintf("use %q as its key here, or import it as a resource of its own:\n\n%s", frontend.Name,
 			importBlock("lbfrontend_azure_frontend", lb.FrontendID(frontend).String()))
 	case c.AdoptOnly:
-		return "import this resource:\n\n" + importBlock("lbfrontend_azure_service_frontend", lb.ID.Group.Name+"/<namespace>/<service>")
+		return "import this resource:\n\n" + importBlock("lbfrontend_azure_service_frontend", c.ImportID)
 	default:
 		return "import it:\n\n" + importBlock("lbfrontend_azure_frontend", lb.FrontendID(frontend).String())
 	}

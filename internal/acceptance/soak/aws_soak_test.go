@@ -168,7 +168,7 @@ func wantTags(found, declared map[string]string) error {
 func (a awsWorld) declareLoadBalancer(random *rand.Rand, name string, ips map[string]string) declaration {
 	tags, argument := drawTags(random)
 	return declaration{
-		arguments: []string{is("name", name), subnetMappings(ips), argument, "allow_zone_outage = true"},
+		arguments: []string{is("name", name), subnetMappings(ips), argument, "allow_zone_outage = true", is("unmanaged", oneOf(random, "keep", "remove"))},
 		verify: func(state cli.Attributes) ([]journal.Selector, error) {
 			account := a.Cloud.Account()
 			lb, err := account.LoadBalancer(state["arn"])

@@ -95,6 +95,9 @@ func (z azureWorld) scope() string { return object("azure", z.inGroup()) }
 
 func (z azureWorld) inSubnet(name string) string { return is("subnet_id", z.SubnetID(name)) }
 
+// The tags that are set by hand. An ignore rule covers the first.
+const ignoredTag, strayTag = "cost-centre", "stray"
+
 // meddler returns what runs between the provider's read and its write. It holds some writes back, so that the
 // controller's can get in between, and precedes others with an edit by hand.
 func (z azureWorld) meddler(churn *churn) func() {
@@ -107,7 +110,8 @@ func (z azureWorld) meddler(churn *churn) func() {
 		switch {
 		case !churn.running.Load():
 		case roll < 100:
-			if err := z.Cloud.Update(journal.Test, z.LoadBalancerID(), func(lb arm.Doc) { lb.SetTag("by-hand", fmt.Sprint(roll)) }); err != nil {
+			id, tag := []string{z.LoadBalancerID(), z.InternalLoadBalancerID()}[roll%2], []string{ignoredTag, strayTag}[roll/2%2]
+			if err := z.Cloud.Update(journal.Test, id, func(lb arm.Doc) { lb.SetTag(tag, fmt.Sprint(roll)) }); err != nil {
 				z.T.Error(err)
 			}
 		case roll < 300:
@@ -248,9 +252,12 @@ func (z azureWorld) frontendSlot(name, loadBalancerID string, address ...string)
 	}}
 }
 
-// loadBalancerSlot is the internal load balancer, with tags and inline frontends that come and go.
+// loadBalancerSlot is the internal load balancer, with tags and inline frontends that come and go. At times it
+// removes what is unmanaged, which its ignore rules narrow to the stray tag.
 func (z azureWorld) loadBalancerSlot() *slot {
 	id := z.InternalLoadBalancerID()
+	z.Journal.Allow(journal.Selector{Object: id, Kind: "tag", Name: strayTag})
+	const ignore = `ignore = [{ kind = "tag", name = "cost-*" }, { kind = "frontend", name = "fixed?" }, { kind = "frontend", name = "chosen?" }]`
 	return &slot{address: "lbfrontend_azure_load_balancer.internal", permanent: true, draw: func(random *rand.Rand) declaration {
 		tags, argument := drawTags(random)
 		claims, frontends := map[string]claim{}, []string{}
@@ -261,8 +268,11 @@ func (z azureWorld) loadBalancerSlot() *slot {
 			frontends = append(frontends, object(fmt.Sprint("inline", i),
 				append(c.arguments(is("backend_pool", "nodes")), z.inSubnet(azurecluster.FrontendSubnet), is("private_ip_address", address))...))
 		}
+		unmanaged := oneOf(random, "warn", "remove")
 		return declaration{
+			drifts: unmanaged == "remove",
 			arguments: []string{
+				ignore, is("unmanaged", unmanaged),
 				is("name", z.Name+"-internal"), z.inGroup(), is("location", arm.Location), `backend_pools = ["nodes"]`, argument, object("frontends", frontends...),
 			},
 			verify: func(cli.Attributes) (entries []journal.Selector, err error) {
@@ -277,7 +287,7 @@ func (z azureWorld) loadBalancerSlot() *slot {
 				for name := range doc {
 					found[name] = doc.Text(name)
 				}
-				return append(entries, journal.Selector{Object: id, Kind: "tag"}), wantTags(found, tags)
+				return append(entries, journal.Selector{Object: id, Kind: "tag", Name: "label*"}), wantTags(found, tags)
 			},
 		}
 	}}

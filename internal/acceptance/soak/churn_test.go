@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -146,6 +147,28 @@ func (c *churn) killController(ctx context.Context, random *rand.Rand) error {
 		}
 	}
 	return c.controller.Restart()
+}
+
+// refuseSomeReads has the cluster fail or forbid some of the provider's reads, none of which may pass for an
+// absent Service. The function that it returns ends that, and says how many it refused.
+func (c *churn) refuseSomeReads() (end func() int) {
+	var mu sync.Mutex
+	random, refused := dice(300), 0
+	remove := c.Cluster.Proxy.Before(func(r kube.Request) int {
+		mu.Lock()
+		defer mu.Unlock()
+		if r.IsWrite() || refused > 0 && random.IntN(40) > 0 {
+			return 0
+		}
+		refused++
+		return oneOf(random, http.StatusInternalServerError, http.StatusServiceUnavailable, http.StatusForbidden)
+	})
+	return func() int {
+		remove()
+		mu.Lock()
+		defer mu.Unlock()
+		return refused
+	}
 }
 
 // lease returns a Service that is served and has no annotation, if there is one, and spares it until end

@@ -40,8 +40,14 @@ type life struct {
 	name string
 	// start sets the world up. It tells the cutter of the provider's writes to a cloud.
 	start func(*testing.T, *cutter) (*story.Story, []stage)
-	// sample is the cut of the short form, at the first write of the first stage that writes.
-	sample blow
+	// sample is the cut of the short form, if it has one.
+	sample sample
+}
+
+// A sample is one blow, at the first write of a stage.
+type sample struct {
+	blow  blow
+	stage string
 }
 
 // The resources that are missing here never write: lbfrontend_aws_service_frontend and lbfrontend_teardown_gate.
@@ -49,7 +55,7 @@ func TestAnApplyCutAtAWriteIsMadeGoodByTheNext(t *testing.T) {
 	t.Parallel()
 	for _, l := range slices.Concat(azureLives, awsLives, clusterLives) {
 		for _, b := range []blow{kill, interrupt} {
-			if *everyWrite || b == l.sample {
+			if *everyWrite || b == l.sample.blow {
 				t.Run(l.name+"/"+string(b), func(t *testing.T) { l.live(t, b) })
 			}
 		}
@@ -81,7 +87,11 @@ func (l life) live(t *testing.T, b blow) {
 					st.config = config
 				}
 			}
-			if outcome, cut := c.apply(st, nth); cut {
+			target := nth
+			if !*everyWrite && st.name != l.sample.stage {
+				target = 0
+			}
+			if outcome, cut := c.apply(st, target); cut {
 				reached, cuts = true, append(cuts, fmt.Sprintf("%s, write %d: %s", st.name, nth, outcome))
 			}
 			st.check(c.workspace.State())
@@ -129,7 +139,7 @@ func (c *cutter) onWrite() {
 	}
 }
 
-// apply runs a stage with a blow at its nth write, if it has one, and then does what a user would.
+// apply runs a stage with a blow at its nth write, if it has one (none is the zeroth), and then does what a user would.
 func (c *cutter) apply(st stage, nth int) (outcome string, cut bool) {
 	c.T.Helper()
 	defer c.BeginApply()()

@@ -57,7 +57,7 @@ func TestWhatIsPastALimitIsRefusedAtOnce(t *testing.T) {
 	var wants []story.Want
 	for _, limit := range limits {
 		within, past = within+limit.config(limit.most), past+limit.config(limit.most+1)
-		wants = append(wants, story.Want{Text: fmt.Sprintf(`\b%d\b`, limit.most)})
+		wants = append(wants, story.Want{Text: fmt.Sprintf(`\b%d\b`, limit.most+1)})
 	}
 
 	w := s.Workspace()

@@ -24,19 +24,19 @@ import (
 
 var (
 	azureLives = []life{
-		{name: "azure_frontend", start: chosenAddressLife, sample: kill},
+		{name: "azure_frontend", start: chosenAddressLife, sample: sample{kill, "create"}},
 		{name: "azure_frontend_adopted", start: adoptedFrontendLife},
-		{name: "azure_service_frontend", start: serviceFrontendLife},
+		{name: "azure_service_frontend", start: serviceFrontendLife, sample: sample{kill, "create"}},
 		{name: "azure_load_balancer", start: azureLoadBalancerLife},
 		{name: "azure_orphan_sweep", start: azureSweepLife},
 	}
 	awsLives = []life{
-		{name: "aws_load_balancer", start: awsLoadBalancerLife, sample: interrupt},
+		{name: "aws_load_balancer", start: awsLoadBalancerLife, sample: sample{interrupt, "create"}},
 		{name: "aws_load_balancer_adopted", start: adoptedLoadBalancerLife},
 		{name: "aws_binding", start: bindingLife},
 		{name: "aws_orphan_sweep", start: awsSweepLife},
 	}
-	clusterLives = []life{{name: "service_address", start: serviceAddressLife, sample: kill}}
+	clusterLives = []life{{name: "service_address", start: serviceAddressLife, sample: sample{interrupt, "destroy"}}}
 )
 
 func equal[T any](t *testing.T, what string, got, want T) {

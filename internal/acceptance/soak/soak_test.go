@@ -87,9 +87,10 @@ func (s *soak) run() {
 		}
 	}
 
-	endFaults := s.injectFaults()
+	endFaults, endRefusals := s.injectFaults(), s.churn.refuseSomeReads()
 	err := s.underFire(ctx, operators)
 	hits := endFaults()
+	hits["refused by the cluster"] = endRefusals()
 	s.report(time.Since(started), hits)
 	s.Must(err)
 	if s.Journal.Err() != nil {
@@ -194,6 +195,7 @@ func (o *operator) drawFates() func(*slot) fate {
 // round edits the configuration, applies it, and checks the cloud.
 func (o *operator) round(ctx context.Context, fateOf func(*slot) fate) error {
 	config, quiet := "", map[string]bool{}
+	var replaced []string
 	for _, at := range o.slots {
 		what := fateOf(at)
 		quiet[at.address] = what == kept && !at.current.drifts
@@ -206,6 +208,9 @@ func (o *operator) round(ctx context.Context, fateOf func(*slot) fate) error {
 		if what == redrawn {
 			at.current = at.draw(o.random)
 		}
+		if what == redrawn && at.current.arguments != nil && !at.permanent && o.random.IntN(6) == 0 {
+			replaced = append(replaced, "-replace="+at.address)
+		}
 		if at.current.arguments != nil {
 			config += block(at.address, at.current.arguments...)
 		}
@@ -213,7 +218,7 @@ func (o *operator) round(ctx context.Context, fateOf func(*slot) fate) error {
 	if err := o.folder.Write("main.tf", o.Provider()+config); err != nil {
 		return err
 	}
-	actions, err := o.converge(ctx, config == "")
+	actions, err := o.converge(ctx, append(replaced, fmt.Sprint("-destroy=", config == "")))
 	if err != nil {
 		return fmt.Errorf("%w\nThe configuration:\n%s", err, config)
 	}
@@ -230,14 +235,11 @@ var providerFault = regexp.MustCompile(`(?i)bug in the provider|plugin did not r
 
 // converge applies until that succeeds, and returns the first plan's actions. An apply may lose a race and say
 // so, but not time after time.
-func (o *operator) converge(ctx context.Context, destroy bool) (actions map[string]string, err error) {
+func (o *operator) converge(ctx context.Context, planFlags []string) (actions map[string]string, err error) {
 	const attempts = 3
-	flags := []string{"-auto-approve", fmt.Sprint("-parallelism=", oneOf(o.random, 1, 1, 3, 10)), fmt.Sprint("-destroy=", destroy)}
 	refresh := o.random.IntN(5) > 0 || !o.churn.running.Load()
 	for attempt := range attempts {
-		end := o.BeginApply()
-		result := o.command(ctx, "apply", append(flags, fmt.Sprint("-refresh=", refresh || attempt > 0))...)
-		end()
+		result := o.apply(ctx, append(planFlags, fmt.Sprint("-refresh=", refresh || attempt > 0)))
 		o.applies.Add(1)
 		if attempt == 0 {
 			actions = result.Actions
@@ -252,6 +254,20 @@ func (o *operator) converge(ctx context.Context, destroy bool) (actions map[stri
 		o.T.Log(err)
 	}
 	return actions, err
+}
+
+// apply sometimes goes through a saved plan, which the churn has made stale by the time it is applied.
+func (o *operator) apply(ctx context.Context, planFlags []string) cli.Result {
+	defer o.BeginApply()()
+	parallelism := fmt.Sprint("-parallelism=", oneOf(o.random, 1, 1, 3, 10))
+	if o.random.IntN(4) > 0 {
+		return o.command(ctx, "apply", append(planFlags, parallelism, "-auto-approve")...)
+	}
+	plan := o.command(ctx, "plan", append(planFlags, "-out=saved.tfplan")...)
+	if plan.Err == nil {
+		plan.Err = o.command(ctx, "apply", parallelism, "saved.tfplan").Err
+	}
+	return plan
 }
 
 func (o *operator) command(ctx context.Context, name string, flags ...string) cli.Result {

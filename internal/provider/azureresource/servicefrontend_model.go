@@ -144,7 +144,7 @@ func (m serviceFrontendModel) retain() azure.Retain {
 func (m serviceFrontendModel) claimOn(at azure.Address) azure.Claim {
 	return azure.Claim{
 		Token: azure.Token(m.Token.ValueString()), Address: at, Retain: m.retain(), PinPort: m.PinPort.ValueInt32(),
-		AdoptOnly: true, AllowAKSWrites: m.AllowAKSWrites.ValueBool(),
+		AdoptOnly: true, ImportID: m.identity().id(), AllowAKSWrites: m.AllowAKSWrites.ValueBool(),
 	}
 }
 

@@ -177,6 +177,7 @@ func (r *addressResource) Delete(ctx context.Context, req resource.DeleteRequest
 }
 
 // release only warns of a failure: the values stay either way, and the cluster may be gone already.
+// An interrupt is an error, so that the resource stays in the state and the next run finishes the job.
 func (r *addressResource) release(ctx context.Context, state addressModel) diag.Diagnostics {
 	if !state.spec().MayWrite() {
 		return nil
@@ -185,11 +186,12 @@ func (r *addressResource) release(ctx context.Context, state addressModel) diag.
 	if err == nil {
 		err = assigner.Release(ctx, state.name())
 	}
-	if err == nil {
-		return nil
+	const failed = "Cannot give up the Service's address keys"
+	if err == nil || errors.Is(ctx.Err(), context.Canceled) {
+		return attrs.Errors(failed, err)
 	}
 	return attrs.Warnings(refusal.Warning{
-		Summary: "Cannot give up the Service's address keys",
+		Summary: failed,
 		Detail:  fmt.Sprintf("Service %s, if it still exists, keeps its address, and %s stays the manager of those keys: %v.", state.name(), cluster.FieldManager, err),
 		Cure:    "A server-side apply that changes them will need --force-conflicts once.",
 	})
