@@ -90,14 +90,10 @@ func IgnoreRules(ctx context.Context, list types.List, whose string) (rules owne
 }
 
 func ignoreRule(object types.Object) ownership.IgnoreRule {
-	field := func(name string) types.String {
-		value, _ := object.Attributes()[name].(types.String)
-		return value
-	}
 	return ownership.IgnoreRule{
-		Kind:      entryKind.Value(field("kind")),
-		Name:      namePattern.Value(field("name")),
-		Addresses: addressRange.Value(field("address")),
+		Kind:      entryKind.Value(Field(object, "kind")),
+		Name:      namePattern.Value(Field(object, "name")),
+		Addresses: addressRange.Value(Field(object, "address")),
 	}
 }
 

@@ -31,9 +31,9 @@ var Policy = OneOf("unmanaged policy", ownership.Keep, ownership.Warn, ownership
 // OwnershipAttribute returns the computed `ownership`. It serves in data source schemas too.
 func OwnershipAttribute() schema.ListNestedAttribute {
 	attributes := entryAttributes()
-	attributes["owner"] = computedString("`terraform`, `controller`, `platform`, `ignored` or `unmanaged`.")
-	attributes["service"] = computedString("The Service that the entry is for, as `namespace/name`, where that is known.")
-	attributes["reason"] = computedString("Why the entry has this owner, with the ignore rule that matched it, if one did.")
+	attributes["owner"] = ComputedString("`terraform`, `controller`, `platform`, `ignored` or `unmanaged`.")
+	attributes["service"] = ComputedString("The Service that the entry is for, as `namespace/name`, where that is known.")
+	attributes["reason"] = ComputedString("Why the entry has this owner, with the ignore rule that matched it, if one did.")
 	return schema.ListNestedAttribute{
 		MarkdownDescription: "Every entry, and who owns it.",
 		Computed:            true,
@@ -65,13 +65,9 @@ func UnmanagedEntriesAttribute() schema.ListNestedAttribute {
 
 func entryAttributes() map[string]schema.Attribute {
 	return map[string]schema.Attribute{
-		"kind": computedString("The kind of entry, as ignore rules name it."),
-		"name": computedString("The entry's name."),
+		"kind": ComputedString("The kind of entry, as ignore rules name it."),
+		"name": ComputedString("The entry's name."),
 	}
-}
-
-func computedString(description string) schema.StringAttribute {
-	return schema.StringAttribute{MarkdownDescription: description, Computed: true}
 }
 
 // Ownership encodes `ownership`, in an order that the cloud's does not affect.

@@ -1,6 +1,7 @@
 package attrs
 
 import (
+	"net/netip"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
@@ -65,4 +66,29 @@ func stringValues(texts []string) []attr.Value {
 		values[i] = types.StringValue(text)
 	}
 	return values
+}
+
+// IsBlank reports whether the value is the empty string that an unset variable leaves.
+func IsBlank(value types.String) bool {
+	return !value.IsNull() && !value.IsUnknown() && Text(value) == ""
+}
+
+// IsUnset reports whether the value is null or blank.
+func IsUnset(value types.String) bool { return value.IsNull() || IsBlank(value) }
+
+// Field reads a string attribute of an object. Those of an unknown object are unknown.
+func Field(object types.Object, name string) types.String {
+	if object.IsUnknown() {
+		return types.StringUnknown()
+	}
+	value, _ := object.Attributes()[name].(types.String)
+	return value
+}
+
+// AddressText spells an address, and gives "" for the zero one.
+func AddressText(addr netip.Addr) string {
+	if !addr.IsValid() {
+		return ""
+	}
+	return addr.String()
 }

@@ -114,8 +114,8 @@ func (*bindingResource) Schema(ctx context.Context, _ resource.SchemaRequest, re
 				Optional:            true, Computed: true,
 				Validators: bindingControllerFormat.Optional(), PlanModifiers: bindingControllerFormat.Updates(),
 			},
-			"certificate_arn": optionalString(certificateFormat, "The default certificate of a `TLS` listener."),
-			"ssl_policy":      optionalString(textFormat, "The security policy of a `TLS` listener. If it is left out, AWS chooses."),
+			"certificate_arn": attrs.OptionalString(certificateFormat, "The default certificate of a `TLS` listener."),
+			"ssl_policy":      attrs.OptionalString(textFormat, "The security policy of a `TLS` listener. If it is left out, AWS chooses."),
 			"health_check":    healthCheckAttribute(),
 			"tags": schema.MapAttribute{
 				MarkdownDescription: "Tags of the target group, owned key by key. EKS Auto Mode needs `eks:eks-cluster-name` among them.",
@@ -132,11 +132,11 @@ func (*bindingResource) Schema(ctx context.Context, _ resource.SchemaRequest, re
 				Optional: true, Computed: true, Default: booldefault.StaticBool(false),
 			},
 
-			"id":               computedString("`<load balancer ARN>:<port>`."),
-			"dns_name":         computedString(describeDNSName),
-			"listener_arn":     computedString("The listener's ARN."),
-			"target_group_arn": computedString("The target group's ARN."),
-			"binding_name":     computedString("The name of both the target group and the TargetGroupBinding, which is in the Service's namespace."),
+			"id":               attrs.ComputedString("`<load balancer ARN>:<port>`."),
+			"dns_name":         attrs.ComputedString(describeDNSName),
+			"listener_arn":     attrs.ComputedString("The listener's ARN."),
+			"target_group_arn": attrs.ComputedString("The target group's ARN."),
+			"binding_name":     attrs.ComputedString("The name of both the target group and the TargetGroupBinding, which is in the Service's namespace."),
 			"in_sync": schema.BoolAttribute{
 				MarkdownDescription: "`false` when a refresh finds one of the three parts missing or pointing elsewhere. The next apply repairs it.",
 				Computed:            true,
@@ -155,10 +155,6 @@ func choice[T ~string](format attrs.Format[T], fallback T, description string) s
 	}
 }
 
-func optionalString[T any](format attrs.Format[T], description string) schema.StringAttribute {
-	return schema.StringAttribute{MarkdownDescription: description, Optional: true, Validators: format.Optional(), PlanModifiers: format.Updates()}
-}
-
 func healthCheckAttribute() schema.SingleNestedAttribute {
 	number := func(least, most int32, description string) schema.Int32Attribute {
 		return schema.Int32Attribute{
@@ -171,10 +167,10 @@ func healthCheckAttribute() schema.SingleNestedAttribute {
 			"UDP cannot be probed, so a `UDP` binding needs a TCP or HTTP port here.",
 		Optional: true,
 		Attributes: map[string]schema.Attribute{
-			"protocol":            optionalString(probeProtocolFormat, "`TCP`, `HTTP` or `HTTPS`. Defaults to `HTTP` with a `path` or a `matcher`, and otherwise to `TCP`."),
-			"port":                optionalString(probePortFormat, "The targets' port to probe. Defaults to `traffic-port`."),
-			"path":                optionalString(textFormat, "The path to ask for. Defaults to `/`."),
-			"matcher":             optionalString(matcherFormat, "The status codes that mean healthy, as a list such as `200,204` or a range. Defaults to `200-399`."),
+			"protocol":            attrs.OptionalString(probeProtocolFormat, "`TCP`, `HTTP` or `HTTPS`. Defaults to `HTTP` with a `path` or a `matcher`, and otherwise to `TCP`."),
+			"port":                attrs.OptionalString(probePortFormat, "The targets' port to probe. Defaults to `traffic-port`."),
+			"path":                attrs.OptionalString(textFormat, "The path to ask for. Defaults to `/`."),
+			"matcher":             attrs.OptionalString(matcherFormat, "The status codes that mean healthy, as a list such as `200,204` or a range. Defaults to `200-399`."),
 			"interval":            number(5, 300, "Seconds between probes; 30 by default."),
 			"timeout":             number(2, 120, "Seconds to wait for an answer; by default 6 for HTTP and otherwise 10, and less than the interval."),
 			"healthy_threshold":   number(2, 10, "Successes in a row that make a target healthy; 5 by default."),

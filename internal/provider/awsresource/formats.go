@@ -1,12 +1,9 @@
 package awsresource
 
 import (
-	"net/netip"
 	"strconv"
-	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws"
@@ -26,26 +23,12 @@ var (
 	addressTypeFormat   = attrs.OneOf("IP address type", aws.IPv4, aws.DualStack)
 )
 
-// isBlank tells the "" that an unset variable leaves from null. Terraform expects it back as it is.
-func isBlank(value types.String) bool {
-	return !value.IsNull() && !value.IsUnknown() && strings.TrimSpace(value.ValueString()) == ""
-}
-
 // refreshOptional is Format.Refresh for an optional and computed argument, whose blank stays.
 func refreshOptional[T any](format attrs.Format[T], prior types.String, live string) types.String {
-	if isBlank(prior) {
+	if attrs.IsBlank(prior) {
 		return prior
 	}
 	return format.Refresh(prior, live)
-}
-
-// stringField reads an attribute of an object. Those of an unknown object are unknown.
-func stringField(object types.Object, name string) types.String {
-	if object.IsUnknown() {
-		return types.StringUnknown()
-	}
-	value, _ := object.Attributes()[name].(types.String)
-	return value
 }
 
 func stringObjectType(names ...string) types.ObjectType {
@@ -79,13 +62,6 @@ func mapOrNull(texts map[string]string) types.Map {
 	return attrs.StringMap(texts)
 }
 
-func addressText(addr netip.Addr) string {
-	if !addr.IsValid() {
-		return ""
-	}
-	return addr.String()
-}
-
 // bySubnet maps each subnet to a value of its zone, where it has one.
 func bySubnet(zones aws.Zones, value func(aws.Zone) string) types.Map {
 	texts := map[string]string{}
@@ -115,20 +91,6 @@ func listenerARNs(listeners []aws.Listener) types.Map {
 		arns[strconv.Itoa(int(listener.Port))] = string(listener.ARN)
 	}
 	return attrs.StringMap(arns)
-}
-
-// The computed attributes below serve in data source schemas too.
-
-func computedString(description string) schema.StringAttribute {
-	return schema.StringAttribute{Computed: true, MarkdownDescription: description}
-}
-
-func computedMap(description string) schema.MapAttribute {
-	return schema.MapAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: description}
-}
-
-func computedList(description string) schema.ListAttribute {
-	return schema.ListAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: description}
 }
 
 // Descriptions that several schemas share.

@@ -46,20 +46,20 @@ type frontendResults struct {
 
 func withFrontendResults(own map[string]schema.Attribute) map[string]schema.Attribute {
 	attributes := map[string]schema.Attribute{
-		"dns_name":   computedString(describeDNSName),
-		"zone_id":    computedString(describeZoneID),
-		"vpc_id":     computedString(describeVPCID),
-		"scheme":     computedString("`internet-facing` or `internal`."),
-		"controller": computedString(describeController),
-		"addresses": computedMap("The IPv4 address that clients use, by subnet ID: the public one of an internet-facing load balancer, " +
+		"dns_name":   attrs.ComputedString(describeDNSName),
+		"zone_id":    attrs.ComputedString(describeZoneID),
+		"vpc_id":     attrs.ComputedString(describeVPCID),
+		"scheme":     attrs.ComputedString("`internet-facing` or `internal`."),
+		"controller": attrs.ComputedString(describeController),
+		"addresses": attrs.ComputedMap("The IPv4 address that clients use, by subnet ID: the public one of an internet-facing load balancer, " +
 			"and the private one of an internal one."),
-		"ipv6_addresses": computedMap("The IPv6 addresses of a dual-stack load balancer, by subnet ID."),
-		"allocation_ids": computedMap("The allocation IDs of the Elastic IPs, by subnet ID."),
-		"listener_arns":  computedMap("The listeners' ARNs, by port."),
+		"ipv6_addresses": attrs.ComputedMap("The IPv6 addresses of a dual-stack load balancer, by subnet ID."),
+		"allocation_ids": attrs.ComputedMap("The allocation IDs of the Elastic IPs, by subnet ID."),
+		"listener_arns":  attrs.ComputedMap("The listeners' ARNs, by port."),
 		"security_groups": schema.SetAttribute{
 			Computed: true, ElementType: types.StringType, MarkdownDescription: "The IDs of the load balancer's security groups.",
 		},
-		"service_annotations": computedMap("The annotations that give a re-created Service the same subnets and fixed addresses, " +
+		"service_annotations": attrs.ComputedMap("The annotations that give a re-created Service the same subnets and fixed addresses, " +
 			"for copying into a chart's values. Null without a controller."),
 		"ownership": attrs.OwnershipAttribute(),
 	}
@@ -74,8 +74,8 @@ func newFrontendResults(seen aws.Observation) frontendResults {
 		VPCID:              types.StringValue(seen.VPCID),
 		Scheme:             types.StringValue(string(seen.Scheme)),
 		Controller:         attrs.StringOrNull(string(seen.Origin().Controller)),
-		Addresses:          bySubnet(seen.Served, func(z aws.Zone) string { return addressText(z.Address()) }),
-		IPv6Addresses:      bySubnet(seen.Served, func(z aws.Zone) string { return addressText(z.IPv6) }),
+		Addresses:          bySubnet(seen.Served, func(z aws.Zone) string { return attrs.AddressText(z.Address()) }),
+		IPv6Addresses:      bySubnet(seen.Served, func(z aws.Zone) string { return attrs.AddressText(z.IPv6) }),
 		AllocationIDs:      bySubnet(seen.Served, func(z aws.Zone) string { return z.AllocationID }),
 		ListenerARNs:       listenerARNs(seen.Listeners),
 		SecurityGroups:     attrs.StringSet(seen.SecurityGroups),

@@ -21,10 +21,10 @@ func numberField(object types.Object, name string) types.Int32 {
 // decodeHealthCheck leaves zero whatever is null, blank or unknown.
 func decodeHealthCheck(object types.Object) aws.HealthCheck {
 	return aws.HealthCheck{
-		Protocol:           probeProtocolFormat.Value(stringField(object, "protocol")),
-		Port:               probePortFormat.Value(stringField(object, "port")),
-		Path:               attrs.Text(stringField(object, "path")),
-		Matcher:            matcherFormat.Value(stringField(object, "matcher")),
+		Protocol:           probeProtocolFormat.Value(attrs.Field(object, "protocol")),
+		Port:               probePortFormat.Value(attrs.Field(object, "port")),
+		Path:               attrs.Text(attrs.Field(object, "path")),
+		Matcher:            matcherFormat.Value(attrs.Field(object, "matcher")),
 		IntervalSeconds:    numberField(object, "interval").ValueInt32(),
 		TimeoutSeconds:     numberField(object, "timeout").ValueInt32(),
 		HealthyThreshold:   numberField(object, "healthy_threshold").ValueInt32(),
@@ -46,7 +46,7 @@ func refreshHealthCheck(prior types.Object, live aws.HealthCheck) types.Object {
 
 	text := func(name, meant, live string) types.String {
 		if meant == live {
-			return stringField(prior, name)
+			return attrs.Field(prior, name)
 		}
 		return attrs.StringOrNull(live)
 	}

@@ -105,9 +105,9 @@ func (*loadBalancerDataSource) Schema(ctx context.Context, _ datasource.SchemaRe
 			Optional:            true,
 		},
 		"exists":     schema.BoolAttribute{MarkdownDescription: "Whether a load balancer matched.", Computed: true},
-		"public_ips": computedList(describePublicIPs),
-		"services":   computedList(describeServices),
-		"tags":       computedMap("All of the load balancer's tags."),
+		"public_ips": attrs.ComputedList(describePublicIPs),
+		"services":   attrs.ComputedList(describeServices),
+		"tags":       attrs.ComputedMap("All of the load balancer's tags."),
 	}
 	for name, attribute := range withFrontendResults(nil) {
 		attributes[name] = attribute

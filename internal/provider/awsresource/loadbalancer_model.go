@@ -79,8 +79,8 @@ func (m loadBalancerModel) written() aws.Spec {
 	}
 	if !m.LendTo.IsNull() {
 		spec.LendTo = &aws.Loan{
-			Cluster: clusterFormat.Value(stringField(m.LendTo, fieldCluster)),
-			Service: attrs.ServiceName.Value(stringField(m.LendTo, fieldService)),
+			Cluster: clusterFormat.Value(attrs.Field(m.LendTo, fieldCluster)),
+			Service: attrs.ServiceName.Value(attrs.Field(m.LendTo, fieldService)),
 		}
 	}
 	return spec

@@ -144,7 +144,7 @@ func (m loadBalancerModel) withResults(state loadBalancerModel) loadBalancerMode
 func hasEntry(entries types.List, kind ownership.Kind) bool {
 	return slices.ContainsFunc(entries.Elements(), func(element attr.Value) bool {
 		object, _ := element.(types.Object)
-		return stringField(object, "kind").ValueString() == string(kind)
+		return attrs.Field(object, "kind").ValueString() == string(kind)
 	})
 }
 

@@ -36,10 +36,10 @@ func decodeMappings(value types.Map) mappingModels {
 	for key, element := range value.Elements() {
 		object, _ := element.(types.Object)
 		models[key] = mappingModel{
-			PublicIP:     stringField(object, fieldPublicIP),
-			AllocationID: stringField(object, fieldAllocationID),
-			PrivateIP:    stringField(object, fieldPrivateIP),
-			IPv6:         stringField(object, fieldIPv6),
+			PublicIP:     attrs.Field(object, fieldPublicIP),
+			AllocationID: attrs.Field(object, fieldAllocationID),
+			PrivateIP:    attrs.Field(object, fieldPrivateIP),
+			IPv6:         attrs.Field(object, fieldIPv6),
 		}
 	}
 	return models
@@ -89,10 +89,10 @@ func (models mappingModels) refreshed(zones aws.Zones) mappingModels {
 
 func (m mappingModel) refreshed(zone aws.Zone) mappingModel {
 	fresh := mappingModel{
-		PublicIP:     refreshOptional(attrs.Address, m.PublicIP, addressText(zone.PublicIP)),
+		PublicIP:     refreshOptional(attrs.Address, m.PublicIP, attrs.AddressText(zone.PublicIP)),
 		AllocationID: refreshOptional(allocationFormat, m.AllocationID, zone.AllocationID),
-		PrivateIP:    refreshOptional(attrs.Address, m.PrivateIP, addressText(zone.PrivateIP)),
-		IPv6:         refreshOptional(attrs.Address, m.IPv6, addressText(zone.IPv6)),
+		PrivateIP:    refreshOptional(attrs.Address, m.PrivateIP, attrs.AddressText(zone.PrivateIP)),
+		IPv6:         refreshOptional(attrs.Address, m.IPv6, attrs.AddressText(zone.IPv6)),
 	}
 	if zone.AllocationID != "" && !fresh.mayHaveElasticIP() {
 		fresh.AllocationID = types.StringValue(zone.AllocationID) // Two blanks must not hide drift.
@@ -122,7 +122,7 @@ func (m mappingModel) mayHaveElasticIP() bool {
 
 // satisfiedBy says whether the prior state has all that the configured mapping asks for.
 func (m mappingModel) satisfiedBy(prior mappingModel) bool {
-	unset := func(value types.String) bool { return value.IsNull() || isBlank(value) }
+	unset := func(value types.String) bool { return value.IsNull() || attrs.IsBlank(value) }
 	sameAddress := func(want, have types.String) bool { return unset(want) || attrs.Address.Same(want, have) }
 	return m.mayHaveElasticIP() == prior.mayHaveElasticIP() &&
 		(unset(m.AllocationID) || allocationFormat.Same(m.AllocationID, prior.AllocationID)) &&

@@ -94,9 +94,9 @@ func (*serviceFrontendResource) Schema(ctx context.Context, _ resource.SchemaReq
 				MarkdownDescription: describeService + " It need not exist yet.",
 				Required:            true, Validators: attrs.ServiceName.Required(), PlanModifiers: attrs.ServiceName.Replaces(),
 			},
-			"id":   computedString("`<cluster>/<namespace>/<service>`."),
-			"arn":  computedString(describeARN),
-			"name": computedString("The load balancer's name."),
+			"id":   attrs.ComputedString("`<cluster>/<namespace>/<service>`."),
+			"arn":  attrs.ComputedString(describeARN),
+			"name": attrs.ComputedString("The load balancer's name."),
 		}),
 		Blocks: map[string]schema.Block{"timeouts": attrs.TimeoutsBlock(ctx, frontendTimeout)},
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"net/netip"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -84,7 +83,7 @@ func (m claimModel) withPrivateAddress(at azure.Address) claimModel {
 		return m
 	}
 	m.SubnetID = subnetID.Refresh(m.SubnetID, at.Subnet.String())
-	m.PrivateIP = attrs.Address.Refresh(m.PrivateIP, ipText(at.Private))
+	m.PrivateIP = attrs.Address.Refresh(m.PrivateIP, attrs.AddressText(at.Private))
 	m.PrivateVersion = attrs.Family.Refresh(m.PrivateVersion, string(address.FamilyOf(at.Private)))
 	switch {
 	case !azure.SameZones(attrs.Texts(m.Zones), at.Zones):
@@ -145,7 +144,7 @@ func (m claimModel) refreshed(ctx context.Context, o observation, i int, last cl
 	}
 	m = m.withPrivateAddress(at)
 	m.ID = frontendID.Refresh(last.ID, status.ID.String())
-	m.IPAddress = attrs.StringOrNull(ipText(status.IP))
+	m.IPAddress = attrs.StringOrNull(attrs.AddressText(status.IP))
 	m.Retain = refreshDefaulted(retain, m.Retain, status.Retain, azure.DefaultRetain(lb.ManagedByAKS()))
 	m.PinName, m.PinPort = refreshPin(claim.Token, status, m.PinPort)
 
@@ -197,11 +196,4 @@ func refreshAnnotations(last types.Map, found map[string]string) types.Map {
 		found[key] = before
 	}
 	return attrs.StringMap(found)
-}
-
-func ipText(ip netip.Addr) string {
-	if !ip.IsValid() {
-		return ""
-	}
-	return ip.String()
 }

@@ -25,8 +25,8 @@ func (m claimModel) moves(ctx context.Context, prior claimModel) []string {
 		"public_ip_address_id":       publicIPID.Same(m.PublicIPID, prior.PublicIPID),
 		"public_ip_prefix_id":        prefixID.Same(m.PrefixID, prior.PrefixID),
 		"subnet_id":                  subnetID.Same(m.SubnetID, prior.SubnetID),
-		"private_ip_address":         isUnset(m.PrivateIP) || attrs.Address.Same(m.PrivateIP, attrs.StringOrNull(ipText(held.Private))),
-		"private_ip_address_version": isUnset(m.PrivateVersion) || attrs.Family.Same(m.PrivateVersion, attrs.StringOrNull(string(held.Family))),
+		"private_ip_address":         attrs.IsUnset(m.PrivateIP) || attrs.Address.Same(m.PrivateIP, attrs.StringOrNull(attrs.AddressText(held.Private))),
+		"private_ip_address_version": attrs.IsUnset(m.PrivateVersion) || attrs.Family.Same(m.PrivateVersion, attrs.StringOrNull(string(held.Family))),
 		"zones":                      attrs.FullyKnown(ctx, m.Zones) && (len(zones) == 0 || azure.SameZones(zones, held.Zones)),
 	} {
 		if !same {
@@ -41,7 +41,7 @@ func (m claimModel) moves(ctx context.Context, prior claimModel) []string {
 // token is empty and aks unknown where only the apply will tell.
 func (m claimModel) planNew(config claimModel, token azure.Token, aks types.Bool) claimModel {
 	open, zones := types.StringUnknown(), types.SetUnknown(types.StringType)
-	if isUnset(config.SubnetID) {
+	if attrs.IsUnset(config.SubnetID) {
 		open, zones = types.StringNull(), types.SetNull(types.StringType)
 	}
 	m.PrivateIP, m.PrivateVersion, m.Zones = config.PrivateIP, config.PrivateVersion, config.Zones
@@ -87,7 +87,7 @@ func (m claimModel) planHeld(config, prior claimModel, token azure.Token, aks ty
 // keepIfUnset returns prior for an argument that is left out. Terraform accepts
 // that in place of a blank only if prior is not null.
 func keepIfUnset(config, planned, prior types.String) types.String {
-	if config.IsNull() || isBlank(config) && !prior.IsNull() {
+	if config.IsNull() || attrs.IsBlank(config) && !prior.IsNull() {
 		return prior
 	}
 	return planned
@@ -102,7 +102,7 @@ func (m claimModel) planRetention(config claimModel, token azure.Token, aks type
 		m.Retain = fallback
 	}
 	effective := m.Retain
-	if isBlank(effective) {
+	if attrs.IsBlank(effective) {
 		effective = fallback
 	}
 	m.PinName = planPinName(effective, token)

@@ -17,27 +17,27 @@ const retainDescription = "What outlives a Service. `none`: the controller delet
 // claimAttributes are those of a frontend, whether it is a resource of its own or a load balancer's.
 func claimAttributes() map[string]schema.Attribute {
 	return map[string]schema.Attribute{
-		"public_ip_address_id": optionalString(publicIPID,
+		"public_ip_address_id": attrs.OptionalString(publicIPID,
 			"The frontend's public IP address. Give exactly one of this, `public_ip_prefix_id` and `subnet_id`."),
-		"public_ip_prefix_id": optionalString(prefixID, "The frontend's public IP prefix, for outbound rules."),
-		"subnet_id":           optionalString(subnetID, "The subnet of a private frontend."),
-		"private_ip_address": settledString(attrs.Address,
+		"public_ip_prefix_id": attrs.OptionalString(prefixID, "The frontend's public IP prefix, for outbound rules."),
+		"subnet_id":           attrs.OptionalString(subnetID, "The subnet of a private frontend."),
+		"private_ip_address": attrs.SettledString(attrs.Address,
 			"The address in `subnet_id`. Left out, it is the highest free one, which the frontend then keeps."),
-		"private_ip_address_version": settledString(attrs.Family,
+		"private_ip_address_version": attrs.SettledString(attrs.Family,
 			"`IPv4` or `IPv6`. Defaults to the version of `private_ip_address`, or else `IPv4`."),
 		"zones": schema.SetAttribute{
 			MarkdownDescription: "The availability zones of a private frontend. A public one has those of its address.",
 			Optional:            true, Computed: true, ElementType: types.StringType,
 			Validators: []validator.Set{setvalidator.ValueStringsAre(zone.Optional()...)},
 		},
-		"retain":           settledString(retain, retainDescription+" Defaults to `frontend`, and on the public load balancer of AKS to `address`."),
+		"retain":           attrs.SettledString(retain, retainDescription+" Defaults to `frontend`, and on the public load balancer of AKS to `address`."),
 		"pin_port":         pinPortAttribute(),
 		"allow_aks_writes": allowAKSWritesAttribute(),
 		"rules":            rulesAttribute(),
 
-		"id":            computedString("The frontend's ARM ID. On AKS it is null until the controller has made the frontend."),
-		"frontend_name": computedString("The frontend's name in Azure, which is the controller's if the frontend was adopted."),
-		"ip_address":    computedString("The frontend's IP address. A prefix has none."),
+		"id":            attrs.ComputedString("The frontend's ARM ID. On AKS it is null until the controller has made the frontend."),
+		"frontend_name": attrs.ComputedString("The frontend's name in Azure, which is the controller's if the frontend was adopted."),
+		"ip_address":    attrs.ComputedString("The frontend's IP address. A prefix has none."),
 		"pin_name":      pinNameAttribute(),
 		"services":      servicesAttribute(),
 		"service_annotations": schema.MapAttribute{
@@ -49,19 +49,19 @@ func claimAttributes() map[string]schema.Attribute {
 }
 
 func pinPortAttribute() schema.Int32Attribute {
-	return defaultedNumber("The UDP port of the pin, an inbound NAT rule with no target that carries no traffic.", azure.DefaultPinPort, 1, maxPort-1)
+	return attrs.DefaultedNumber("The UDP port of the pin, an inbound NAT rule with no target that carries no traffic.", azure.DefaultPinPort, 1, maxPort-1)
 }
 
 func allowAKSWritesAttribute() schema.BoolAttribute {
-	return defaultedFlag("Whether to write a frontend, pin or rule to the public load balancer of AKS, which has been seen to drop frontends that it does not know.")
+	return attrs.Flag("Whether to write a frontend, pin or rule to the public load balancer of AKS, which has been seen to drop frontends that it does not know.")
 }
 
 func pinNameAttribute() schema.StringAttribute {
-	return computedString("The name of the pin in Azure, if there is one.")
+	return attrs.ComputedString("The name of the pin in Azure, if there is one.")
 }
 
 func claimTokenAttribute() schema.StringAttribute {
-	return computedString("The part of the names of this resource's pin and rules that tells them from another resource's. It is no secret.")
+	return attrs.ComputedString("The part of the names of this resource's pin and rules that tells them from another resource's. It is no secret.")
 }
 
 func managedByAKSAttribute() schema.BoolAttribute {

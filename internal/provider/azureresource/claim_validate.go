@@ -35,7 +35,7 @@ func (m claimModel) validateAddress(at path.Path) (diags diag.Diagnostics) {
 		diags.AddAttributeError(at.AtName(given[len(given)-1]), "More than one address",
 			"A frontend has one address, and this one has "+strings.Join(given, " and ")+". Give one of them, or declare a frontend for each.")
 		return diags
-	case isUnset(m.PublicIPID) && isUnset(m.PrefixID) && isUnset(m.SubnetID):
+	case attrs.IsUnset(m.PublicIPID) && attrs.IsUnset(m.PrefixID) && attrs.IsUnset(m.SubnetID):
 		diags.AddAttributeError(at.AtName("public_ip_address_id"), "No address",
 			"Give one of public_ip_address_id, public_ip_prefix_id and subnet_id. An empty string, such as an unset variable's, counts as none.")
 		return diags
@@ -44,7 +44,7 @@ func (m claimModel) validateAddress(at path.Path) (diags diag.Diagnostics) {
 	for argument, set := range map[string]bool{
 		"private_ip_address": attrs.Text(m.PrivateIP) != "", "private_ip_address_version": attrs.Text(m.PrivateVersion) != "", "zones": len(attrs.Texts(m.Zones)) > 0,
 	} {
-		if set && isUnset(m.SubnetID) {
+		if set && attrs.IsUnset(m.SubnetID) {
 			diags.AddAttributeError(at.AtName(argument), "Only for a private frontend",
 				argument+" goes with subnet_id. A public frontend takes its address, version and zones from its public IP.")
 		}
@@ -66,7 +66,7 @@ func (m claimModel) validateRules(ctx context.Context, at path.Path) (diags diag
 	diags.Append(validateKeys(keys, at.AtName("rules").AtMapKey, azure.CheckRuleKey)...)
 
 	taken := map[string]azure.Ports{}
-	if kept := retain.Value(m.Retain); (kept == azure.RetainFrontend || isUnset(m.Retain)) && !m.PinPort.IsUnknown() {
+	if kept := retain.Value(m.Retain); (kept == azure.RetainFrontend || attrs.IsUnset(m.Retain)) && !m.PinPort.IsUnknown() {
 		port := int32(azure.DefaultPinPort)
 		if !m.PinPort.IsNull() {
 			port = m.PinPort.ValueInt32()
@@ -121,7 +121,7 @@ func (m ruleModel) validate(ctx context.Context, at path.Path) (diags diag.Diagn
 		return diags
 	}
 	over := probeProtocol.Value(probe.Protocol)
-	if overHTTP := over == azure.ProbeHTTP || over == azure.ProbeHTTPS; (over != "" || isUnset(probe.Protocol)) && overHTTP == isUnset(probe.RequestPath) {
+	if overHTTP := over == azure.ProbeHTTP || over == azure.ProbeHTTPS; (over != "" || attrs.IsUnset(probe.Protocol)) && overHTTP == attrs.IsUnset(probe.RequestPath) {
 		diags.AddAttributeError(at.AtName("probe").AtName("request_path"), "The request path does not fit the protocol",
 			`A probe with protocol = "Http" or "Https" needs a request_path, and one with "Tcp", the default, takes none.`)
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/provider/attrs"
 )
@@ -56,4 +58,12 @@ func parseRequestPath(text string) (string, error) {
 		return "", errors.New("give only the path, with no host and no spaces, such as \"/healthz\"")
 	}
 	return text, nil
+}
+
+// refreshDefaulted is Format.Refresh for an argument where a blank stands for the default.
+func refreshDefaulted[T ~string](format attrs.Format[T], prior types.String, live, fallback T) types.String {
+	if attrs.IsBlank(prior) && format.Equal(live, fallback) {
+		return prior
+	}
+	return format.Refresh(prior, string(live))
 }

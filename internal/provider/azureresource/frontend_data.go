@@ -59,12 +59,12 @@ func (*frontendDataSource) Schema(ctx context.Context, _ datasource.SchemaReques
 		MarkdownDescription: "One frontend of an Azure load balancer, by its Service, its address or its ID. " +
 			"A data source turns unknown whenever something that it depends on changes; `lbfrontend_azure_service_frontend` does not.",
 		Attributes: map[string]schema.Attribute{
-			"id":                  settledString(frontendID, "The frontend's ARM ID. Give exactly one of this, `service` and `ip_address`."),
-			"service":             optionalString(attrs.ServiceName, "The Service that the frontend serves, as `namespace/name`."),
-			"ip_address":          settledString(attrs.Address, "The frontend's public or private address."),
-			"resource_group_name": optionalString(groupName, "The resource group in which to look for `service` or `ip_address`."),
-			"load_balancer_id":    settledString(loadBalancerID, "The frontend's load balancer. Give it in place of `resource_group_name` to look only there."),
-			"ip_family":           optionalString(attrs.Family, "`IPv4` or `IPv6`: one half of a dual-stack Service."),
+			"id":                  attrs.SettledString(frontendID, "The frontend's ARM ID. Give exactly one of this, `service` and `ip_address`."),
+			"service":             attrs.OptionalString(attrs.ServiceName, "The Service that the frontend serves, as `namespace/name`."),
+			"ip_address":          attrs.SettledString(attrs.Address, "The frontend's public or private address."),
+			"resource_group_name": attrs.OptionalString(groupName, "The resource group in which to look for `service` or `ip_address`."),
+			"load_balancer_id":    attrs.SettledString(loadBalancerID, "The frontend's load balancer. Give it in place of `resource_group_name` to look only there."),
+			"ip_family":           attrs.OptionalString(attrs.Family, "`IPv4` or `IPv6`: one half of a dual-stack Service."),
 			"wait":                schema.BoolAttribute{MarkdownDescription: "Whether to wait until the frontend exists.", Optional: true},
 			"allow_missing": schema.BoolAttribute{
 				MarkdownDescription: "Whether to set `exists` to `false`, rather than fail, if no frontend matches. With `wait`, that happens at the timeout.",
@@ -72,12 +72,12 @@ func (*frontendDataSource) Schema(ctx context.Context, _ datasource.SchemaReques
 			},
 
 			"exists":               schema.BoolAttribute{MarkdownDescription: "Whether a frontend matches. If none does, the other results are null.", Computed: true},
-			"name":                 computedString("The frontend's name."),
-			"public_ip_address_id": computedString("The ID of the frontend's public IP, if it has one."),
-			"public_ip_prefix_id":  computedString("The ID of the frontend's public IP prefix, if it has one."),
-			"subnet_id":            computedString("The ID of the frontend's subnet, if it is private."),
+			"name":                 attrs.ComputedString("The frontend's name."),
+			"public_ip_address_id": attrs.ComputedString("The ID of the frontend's public IP, if it has one."),
+			"public_ip_prefix_id":  attrs.ComputedString("The ID of the frontend's public IP prefix, if it has one."),
+			"subnet_id":            attrs.ComputedString("The ID of the frontend's subnet, if it is private."),
 			"zones":                schema.SetAttribute{MarkdownDescription: "The availability zones of a private frontend.", Computed: true, ElementType: types.StringType},
-			"retain":               computedString("What would outlive the frontend's Services: `none`, `address` or `frontend`."),
+			"retain":               attrs.ComputedString("What would outlive the frontend's Services: `none`, `address` or `frontend`."),
 			"services":             servicesAttribute(),
 			"service_annotations":  claimAttributes()["service_annotations"],
 			"ownership":            attrs.OwnershipAttribute(),
@@ -96,7 +96,7 @@ func (*frontendDataSource) ValidateConfig(ctx context.Context, req datasource.Va
 	switch {
 	case !couldBeOne(config.ID, config.Service, config.IPAddress):
 		resp.Diagnostics.AddAttributeError(path.Root("service"), "Unclear which frontend is meant", "Give exactly one of id, service and ip_address.")
-	case isUnset(config.ID) && !couldBeOne(config.Group, config.LoadBalancerID):
+	case attrs.IsUnset(config.ID) && !couldBeOne(config.Group, config.LoadBalancerID):
 		resp.Diagnostics.AddAttributeError(path.Root("resource_group_name"), "Unclear where to look",
 			"With service or ip_address, give exactly one of resource_group_name and load_balancer_id.")
 	}
@@ -108,7 +108,7 @@ func couldBeOne(values ...types.String) bool {
 	for _, value := range values {
 		if value.IsUnknown() {
 			unknown++
-		} else if !isUnset(value) {
+		} else if !attrs.IsUnset(value) {
 			set++
 		}
 	}

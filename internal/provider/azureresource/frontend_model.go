@@ -16,8 +16,8 @@ import (
 
 func (*frontendResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	attributes := claimAttributes()
-	attributes["load_balancer_id"] = requiredString(loadBalancerID, "The load balancer: Terraform's, `azurerm_lb`'s or the controller's.")
-	attributes["name"] = settledString(azureName, "The frontend's name, if Terraform has to create it. It defaults to the name of the public IP or prefix, "+
+	attributes["load_balancer_id"] = attrs.RequiredString(loadBalancerID, "The load balancer: Terraform's, `azurerm_lb`'s or the controller's.")
+	attributes["name"] = attrs.SettledString(azureName, "The frontend's name, if Terraform has to create it. It defaults to the name of the public IP or prefix, "+
 		"or one made of the private address; a frontend whose address Terraform picks needs one. A frontend that exists is never renamed.")
 	attributes["ignore"] = attrs.IgnoreAttribute()
 	attributes["unmanaged"] = attrs.UnmanagedAttribute(ownership.Keep)

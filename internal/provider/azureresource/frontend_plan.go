@@ -20,7 +20,7 @@ func (*frontendResource) ValidateConfig(ctx context.Context, req resource.Valida
 		return
 	}
 	resp.Diagnostics.Append(config.validate(ctx, path.Empty())...)
-	if attrs.Text(config.SubnetID) != "" && isUnset(config.PrivateIP) && isUnset(config.Name) {
+	if attrs.Text(config.SubnetID) != "" && attrs.IsUnset(config.PrivateIP) && attrs.IsUnset(config.Name) {
 		resp.Diagnostics.AddAttributeError(path.Root("name"), "The frontend needs a name",
 			"Give name or private_ip_address. If an apply is interrupted, the next one finds the frontend by one of them.")
 	}

@@ -212,6 +212,6 @@ func refreshPools(declared types.Set, lb *azure.LoadBalancer) types.Set {
 	}
 	return types.SetValueMust(types.StringType, slices.DeleteFunc(declared.Elements(), func(element attr.Value) bool {
 		name, _ := element.(types.String)
-		return !isBlank(name) && lb.Part(ownership.FoldedKey(ownership.Pool, attrs.Text(name))) == nil
+		return !attrs.IsBlank(name) && lb.Part(ownership.FoldedKey(ownership.Pool, attrs.Text(name))) == nil
 	}))
 }

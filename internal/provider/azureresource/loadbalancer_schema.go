@@ -25,11 +25,11 @@ func (*loadBalancerResource) Schema(ctx context.Context, _ resource.SchemaReques
 			"Destroy, and so a change of name, resource group, location or SKU, waits for terminating Services. " +
 			"It fails while a live Service, AKS or an ignore rule accounts for anything but a tag.",
 		Attributes: map[string]schema.Attribute{
-			"name": requiredString(azureName, "The load balancer's name. The controller uses the one named after its cluster, "+
+			"name": attrs.RequiredString(azureName, "The load balancer's name. The controller uses the one named after its cluster, "+
 				"`kubernetes` by default, and for private frontends the one with `-internal` added."),
-			"resource_group_name": requiredString(groupName, "The resource group, in the provider's subscription."),
-			"location":            requiredString(location, "The region, such as `westeurope` or `West Europe`."),
-			"sku":                 defaultedString(sku, defaultSKU, "`Standard`, `Basic` or `Gateway`."),
+			"resource_group_name": attrs.RequiredString(groupName, "The resource group, in the provider's subscription."),
+			"location":            attrs.RequiredString(location, "The region, such as `westeurope` or `West Europe`."),
+			"sku":                 attrs.DefaultedString(sku, defaultSKU, "`Standard`, `Basic` or `Gateway`."),
 			"tags": schema.MapAttribute{
 				MarkdownDescription: "Tags, owned key by key: others' stay. Keys that the controller or AKS reserves are refused.",
 				Optional:            true, ElementType: types.StringType,
@@ -49,11 +49,11 @@ func (*loadBalancerResource) Schema(ctx context.Context, _ resource.SchemaReques
 			},
 			"ignore":    attrs.IgnoreAttribute(),
 			"unmanaged": attrs.UnmanagedAttribute(ownership.Warn),
-			"force_destroy": defaultedFlag("Whether destroy may take what belongs to AKS, or to Services that the cluster cannot be asked about. " +
+			"force_destroy": attrs.Flag("Whether destroy may take what belongs to AKS, or to Services that the cluster cannot be asked about. " +
 				"It is for a cluster that is already gone, and still yields to a Service seen alive and to ignore rules. " +
 				"It counts only once it has been applied."),
 
-			"id": computedString("The load balancer's ARM ID."),
+			"id": attrs.ComputedString("The load balancer's ARM ID."),
 			"backend_pool_ids": schema.MapAttribute{
 				MarkdownDescription: "The ARM ID of each of `backend_pools`, by name.", Computed: true, ElementType: types.StringType,
 			},

@@ -105,19 +105,3 @@ func (m ruleModel) refreshed(ctx context.Context, lb azure.ID, live azure.Rule, 
 	}
 	return found
 }
-
-// refreshDefaulted is Format.Refresh for an argument where a blank stands for the default.
-func refreshDefaulted[T ~string](format attrs.Format[T], prior types.String, live, fallback T) types.String {
-	if isBlank(prior) && format.Equal(live, fallback) {
-		return prior
-	}
-	return format.Refresh(prior, string(live))
-}
-
-// isBlank reports whether the value is the empty string that an unset variable leaves.
-func isBlank(value types.String) bool {
-	return !value.IsNull() && !value.IsUnknown() && attrs.Text(value) == ""
-}
-
-// isUnset reports whether the value is null or blank.
-func isUnset(value types.String) bool { return value.IsNull() || isBlank(value) }

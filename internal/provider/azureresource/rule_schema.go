@@ -1,14 +1,8 @@
 package azureresource
 
 import (
-	"fmt"
-
-	"github.com/hashicorp/terraform-plugin-framework-validators/int32validator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/mapvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema/booldefault"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema/int32default"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringdefault"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
@@ -33,17 +27,17 @@ func ruleAttributes() map[string]schema.Attribute {
 			MarkdownDescription: "`Tcp`, `Udp`, or `All` for an HA ports rule, whose ports are both 0.",
 			Required:            true, Validators: ruleProtocol.Required(), PlanModifiers: ruleProtocol.Updates(),
 		},
-		"frontend_port": requiredNumber("The port on the frontend's address. One that a Service has is refused.", 0, maxPort-1),
-		"backend_port":  requiredNumber("The port on the backends.", 0, maxPort),
-		"backend_pool": optionalString(azureName,
+		"frontend_port": attrs.RequiredNumber("The port on the frontend's address. One that a Service has is refused.", 0, maxPort-1),
+		"backend_port":  attrs.RequiredNumber("The port on the backends.", 0, maxPort),
+		"backend_pool": attrs.OptionalString(azureName,
 			"The name of a backend pool of the frontend's load balancer. Conflicts with `backend_address_pool_id`."),
-		"backend_address_pool_id": optionalString(poolID,
+		"backend_address_pool_id": attrs.OptionalString(poolID,
 			"The ID of a backend pool of the frontend's load balancer. Conflicts with `backend_pool`."),
-		"floating_ip_enabled":     defaultedFlag("Whether backends see the frontend's address as the destination."),
-		"tcp_reset_enabled":       defaultedFlag("Whether both ends get a TCP reset when an idle flow times out."),
-		"disable_outbound_snat":   defaultedFlag("Whether backends are kept from using this address for outbound traffic."),
-		"idle_timeout_in_minutes": defaultedNumber("How long an idle flow is kept.", azure.DefaultIdleTimeout, 4, 100),
-		"load_distribution": defaultedString(distribution, azure.DefaultDistribution,
+		"floating_ip_enabled":     attrs.Flag("Whether backends see the frontend's address as the destination."),
+		"tcp_reset_enabled":       attrs.Flag("Whether both ends get a TCP reset when an idle flow times out."),
+		"disable_outbound_snat":   attrs.Flag("Whether backends are kept from using this address for outbound traffic."),
+		"idle_timeout_in_minutes": attrs.DefaultedNumber("How long an idle flow is kept.", azure.DefaultIdleTimeout, 4, 100),
+		"load_distribution": attrs.DefaultedString(distribution, azure.DefaultDistribution,
 			"What picks a flow's backend: `Default` (addresses, ports and protocol), `SourceIP` or `SourceIPProtocol`."),
 		"probe": schema.SingleNestedAttribute{
 			MarkdownDescription: "The rule's health probe. With none, every backend counts as healthy.",
@@ -54,51 +48,11 @@ func ruleAttributes() map[string]schema.Attribute {
 
 func probeAttributes() map[string]schema.Attribute {
 	return map[string]schema.Attribute{
-		"protocol":            defaultedString(probeProtocol, azure.ProbeTCP, "`Tcp`, `Http` or `Https`."),
-		"port":                requiredNumber("The port to probe on the backends.", 1, maxPort),
-		"request_path":        optionalString(probePath, "The path to request. `Http` and `Https` need one, and `Tcp` takes none."),
-		"interval_in_seconds": defaultedNumber("The time between probes.", azure.DefaultProbeInterval, 5, 3600),
-		"number_of_probes":    defaultedNumber("The older form of `probe_threshold`, which Azure stores and does not act on.", azure.DefaultProbeCount, 1, 100),
-		"probe_threshold":     defaultedNumber("How many results in a row change a backend's health.", azure.DefaultProbeThreshold, 1, 100),
-	}
-}
-
-func optionalString[T any](format attrs.Format[T], description string) schema.StringAttribute {
-	return schema.StringAttribute{MarkdownDescription: description, Optional: true, Validators: format.Optional(), PlanModifiers: format.Updates()}
-}
-
-func requiredString[T any](format attrs.Format[T], description string) schema.StringAttribute {
-	return schema.StringAttribute{MarkdownDescription: description, Required: true, Validators: format.Required(), PlanModifiers: format.Updates()}
-}
-
-// settledString is an optional argument whose absence leaves the value to the provider.
-func settledString[T any](format attrs.Format[T], description string) schema.StringAttribute {
-	attribute := optionalString(format, description)
-	attribute.Computed = true
-	return attribute
-}
-
-func defaultedString[T ~string](format attrs.Format[T], fallback T, description string) schema.StringAttribute {
-	attribute := settledString(format, fmt.Sprintf("%s Defaults to `%s`.", description, fallback))
-	attribute.Default = stringdefault.StaticString(string(fallback))
-	return attribute
-}
-
-func requiredNumber(description string, least, most int32) schema.Int32Attribute {
-	return schema.Int32Attribute{MarkdownDescription: description, Required: true, Validators: []validator.Int32{int32validator.Between(least, most)}}
-}
-
-func defaultedNumber(description string, fallback, least, most int32) schema.Int32Attribute {
-	return schema.Int32Attribute{
-		MarkdownDescription: fmt.Sprintf("%s From %d to %d; defaults to `%d`.", description, least, most, fallback),
-		Optional:            true, Computed: true, Default: int32default.StaticInt32(fallback),
-		Validators: []validator.Int32{int32validator.Between(least, most)},
-	}
-}
-
-func defaultedFlag(description string) schema.BoolAttribute {
-	return schema.BoolAttribute{
-		MarkdownDescription: description + " Defaults to `false`.",
-		Optional:            true, Computed: true, Default: booldefault.StaticBool(false),
+		"protocol":            attrs.DefaultedString(probeProtocol, azure.ProbeTCP, "`Tcp`, `Http` or `Https`."),
+		"port":                attrs.RequiredNumber("The port to probe on the backends.", 1, maxPort),
+		"request_path":        attrs.OptionalString(probePath, "The path to request. `Http` and `Https` need one, and `Tcp` takes none."),
+		"interval_in_seconds": attrs.DefaultedNumber("The time between probes.", azure.DefaultProbeInterval, 5, 3600),
+		"number_of_probes":    attrs.DefaultedNumber("The older form of `probe_threshold`, which Azure stores and does not act on.", azure.DefaultProbeCount, 1, 100),
+		"probe_threshold":     attrs.DefaultedNumber("How many results in a row change a backend's health.", azure.DefaultProbeThreshold, 1, 100),
 	}
 }

@@ -24,29 +24,29 @@ func (*serviceFrontendResource) Schema(ctx context.Context, _ resource.SchemaReq
 			"but never forgets an address that it retains: the plan warns if the Service has left that.\n\n" +
 			"Destroy drops the pin, if there is one, and leaves the Service served. A retained public IP stays retained.",
 		Attributes: map[string]schema.Attribute{
-			"resource_group_name": requiredString(groupName, "The resource group of the cluster's load balancers. On AKS that is the node resource group."),
-			"service": requiredString(attrs.ServiceName, "The Service, as `namespace/name`. Without a cluster connection it is found "+
+			"resource_group_name": attrs.RequiredString(groupName, "The resource group of the cluster's load balancers. On AKS that is the node resource group."),
+			"service": attrs.RequiredString(attrs.ServiceName, "The Service, as `namespace/name`. Without a cluster connection it is found "+
 				"only by the tags of a public IP that the controller made."),
-			"ip_family":        optionalString(attrs.Family, "`IPv4` or `IPv6`: one half of a dual-stack Service."),
-			"retain":           defaultedString(retain, azure.RetainNone, retainDescription),
+			"ip_family":        attrs.OptionalString(attrs.Family, "`IPv4` or `IPv6`: one half of a dual-stack Service."),
+			"retain":           attrs.DefaultedString(retain, azure.RetainNone, retainDescription),
 			"pin_port":         pinPortAttribute(),
 			"allow_aks_writes": allowAKSWritesAttribute(),
 			"ignore":           attrs.IgnoreAttribute(),
 
-			"id":                   computedString("The frontend's ARM ID. It is null while a retained address is on no frontend and the Service has none."),
-			"load_balancer_id":     computedString("The ID of the frontend's load balancer."),
-			"name":                 computedString("The frontend's name."),
-			"ip_address":           computedString("The Service's address or, while it has none, the retained one."),
-			"public_ip_address_id": computedString("The ID of the public IP with `ip_address`, if that is public."),
-			"subnet_id":            computedString("The ID of the subnet of `ip_address`, if that is private."),
+			"id":                   attrs.ComputedString("The frontend's ARM ID. It is null while a retained address is on no frontend and the Service has none."),
+			"load_balancer_id":     attrs.ComputedString("The ID of the frontend's load balancer."),
+			"name":                 attrs.ComputedString("The frontend's name."),
+			"ip_address":           attrs.ComputedString("The Service's address or, while it has none, the retained one."),
+			"public_ip_address_id": attrs.ComputedString("The ID of the public IP with `ip_address`, if that is public."),
+			"subnet_id":            attrs.ComputedString("The ID of the subnet of `ip_address`, if that is private."),
 			"service_annotations": schema.MapAttribute{
 				MarkdownDescription: "The annotations that put a Service on the retained address, or else on `ip_address`. " +
 					"Copy them into the chart's values: a Service cannot depend on the resource that waits for it.",
 				Computed: true, ElementType: types.StringType,
 			},
 			"ownership":                     attrs.OwnershipAttribute(),
-			"retained_public_ip_address_id": computedString("The ID of the public IP that `retain` keeps, for as long as it exists."),
-			"retained_ip_address":           computedString("The address that `retain` keeps, public or private."),
+			"retained_public_ip_address_id": attrs.ComputedString("The ID of the public IP that `retain` keeps, for as long as it exists."),
+			"retained_ip_address":           attrs.ComputedString("The address that `retain` keeps, public or private."),
 			"pin_name":                      pinNameAttribute(),
 			"claim_token":                   claimTokenAttribute(),
 		},
@@ -99,7 +99,7 @@ func (m sightingModel) seen(claim azure.Claim, status azure.Status) sightingMode
 	}
 	m.ID = frontendID.Refresh(m.ID, status.ID.String())
 	m.Name = azureName.Refresh(m.Name, status.ID.ChildName)
-	m.IPAddress = attrs.Address.Refresh(m.IPAddress, ipText(status.IP))
+	m.IPAddress = attrs.Address.Refresh(m.IPAddress, attrs.AddressText(status.IP))
 	m.PublicIPID = publicIPID.Refresh(m.PublicIPID, claim.Address.PublicIP.String())
 	m.SubnetID = subnetID.Refresh(m.SubnetID, claim.Address.Subnet.String())
 	m.Annotations = refreshAnnotations(m.Annotations, status.Annotations)
@@ -187,7 +187,7 @@ func (m serviceFrontendModel) retaining(anchor *azure.Anchor, retained bool) ser
 		return m
 	}
 	m.RetainedID = publicIPID.Refresh(m.RetainedID, anchor.Claim.Address.PublicIP.String())
-	m.RetainedIP = attrs.StringOrNull(ipText(anchor.Status.IP))
+	m.RetainedIP = attrs.StringOrNull(attrs.AddressText(anchor.Status.IP))
 	return m
 }
 

@@ -56,7 +56,7 @@ func (*gateResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp 
 			"azure":  azureScopeAttribute(attrs.Format[string].Updates, "aws"),
 			"aws":    awsScopeAttribute(attrs.Format[string].Updates),
 			"ignore": attrs.IgnoreAttribute(),
-			"id":     computedString("The scope's name."),
+			"id":     attrs.ComputedString("The scope's name."),
 		},
 		Blocks: map[string]schema.Block{"timeouts": attrs.TimeoutsBlock(ctx, gateTimeout)},
 	}

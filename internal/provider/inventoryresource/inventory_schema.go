@@ -41,9 +41,9 @@ func (*inventoryDataSource) Schema(_ context.Context, _ datasource.SchemaRequest
 					"if the cluster cannot be listed or is not shown to be the scope's. An empty `findings` then proves nothing.",
 				Computed: true,
 			},
-			"summary": computedString("The frontends as a table for a terminal, with the findings below it."),
-			"diagram": computedString("The frontends and their Services as a Mermaid flowchart."),
-			"import_blocks": computedString("An `import` block and a matching `resource` block for each frontend, ready to be saved as a `.tf` file. " +
+			"summary": attrs.ComputedString("The frontends as a table for a terminal, with the findings below it."),
+			"diagram": attrs.ComputedString("The frontends and their Services as a Mermaid flowchart."),
+			"import_blocks": attrs.ComputedString("An `import` block and a matching `resource` block for each frontend, ready to be saved as a `.tf` file. " +
 				"It leaves out what is Terraform's already, the platform's, ignored or orphaned."),
 		},
 	}
@@ -51,31 +51,31 @@ func (*inventoryDataSource) Schema(_ context.Context, _ datasource.SchemaRequest
 
 func frontendsAttribute() schema.ListNestedAttribute {
 	return computedObjects("Each Azure frontend, AWS load balancer or bare-metal Service, by load balancer and address.", map[string]schema.Attribute{
-		"name":          computedString("The frontend's name."),
-		"id":            computedString("The ARM ID, the ARN, the name of a Classic Load Balancer, or on bare metal the Service as `namespace/name`."),
-		"load_balancer": computedString("The name of its load balancer, or on bare metal of its controller."),
-		"address":       computedString("The first of `addresses`, or failing that `hostname`. Null while there is neither."),
-		"addresses":     computedStrings("The IP addresses that it answers on."),
-		"hostname":      computedString("Its DNS name, on AWS."),
-		"owner":         computedString("`terraform`, `controller`, `platform`, `ignored` or `unmanaged`."),
-		"reason":        computedString("Why it has this owner."),
-		"services":      computedStrings("The Services that use it or ask for it, as `namespace/name`."),
+		"name":          attrs.ComputedString("The frontend's name."),
+		"id":            attrs.ComputedString("The ARM ID, the ARN, the name of a Classic Load Balancer, or on bare metal the Service as `namespace/name`."),
+		"load_balancer": attrs.ComputedString("The name of its load balancer, or on bare metal of its controller."),
+		"address":       attrs.ComputedString("The first of `addresses`, or failing that `hostname`. Null while there is neither."),
+		"addresses":     attrs.ComputedList("The IP addresses that it answers on."),
+		"hostname":      attrs.ComputedString("Its DNS name, on AWS."),
+		"owner":         attrs.ComputedString("`terraform`, `controller`, `platform`, `ignored` or `unmanaged`."),
+		"reason":        attrs.ComputedString("Why it has this owner."),
+		"services":      attrs.ComputedList("The Services that use it or ask for it, as `namespace/name`."),
 		"orphaned":      schema.BoolAttribute{MarkdownDescription: "Whether its Service is proved gone and nothing else wants it.", Computed: true},
-		"resource_type": computedString("The type of resource to import it as. Null if there is none, as for an Application or Classic Load Balancer."),
-		"import_id":     computedString("The ID to import it by."),
+		"resource_type": attrs.ComputedString("The type of resource to import it as. Null if there is none, as for an Application or Classic Load Balancer."),
+		"import_id":     attrs.ComputedString("The ID to import it by."),
 	})
 }
 
 func findingsAttribute() schema.ListNestedAttribute {
 	return computedObjects("What is wrong or at risk, the most urgent first.", map[string]schema.Attribute{
-		"code": computedString("`dead_address`: a Service's status shows an address that the cloud does not serve. " +
+		"code": attrs.ComputedString("`dead_address`: a Service's status shows an address that the cloud does not serve. " +
 			"`address_conflict`: something else holds the address or the port that a Service asks for. " +
 			"`address_mismatch`: a Service is not served at the address that it asks for. " +
 			"`stuck_address`: an address cannot be freed, because what is left of a dead Service holds it. " +
 			"`orphan`: a controller made something for a Service that no longer exists. " +
 			"`unprotected`: an address would be lost with its Service."),
-		"subject": computedString("The Service as `namespace/name` or, for `orphan` and `stuck_address`, the name of the thing in the cloud."),
-		"cause":   computedString("What was seen."),
-		"cure":    computedString("What to do about it."),
+		"subject": attrs.ComputedString("The Service as `namespace/name` or, for `orphan` and `stuck_address`, the name of the thing in the cloud."),
+		"cause":   attrs.ComputedString("What was seen."),
+		"cure":    attrs.ComputedString("What to do about it."),
 	})
 }

@@ -47,7 +47,7 @@ func (*sweepResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp
 				Optional: true, Computed: true, Default: booldefault.StaticBool(false),
 			},
 
-			"id":             computedString("The scope's name."),
+			"id":             attrs.ComputedString("The scope's name."),
 			"orphans":        orphansAttribute("What the next apply removes, each before those that it uses."),
 			"kept_addresses": orphansAttribute("The public IPs that would be among `orphans` with `delete_addresses = true`."),
 		},
@@ -57,11 +57,11 @@ func (*sweepResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp
 
 func orphansAttribute(description string) schema.ListNestedAttribute {
 	return computedObjects(description, map[string]schema.Attribute{
-		"kind":    computedString("`rule`, `probe`, `frontend`, `load_balancer`, `public_ip`, `target_group` or `security_group`."),
-		"name":    computedString("Its name, as ignore rules match it."),
-		"id":      computedString("Its ID in the cloud."),
-		"address": computedString("Its first IP address, if it has one."),
-		"service": computedString("The Service that it was made for, as `namespace/name`, where a tag still says."),
+		"kind":    attrs.ComputedString("`rule`, `probe`, `frontend`, `load_balancer`, `public_ip`, `target_group` or `security_group`."),
+		"name":    attrs.ComputedString("Its name, as ignore rules match it."),
+		"id":      attrs.ComputedString("Its ID in the cloud."),
+		"address": attrs.ComputedString("Its first IP address, if it has one."),
+		"service": attrs.ComputedString("The Service that it was made for, as `namespace/name`, where a tag still says."),
 	})
 }
 

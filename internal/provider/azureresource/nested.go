@@ -71,7 +71,3 @@ func must(diags diag.Diagnostics) {
 		panic(fmt.Sprintf("azureresource: a model does not match its schema: %v", diags.Errors()))
 	}
 }
-
-func computedString(description string) schema.StringAttribute {
-	return schema.StringAttribute{MarkdownDescription: description, Computed: true}
-}
