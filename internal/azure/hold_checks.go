@@ -265,8 +265,17 @@ func (c Claim) checkLimits(lb *LoadBalancer) error {
 	)
 }
 
-// checkPublicIP refuses an address that something other than this load balancer uses.
+// checkPublicIP refuses an address that something other than this load balancer uses, or that cannot be attached.
 func (c Claim) checkPublicIP(lb ID, ip *PublicIP) error {
+	if ip.Holder == "" && ip.state.failed() {
+		// Azure's own refusal reads as a passing one, and would hold up every change that shares the write.
+		return &refusal.Error{
+			Summary:  "The public IP is in state Failed",
+			Detail:   fmt.Sprintf("The last operation on %s failed, and Azure attaches only an address that is provisioned.", ip),
+			Cure:     "Write it again, such as with az network public-ip update, or choose another address.",
+			Argument: c.atAddress(), Live: true,
+		}
+	}
 	if ip.Holder == "" || ip.HeldBy().Parent().Equal(lb) {
 		return nil
 	}

@@ -129,7 +129,7 @@ func (c *Client) check(ctx context.Context, u Update, freshness snapshot.Freshne
 	} else if err != nil {
 		return nil, err
 	}
-	warnings := p.warnings
+	warnings := slices.Concat(p.warnings, u.failureRisk(p.view.LoadBalancer))
 	for i, claim := range p.Claims {
 		if beingReplaced(p.refusals[i]) {
 			p.refusals[i] = nil

@@ -54,6 +54,19 @@ func (c Claim) risks(v *View, ip *PublicIP) []refusal.Warning {
 	return warnings
 }
 
+// failureRisk warns that a refresh cannot be trusted: after a failed operation, Azure shows what it was sent.
+func (u Update) failureRisk(lb *LoadBalancer) []refusal.Warning {
+	if !lb.state.failed() {
+		return nil
+	}
+	return []refusal.Warning{{
+		Summary:  "The load balancer is in state Failed",
+		Detail:   fmt.Sprintf("The last operation on load balancer %q failed, so what Azure shows of it may not be in effect.", lb.ID.Name),
+		Cure:     "Find the cause in its activity log, and write it again, such as with az network lb update.",
+		Argument: u.atLoadBalancer(),
+	}}
+}
+
 // strayRisk warns of a frontend on a load balancer that the cluster does not use,
 // in the cluster's resource group. It is advice, so a failed read gives none.
 func (c *Client) strayRisk(ctx context.Context, lb *LoadBalancer, claim Claim) []refusal.Warning {

@@ -227,6 +227,19 @@ func TestFailedOperationIsNoSuccessForAnyOfItsChanges(t *testing.T) {
 		for _, result := range together(t.Context(), azure.NewOver(cloud, newCluster()), updates) {
 			wantError(t, result.Err, "AllocationFailed")
 		}
+		warnings, err := azure.NewOver(cloud, newCluster()).Check(t.Context(), updates[0])
+		must(t, err)
+		wantWarning(t, warnings, "state Failed", "may not be in effect")
+	})
+}
+
+func TestFailedPublicIPHoldsUpNoOtherChange(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cloud, updates := newMemoryCloud(2)
+		cloud.get(arm.ID(group, arm.PublicIPAddresses, "ip-0")).Set("properties.provisioningState", "Failed")
+		results := together(t.Context(), azure.NewOver(cloud, newCluster()), updates)
+		wantRefusal(t, results[0].Err, "public_ip_address_id", "state Failed")
+		wantSame(t, "the frontends", cloud.get(publicLB).Names(arm.Frontends), "ip-1")
 	})
 }
 
