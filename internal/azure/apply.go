@@ -82,7 +82,7 @@ func (c *Client) applyOnce(ctx context.Context, u Update) Result {
 		return Result{Err: err}
 	}
 	a := &application{preparation: p, client: c}
-	a.Result = Result{View: p.view, Claims: p.Update.Claims, Held: make([]bool, len(u.Claims)), UntaggedAt: u.UntaggedAt}
+	a.Result = Result{View: p.view, Claims: p.Claims, Held: make([]bool, len(u.Claims)), UntaggedAt: u.UntaggedAt}
 
 	// The order keeps an address safe at every moment: a pin goes on before the
 	// tags come off, and without a pin nothing goes on until the cache has expired.

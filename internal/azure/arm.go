@@ -92,46 +92,40 @@ func (c *Client) send(ctx context.Context, id ID, etag string, body []byte) erro
 	if err != nil {
 		return err
 	}
+	defer resp.Body.Close()
 	if resp.StatusCode >= http.StatusMultipleChoices {
 		return newAPIError(resp)
 	}
-	runtime.Drain(resp)
 	return c.awaitOperation(ctx, id, resp.Header.Get("Azure-AsyncOperation"))
 }
 
+// awaitOperation returns nil too if the operation cannot be read, as when the
+// identity lacks the permission or the link leads elsewhere.
 func (c *Client) awaitOperation(ctx context.Context, id ID, target string) error {
 	if target == "" {
 		return nil
 	}
 	return wait.Until(ctx, "Azure to finish the write to "+id.Name, func(ctx context.Context) error {
-		status, resp := c.pollOperation(ctx, target)
-		switch strings.ToLower(status) {
+		req, err := runtime.NewRequest(ctx, http.MethodGet, target)
+		if err != nil {
+			return nil
+		}
+		resp, err := c.pipeline.Do(req)
+		if err != nil {
+			return nil
+		}
+		defer resp.Body.Close()
+		var operation struct {
+			Status string `json:"status"`
+		}
+		_ = runtime.UnmarshalAsJSON(resp, &operation) // Any other answer has no status.
+		switch strings.ToLower(operation.Status) {
 		case "", "succeeded":
 			return nil
 		case "failed", "canceled":
 			return newAPIError(resp)
 		default:
-			return wait.AgainAfter(retryAfter(resp), errors.New("the operation is "+status))
+			return wait.AgainAfter(retryAfter(resp), errors.New("the operation is "+operation.Status))
 		}
 	})
-}
-
-// pollOperation returns no status if the operation cannot be read, as when the
-// identity lacks the permission or the link leads elsewhere.
-func (c *Client) pollOperation(ctx context.Context, target string) (string, *http.Response) {
-	req, err := runtime.NewRequest(ctx, http.MethodGet, target)
-	if err != nil {
-		return "", nil
-	}
-	resp, err := c.pipeline.Do(req)
-	if err != nil {
-		return "", nil
-	}
-	var operation struct {
-		Status string `json:"status"`
-	}
-	if runtime.UnmarshalAsJSON(resp, &operation) != nil {
-		return "", nil
-	}
-	return operation.Status, resp
 }

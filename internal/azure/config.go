@@ -131,6 +131,7 @@ func fetchJSON[T any](pipeline runtime.Pipeline, req *policy.Request, into *T) e
 	if err != nil {
 		return err
 	}
+	defer resp.Body.Close()
 	if resp.StatusCode != http.StatusOK {
 		return newAPIError(resp)
 	}

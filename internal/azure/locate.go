@@ -110,7 +110,7 @@ func (c *Client) Await(ctx context.Context, q Query) (Found, error) {
 			return wait.Again(errors.New(missing.Detail))
 		}
 		if err == nil && found.View.LoadBalancer.state.busy() {
-			return wait.Again(errors.New("Azure is still writing it"))
+			return wait.Again(errors.New("it is still being written"))
 		}
 		return retry(err)
 	})

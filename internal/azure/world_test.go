@@ -140,7 +140,7 @@ func (w *world) create(lb string, claim azure.Claim) azure.Claim {
 }
 
 // refuses wants the update refused at plan and at apply, with nothing written.
-func (w *world) refuses(u azure.Update, argument string, words ...string) *refusal.Error {
+func (w *world) refuses(u azure.Update, argument string, words ...string) refusal.Error {
 	w.t.Helper()
 	defer w.wantWrites(0)()
 	_, err := w.client().Check(w.ctx, u)
@@ -302,7 +302,7 @@ func wantError(t *testing.T, err error, words ...string) {
 }
 
 // wantRefusal wants exactly one refusal, on an argument written as frontends.web.zones.
-func wantRefusal(t *testing.T, err error, argument string, words ...string) *refusal.Error {
+func wantRefusal(t *testing.T, err error, argument string, words ...string) refusal.Error {
 	t.Helper()
 	refused, ok := errors.AsType[*refusal.Error](err)
 	if !ok || len(refusal.Split(err)) != 1 {
@@ -314,7 +314,7 @@ func wantRefusal(t *testing.T, err error, argument string, words ...string) *ref
 	}
 	wantEqual(t, "the argument of "+refused.Error(), strings.Join(steps, "."), argument)
 	wantWords(t, refused.Error(), words...)
-	return refused
+	return *refused
 }
 
 // wantWarning wants exactly one warning, or none if no words are given.
