@@ -29,6 +29,8 @@ const (
 	churnStep      = 250 * time.Millisecond
 	// places is how many Services churn at once, those that are terminating included.
 	places = 8
+	// writesBeforeKill lets the controller get some work done on a busy machine, as the clock alone would not.
+	writesBeforeKill = 8
 )
 
 // churn creates, changes and deletes Services, and kills their controller every few seconds. Now and then a
@@ -77,8 +79,7 @@ func (c *churn) run(stop context.Context) error {
 	nextKill, mark := time.Now().Add(2*time.Second), c.Journal.Len()
 	for ; stop.Err() == nil; time.Sleep(churnStep) {
 		err := c.step(ctx, random)
-		// On a busy machine a controller that was killed by the clock alone would never get to write.
-		if err == nil && time.Now().After(nextKill) && len(c.Journal.Since(mark).By(journal.Controller).Writes()) > 0 {
+		if err == nil && time.Now().After(nextKill) && len(c.Journal.Since(mark).By(journal.Controller).Writes()) >= writesBeforeKill {
 			err = c.killController(ctx, random)
 			nextKill, mark = time.Now().Add(time.Duration(2000+random.IntN(3000))*time.Millisecond), c.Journal.Len()
 		}

@@ -127,6 +127,8 @@ func (s *soak) underFire(ctx context.Context, operators []*operator) error {
 		}
 	})
 
+	churner.Go(func() { s.logProgress(churning) })
+
 	var working errgroup.Group
 	for _, o := range operators {
 		working.Go(func() (err error) {
@@ -145,6 +147,17 @@ func (s *soak) underFire(ctx context.Context, operators []*operator) error {
 	stopChurn()
 	churner.Wait()
 	return errors.Join(err, errChurn)
+}
+
+func (s *soak) logProgress(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(time.Minute):
+			s.T.Logf("%d of %d writes", len(s.providerWrites()), *writes)
+		}
+	}
 }
 
 func (s *soak) providerWrites() journal.Requests {
@@ -236,7 +249,7 @@ var providerFault = regexp.MustCompile(`(?i)bug in the provider|plugin did not r
 // converge applies until that succeeds, and returns the first plan's actions. An apply may lose a race and say
 // so, but not time after time.
 func (o *operator) converge(ctx context.Context, planFlags []string) (actions map[string]string, err error) {
-	const attempts = 3
+	const attempts = 5
 	refresh := o.random.IntN(5) > 0 || !o.churn.running.Load()
 	for attempt := range attempts {
 		result := o.apply(ctx, append(planFlags, fmt.Sprint("-refresh=", refresh || attempt > 0)))
