@@ -1,4 +1,4 @@
-// Command bench measures the provider beside azurerm, aws and kubernetes on one testbed, and prints a Markdown table.
+// Command bench measures the provider beside azurerm, aws and kubernetes on one testbed, and prints Markdown tables.
 //
 //	bench [-runs N] [WORKLOAD...]
 package main
@@ -17,12 +17,32 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/process"
 )
 
+// A workload adds its figures to the report.
 type workload struct {
 	name string
-	run  func(context.Context, *testbed) ([]comparison, error)
+	run  func(context.Context, *testbed, *report) error
 }
 
-var workloads = []workload{{"azure", azureFrontends}, {"aws", awsLoadBalancers}, {"kubernetes", serviceAddresses}}
+type report struct {
+	comparisons []comparison
+	inventory   string
+}
+
+var workloads = []workload{
+	{"azure", beside(azureFrontends)}, {"aws", beside(awsLoadBalancers)}, {"kubernetes", beside(serviceAddresses)},
+	{"inventory", func(ctx context.Context, b *testbed, r *report) (err error) {
+		r.inventory, err = inventoryGrowth(ctx, b)
+		return err
+	}},
+}
+
+func beside(compare func(context.Context, *testbed) ([]comparison, error)) func(context.Context, *testbed, *report) error {
+	return func(ctx context.Context, b *testbed, r *report) error {
+		more, err := compare(ctx, b)
+		r.comparisons = append(r.comparisons, more...)
+		return err
+	}
+}
 
 func main() { process.Main(run) }
 
@@ -47,17 +67,19 @@ func run(ctx context.Context) error {
 	}
 	defer bed.close()
 
-	var comparisons []comparison
+	var r report
 	for _, w := range chosen {
 		fmt.Fprintf(os.Stderr, "Measuring %s.\n", w.name)
-		more, err := w.run(ctx, bed)
-		if err != nil {
+		if err := w.run(ctx, bed, &r); err != nil {
 			return fmt.Errorf("%s: %w", w.name, err)
 		}
-		comparisons = append(comparisons, more...)
 	}
-	fmt.Printf("\n%s, %s, %d cores, load average %s at the start and %s at the end. Plans are the median of %d runs.\n\n%s",
-		program, cli.Platform, runtime.NumCPU(), loadBefore, loadAverage(), *runs, table(comparisons))
+	fmt.Printf("\n%s on %s with %d cores. The load average was %s at the start and %s at the end.\n",
+		program, cli.Platform, runtime.NumCPU(), loadBefore, loadAverage())
+	if len(r.comparisons) > 0 {
+		fmt.Printf("Plans are the median of %d runs.\n\n%s", *runs, table(r.comparisons))
+	}
+	fmt.Print("\n", r.inventory)
 	return nil
 }
 
@@ -69,7 +91,7 @@ func choose(names []string) ([]workload, error) {
 	for _, name := range names {
 		i := slices.IndexFunc(workloads, func(w workload) bool { return w.name == name })
 		if i < 0 {
-			return nil, fmt.Errorf("there is no workload %q; there are azure, aws and kubernetes", name)
+			return nil, fmt.Errorf("there is no workload %q; there are azure, aws, kubernetes and inventory", name)
 		}
 		chosen = append(chosen, workloads[i])
 	}

@@ -34,3 +34,14 @@ func TestTheTableShowsMediansAndSharesOfThePeer(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestTheInventoryTableShowsGrowth(t *testing.T) {
+	got, err := growthTable(`BenchmarkInventory/frontends=60-2    10   20000000 ns/op    4.000 requests/op   10485760 B/op   9 allocs/op
+BenchmarkInventory/frontends=600-2   10  210000000 ns/op    17.00 requests/op   99614720 B/op  90 allocs/op`)
+	if err != nil || !strings.HasSuffix(got, "| 600 frontends | 17 | 210 ms | 95.0 MiB |\n| growth | | 10.5 times | 9.5 times |\n") {
+		t.Errorf("got %v and:\n%s", err, got)
+	}
+	if _, err := growthTable("PASS"); err == nil {
+		t.Error("output without figures gave a table")
+	}
+}
