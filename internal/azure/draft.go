@@ -43,7 +43,12 @@ func (d *draft) add(ch change) error {
 		if lb == view.LoadBalancer {
 			continue
 		}
-		if err := ownership.Guard(view.Entries(), lb.contents(), intent); err != nil {
+		// Owners are costly to work out, and the guard asks for them only where something may go.
+		before := view.Entries
+		if intent.DropsNothing() {
+			before = view.LoadBalancer.contents
+		}
+		if err := ownership.Guard(before(), lb.contents(), intent); err != nil {
 			return err
 		}
 		view, intents = view.of(lb), append(intents, intent)

@@ -14,10 +14,11 @@ import (
 // of the built-in ignore rules. Callers must not modify them.
 func (v *View) Entries() []ownership.Entry {
 	v.once.Do(func() {
-		v.entries = v.LoadBalancer.entries()
-		v.index = map[ownership.Key]int{}
+		parts := v.LoadBalancer.AllParts()
+		v.entries = slices.Grow(v.LoadBalancer.entries(), len(parts))
+		v.index = make(map[ownership.Key]int, len(parts))
 		frontends := map[ownership.Key]*Part{}
-		for _, part := range v.LoadBalancer.AllParts() {
+		for _, part := range parts {
 			var entry ownership.Entry
 			if part.Key.Kind == ownership.Frontend {
 				frontends[part.Key] = part

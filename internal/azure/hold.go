@@ -132,6 +132,7 @@ func (h holding) declare(v *View) (*LoadBalancer, ownership.Intent, error) {
 		return nil, intent, err
 	}
 	intent.Prior = lb.marks(claim.Token)
+	maps.DeleteFunc(intent.Prior, func(key ownership.Key, _ bool) bool { return intent.Declared[key] })
 	return v.of(lb).remove(intent)
 }
 

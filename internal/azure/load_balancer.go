@@ -190,8 +190,9 @@ func (lb *LoadBalancer) clone() *LoadBalancer {
 
 // contents describes the document for the guard, with no word on owners.
 func (lb *LoadBalancer) contents() []ownership.Entry {
-	entries := lb.entries()
-	for _, part := range lb.AllParts() {
+	parts := lb.AllParts()
+	entries := slices.Grow(lb.entries(), len(parts))
+	for _, part := range parts {
 		entries = append(entries, part.entry())
 	}
 	return entries

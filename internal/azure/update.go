@@ -67,7 +67,7 @@ func (v *View) remove(intent ownership.Intent) (*LoadBalancer, ownership.Intent,
 
 // decide spares a load balancer's last frontend, which Azure refuses to remove.
 func (v *View) decide(intent ownership.Intent) (ownership.Decision, ownership.Intent) {
-	if len(intent.Prior)+len(intent.Listed)+len(intent.Orphans) == 0 {
+	if intent.DropsNothing() {
 		return ownership.Decision{}, intent
 	}
 	decision := ownership.Decide(v.Entries(), intent)

@@ -43,6 +43,9 @@ func (in Intent) Attribute(entry Entry) Attribution {
 
 func (in Intent) declares(key Key) bool { return in.Declared[key] || in.Adopted[key] }
 
+// DropsNothing reports whether the intent lets no entry go, whoever owns it.
+func (in Intent) DropsNothing() bool { return len(in.Prior)+len(in.Listed)+len(in.Orphans) == 0 }
+
 // drops reports whether the intent asks for entry to go, whether or not it may.
 func (in Intent) drops(entry Entry) bool {
 	key := entry.Key
