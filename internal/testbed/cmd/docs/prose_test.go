@@ -16,7 +16,7 @@ func TestOnlyWholeBlocksAreInlineExamples(t *testing.T) {
 }
 
 func TestOnlyRelativeLinksToNothingAreBroken(t *testing.T) {
-	page := "[a](prose.go#top) [b](#here) [c](https://example.com/x) [d](gone.md#top)\n```go\nf[0](x)\n```"
+	page := "# Here\n[a](prose.go#top) [b](#here) [c](https://example.com/x) [d](gone.md#top)\n```go\nf[0](x)\n```"
 	if got := brokenLinks(map[string]string{"page.md": page}); len(got) != 1 || !strings.Contains(got[0].Error(), "gone.md") {
 		t.Errorf("got %v, want gone.md alone", got)
 	}
@@ -28,6 +28,16 @@ func TestATitleThatOnlyATestHasIsReported(t *testing.T) {
 		"internal/aws/bind_test.go": `want := "Old title"`,
 	})
 	if len(problems) != 1 || !strings.Contains(problems[0].Error(), `"Old title"`) {
+		t.Errorf("got %v", problems)
+	}
+}
+
+func TestALinkNeedsItsHeading(t *testing.T) {
+	problems := brokenLinks(map[string]string{
+		"a.md": "[x](b.md#the-controllers-address) [x](b.md#nested--rules) [x](#own) [x](b.md#own)\n## Own\n",
+		"b.md": "## The controller's address\n<a id=\"nested--rules\"></a>\n",
+	})
+	if len(problems) != 1 || !strings.Contains(problems[0].Error(), "b.md#own") {
 		t.Errorf("got %v", problems)
 	}
 }
