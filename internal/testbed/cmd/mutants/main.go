@@ -34,7 +34,7 @@ var (
 
 var (
 	harmDone     = regexp.MustCompile(`the provider (touched what is not its own|undid another's write).*`)
-	guardStopped = regexp.MustCompile(`the write was stopped because.*`)
+	guardStopped = regexp.MustCompile(`(?i)the write was stopped because.*`)
 )
 
 // A mutant is a crippled provider. The soak must fail on it, on each cloud, and give this sign.
