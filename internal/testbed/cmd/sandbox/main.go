@@ -20,6 +20,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/cli"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/process"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/scripted/awslbc"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/stage"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/tools"
 )
@@ -85,13 +86,22 @@ func populateAzure(ctx context.Context, bed *stage.Stage) ([]string, error) {
 }
 
 func populateAWS(ctx context.Context, bed *stage.Stage) ([]string, error) {
-	const publicIP = "203.0.113.10"
-	bed.AWS.AllocateAddress(publicIP)
+	// Bindings need the AWS Load Balancer Controller. Its script ends with the process.
+	if _, err := awslbc.Start(ctx, awslbc.Controller, bed.Cluster, bed.AWS); err != nil {
+		return nil, err
+	}
+	// These are the Elastic IPs of the examples.
+	publicIPs := []string{"203.0.113.10", "203.0.113.11", "203.0.113.20", "203.0.113.21"}
+	for _, publicIP := range publicIPs {
+		bed.AWS.AllocateAddress(publicIP)
+	}
+	fmt.Printf("The account has the Elastic IPs %s. A script of the AWS Load Balancer Controller runs too.\n", strings.Join(publicIPs, ", "))
 	return []string{
 		"TF_VAR_cluster_name=" + awsapi.ClusterName,
 		"TF_VAR_vpc_id=" + bed.AWS.Network.VPCID,
-		"TF_VAR_subnet_id=" + bed.AWS.Network.Public[0].ID,
-		"TF_VAR_public_ip=" + publicIP,
+		"TF_VAR_subnet_a=" + bed.AWS.Network.Public[0].ID,
+		"TF_VAR_subnet_b=" + bed.AWS.Network.Public[1].ID,
+		"TF_VAR_public_ip=" + publicIPs[0],
 	}, serve(ctx, bed, map[string]string{"service.beta.kubernetes.io/aws-load-balancer-type": "nlb"})
 }
 

@@ -1,12 +1,12 @@
 variable "cluster_name" {}
-variable "subnet_id" {}
+variable "subnet_a" {}
 variable "public_ip" {}
 
 # Give these to a new Service, and its load balancer gets that Elastic IP.
 data "lbfrontend_service_annotations" "sip" {
   controller = "aws"
   addresses  = [var.public_ip]
-  subnet_ids = [var.subnet_id]
+  subnet_ids = [var.subnet_a]
 }
 
 output "service_annotations" {
