@@ -3,7 +3,6 @@
 package cluster
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -68,7 +67,7 @@ func connect(connection *rest.Config, timeout time.Duration) (*Client, error) {
 		return nil, fmt.Errorf("setting up the Kubernetes connection: %w", err)
 	}
 	httpClient := &http.Client{
-		Transport: abandoning{transport},
+		Transport: rereading{abandoning{transport}},
 		Timeout:   timeout,
 		// The transport adds the credentials to every request, whichever host a redirect names.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return errRedirected },
@@ -105,31 +104,3 @@ func coreClient(connection *rest.Config, httpClient *http.Client) (*rest.RESTCli
 }
 
 var errRedirected = errors.New("the API server's address answered with a redirect, which is not followed")
-
-// abandoning ends a request with its context even while a credential plugin hangs: client-go runs
-// plugins with no context.
-type abandoning struct{ next http.RoundTripper }
-
-func (a abandoning) RoundTrip(request *http.Request) (*http.Response, error) {
-	type answer struct {
-		response *http.Response
-		err      error
-	}
-	answered := make(chan answer)
-	go func() {
-		response, err := a.next.RoundTrip(request)
-		select {
-		case answered <- answer{response, err}:
-		case <-request.Context().Done():
-			if err == nil {
-				_ = response.Body.Close()
-			}
-		}
-	}()
-	select {
-	case got := <-answered:
-		return got.response, got.err
-	case <-request.Context().Done():
-		return nil, context.Cause(request.Context())
-	}
-}

@@ -19,6 +19,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 )
 
 var web = service.Name{Namespace: "apps", Name: "web"}
@@ -85,7 +86,6 @@ func TestOnlyTheAPIServersOwnWordProvesAbsence(t *testing.T) {
 		"an empty object": func(w http.ResponseWriter, _ *http.Request) { answer(w, 200, `{}`) },
 		"a sign-in page":  func(w http.ResponseWriter, _ *http.Request) { answer(w, 200, `<html>`) },
 		"unauthorized":    func(w http.ResponseWriter, _ *http.Request) { answer(w, 401, "") },
-		"a server error":  func(w http.ResponseWriter, _ *http.Request) { answer(w, 500, "") },
 		"a redirect":      func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/elsewhere", http.StatusFound) },
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -99,6 +99,29 @@ func TestOnlyTheAPIServersOwnWordProvesAbsence(t *testing.T) {
 				t.Errorf("got %v (%v) and %v (%v), want Unknown", shared, sharedErr, fresh, freshErr)
 			}
 		})
+	}
+}
+
+func TestAReadOutlastsAPassingServerFaultAndAWriteIsSentOnce(t *testing.T) {
+	var faults atomic.Int32
+	client, requests := serve(t, Config{}, time.Minute, func(w http.ResponseWriter, _ *http.Request) {
+		if faults.Add(-1) >= 0 {
+			answer(w, http.StatusServiceUnavailable, "")
+			return
+		}
+		answer(w, http.StatusOK, `{"metadata": {"namespace": "apps", "name": "web", "uid": "1", "resourceVersion": "1"}}`)
+	})
+	faults.Store(2)
+	read, err := client.Live(t.Context(), web, snapshot.Fresh)
+	if err != nil || requests.Swap(0) != 3 {
+		t.Fatalf("want the Service from a third request, got %v", err)
+	}
+	faults.Store(100)
+	if _, presence, err := client.FreshService(t.Context(), web); presence != service.Unknown || !Transient(err) || requests.Swap(0) != 3 {
+		t.Errorf("want Unknown after three requests, got %v (%v)", presence, err)
+	}
+	if _, err := client.Nudge(t.Context(), read); !Transient(err) || requests.Load() != 1 {
+		t.Errorf("want one failed write, got %d (%v)", requests.Load(), err)
 	}
 }
 

@@ -1,0 +1,59 @@
+package cluster
+
+import (
+	"context"
+	"net/http"
+	"time"
+)
+
+// rereadDelays are the pauses before a read is tried again. They are short, since a cluster that is down must not hold up a plan.
+var rereadDelays = []time.Duration{100 * time.Millisecond, 500 * time.Millisecond}
+
+// rereading repeats a read that met a server's fault, as one does behind a load balancer while an API
+// server restarts. client-go does so only if the answer has a Retry-After. A write is never repeated
+// here: its caller decides it again on a fresh read.
+type rereading struct{ next http.RoundTripper }
+
+func (r rereading) RoundTrip(request *http.Request) (*http.Response, error) {
+	for _, delay := range rereadDelays {
+		response, err := r.next.RoundTrip(request)
+		if err != nil || request.Method != http.MethodGet || response.StatusCode < http.StatusInternalServerError || response.Header.Get("Retry-After") != "" {
+			return response, err
+		}
+		_ = response.Body.Close()
+		select {
+		case <-time.After(delay):
+		case <-request.Context().Done():
+			return nil, context.Cause(request.Context())
+		}
+	}
+	return r.next.RoundTrip(request)
+}
+
+// abandoning ends a request with its context even while a credential plugin hangs: client-go runs
+// plugins with no context.
+type abandoning struct{ next http.RoundTripper }
+
+func (a abandoning) RoundTrip(request *http.Request) (*http.Response, error) {
+	type answer struct {
+		response *http.Response
+		err      error
+	}
+	answered := make(chan answer)
+	go func() {
+		response, err := a.next.RoundTrip(request)
+		select {
+		case answered <- answer{response, err}:
+		case <-request.Context().Done():
+			if err == nil {
+				_ = response.Body.Close()
+			}
+		}
+	}()
+	select {
+	case got := <-answered:
+		return got.response, got.err
+	case <-request.Context().Done():
+		return nil, context.Cause(request.Context())
+	}
+}
