@@ -97,7 +97,8 @@ func TestOnAzureHarmfulMovesAreRefused(t *testing.T) {
 	}
 	w.Config(declare("unknown/web", "203.0.113.99") + declare("elsewhere/web", a.Cloud.Address(foreign)) +
 		declare("dragged/web", a.Cloud.Address(free)) + declare("jammed/web", a.Cloud.Address(spare)) +
-		declare("port/web", a.Cloud.Address(busy)) + declare("private/web", "10.224.200.1")).Apply().Warned(wants...).Refused(wants...)
+		declare("port/web", a.Cloud.Address(busy)) + declare("private/web", "10.224.200.1")).Plan().OK().Warned(wants...)
+	w.ApplySaved().Refused(wants...)
 	unwritten()
 
 	// A pinned frontend may be asked for by the Service that has it, and an address on the load balancer may be shared.

@@ -149,8 +149,11 @@ func (a Assigner) check(ctx context.Context, spec Spec, freshness snapshot.Fresh
 	if err != nil {
 		return err
 	}
-	if err := checkShape(d, svc, spec.Addresses); err != nil || !spec.writes(d) {
+	if err := checkShape(d, svc, spec.Addresses); err != nil || spec.Verify {
 		return err
+	}
+	if d.Traits().VerifyOnly {
+		return checkStaysPut(ctx, a.sources(freshness), d, svc, spec.Addresses)
 	}
 	_, err = prepare(ctx, a.sources(freshness), d, svc, spec)
 	return err

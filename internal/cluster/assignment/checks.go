@@ -71,6 +71,20 @@ func checkShape(d dialect.Dialect, svc *cluster.Live, addresses []netip.Addr) er
 	return nil
 }
 
+// checkStaysPut tells one who expects a move that the controller makes none, ahead of a wait in vain.
+func checkStaysPut(ctx context.Context, from dialect.Sources, d dialect.Dialect, svc *cluster.Live, addresses []netip.Addr) error {
+	outcome, err := observe(ctx, from, d, svc, addresses)
+	if err != nil || len(outcome.Served) == 0 || dialect.Same(outcome.Served, addresses) {
+		return err
+	}
+	return &refusal.Error{
+		Summary: "This resource cannot move the Service",
+		Detail: fmt.Sprintf("Service %s is served at %s. On %s this resource writes nothing, and only waits for %s.",
+			svc.Name, dialect.Phrase(outcome.Served), d.Traits().Name, dialect.Phrase(addresses)),
+		Cure: d.Traits().Cure, Argument: refusal.At("addresses"), Live: true,
+	}
+}
+
 // prepare returns the fields to apply, once every check has passed.
 func prepare(ctx context.Context, from dialect.Sources, d dialect.Dialect, svc *cluster.Live, spec Spec) (cluster.Fields, error) {
 	fields, err := d.Translate(ctx, from, svc, spec.Request)
