@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/netip"
+	"slices"
 	"testing"
 	"time"
 
@@ -138,6 +139,21 @@ func TestZoneAddedByAnotherDuringTheDecisionIsKept(t *testing.T) {
 
 	must(t, a.update(arn, a.spec("203.0.113.10", "203.0.113.11"), before))
 	a.wantAddresses(arn, "203.0.113.10", "203.0.113.11", "203.0.113.12")
+}
+
+// Unlike an added zone, a removed one leaves no network interface to give it away. Only the last read can.
+func TestZoneRemovedByAnotherDuringTheDecisionIsNotPutBack(t *testing.T) {
+	a := newAccount(t)
+	arn := a.create(a.spec("203.0.113.10", "203.0.113.11"))
+	before, after := a.spec("203.0.113.10"), a.spec("203.0.113.10", "", "203.0.113.12")
+	after.Mappings = slices.Delete(after.Mappings, 1, 2)
+	ours := slices.DeleteFunc(slices.Clone(a.live(arn).Mappings), func(m awsapi.Mapping) bool { return m.SubnetID != a.subnet(0) })
+	a.Before(awsapi.Match{Action: "DescribeAddresses"}, func(awsapi.Request) {
+		a.byHand(func(account *awsapi.Account) error { return account.SetSubnets(string(arn), ours, "") })
+	})
+
+	must(t, a.update(arn, after, before))
+	equal(t, map[string]string{a.subnet(0): "203.0.113.10", a.subnet(2): "203.0.113.12"}, a.Account().PublicIPs(string(arn)))
 }
 
 func TestSwapOnAControllersLoadBalancerLeavesTheRest(t *testing.T) {
