@@ -137,16 +137,33 @@ func (a *application) retainUnpinned(ctx context.Context) error {
 	for _, i := range a.stillTagged(RetainAddress) {
 		a.refusals[i] = a.untag(ctx, a.Claims[i])
 	}
-	if len(a.stillTagged(RetainAddress)) == 0 {
+	resumed := a.admitted(a.mayStillBeCached)
+	if len(resumed) > 0 {
+		a.UntaggedAt = time.Now()
+	}
+	exposed := append(a.stillTagged(RetainAddress), resumed...)
+	if len(exposed) == 0 {
 		return nil
 	}
 	if err := a.client.outwaitCache(ctx, a.UntaggedAt); err != nil {
 		return err
 	}
-	for _, i := range a.stillTagged(RetainAddress) {
+	for _, i := range exposed {
 		a.refusals[i] = a.client.confirmKept(ctx, a.Claims[i])
 	}
 	return nil
+}
+
+// mayStillBeCached reports whether a new claim finds an address of the controller's
+// in use and already untagged. A create that was cut short during its wait leaves
+// it so, and leaves no state that says when.
+func (a *application) mayStillBeCached(c Claim) bool {
+	ip := a.publicIPs.Get(c.Address.PublicIP)
+	if ip == nil || c.retain(a.view.LoadBalancer) != RetainAddress || c.Established || a.declaredBefore(c.Address) {
+		return false
+	}
+	_, _, made := ip.MadeByController()
+	return made && !ip.Managed() && ip.Holder != ""
 }
 
 func (a *application) retainPinned(ctx context.Context) error {

@@ -48,6 +48,27 @@ func TestRetainAddressOutwaitsTheControllersCache(t *testing.T) {
 	w.wantNames(publicLB, arm.NATRules)
 }
 
+func TestACreateThatWasCutShortLeavesTheWaitToTheNext(t *testing.T) {
+	w, web, claim := newRetainWorld(t)
+	claim = retaining(azure.RetainAddress, claim)
+	w.config.ControllerCacheTTL = 2 * patience
+	ctx, interrupt := context.WithCancel(w.ctx)
+	defer interrupt()
+	w.BeforeNext(arm.Match{Type: arm.PublicIPAddresses, Writes: true}, func() { w.BeforeNext(arm.Match{Actor: journal.Provider}, interrupt) })
+	defer w.Journal.BeginApply()()
+	wantError(t, w.client().Apply(ctx, creating(publicLB, claim)).Err, "")
+	wantEqual(t, "the tag", w.serviceTag(web.publicIP), "")
+
+	w.config.ControllerCacheTTL = 500 * time.Millisecond
+	started := time.Now()
+	result := w.apply(creating(publicLB, claim))
+	if waited := time.Since(result.UntaggedAt); result.UntaggedAt.Before(started) || waited < w.config.ControllerCacheTTL {
+		t.Errorf("the second create did not wait: it takes the tags to have come off at %v", result.UntaggedAt)
+	}
+	claim = established(result)[0]
+	wantEqual(t, "whether an update waits again", !w.apply(updating(publicLB, claim, claim)).UntaggedAt.IsZero(), false)
+}
+
 func TestAddressLostWithinTheCachesLifeFailsTheApply(t *testing.T) {
 	w, web, claim := newRetainWorld(t)
 	w.afterUntagging(web.publicIP, func() {
