@@ -98,4 +98,3 @@ func (b *bed) setSubnets(arn *string, mappings ...types.SubnetMapping) error {
 func (b *bed) addTag(arn *string, key, value string) error {
 	return errorOf(b.elb.AddTags(b.t.Context(), &elb.AddTagsInput{ResourceArns: []string{*arn}, Tags: []types.Tag{{Key: &key, Value: &value}}}))
 }
-
