@@ -58,6 +58,9 @@ func (a *application) holds() []submission {
 			if a.Held[i] && !claim.Established {
 				a.client.ledger.noteCreated(frontendObject(a.LoadBalancer, claim.Address), claim.Token)
 			}
+			if a.Held[i] {
+				a.Warnings = append(a.Warnings, a.keptPin(o.view, claim)...)
+			}
 			return nil
 		}})
 	}

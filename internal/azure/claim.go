@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 )
 
@@ -116,6 +117,10 @@ func (c Claim) frontendName() string {
 		return cmp.Or(c.Name, c.Address.PublicIP.Name, c.Address.Prefix.Name)
 	}
 	return "ip-" + strings.NewReplacer(".", "-", ":", "-").Replace(c.Address.Private.StringExpanded())
+}
+
+func (c Claim) nameKey() ownership.Key {
+	return ownership.FoldedKey(ownership.Frontend, c.frontendName())
 }
 
 // at returns the path of one of the claim's arguments. What an inline frontend

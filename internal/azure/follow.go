@@ -23,6 +23,8 @@ type Trail struct {
 
 	// Retained is the public IP that the resource retains, if any.
 	Retained ID
+
+	Ignore ownership.IgnoreRules
 }
 
 // Sighting is where a Service is now, and what is retained for it.
@@ -54,8 +56,10 @@ func (c *Client) Follow(ctx context.Context, trail Trail, freshness snapshot.Fre
 		return Sighting{}, unread
 	case !errors.Is(err, ErrNoFrontend):
 		return Sighting{}, err
-	case subject.presence != service.Present:
-		sighting.Current = stillServing(views, trail.Claim.Address)
+	default:
+		if sighting.Current, err = c.stillServing(ctx, views, subject, trail.Claim.Address, freshness); err != nil {
+			return Sighting{}, err
+		}
 	}
 
 	var retained *PublicIP
@@ -65,23 +69,31 @@ func (c *Client) Follow(ctx context.Context, trail Trail, freshness snapshot.Fre
 			return Sighting{}, denied(err, trail.Argument, "read", trail.Retained)
 		}
 	}
-	sighting.Anchor = anchor(views, trail.Claim, retained, sighting.Current)
+	sighting.Anchor = trail.anchor(views, retained, sighting.Current)
 	return sighting, nil
 }
 
 // stillServing returns the frontend at the address if it has rules that no other
-// Service explains. The cluster has then not shown that the Service is gone.
-func stillServing(views []*View, at Address) *Found {
+// Service explains. The cluster has then not shown that the Service is gone. Nor
+// does a namesake show that, unless the cluster is proved to be the right one.
+func (c *Client) stillServing(ctx context.Context, views []*View, s subject, at Address, freshness snapshot.Freshness) (*Found, error) {
 	for _, v := range views {
-		if frontend := v.LoadBalancer.FrontendAt(at); frontend != nil && v.withdrawal([]*Part{frontend}).unexplained {
-			return &Found{View: v, Frontend: frontend}
+		frontend := v.LoadBalancer.FrontendAt(at)
+		if frontend == nil || !v.withdrawal([]*Part{frontend}).unexplained {
+			continue
 		}
+		if s.presence == service.Present {
+			if examined, err := c.Examine(ctx, v, freshness); err != nil || examined.Doubt == nil {
+				return nil, err
+			}
+		}
+		return &Found{View: v, Frontend: frontend}, nil
 	}
-	return nil
+	return nil, nil
 }
 
-func anchor(views []*View, claim Claim, retained *PublicIP, current *Found) *Anchor {
-	at := current
+func (t Trail) anchor(views []*View, retained *PublicIP, current *Found) *Anchor {
+	claim, at := t.Claim, current
 	if pinned := pinnedBy(views, claim.Token); pinned != nil {
 		at = pinned
 	}
@@ -102,7 +114,7 @@ func anchor(views []*View, claim Claim, retained *PublicIP, current *Found) *Anc
 	if holder == nil {
 		return &Anchor{Claim: claim, Status: NewView(&LoadBalancer{}, nil, service.Census{}).Status(claim, retained, nil)}
 	}
-	return &Anchor{View: holder, Claim: claim, Status: holder.Status(claim, retained, nil)}
+	return &Anchor{View: holder, Claim: claim, Status: holder.Status(claim, retained, t.Ignore)}
 }
 
 func pinnedBy(views []*View, token Token) *Found {

@@ -67,10 +67,11 @@ func (h holding) shed(v *View) (*LoadBalancer, ownership.Intent, error) {
 
 // vacateName removes a frontend that has the claim's name and another address,
 // if this resource has let go of it. That is so of an inline frontend whose
-// address changed, and of a replaced last frontend, which the destroy had to leave.
+// address changed, of a replaced last frontend, which the destroy had to leave,
+// and of a frontend that somebody gave another address.
 func (h holding) vacateName(v *View) (*LoadBalancer, ownership.Intent, error) {
 	lb := v.LoadBalancer
-	holder := lb.Part(ownership.FoldedKey(ownership.Frontend, h.claim.frontendName()))
+	holder := lb.Part(h.claim.nameKey())
 	if holder == nil || !h.creates(lb) {
 		return lb, ownership.Intent{}, nil
 	}

@@ -114,6 +114,24 @@ func TestAwaitThatTimesOutShowsTheServicesWarning(t *testing.T) {
 	})
 }
 
+func TestOnlyProofMakesAServicesFrontendMissing(t *testing.T) {
+	w := newInternalWorld(t)
+	confirm := func() error { return w.client().ConfirmMissing(w.ctx, byService(defaultWeb)) }
+	other := w.servePrivate("other", "")
+	must(t, confirm())
+
+	w.cluster.becomeAnother()
+	wantRefusal(t, confirm(), "service", other.frontend, "default/web", "configured cluster")
+	w.cluster.becomeUnreachable()
+	wantRefusal(t, confirm(), "service", other.frontend, "connection refused")
+
+	// Azure alone shows it: one frontend serves nobody, and the other's tags name another Service.
+	w.withdraw(other)
+	w.hand.LoadBalancer(group, "kubernetes")
+	w.servePublic("tagged")
+	must(t, confirm())
+}
+
 func TestFollow(t *testing.T) {
 	w := newPublicWorld(t)
 	old := w.servePublic("web")
@@ -127,6 +145,10 @@ func TestFollow(t *testing.T) {
 
 	w.cluster.becomeAnother()
 	wantEqual(t, "the frontend while the cluster is the wrong one", follow().Current.Frontend.Name, old.frontend)
+	w.cluster.put(newService("web", 80))
+	if current := follow().Current; current == nil || current.Frontend.Name != old.frontend {
+		t.Errorf("the frontend is %+v while the wrong cluster has a namesake, want %s", current, old.frontend)
+	}
 
 	w.withdraw(old)
 	wantEqual(t, "what is left with nothing retained", follow(), azure.Sighting{})

@@ -45,6 +45,9 @@ func (c *Client) prepare(ctx context.Context, u Update, reserved *reservations, 
 		p.refusals[i] = c.settleAddress(ctx, p, &u.Claims[i], freshness)
 	}
 
+	u.released = append(u.released, u.repointed(p.view)...)
+	p.released = u.released
+
 	trial := newDraft(p.view.knowing(p.publicIPs))
 	if err := trial.add(u.Shell.declaration(u)); err != nil {
 		return nil, err
@@ -104,6 +107,9 @@ func (c *Client) settleAddress(ctx context.Context, p *preparation, claim *Claim
 			return explainRead(err, claim.atAddress(), PublicIPType, id)
 		}
 		p.publicIPs[id.Key()] = ip
+	}
+	if claim.AdoptOnly {
+		return nil // It attaches nothing.
 	}
 	return claim.checkPublicIP(p.LoadBalancer, p.publicIPs.Get(id))
 }

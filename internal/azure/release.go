@@ -87,3 +87,19 @@ func (r releasing) leftBehind(v *View) []refusal.Warning {
 	}
 	return []refusal.Warning{warning}
 }
+
+// keptPin says why a pin is still there in the view that follows an update of retain.
+func (u Update) keptPin(v *View, claim Claim) []refusal.Warning {
+	pin := v.LoadBalancer.Part(claim.Token.pinKey())
+	wasPinned := slices.ContainsFunc(u.Prior, func(c Claim) bool { return c.Token == claim.Token && c.retain(v.LoadBalancer) == RetainFrontend })
+	if !wasPinned || !v.letGo(claim, pin, u.Ignore) {
+		return nil
+	}
+	rule, _ := u.Ignore.Match(v.Entry(pin))
+	return []refusal.Warning{{
+		Summary:  "The pin stays",
+		Detail:   fmt.Sprintf("Terraform no longer declares %s. It stays, and keeps the frontend, because it matches %s.", pin, rule),
+		Cure:     "To have it removed, narrow that rule.",
+		Argument: claim.at("retain"),
+	}}
+}

@@ -67,7 +67,7 @@ func (c *Client) Retain(ctx context.Context, s Sighting, r Retention) (Sighting,
 		return s, result
 	}
 	result.Warnings = append(result.Warnings, claim.risks(result.View, anchor.Status.PublicIP)...)
-	anchor.View, anchor.Status = result.View, result.View.Status(claim, anchor.Status.PublicIP, nil)
+	anchor.View, anchor.Status = result.View, result.View.Status(claim, anchor.Status.PublicIP, r.Ignore)
 	if !s.Left() && anchor.Status.Frontend != nil {
 		s.Current = &Found{View: anchor.View, Frontend: anchor.Status.Frontend}
 	}

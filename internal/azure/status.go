@@ -1,6 +1,7 @@
 package azure
 
 import (
+	"cmp"
 	"context"
 	"net/netip"
 	"slices"
@@ -15,7 +16,9 @@ type Status struct {
 	Frontend *Part     // nil if no frontend has the address
 	ID       ID        // of the frontend
 	PublicIP *PublicIP // nil unless the address is a public IP that exists
-	IP       netip.Addr
+
+	// IP is invalid for a private address whose frontend Terraform has to make again.
+	IP netip.Addr
 
 	// Pin is the claim's pin, wherever it is. The controller drags it along when it repoints a frontend.
 	Pin *Part
@@ -31,6 +34,7 @@ type Status struct {
 	Entries     []ownership.Entry // the frontend, the rules on it and their probes
 
 	// Vanished means that nothing of the claim is left, and that Terraform is to make it anew.
+	// A private address counts while it is free: a new claim might choose another.
 	Vanished bool
 }
 
@@ -44,13 +48,22 @@ func (c *Client) Status(ctx context.Context, v *View, claim Claim, ignore owners
 			return Status{}, denied(err, claim.atAddress(), "read", id)
 		}
 	}
-	return v.Status(claim, ip, ignore), nil
+	status := v.Status(claim, ip, ignore)
+	if !status.Vanished || !claim.Address.Private.IsValid() || status.Frontend != nil || v.LoadBalancer.Part(claim.nameKey()) != nil {
+		return status, nil
+	}
+	var err error
+	status.Vanished, err = c.taken(ctx, claim.Address.Subnet, claim.Address.Private)
+	return status, err
 }
 
 // Status returns how a claim stands, given its public IP.
 func (v *View) Status(claim Claim, ip *PublicIP, ignore ownership.IgnoreRules) Status {
 	lb := v.LoadBalancer
-	s := Status{Frontend: lb.FrontendAt(claim.Address), PublicIP: ip, IP: claim.Address.Private, Pin: lb.Part(claim.Token.pinKey())}
+	s := Status{Frontend: lb.FrontendAt(claim.Address), PublicIP: ip, IP: claim.Address.Private}
+	if pin := lb.Part(claim.Token.pinKey()); !v.letGo(claim, pin, ignore) {
+		s.Pin = pin
+	}
 	switch {
 	case ip != nil:
 		s.IP, s.Annotations = ip.IP, PublicAnnotations(ip)
@@ -61,8 +74,12 @@ func (v *View) Status(claim Claim, ip *PublicIP, ignore ownership.IgnoreRules) S
 	}
 	if s.Frontend == nil {
 		awaitsController := lb.ManagedByAKS() && !claim.AllowAKSWrites && (ip != nil || claim.Address.PublicIP.IsZero())
-		s.Vanished = !awaitsController && len(lb.marks(claim.Token)) == 0
+		s.Vanished = !awaitsController && !v.bearsMarks(claim, ignore)
+		if claim.Address.IsPrivate() && !awaitsController {
+			s.IP = netip.Addr{}
+		}
 	} else {
+		s.Vanished = v.usurped(claim, s.Frontend) && !v.bearsMarks(claim, ignore)
 		s.ID, s.Services, s.Rules = lb.FrontendID(s.Frontend), v.ServiceNames(s.Frontend), v.rules(claim, s.Frontend, ignore)
 		for _, part := range v.Scope(s.Frontend) {
 			s.Entries = append(s.Entries, v.Entry(part))
@@ -72,7 +89,31 @@ func (v *View) Status(claim Claim, ip *PublicIP, ignore ownership.IgnoreRules) S
 	return s
 }
 
-// rules leaves out a rule that was dropped and ignored in one edit: Terraform has let go of it.
+// usurped reports whether the frontend is one that another resource made on the claim's
+// private address, as it may while that is free.
+func (v *View) usurped(claim Claim, frontend *Part) bool {
+	holder := v.Holder(frontend)
+	return claim.Address.IsPrivate() && holder != "" && holder != claim.Token && frontend.CloudName == "" && frontend.Key != claim.nameKey()
+}
+
+// letGo reports whether a pin, rule or probe of the claim's was dropped and ignored in one edit. The part may be nil.
+func (v *View) letGo(claim Claim, part *Part, ignore ownership.IgnoreRules) bool {
+	if part == nil {
+		return false
+	}
+	_, ignored := ignore.Match(v.Entry(part))
+	return ignored && !claim.marks(v.LoadBalancer)[part.Key]
+}
+
+func (v *View) bearsMarks(claim Claim, ignore ownership.IgnoreRules) bool {
+	for key := range v.LoadBalancer.marks(claim.Token) {
+		if !v.letGo(claim, v.LoadBalancer.Part(key), ignore) {
+			return true
+		}
+	}
+	return false
+}
+
 func (v *View) rules(claim Claim, frontend *Part, ignore ownership.IgnoreRules) map[string]Rule {
 	spellings := map[ownership.Key]string{}
 	for key := range claim.Rules {
@@ -80,21 +121,14 @@ func (v *View) rules(claim Claim, frontend *Part, ignore ownership.IgnoreRules) 
 	}
 	rules := map[string]Rule{}
 	for _, part := range v.Users(frontend) {
-		if part.Key.Kind != ownership.Rule || part.Token == "" || part.Token != claim.Token {
+		if part.Key.Kind != ownership.Rule || part.Token == "" || part.Token != claim.Token || v.letGo(claim, part, ignore) {
 			continue
-		}
-		key, declared := spellings[part.Key]
-		if !declared {
-			if _, ignored := ignore.Match(v.Entry(part)); ignored {
-				continue
-			}
-			key = part.label
 		}
 		rule := part.rule
 		if probe := v.LoadBalancer.Part(part.Used(ownership.Probe)); probe != nil {
 			rule.Probe = probe.probe
 		}
-		rules[key] = rule
+		rules[cmp.Or(spellings[part.Key], part.label)] = rule
 	}
 	return rules
 }

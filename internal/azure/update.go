@@ -25,7 +25,7 @@ type Update struct {
 	// UntaggedAt is when the resource last took ownership tags off a public IP.
 	UntaggedAt time.Time
 
-	// released are the addresses whose claims were dropped earlier in this run.
+	// released are the addresses whose claims were dropped earlier in this run, and those of repointed frontends.
 	released []Address
 }
 
@@ -46,6 +46,18 @@ func (u Update) declaredBefore(at Address) bool {
 // dropped returns the prior claims whose address is no longer declared.
 func (u Update) dropped() []Claim {
 	return slices.DeleteFunc(slices.Clone(u.Prior), func(c Claim) bool { return u.declares(c.Address) })
+}
+
+// repointed returns the addresses that were given to frontends which Terraform made
+// for other ones. Such a frontend is known by the claim's name, with its pin or rules.
+func (u Update) repointed(v *View) []Address {
+	var addresses []Address
+	for _, claim := range u.Claims {
+		if frontend := v.LoadBalancer.Part(claim.nameKey()); frontend != nil && !u.declares(frontend.Address) && v.Holder(frontend) == claim.Token {
+			addresses = append(addresses, frontend.Address)
+		}
+	}
+	return addresses
 }
 
 // marks returns the keys of the pin, rules and probes that bear the token.
@@ -107,7 +119,9 @@ func (u Update) declaration(v *View) ownership.Intent {
 		if frontend := lb.FrontendAt(claim.Address); frontend != nil {
 			declared[frontend.Key] = true
 		}
-		declared[claim.Token.pinKey()] = true
+		if !v.letGo(claim, lb.Part(claim.Token.pinKey()), u.Ignore) {
+			declared[claim.Token.pinKey()] = true
+		}
 		for key := range claim.Rules {
 			name := claim.Token.ruleName(key)
 			declared[ownership.FoldedKey(ownership.Rule, name)] = true

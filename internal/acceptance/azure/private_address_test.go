@@ -39,6 +39,24 @@ func TestFrontendsTakeTheHighestFreeAddresses(t *testing.T) {
 	workspace.Plan().Empty()
 }
 
+func TestDeletedFrontendsGetTheirAddressesBack(t *testing.T) {
+	w := newWorld(t, story.NoCluster)
+	vm := w.azure.Hand.Interface(w.azure.Group, "vm", w.subnet, "10.50.1.30")
+	unpinned := args{"subnet_id": w.subnet, "retain": "none"}
+	workspace := w.Workspace().Config(
+		block(loadBalancer, w.shared().with(args{"name": w.azure.Name + "-internal", "frontends": args{"a": args{"subnet_id": w.subnet}, "b": unpinned}})) +
+			block(frontend, unpinned.with(args{"load_balancer_id": expr(loadBalancer + ".id"), "name": "c"})))
+	workspace.Apply().OK()
+
+	w.azure.Hand.Delete(vm)
+	w.azure.Hand.Edit(w.internal, func(lb arm.Doc) { lb.Remove(arm.Frontends, "b", "c") })
+	workspace.Apply().Does(map[string]string{loadBalancer: "update", frontend: "update"})
+	state := workspace.State()
+	w.equal("addresses", []string{w.azure.FrontendAddress(state[loadBalancer]["frontends.b.id"]), w.azure.FrontendAddress(state[frontend]["id"])},
+		[]string{"10.50.1.28", "10.50.1.27"})
+	workspace.Plan().Empty()
+}
+
 func TestAnAddressTakenDuringTheApplyIsPassedOver(t *testing.T) {
 	w := newWorld(t, story.NoCluster)
 	w.makeInternal()

@@ -79,6 +79,10 @@ func TestServiceFrontendPinsWithNoClusterConnection(t *testing.T) {
 	workspace.Plan().Empty()
 
 	w.azure.Delete(service)
+	w.azure.Hand.Delete(w.terraforms(w.public, arm.NATRules)[0].ID())
+	workspace.Apply().Does(does(serviceFrontend, "update"))
+	w.requirePinned(w.public, service.Prefix)
+
 	again := w.serveOn(workspace.State()[serviceFrontend], service.Name)
 	workspace.Apply().Empty()
 	workspace.Destroy().OK()
@@ -136,6 +140,11 @@ func TestFrontendDataSource(t *testing.T) {
 	w.equal("the late address", state[source+"late"]["ip_address"], w.WaitServed("default/late")[0])
 	w.equal("the missing one exists", state[source+"missing"]["exists"], "false")
 	workspace.Config(block(source+"missing", w.ofService("default/missing"))).Plan().Refused(naming("default/missing", "allow_missing"))
+
+	// With no tag and no cluster, nothing tells whose the frontend is.
+	w.azure.Hand.Edit(service.PublicIPID, func(ip arm.Doc) { ip.SetTag(ownerTag, "") })
+	workspace.Config(w.Provider(story.Without("kubernetes")) + block(source+"unknown", w.ofService(service.Name).with(args{"allow_missing": true}))).
+		Plan().Refused(on("service", "Cannot tell", service.Prefix))
 }
 
 func TestAPinnedAddressStaysQuietWhileItsServiceIsAway(t *testing.T) {

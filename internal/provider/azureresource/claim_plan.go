@@ -74,7 +74,12 @@ func (m claimModel) planHeld(config, prior claimModel, token azure.Token, aks ty
 		// The apply may find the frontend, or make it anew.
 		m.ID, m.FrontendName = types.StringUnknown(), types.StringUnknown()
 	}
-	if prior.IPAddress.IsNull() {
+	switch ip := prior.address().Private; {
+	case !prior.IPAddress.IsNull():
+	case ip.IsValid() && !prior.Annotations.IsNull():
+		// The frontend is gone, and its address coming back is the change that the plan shows.
+		m.IPAddress = types.StringValue(ip.String())
+	default:
 		m.IPAddress, m.Annotations = types.StringUnknown(), types.MapUnknown(types.StringType)
 	}
 	if !prior.PinName.IsNull() && !prior.AllowAKSWrites.ValueBool() {

@@ -22,7 +22,7 @@ func claimAttributes() map[string]schema.Attribute {
 		"public_ip_prefix_id": attrs.OptionalString(prefixID, "The frontend's public IP prefix, for outbound rules."),
 		"subnet_id":           attrs.OptionalString(subnetID, "The subnet of a private frontend."),
 		"private_ip_address": attrs.SettledString(attrs.Address,
-			"The address in `subnet_id`. Left out, it is the highest free one, which the frontend then keeps."),
+			"The address in `subnet_id`. Left out, it is the highest free one, which the frontend then keeps, and gets again if it has to be made anew."),
 		"private_ip_address_version": attrs.SettledString(attrs.Family,
 			"`IPv4` or `IPv6`. Defaults to the version of `private_ip_address`, or else `IPv4`."),
 		"zones": schema.SetAttribute{

@@ -67,8 +67,9 @@ func (*frontendDataSource) Schema(ctx context.Context, _ datasource.SchemaReques
 			"ip_family":           attrs.OptionalString(attrs.Family, "`IPv4` or `IPv6`: one half of a dual-stack Service."),
 			"wait":                schema.BoolAttribute{MarkdownDescription: "Whether to wait until the frontend exists.", Optional: true},
 			"allow_missing": schema.BoolAttribute{
-				MarkdownDescription: "Whether to set `exists` to `false`, rather than fail, if no frontend matches. With `wait`, that happens at the timeout.",
-				Optional:            true,
+				MarkdownDescription: "Whether to set `exists` to `false`, rather than fail, if no frontend matches. With `wait`, that happens at the timeout. " +
+					"It still fails if a frontend may be the Service's and the cluster cannot say.",
+				Optional: true,
 			},
 
 			"exists":               schema.BoolAttribute{MarkdownDescription: "Whether a frontend matches. If none does, the other results are null.", Computed: true},
@@ -119,21 +120,32 @@ func (d *frontendDataSource) Read(ctx context.Context, req datasource.ReadReques
 	const failed = "Cannot read the frontend"
 	var model frontendDataModel
 	resp.Diagnostics.Append(req.Config.Get(ctx, &model)...)
-	ctx, cancel := attrs.WithTimeout(ctx, model.Timeouts.Read, defaultTimeout, &resp.Diagnostics)
+	limited, cancel := attrs.WithTimeout(ctx, model.Timeouts.Read, defaultTimeout, &resp.Diagnostics)
 	defer cancel()
-	conn, ok := d.provider.connect(ctx, noIgnore, &resp.Diagnostics)
+	conn, ok := d.provider.connect(limited, noIgnore, &resp.Diagnostics)
 	if !ok {
 		return
 	}
 
-	found, err := conn.lookUp(ctx, model)
+	query, err := conn.query(model)
+	var found azure.Found
+	switch {
+	case err != nil:
+	case model.Wait.ValueBool():
+		found, err = conn.Await(limited, query)
+	default:
+		found, err = conn.Find(limited, query, snapshot.Fresh)
+	}
 	model.Exists = types.BoolValue(err == nil)
 	missing, _ := errors.AsType[*refusal.Error](err)
 	switch {
 	case err == nil:
 		model = model.found(found, conn.ignore)
 	case errors.Is(err, azure.ErrNoFrontend) && model.AllowMissing.ValueBool():
-		err = nil
+		// A wait has used up the timeout.
+		ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
+		defer cancel()
+		err = conn.ConfirmMissing(ctx, query)
 	case errors.Is(err, azure.ErrNoFrontend) && !model.Wait.ValueBool():
 		missing.Cure = "Set wait to wait for it, or allow_missing to carry on without it. " + missing.Cure
 	}
@@ -142,8 +154,8 @@ func (d *frontendDataSource) Read(ctx context.Context, req datasource.ReadReques
 	}
 }
 
-func (c connection) lookUp(ctx context.Context, m frontendDataModel) (azure.Found, error) {
-	query := azure.Query{
+func (c connection) query(m frontendDataModel) (query azure.Query, err error) {
+	query = azure.Query{
 		Frontend: frontendID.Value(m.ID), LoadBalancer: loadBalancerID.Value(m.LoadBalancerID), IP: attrs.Address.Value(m.IPAddress),
 		Service: attrs.ServiceName.Value(m.Service), Family: attrs.Family.Value(m.Family), Argument: refusal.At("service"),
 	}
@@ -154,15 +166,9 @@ func (c connection) lookUp(ctx context.Context, m frontendDataModel) (azure.Foun
 		query.Argument = refusal.At("ip_address")
 	}
 	if query.Frontend.IsZero() && query.LoadBalancer.IsZero() {
-		var err error
-		if query.Group, err = c.group(m.Group); err != nil {
-			return azure.Found{}, err
-		}
+		query.Group, err = c.group(m.Group)
 	}
-	if m.Wait.ValueBool() {
-		return c.Await(ctx, query)
-	}
-	return c.Find(ctx, query, snapshot.Fresh)
+	return query, err
 }
 
 func (m frontendDataModel) found(found azure.Found, ignore ownership.IgnoreRules) frontendDataModel {

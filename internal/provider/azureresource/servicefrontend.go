@@ -72,7 +72,7 @@ func (r *serviceFrontendResource) Read(ctx context.Context, req resource.ReadReq
 	}
 
 	var current observation
-	trail := state.trail()
+	trail := state.trail(conn.ignore)
 	sighting, err := conn.Follow(ctx, trail, snapshot.Shared)
 	if err == nil && sighting.Anchor != nil {
 		current, err = conn.observeSighting(ctx, sighting)
@@ -100,7 +100,7 @@ func (r *serviceFrontendResource) Update(ctx context.Context, req resource.Updat
 	if !ok {
 		return
 	}
-	sighting, err := conn.Regain(ctx, prior.trail())
+	sighting, err := conn.Regain(ctx, prior.trail(conn.ignore))
 	if resp.Diagnostics.Append(attrs.Errors(failed, err)...); err != nil {
 		return
 	}
@@ -124,7 +124,7 @@ func (r *serviceFrontendResource) Delete(ctx context.Context, req resource.Delet
 	ctx, cancel := attrs.WithTimeout(ctx, state.Timeouts.Delete, defaultTimeout, &resp.Diagnostics)
 	defer cancel()
 	if conn, ok := r.connect(ctx, state.Ignore, &resp.Diagnostics); ok {
-		result := conn.Unpin(ctx, state.trail(), azure.Retention{Ignore: conn.ignore, UntaggedAt: loadUntagged(ctx, req.Private)})
+		result := conn.Unpin(ctx, state.trail(conn.ignore), azure.Retention{Ignore: conn.ignore, UntaggedAt: loadUntagged(ctx, req.Private)})
 		resp.Diagnostics.Append(attrs.Warnings(result.Warnings...)...)
 		resp.Diagnostics.Append(attrs.Errors("Cannot let go of the Service's frontend", result.Err)...)
 	}

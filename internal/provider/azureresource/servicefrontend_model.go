@@ -13,6 +13,7 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/provider/attrs"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 )
@@ -149,7 +150,7 @@ func (m serviceFrontendModel) claimOn(at azure.Address) azure.Claim {
 }
 
 // trail keeps to the last IP version, so that a Service that turns dual-stack is still one match.
-func (m serviceFrontendModel) trail() azure.Trail {
+func (m serviceFrontendModel) trail(ignore ownership.IgnoreRules) azure.Trail {
 	query, ip := m.query(), attrs.Address.Value(m.IPAddress)
 	if ip.IsValid() {
 		query.Family = address.FamilyOf(ip)
@@ -158,7 +159,7 @@ func (m serviceFrontendModel) trail() azure.Trail {
 	if at.IsPrivate() {
 		at.Private = ip
 	}
-	return azure.Trail{Query: query, Claim: m.claimOn(at), Retained: publicIPID.Value(m.RetainedID)}
+	return azure.Trail{Query: query, Claim: m.claimOn(at), Retained: publicIPID.Value(m.RetainedID), Ignore: ignore}
 }
 
 // refreshed needs a sighting with an anchor. Current is the observation of the
@@ -172,8 +173,8 @@ func (m serviceFrontendModel) refreshed(sighting azure.Sighting, current observa
 	}
 	m.Annotations = refreshAnnotations(annotations, anchor.Status.Annotations)
 
-	// While the Service is elsewhere there is no frontend to pin, so a plan could not mend any drift.
-	if !sighting.Left() {
+	// With no frontend on the retained address there is nothing to pin, so a plan could not mend any drift.
+	if anchor.Status.Frontend != nil {
 		m.Retain = refreshDefaulted(retain, m.Retain, anchor.Status.Retain, azure.RetainNone)
 		m.PinName, m.PinPort = refreshPin(anchor.Claim.Token, anchor.Status, m.PinPort)
 	}
