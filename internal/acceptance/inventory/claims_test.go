@@ -3,6 +3,7 @@ package inventory_test
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/acceptance/story"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
@@ -87,7 +88,7 @@ func TestAWSSweepSparesWhatIsClaimedIgnoredOrRecreated(t *testing.T) {
 	for _, name := range []string{"aaa", "before", "during", "ignored", "guarded"} {
 		dead[name] = v.ServeNLB(story.ClassService(awslbc.Controller, "shop/"+name, nil))
 	}
-	script.SetDelay(kube.Patience)
+	script.SetDelay(time.Hour)
 	for name := range dead {
 		v.AbandonService("shop/" + name)
 	}
