@@ -4,6 +4,7 @@
 package attrs
 
 import (
+	"context"
 	"errors"
 	"strings"
 
@@ -34,11 +35,15 @@ func Warnings(warnings ...refusal.Warning) diag.Diagnostics {
 	return diags
 }
 
+const outOfTime = "Time ran out. Run the command again; an apply can be given longer in the timeouts block."
+
 func convert(summary string, err error, planning bool) diag.Diagnostics {
 	var diags diag.Diagnostics
 	for _, part := range refusal.Split(err) {
 		refused, ok := errors.AsType[*refusal.Error](part)
 		switch {
+		case !ok && errors.Is(part, context.DeadlineExceeded):
+			diags.AddError(summary, paragraphs(Sentence(part.Error()), outOfTime))
 		case !ok:
 			diags.AddError(summary, Sentence(part.Error()))
 		case planning && refused.Live:

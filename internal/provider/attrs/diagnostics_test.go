@@ -1,7 +1,9 @@
 package attrs_test
 
 import (
+	"context"
 	"errors"
+	"strings"
 	"testing"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -30,6 +32,12 @@ func TestALiveRefusalWarnsAtPlanAndFailsAtApply(t *testing.T) {
 	want[0] = diag.NewAttributeWarningDiagnostic(port, "Taken", "A Service has it.\n\nChoose another.\n\nThe apply will fail unless this changes first.")
 	if got := attrs.PlanErrors("Failed", err); !got.Equal(want) {
 		t.Errorf("at plan: got %v, want %v", got, want)
+	}
+}
+
+func TestATimeoutSaysWhatToDoNext(t *testing.T) {
+	if detail := attrs.Errors("Failed", context.DeadlineExceeded)[0].Detail(); !strings.Contains(detail, "timeouts block") {
+		t.Errorf("the detail is %q", detail)
 	}
 }
 
