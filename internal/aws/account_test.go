@@ -209,7 +209,7 @@ func (a *account) writesSince(mark int) []string {
 }
 
 // refuses demands a refusal whose text has each of the parts, and no write.
-func (a *account) refuses(do func() error, parts ...string) *refusal.Error {
+func (a *account) refuses(do func() error, parts ...string) refusal.Error {
 	a.t.Helper()
 	mark := a.Journal.Len()
 	refused := wantRefusal(a.t, do(), parts...)
@@ -217,7 +217,7 @@ func (a *account) refuses(do func() error, parts ...string) *refusal.Error {
 	return refused
 }
 
-func (a *account) refusesCreate(spec Spec, parts ...string) *refusal.Error {
+func (a *account) refusesCreate(spec Spec, parts ...string) refusal.Error {
 	a.t.Helper()
 	return a.refuses(func() error {
 		_, err := a.client.Create(a.ctx, a.request(spec, Spec{}))
@@ -279,14 +279,14 @@ func wantError(t *testing.T, err error, parts ...string) {
 	}
 }
 
-func wantRefusal(t *testing.T, err error, parts ...string) *refusal.Error {
+func wantRefusal(t *testing.T, err error, parts ...string) refusal.Error {
 	t.Helper()
 	wantError(t, err, parts...)
 	refused, ok := errors.AsType[*refusal.Error](err)
 	if !ok {
 		t.Fatalf("not a refusal: %v", err)
 	}
-	return refused
+	return *refused
 }
 
 func wantWarning(t *testing.T, warnings []refusal.Warning, part string) {
