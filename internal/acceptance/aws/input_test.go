@@ -59,10 +59,10 @@ func TestSloppyInputThatCannotBeReadNamesTheCause(t *testing.T) {
 		on("service", naming("gateway", "namespace")),
 		on("load_balancer_arn", naming("empty")),
 		on("load_balancer_arn", naming("Network Load Balancer")),
-		on("subnet_mappings", naming("eipalloc-0123", "allocation_id")),
+		inMapping(naming("eipalloc-0123", "allocation_id")),
 		on("load_balancer_arn", naming("Application or Classic")),
 		on("health_check", naming("healthz", "slash")),
-		on("subnet_mappings", naming(ipA, "public_ip")),
+		inMapping(naming(ipA, "public_ip")),
 	)
 }
 

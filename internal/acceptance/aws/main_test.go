@@ -90,6 +90,14 @@ func on(attribute string, want story.Want) story.Want {
 	return want
 }
 
+// inMapping is for a diagnostic on one address of a subnet mapping. OpenTofu shows a path that deep as the whole resource.
+func inMapping(want story.Want) story.Want {
+	if story.IsTofu() {
+		return want
+	}
+	return on("subnet_mappings", want)
+}
+
 // refusedAtApply is the fate of what a live claim stands in the way of: a warning at plan, and an error at apply.
 func refusedAtApply(w *story.Workspace, want story.Want, planFlags ...string) {
 	w.Plan(planFlags...).OK().Warned(want)

@@ -24,10 +24,10 @@ func TestWhatIsWrongInItselfFailsAtPlan(t *testing.T) {
 			loadBalancer("reserved", privateAt(a.Private[2], "10.0.12.3")) +
 			loadBalancer("nowhere", mappings(bySubnet{missingSubnet: ipA})))
 	w.Plan().Refused(
-		on("subnet_mappings", naming("203.0.113.99", awsapi.Region)),
+		inMapping(naming("203.0.113.99", awsapi.Region)),
 		on("subnet_mappings", naming(a.Public[1], a.Private[1], awsapi.Zones[1])),
-		on("subnet_mappings", naming("10.0.11.50", "10.0.10.0/24")),
-		on("subnet_mappings", naming("10.0.12.3", "reserve")),
+		inMapping(naming("10.0.11.50", "10.0.10.0/24")),
+		inMapping(naming("10.0.12.3", "reserve")),
 		on("subnet_mappings", naming(missingSubnet)),
 	)
 	w.Config(loadBalancer("internal-edge", mappings(bySubnet{a.Public[0]: ipA}))).Plan().Refused(on("name", naming("internal-")))
@@ -55,9 +55,9 @@ func TestWhatAnotherHoldsWarnsAtPlanAndFailsAtApply(t *testing.T) {
 			loadBalancer("taken", mappings(bySubnet{a.Public[0]: ipC})) +
 			loadBalancer("twin", mappings(bySubnet{a.Public[0]: ipD})))
 	wants := []story.Want{
-		on("subnet_mappings", naming(ipA, bastion.ID)),
-		on("subnet_mappings", naming(ipB, "legacy")),
-		on("subnet_mappings", naming("10.0.10.4", a.Cloud.Network.Node.ID)),
+		inMapping(naming(ipA, bastion.ID)),
+		inMapping(naming(ipB, "legacy")),
+		inMapping(naming("10.0.10.4", a.Cloud.Network.Node.ID)),
 		on("name", naming("taken")),
 		naming(twin.ARN, "import"),
 	}
