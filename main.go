@@ -7,7 +7,6 @@ import (
 	"flag"
 	"log"
 	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -22,23 +21,17 @@ var version = "dev"
 //go:embed registry-namespace
 var namespace string
 
-const gcPercent = 200
-
 func main() {
-	debugging := flag.Bool("debug", false, "run under a debugger, and print the value for TF_REATTACH_PROVIDERS")
+	debug := flag.Bool("debug", false, "run under a debugger, and print the value for TF_REATTACH_PROVIDERS")
 	flag.Parse()
-	if !*debugging && !logRequested(os.Environ()) {
+	if !*debug && !logRequested(os.Environ()) {
 		// Left alone, the SDK writes several trace lines for each attribute, which the CLI parses and drops.
 		_ = os.Setenv("TF_LOG_SDK", "error") // It fails only for an invalid name.
-	}
-	if os.Getenv("GOGC") == "" {
-		// The framework makes much garbage and keeps little: a few more MiB halve the collections.
-		debug.SetGCPercent(gcPercent)
 	}
 
 	err := providerserver.Serve(context.Background(), provider.New(version), providerserver.ServeOpts{
 		Address: "registry.terraform.io/" + strings.TrimSpace(namespace) + "/lbfrontend",
-		Debug:   *debugging,
+		Debug:   *debug,
 	})
 	if err != nil {
 		log.Fatal(err)
