@@ -51,14 +51,20 @@ type sweeping struct {
 	client  *Client
 	cluster Cluster
 	start   *Holdings
-	// deleted are the IDs of the load balancers that it has asked AWS to delete, and bereft those of what they used.
+	// deleted are the IDs of the load balancers that it has deleted, and bereft those of what they used.
 	deleted, bereft map[string]bool
+	// unsettled holds a load balancer whose deletion got no clear answer, until a read shows it gone.
+	unsettled *Holdings
 }
 
 func (run *sweeping) remove(ctx context.Context, orphan ownership.Made) error {
+	run.unsettled = nil
 	return run.client.converge(ctx, orphan.String()+" to be removed", func(ctx context.Context) (*write, error) {
 		h, err := run.reread(ctx, orphan)
 		if isGone(err) || errors.Is(err, ErrNotFound) {
+			if run.unsettled != nil {
+				run.noteDeleted(run.unsettled)
+			}
 			return nil, nil
 		}
 		if err != nil {
@@ -204,7 +210,6 @@ func (run *sweeping) aim(next *write, h *Holdings, orphan ownership.Made) {
 	}
 }
 
-// loadBalancerDeletion notes what the load balancer uses, which nothing shows once it is gone.
 func (run *sweeping) loadBalancerDeletion(h *Holdings) func(context.Context, writers) error {
 	lb := h.LoadBalancers[0]
 	return func(ctx context.Context, w writers) (err error) {
@@ -213,16 +218,23 @@ func (run *sweeping) loadBalancerDeletion(h *Holdings) func(context.Context, wri
 		} else {
 			err = deleteLoadBalancer(lb, verdict{}).send(ctx, w)
 		}
-		if err != nil && !isTransient(err) {
-			return err
-		}
-		run.deleted[lb.ID()] = true
-		for _, id := range lb.SecurityGroups {
-			run.bereft[id] = true
-		}
-		for _, group := range h.TargetGroups {
-			run.bereft[string(group.ARN)] = true
+		if err == nil {
+			run.noteDeleted(h)
+		} else if isTransient(err) {
+			run.unsettled = h
 		}
 		return err
+	}
+}
+
+// noteDeleted notes what the load balancer used, which nothing shows once it is gone.
+func (run *sweeping) noteDeleted(h *Holdings) {
+	lb := h.LoadBalancers[0]
+	run.deleted[lb.ID()] = true
+	for _, id := range lb.SecurityGroups {
+		run.bereft[id] = true
+	}
+	for _, group := range h.TargetGroups {
+		run.bereft[string(group.ARN)] = true
 	}
 }

@@ -1,6 +1,7 @@
 package inventory_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -321,6 +322,22 @@ func TestAWSSweepOutlastsTrouble(t *testing.T) {
 			equal(t, v.removals(), stackRemovals)
 		})
 	}
+}
+
+// The failed request had no effect, and by the second try the proof is gone.
+func TestAWSSweepDoesNotTakeAFailedDeleteForDone(t *testing.T) {
+	v := newVPC(t)
+	v.lose(v.serveByTags("shop/old"))
+	deletion := awsapi.Match{Action: "DeleteLoadBalancer"}
+	v.Inject(awsapi.Fault{Match: deletion, Trouble: awsapi.ServerError})
+	v.Before(deletion, func(awsapi.Request) { v.cluster.bind(nil, errors.New("forbidden")) })
+	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
+	defer cancel()
+	defer v.Journal.BeginApply()()
+
+	_, err := v.client().Sweep(ctx, v.scope, ownership.Sweep{}, v.cluster)
+	must(t, err)
+	equal(t, len(v.removals()), 0)
 }
 
 func TestAWSSweepReportsOnlyTheRefusalThatStopsIt(t *testing.T) {
