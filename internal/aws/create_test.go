@@ -63,7 +63,10 @@ func TestCreateDoesNotTakeSuccessForOwnership(t *testing.T) {
 func TestInterruptedCreateNamesTheImportBlock(t *testing.T) {
 	a := newAccount(t)
 	spec := a.spec("203.0.113.10")
-	_, err := a.client.Create(a.cancelledAt(awsapi.Match{Action: "DescribeListeners"}), a.request(spec, Spec{}))
+	// The confirming read must fail as well, or its answer could beat the interrupt.
+	confirming := awsapi.Match{Action: "DescribeListeners"}
+	a.Inject(awsapi.Fault{Match: confirming, Trouble: awsapi.ServerError})
+	_, err := a.client.Create(a.cancelledAt(confirming), a.request(spec, Spec{}))
 	wantError(t, err, "may exist")
 
 	a.restart()
