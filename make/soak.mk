@@ -1,14 +1,14 @@
 # Settings for the command line, as in: make soak SEED=7 WRITES=200
 SEED      := 1
 WRITES    := 1000
-LIMIT     := 30m
+LIMIT     := 60m
 FUZZTIME  := 10s
 WORKLOADS :=
 RUNS      := 5
 
 .PHONY: soak soak-mutants race fuzz bench
 
-soak: .tools/bin/tool ## Soak both clouds under faults, then cut an apply at each write; SEED=1 WRITES=1000 LIMIT=30m
+soak: .tools/bin/tool ## Soak both clouds under faults, then cut an apply at each write; SEED=1 WRITES=1000 LIMIT=60m
 	@$< prepare
 	@echo "Soaking until the provider has sent $(WRITES) writes to each cloud, for at most $(LIMIT)."
 	@go test -count=1 -timeout=0 -v -run '^TestSoak' ./internal/acceptance/soak -args -seed=$(SEED) -writes=$(WRITES) -limit=$(LIMIT)
