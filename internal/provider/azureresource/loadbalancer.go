@@ -121,7 +121,7 @@ func (r *loadBalancerResource) Update(ctx context.Context, req resource.UpdateRe
 		// One frontend fails alone, so the state must tell what took effect. The failure is reported already.
 		state = state.stillDeclaring(ctx, prior)
 		found, _ = conn.observe(ctx, result.View, state.held(ctx, conn.ignore))
-		state = state.refreshed(ctx, found)
+		state = state.refreshed(ctx, plan.forgetRemoved(found))
 	}
 	resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
 }

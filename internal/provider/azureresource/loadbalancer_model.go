@@ -189,6 +189,19 @@ func (m loadBalancerModel) stillDeclaring(ctx context.Context, prior loadBalance
 	return m
 }
 
+// forgetRemoved takes the frontends that the plan m dropped, and that are gone, for
+// vanished. A refresh would keep a private one for the sake of its address.
+func (m loadBalancerModel) forgetRemoved(o observation) observation {
+	planned := m.Frontends.Elements()
+	o.Statuses = slices.Clone(o.Statuses)
+	for i, claim := range o.claims {
+		if status := &o.Statuses[i]; planned[claim.Key] == nil && status.Frontend == nil && status.Pin == nil {
+			status.Vanished = true
+		}
+	}
+	return o
+}
+
 // refreshTags leaves a null value as it is: it declares no tag.
 func refreshTags(declared types.Map, lb *azure.LoadBalancer) types.Map {
 	if declared.IsNull() {
