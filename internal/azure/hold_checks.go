@@ -55,6 +55,7 @@ func (h holding) checkAdoption(v *View, frontend *Part) error {
 	foreign := first(users, func(p *Part) bool { return p.Token != "" && !h.owns(p.Token) })
 	marked := slices.ContainsFunc(users, func(p *Part) bool { return h.owns(p.Token) })
 	known := claim.Established || claim.AdoptOnly || marked || h.declaredBefore(frontend.Address)
+	needsItAlone := len(claim.marks(lb)) > 0 || !claim.AdoptOnly && v.usurped(claim, frontend)
 
 	switch {
 	case claim.chosen && !marked && (foreign != nil || !strings.EqualFold(frontend.Name, claim.frontendName())):
@@ -64,7 +65,7 @@ func (h holding) checkAdoption(v *View, frontend *Part) error {
 			Cure:     "Apply again, or give private_ip_address.",
 			Argument: claim.atAddress(), Live: true, Cause: &lostChoiceError{ip: claim.Address.Private},
 		}
-	case foreign != nil && (!known || !marked && len(claim.marks(lb)) > 0):
+	case foreign != nil && (!known || !marked && needsItAlone):
 		return &refusal.Error{
 			Summary: "Another resource holds this frontend",
 			Detail: fmt.Sprintf("The %s of load balancer %q is on %s, and %s shows that another lbfrontend resource holds it.",
