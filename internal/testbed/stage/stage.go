@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
@@ -37,6 +38,9 @@ var Controllers = []Controller{Azure, AWS, MetalLB}
 
 // MetalLBPool is the range from which MetalLB assigns addresses.
 const MetalLBPool = "192.168.2.1-192.168.2.20"
+
+// azureCacheTTL shortens the two minutes for which the controller caches public IPs, and the provider waits.
+const azureCacheTTL = 3 * time.Second
 
 // Title returns the name by which its makers call the controller.
 func (c Controller) Title() string {
@@ -112,7 +116,7 @@ func (s *Stage) startController(ctx context.Context, controller Controller) (_ *
 	case MetalLB:
 		return metallb.Start(ctx, dir, s.Cluster, MetalLBPool)
 	}
-	if s.AzureCluster, err = azurecluster.Prepare(ctx, s.ARM, s.Cluster, azurecluster.Options{}); err != nil {
+	if s.AzureCluster, err = azurecluster.Prepare(ctx, s.ARM, s.Cluster, azurecluster.Options{PublicIPCacheTTL: azureCacheTTL}); err != nil {
 		return nil, err
 	}
 	if err := s.AzureCluster.StartController(ctx, dir); err != nil {
@@ -131,7 +135,7 @@ func (s *Stage) Close() {
 // Environment returns the "NAME=value" variables that connect the provider to the stage. It must also trust
 // the loopback certificate.
 func (s *Stage) Environment() []string {
-	variables := map[string]string{"KUBE_CONFIG_PATH": s.Cluster.Provider.Kubeconfig}
+	variables := map[string]string{"KUBE_CONFIG_PATH": s.Cluster.Provider.Kubeconfig, "LBFRONTEND_AZURE_CONTROLLER_CACHE_TTL": azureCacheTTL.String()}
 	maps.Copy(variables, s.ARM.Environment(s.ARM.Provider))
 	maps.Copy(variables, s.AWS.Environment(journal.Provider))
 	var env []string
