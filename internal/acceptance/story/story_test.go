@@ -71,5 +71,9 @@ func TestAWorkspaceReportsActionsStateAndDiagnostics(t *testing.T) {
 	if shown := w.Text("state", "list"); strings.TrimSpace(shown) != "terraform_data.a" {
 		t.Errorf("state list shows %q", shown)
 	}
-	w.Config(badIgnore).Plan().Refused(story.Want{Attribute: "ignore", Text: "not an address"})
+	// Both CLIs point at a top-level argument; OpenTofu shows a deeper path as the whole block.
+	w.Config(`resource "lbfrontend_azure_service_frontend" "a" {
+  resource_group_name = "cluster"
+  service             = "web"
+}`).Plan().Refused(story.Want{Attribute: "service", Text: "namespace"})
 }
