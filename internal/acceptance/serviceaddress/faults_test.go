@@ -21,8 +21,10 @@ import (
 // beforeNextPatch runs act between the provider's read and its next write.
 func beforeNextPatch(s *story.Story, act func()) {
 	var once sync.Once
+	fired := s.Journal.ExpectHook()
 	s.T.Cleanup(s.Cluster.Proxy.Before(func(r kube.Request) int {
 		if r.Verb == "patch" {
+			fired()
 			once.Do(act)
 		}
 		return 0

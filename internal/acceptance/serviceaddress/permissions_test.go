@@ -46,10 +46,12 @@ func TestGetAndPatchOnOneServiceAreEnough(t *testing.T) {
 	d := directly(s, grantsInGuide(s, "lbfrontend")...)
 
 	var failures sync.Map
+	fired := s.Journal.ExpectHook()
 	remove := s.Cluster.Proxy.Before(func(r kube.Request) int {
 		if _, failed := failures.LoadOrStore(r.Verb, true); failed || r.Verb == "get" {
 			return 0
 		}
+		fired()
 		return http.StatusInternalServerError
 	})
 	d.assigns(spec(dns, "192.168.2.120"))

@@ -151,7 +151,13 @@ func (s *Server) BeforeEach(match Match, f func()) (remove func()) {
 	return s.addHook(&hook{match, false, f})
 }
 
+// addHook makes the journal's check fail unless the hook fires.
 func (s *Server) addHook(h *hook) (remove func()) {
+	fired, run := s.Journal.ExpectHook(), h.run
+	h.run = func() {
+		fired()
+		run()
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.hooks = append(s.hooks, h)

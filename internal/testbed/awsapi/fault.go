@@ -165,7 +165,13 @@ func (s *Server) BeforeEach(match Match, do func(Request)) (remove func()) {
 	return s.addHook(&hook{match, false, do})
 }
 
+// addHook makes the journal's check fail unless the hook fires.
 func (s *Server) addHook(h *hook) (remove func()) {
+	fired, run := s.Journal.ExpectHook(), h.run
+	h.run = func(request Request) {
+		fired()
+		run(request)
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.hooks = append(s.hooks, h)

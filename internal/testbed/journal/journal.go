@@ -78,6 +78,7 @@ type Journal struct {
 	applies    int
 	judge      judge
 	violations []error
+	hooks      []*hook
 }
 
 // New returns an empty journal.
@@ -176,10 +177,13 @@ func (j *Journal) Err() error {
 	return errors.Join(j.violations...)
 }
 
-// Check fails the test unless the journal is clean.
+// Check fails the test unless the journal is clean and every hook has fired.
 func (j *Journal) Check(t testing.TB) {
 	t.Helper()
 	if err := j.Err(); err != nil {
 		t.Errorf("the journal is not clean:\n%v", err)
+	}
+	for _, place := range j.UnfiredHooks() {
+		t.Errorf("the hook that was set up at %s never fired", place)
 	}
 }
