@@ -34,7 +34,7 @@ linters:
             - "**/internal/address/*.go"
             - "**/internal/ownership/*.go"
             - "**/internal/refusal/*.go"
-            - "**/internal/service/*.go"
+            - "**/internal/workload/*.go"
           deny:
             - { pkg: github.com/hashicorp, desc: the foundations know nothing of Terraform }
             - { pkg: github.com/Azure, desc: the foundations know nothing of a cloud }

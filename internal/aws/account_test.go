@@ -13,11 +13,12 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/fakecluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/process"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // TestMain keeps the caller's own AWS settings, the metadata service and every host but loopback out of the tests.
@@ -33,15 +34,15 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-var gateway = service.Name{Namespace: "istio-system", Name: "gateway"}
+var gateway = workload.Name{Namespace: "istio-system", Name: "gateway"}
 
 // account is a stand-in with a client. Its journal is checked when the test ends.
 type account struct {
 	*awsapi.Server
 	t       *testing.T
 	ctx     context.Context
-	client  *Client
-	cluster *knownCluster
+	client  *Writer
+	cluster *fakecluster.Cluster
 }
 
 func newAccount(t *testing.T) *account {
@@ -53,13 +54,14 @@ func newAccount(t *testing.T) *account {
 func newSerialAccount(t *testing.T) *account {
 	t.Helper()
 	server, err := awsapi.Start(journal.New())
-	must(t, err)
+	check.Must(t, err)
 	t.Cleanup(server.Close)
 	t.Cleanup(func() { server.Journal.Check(t) })
 	server.Journal.BeginApply()
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
 	t.Cleanup(cancel)
-	a := &account{Server: server, t: t, ctx: ctx, cluster: &knownCluster{}}
+	a := &account{Server: server, t: t, ctx: ctx, cluster: fakecluster.New()}
+	a.cluster.Fail(workload.ErrNoCluster)
 	a.restart()
 	return a
 }
@@ -77,9 +79,8 @@ func (a *account) config() Config {
 func (a *account) restart() {
 	a.t.Helper()
 	client, err := New(a.ctx, a.config())
-	must(a.t, err)
-	client.graceTime, client.arrivalTime = 0, 0
-	a.client = client
+	check.Must(a.t, err)
+	a.client = &Writer{Client: client}
 }
 
 func (a *account) subnet(zone int) string { return a.Network.Public[zone].ID }
@@ -123,7 +124,7 @@ func (a *account) allocation(address string) string {
 }
 
 func (a *account) request(desired, prior Spec) Request {
-	return Request{Desired: desired, Prior: prior, Cluster: a.cluster}
+	return Request{Desired: desired, Prior: prior, Witness: a.cluster}
 }
 
 func (a *account) removal(prior Spec) Removal { return Removal{Request: a.request(Spec{}, prior)} }
@@ -131,7 +132,7 @@ func (a *account) removal(prior Spec) Removal { return Removal{Request: a.reques
 func (a *account) create(spec Spec) ARN {
 	a.t.Helper()
 	outcome, err := a.client.Create(a.ctx, a.request(spec, Spec{}))
-	must(a.t, err)
+	check.Must(a.t, err)
 	a.restart()
 	return outcome.LoadBalancer.ARN
 }
@@ -156,7 +157,7 @@ func (a *account) seed(name string, spec Spec, tags awsapi.Tags) ARN {
 		lb.Mappings = append(lb.Mappings, mapping)
 	}
 	seeded, err := a.Seed(journal.Controller, lb, 443)
-	must(a.t, err)
+	check.Must(a.t, err)
 	return ARN(seeded.ARN)
 }
 
@@ -184,7 +185,7 @@ func (a *account) byHand(change func(*awsapi.Account) error) {
 func (a *account) live(arn ARN) awsapi.LoadBalancer {
 	a.t.Helper()
 	lb, err := a.Account().LoadBalancer(string(arn))
-	must(a.t, err)
+	check.Must(a.t, err)
 	return *lb
 }
 
@@ -225,38 +226,10 @@ func (a *account) refusesCreate(spec Spec, parts ...string) refusal.Error {
 	}, parts...)
 }
 
-// knownCluster is a cluster of which the test says what is known. By default that is nothing.
-type knownCluster struct {
-	census service.Census
-	nodes  []service.Node
-	bound  map[ARN]service.Name
-	// unlisted is why TargetGroupBindings cannot be listed.
-	unlisted error
-}
-
-func (c *knownCluster) Census(context.Context, service.Name, snapshot.Freshness) service.Census {
-	return c.census
-}
-
-func (c *knownCluster) Nodes(context.Context) ([]service.Node, error) { return c.nodes, nil }
-
-func (c *knownCluster) BoundServices(context.Context) (map[ARN]service.Name, error) {
-	return c.bound, c.unlisted
-}
-
-func (c *knownCluster) has(services ...service.Service) { c.census = service.Complete(services) }
-
-func gatewayService(annotations map[string]string) service.Service {
-	return service.Service{
-		Name: gateway, UID: "01234567-89ab-cdef-0123-456789abcdef", Type: service.LoadBalancer,
-		Annotations: annotations, Ports: []service.Port{{Number: 443}},
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
+func gatewayService(annotations map[string]string) workload.Service {
+	return workload.Service{
+		Name: gateway, UID: "01234567-89ab-cdef-0123-456789abcdef", Type: workload.LoadBalancer,
+		Annotations: annotations, Ports: []workload.Port{{Number: 443}},
 	}
 }
 
@@ -267,21 +240,9 @@ func equal[T any](t *testing.T, want, got T) {
 	}
 }
 
-func wantError(t *testing.T, err error, parts ...string) {
-	t.Helper()
-	if err == nil {
-		t.Fatalf("no error, want one with %q", parts)
-	}
-	for _, part := range parts {
-		if !strings.Contains(err.Error(), part) {
-			t.Errorf("the error lacks %q: %v", part, err)
-		}
-	}
-}
-
 func wantRefusal(t *testing.T, err error, parts ...string) refusal.Error {
 	t.Helper()
-	wantError(t, err, parts...)
+	check.Fails(t, err, parts...)
 	refused, ok := errors.AsType[*refusal.Error](err)
 	if !ok {
 		t.Fatalf("not a refusal: %v", err)

@@ -7,9 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // AnnotationPrefix starts every Service annotation that the AWS controllers read.
@@ -29,6 +30,11 @@ const (
 	annotationTags           = AnnotationPrefix + "additional-resource-tags"
 	annotationSecurityGroups = AnnotationPrefix + "security-groups"
 )
+
+// AddressAnnotationKeys returns the annotations through which a Service asks for addresses.
+func AddressAnnotationKeys() []string {
+	return []string{annotationSubnets, annotationAllocations, annotationPrivateIPs, annotationIPv6}
+}
 
 // AnnotationRequest asks for the annotations that give a new Service fixed addresses.
 type AnnotationRequest struct {
@@ -53,7 +59,7 @@ func (c *Client) Annotations(ctx context.Context, request AnnotationRequest) (ma
 	if err != nil {
 		return nil, err
 	}
-	mappings, err := pairAddresses(request, ids, subnets, c.region)
+	mappings, err := pairAddresses(request, ids, subnets, c.Region())
 	if err != nil {
 		return nil, err
 	}
@@ -215,7 +221,7 @@ func claimForController(annotations map[string]string) {
 }
 
 // listAnnotation reads a comma-separated annotation.
-func listAnnotation(svc service.Service, key string) []string {
+func listAnnotation(svc workload.Service, key string) []string {
 	var items []string
 	for item := range strings.SplitSeq(svc.Annotations[key], ",") {
 		if item = strings.TrimSpace(item); item != "" {
@@ -226,7 +232,7 @@ func listAnnotation(svc service.Service, key string) []string {
 }
 
 // annotatedTags are the tags that the Service asks its controller to add.
-func annotatedTags(svc service.Service) Tags {
+func annotatedTags(svc workload.Service) Tags {
 	tags := Tags{}
 	for _, pair := range listAnnotation(svc, annotationTags) {
 		key, value, _ := strings.Cut(pair, "=")
@@ -244,7 +250,7 @@ func (t Tags) annotation() string {
 }
 
 // ControllerOf says which controller a Service asks for, by its class or its type annotation.
-func ControllerOf(svc service.Service) (Controller, bool) {
+func ControllerOf(svc workload.Service) (Controller, bool) {
 	switch kind := svc.Annotations[annotationType]; {
 	case svc.Class == "eks.amazonaws.com/nlb":
 		return AutoMode, true
@@ -254,4 +260,33 @@ func ControllerOf(svc service.Service) (Controller, bool) {
 		return CloudProvider, true
 	}
 	return "", false
+}
+
+// RequestedAddresses returns the Elastic IPs, by allocation ID, and the other
+// addresses that a Service's annotations ask for.
+func RequestedAddresses(svc workload.Service) []string {
+	requested := listAnnotation(svc, annotationAllocations)
+	for _, text := range slices.Concat(listAnnotation(svc, annotationPrivateIPs), listAnnotation(svc, annotationIPv6)) {
+		if addr, err := address.Parse(text); err == nil {
+			text = addr.String()
+		}
+		requested = append(requested, text)
+	}
+	return requested
+}
+
+// FixedAddresses returns the addresses that the load balancer was given, spelled as RequestedAddresses spells them.
+func (lb LoadBalancer) FixedAddresses() []string {
+	var fixed []string
+	for _, zone := range lb.Zones.Sorted() {
+		if zone.AllocationID != "" {
+			fixed = append(fixed, zone.AllocationID)
+		}
+		for _, addr := range []netip.Addr{zone.PrivateIP, zone.IPv6} {
+			if addr.IsValid() {
+				fixed = append(fixed, addr.String())
+			}
+		}
+	}
+	return fixed
 }

@@ -9,11 +9,12 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 )
 
 func (a *account) annotations(controller Controller, addresses string, subnetIDs ...string) (map[string]string, error) {
 	parsed, err := address.ParseList(addresses)
-	must(a.t, err)
+	check.Must(a.t, err)
 	return a.client.Annotations(a.ctx, AnnotationRequest{Controller: controller, Addresses: parsed, SubnetIDs: subnetIDs})
 }
 
@@ -24,12 +25,12 @@ func TestAnnotationsPairAsEachControllerWill(t *testing.T) {
 	}
 	for _, controller := range Controllers() {
 		annotations, err := a.annotations(controller, "203.0.113.10,203.0.113.11,203.0.113.12", a.subnet(2), " "+strings.ToUpper(a.subnet(0)), a.subnet(1))
-		must(t, err)
+		check.Must(t, err)
 
 		order := strings.Split(annotations[annotationSubnets], ",")
 		if controller == CloudProvider {
 			listed, err := a.client.describeSubnets(a.ctx, &ec2.DescribeSubnetsInput{SubnetIds: order})
-			must(t, err)
+			check.Must(t, err)
 			for i, subnet := range listed {
 				order[i] = subnet.ID
 			}
@@ -58,7 +59,7 @@ func TestAnnotationsForPrivateAndIPv6Addresses(t *testing.T) {
 	a := newAccount(t)
 	subnet := a.Network.Private[1].ID
 	annotations, err := a.annotations(AutoMode, "2001:DB8:0:11::9, 10.0.11.200", subnet)
-	must(t, err)
+	check.Must(t, err)
 	equal(t, map[string]string{
 		annotationScheme: "internal", annotationSubnets: subnet, annotationPrivateIPs: "10.0.11.200",
 		annotationAddressType: "dualstack", annotationIPv6: "2001:db8:0:11::9",

@@ -167,6 +167,7 @@ type IDKind string
 
 // The kinds of EC2 ID that users give.
 const (
+	VPCID           IDKind = "vpc-"
 	SubnetID        IDKind = "subnet-"
 	AllocationID    IDKind = "eipalloc-"
 	SecurityGroupID IDKind = "sg-"

@@ -5,23 +5,18 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
-	"time"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
-
-// defaultArrivalTime is how long a create gives a controller to make the load
-// balancer of a Service that asks for the same addresses.
-const defaultArrivalTime = 2 * time.Minute
 
 // errAsked is the cause of a refusal to take an address that a Service is waiting for.
 var errAsked = errors.New("a Service asks for it")
 
 // checkUnasked refuses free addresses that a Service without a load balancer asks
 // for: taking them would leave it pending for good. Those that self has are not taken anew.
-func (o occupancy) checkUnasked(census service.Census, loan *Loan) error {
+func (o occupancy) checkUnasked(census workload.Census, loan *Loan) error {
 	var own LoadBalancer
 	if at := slices.IndexFunc(o.loadBalancers, func(lb LoadBalancer) bool { return lb.ARN == o.self }); at >= 0 {
 		own = o.loadBalancers[at]
@@ -40,14 +35,14 @@ func (o occupancy) checkUnasked(census service.Census, loan *Loan) error {
 }
 
 // awaitsLoadBalancer is false for a Service that is served, since its controller ignores the addresses that it asks for now.
-func awaitsLoadBalancer(svc service.Service, all []LoadBalancer) bool {
-	return svc.Type == service.LoadBalancer && !svc.Terminating &&
+func awaitsLoadBalancer(svc workload.Service, all []LoadBalancer) bool {
+	return svc.Type == workload.LoadBalancer && !svc.Terminating &&
 		!slices.ContainsFunc(all, func(lb LoadBalancer) bool { return lb.serves(svc) })
 }
 
 // askedOf returns an address of the zone that the Service's annotations ask for.
 // A private address counts only beside its subnet, since VPCs may overlap.
-func askedOf(svc service.Service, zone Zone) (netip.Addr, bool) {
+func askedOf(svc workload.Service, zone Zone) (netip.Addr, bool) {
 	if slices.Contains(listAnnotation(svc, annotationAllocations), zone.AllocationID) {
 		return zone.PublicIP, true
 	}
@@ -63,7 +58,7 @@ func askedOf(svc service.Service, zone Zone) (netip.Addr, bool) {
 	return netip.Addr{}, false
 }
 
-func asked(svc service.Service, addr netip.Addr, at refusal.Path) error {
+func asked(svc workload.Service, addr netip.Addr, at refusal.Path) error {
 	return &refusal.Error{
 		Summary: "Address in use",
 		Detail:  fmt.Sprintf("Service %s asks for %s in its annotations, and its controller has yet to make its load balancer.", svc.Name, addr),

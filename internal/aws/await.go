@@ -6,14 +6,14 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // Await waits until the selector matches one load balancer that is ready for use.
 // Two matches are an error at once.
-func (c *Client) Await(ctx context.Context, selector Selector, cluster Cluster) (lb LoadBalancer, err error) {
+func (c *Client) Await(ctx context.Context, selector Selector, witness workload.Witness) (lb LoadBalancer, err error) {
 	var previous []Listener
 	err = wait.Until(ctx, "a Network Load Balancer "+selector.String(), func(ctx context.Context) error {
 		var err error
@@ -29,25 +29,25 @@ func (c *Client) Await(ctx context.Context, selector Selector, cluster Cluster) 
 		}
 		steady := slices.EqualFunc(previous, lb.Listeners, func(a, b Listener) bool { return a.ARN == b.ARN })
 		previous = lb.Listeners
-		return lb.checkServing(cluster.Census(ctx, lb.Origin().Service, snapshot.Fresh), steady)
+		return lb.checkServing(censusFor(ctx, witness, lb.Workload(), snapshot.Fresh), steady)
 	})
 	return lb, err
 }
 
 // checkServing returns wait.Again until the controller has made every listener.
 // Where the Service cannot be seen, listeners that were the same on two reads must do.
-func (lb LoadBalancer) checkServing(census service.Census, steady bool) error {
+func (lb LoadBalancer) checkServing(census workload.Census, steady bool) error {
 	again := func(format string, args ...any) error { return wait.Again(fmt.Errorf(format, args...)) }
-	svc, presence := lb.Service(census)
+	svc, presence := census.Service(lb.Workload())
 	_, namesake := census.Lookup(lb.Origin().Service)
 	switch {
-	case presence == service.Absent && namesake == service.Present:
+	case presence == workload.Absent && namesake == workload.Present:
 		return again("load balancer %q is that of an earlier Service of the same name", lb.Name)
 	case svc.Terminating:
 		return again("load balancer %q is being deleted with its Service", lb.Name)
 	case len(lb.Listeners) == 0:
 		return again("load balancer %q has no listener yet", lb.Name)
-	case presence != service.Present && !steady:
+	case presence != workload.Present && !steady:
 		return again("load balancer %q may still be getting listeners", lb.Name)
 	}
 	for _, port := range svc.Ports {
@@ -59,10 +59,10 @@ func (lb LoadBalancer) checkServing(census service.Census, steady bool) error {
 }
 
 // WhyNoLoadBalancer explains a Service that will not get a Network Load Balancer as it is, or returns "".
-func WhyNoLoadBalancer(svc service.Service) string {
+func WhyNoLoadBalancer(svc workload.Service) string {
 	_, claimed := ControllerOf(svc)
 	switch {
-	case svc.Type != service.LoadBalancer:
+	case svc.Type != workload.LoadBalancer:
 		return fmt.Sprintf("Service %s is of type %s, not LoadBalancer.", svc.Name, svc.Type)
 	case svc.LoadBalancerIP != "":
 		return fmt.Sprintf("Service %s sets spec.loadBalancerIP, which no AWS controller honours; use lbfrontend_service_annotations.", svc.Name)

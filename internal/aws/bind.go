@@ -7,13 +7,10 @@ import (
 	"fmt"
 	"slices"
 
-	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
-	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
-
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // groupKey is the entry of a binding's target group itself.
@@ -82,22 +79,23 @@ func (r GroupRequest) next(live TargetGroup) *write {
 	next, result := &write{before: live.entries(), intent: intent}, live
 	switch missing := tags.missingFrom(live.Tags); {
 	case live.ARN == "":
-		result = TargetGroup{Name: r.Name, HealthCheck: health, Tags: tags}
-		next.what, next.send = "create", r.create(result)
+		result = TargetGroup{
+			Name: r.Name, VPCID: r.VPCID, Protocol: r.Spec.groupProtocol(), TargetType: r.Spec.TargetType, IPv6: r.Spec.IPv6, HealthCheck: health, Tags: tags,
+		}
+		next.what = "create"
+		next.send = func(ctx context.Context, w writers) error { return w.CreateTargetGroup(ctx, result, r.Spec.Port) }
 	case len(dropped) > 0:
 		result.Tags = live.Tags.without(dropped)
-		next.what, next.send = fmt.Sprintf("remove the tags %q from", dropped), removeTags(live.ARN, dropped)
+		next.what = fmt.Sprintf("remove the tags %q from", dropped)
+		next.send = func(ctx context.Context, w writers) error { return w.RemoveTags(ctx, live.ARN, dropped) }
 	case len(missing) > 0:
 		result.Tags = live.Tags.with(missing)
-		next.what, next.send = fmt.Sprintf("set the tags %q on", missing.Keys()), addTags(live.ARN, missing)
+		next.what = fmt.Sprintf("set the tags %q on", missing.Keys())
+		next.send = func(ctx context.Context, w writers) error { return w.AddTags(ctx, live.ARN, missing) }
 	case live.HealthCheck != health:
 		result.HealthCheck = health
-		next.what, next.send = "set the health check of", func(ctx context.Context, w writers) error {
-			input := health.encode()
-			input.TargetGroupArn = live.ARN.pointer()
-			_, err := w.elb.ModifyTargetGroup(ctx, input)
-			return err
-		}
+		next.what = "set the health check of"
+		next.send = func(ctx context.Context, w writers) error { return w.SetHealthCheck(ctx, live.ARN, health) }
 	default:
 		return nil
 	}
@@ -105,52 +103,25 @@ func (r GroupRequest) next(live TargetGroup) *write {
 	return next
 }
 
-func (r GroupRequest) create(group TargetGroup) func(context.Context, writers) error {
-	health := group.HealthCheck.encode()
-	input := &elb.CreateTargetGroupInput{
-		Name:       &r.Name,
-		VpcId:      &r.VPCID,
-		Protocol:   elbtypes.ProtocolEnum(r.Spec.groupProtocol()),
-		TargetType: elbtypes.TargetTypeEnum(r.Spec.TargetType),
-		// The controller registers each target with its own port, so this one is never used.
-		Port: &r.Spec.Port,
-		Tags: group.Tags.encode(),
-
-		HealthCheckProtocol:        health.HealthCheckProtocol,
-		HealthCheckPort:            health.HealthCheckPort,
-		HealthCheckPath:            health.HealthCheckPath,
-		HealthCheckIntervalSeconds: health.HealthCheckIntervalSeconds,
-		HealthCheckTimeoutSeconds:  health.HealthCheckTimeoutSeconds,
-		HealthyThresholdCount:      health.HealthyThresholdCount,
-		UnhealthyThresholdCount:    health.UnhealthyThresholdCount,
-		Matcher:                    health.Matcher,
-	}
-	if r.Spec.IPv6 {
-		input.IpAddressType = elbtypes.TargetGroupIpAddressTypeEnumIpv6
-	}
-	return func(ctx context.Context, w writers) error {
-		_, err := w.elb.CreateTargetGroup(ctx, input)
-		return err
-	}
-}
-
 func (r GroupRequest) setAttributes(group TargetGroup, live map[string]string) *write {
 	missing := Tags(r.Spec.Attributes).missingFrom(live)
 	if len(missing) == 0 {
 		return nil
 	}
-	input := &elb.ModifyTargetGroupAttributesInput{TargetGroupArn: group.ARN.pointer()}
-	for _, key := range missing.Keys() {
-		input.Attributes = append(input.Attributes, elbtypes.TargetGroupAttribute{Key: &key, Value: new(missing[key])})
-	}
 	return &write{
 		what:   fmt.Sprintf("set the attributes %q of target group %q", missing.Keys(), group.Name),
-		before: group.entries(), after: group.entries(),
-		send: func(ctx context.Context, w writers) error {
-			_, err := w.elb.ModifyTargetGroupAttributes(ctx, input)
-			return err
-		},
+		before: attributeEntries(live), after: attributeEntries(Tags(live).with(missing)),
+		intent: ownership.Intent{Declared: ownership.KeysOf(attributeEntries(r.Spec.Attributes))},
+		send:   func(ctx context.Context, w writers) error { return w.SetGroupAttributes(ctx, group.ARN, missing) },
 	}
+}
+
+func attributeEntries(attributes map[string]string) []ownership.Entry {
+	var entries []ownership.Entry
+	for key, value := range attributes {
+		entries = append(entries, ownership.Entry{Key: ownership.Key{Kind: ownership.Field, ID: key}, Name: key, Value: value})
+	}
+	return entries
 }
 
 // EnsureListener makes a binding's listener, or brings it in line. The ID must have the ARN of the load balancer.
@@ -166,12 +137,21 @@ func (c *Client) EnsureListener(ctx context.Context, id BindingID, spec BindingS
 			return nil, cmp.Or(err, wait.Again(errors.New("its port has just changed hands")))
 		}
 		listener, _ = lb.Listener(id.Port)
-		return setListener(lb, listener, spec, group), nil
+		return setListener(lb, id, spec, group), nil
 	})
 	return listener, err
 }
 
-func setListener(lb LoadBalancer, live Listener, spec BindingSpec, group ARN) *write {
+// listenerKeys returns what the binding declares on the load balancer: its port, unless somebody else's listener has that.
+func (id BindingID) listenerKeys(lb LoadBalancer) ownership.Set {
+	if listener, taken := lb.Listener(id.Port); taken && !id.owns(listener) {
+		return nil
+	}
+	return ownership.SetOf(listenerKey(id.Port))
+}
+
+func setListener(lb LoadBalancer, id BindingID, spec BindingSpec, group ARN) *write {
+	live, _ := lb.Listener(id.Port)
 	want := Listener{
 		ARN: live.ARN, Port: spec.Port, Protocol: spec.Protocol, TargetGroups: []ARN{group},
 		CertificateARN: spec.CertificateARN, SSLPolicy: cmp.Or(spec.SSLPolicy, live.SSLPolicy),
@@ -179,30 +159,13 @@ func setListener(lb LoadBalancer, live Listener, spec BindingSpec, group ARN) *w
 	if live.Protocol == want.Protocol && live.bindingGroup() == group && live.CertificateARN == want.CertificateARN && live.SSLPolicy == want.SSLPolicy {
 		return nil
 	}
-	forward := []elbtypes.Action{{Type: elbtypes.ActionTypeEnumForward, TargetGroupArn: group.pointer()}}
-	var certificates []elbtypes.Certificate
-	if want.CertificateARN != "" {
-		certificates = []elbtypes.Certificate{{CertificateArn: &want.CertificateARN}}
-	}
-	protocol, policy := elbtypes.ProtocolEnum(want.Protocol), optional(spec.SSLPolicy)
+	sent := want
+	sent.SSLPolicy = spec.SSLPolicy // Left out, it stays as it is.
 	return &write{
 		what:   fmt.Sprintf("forward port %d of load balancer %q to target group %q", want.Port, lb.Name, group.Name()),
-		before: lb.Entries(service.Census{}), after: lb.withListener(want.Port, want).Entries(service.Census{}),
-		intent: ownership.Intent{Declared: ownership.SetOf(listenerKey(want.Port))},
-		send: func(ctx context.Context, w writers) (err error) {
-			if live.ARN == "" {
-				_, err = w.elb.CreateListener(ctx, &elb.CreateListenerInput{
-					LoadBalancerArn: lb.ARN.pointer(), Port: &want.Port,
-					Protocol: protocol, DefaultActions: forward, Certificates: certificates, SslPolicy: policy,
-				})
-			} else {
-				_, err = w.elb.ModifyListener(ctx, &elb.ModifyListenerInput{
-					ListenerArn: live.ARN.pointer(),
-					Protocol:    protocol, DefaultActions: forward, Certificates: certificates, SslPolicy: policy,
-				})
-			}
-			return err
-		},
+		before: lb.Entries(workload.Census{}), after: lb.withListener(want.Port, want).Entries(workload.Census{}),
+		intent: ownership.Intent{Declared: id.listenerKeys(lb)},
+		send:   func(ctx context.Context, w writers) error { return w.PutListener(ctx, lb.ARN, sent) },
 		// The next read shows whose the port now is.
 		lagCodes: []string{"DuplicateListener"},
 	}
@@ -227,34 +190,32 @@ func (c *Client) Unbind(ctx context.Context, id BindingID) error {
 			return nil, err
 		}
 		if binding.Forwards() {
-			return deleteListener(binding.LoadBalancer, binding.Listener), nil
+			id.GroupName = binding.Group.Name
+			return deleteListener(binding.LoadBalancer, id), nil
 		}
 		return deleteGroup(binding.Group), nil
 	})
 }
 
-func deleteListener(lb LoadBalancer, listener Listener) *write {
+func deleteListener(lb LoadBalancer, id BindingID) *write {
+	listener, _ := lb.Listener(id.Port)
 	return &write{
-		what:   fmt.Sprintf("delete the listener on port %d of load balancer %q", listener.Port, lb.Name),
-		before: lb.Entries(service.Census{}), after: lb.withListener(listener.Port).Entries(service.Census{}),
-		intent: ownership.Intent{Prior: ownership.SetOf(listenerKey(listener.Port))},
-		send: func(ctx context.Context, w writers) error {
-			_, err := w.elb.DeleteListener(ctx, &elb.DeleteListenerInput{ListenerArn: listener.ARN.pointer()})
-			return err
-		},
+		what:   fmt.Sprintf("delete the listener on port %d of load balancer %q", id.Port, lb.Name),
+		before: lb.Entries(workload.Census{}), after: lb.withListener(id.Port).Entries(workload.Census{}),
+		intent: ownership.Intent{Prior: id.listenerKeys(lb)},
+		send:   func(ctx context.Context, w writers) error { return w.DeleteListener(ctx, listener.ARN) },
 	}
 }
 
 func deleteGroup(group TargetGroup) *write {
-	group.Tags = nil // A tag never blocks a destroy.
+	entries := group.entries()
+	whole := entries[0]
+	whole.Parts = entries[1:]
 	return &write{
 		what:     fmt.Sprintf("delete target group %q", group.Name),
-		before:   group.entries(),
+		before:   []ownership.Entry{whole},
 		intent:   ownership.Intent{Prior: ownership.SetOf(groupKey)},
 		lagCodes: []string{"ResourceInUse"},
-		send: func(ctx context.Context, w writers) error {
-			_, err := w.elb.DeleteTargetGroup(ctx, &elb.DeleteTargetGroupInput{TargetGroupArn: group.ARN.pointer()})
-			return err
-		},
+		send:     func(ctx context.Context, w writers) error { return w.DeleteTargetGroup(ctx, group.ARN) },
 	}
 }

@@ -2,16 +2,19 @@ package aws
 
 import (
 	"context"
+	"strings"
 	"testing"
 	"time"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
-var boundService = service.Name{Namespace: "dns", Name: "coredns"}
+var boundService = workload.Name{Namespace: "dns", Name: "coredns"}
 
 func bindingOn(port int32) BindingSpec {
 	return BindingSpec{Port: port, Protocol: TCP, Service: boundService, TargetType: TargetPods}
@@ -29,9 +32,9 @@ func (a *account) bind(arn ARN, spec BindingSpec) Binding {
 func (a *account) rebind(id BindingID, spec BindingSpec, priorTags Tags) Binding {
 	a.t.Helper()
 	group, err := a.client.EnsureGroup(a.ctx, GroupRequest{Name: id.GroupName, VPCID: a.Network.VPCID, Spec: spec, PriorTags: priorTags})
-	must(a.t, err)
+	check.Must(a.t, err)
 	listener, err := a.client.EnsureListener(a.ctx, id, spec, group.ARN)
-	must(a.t, err)
+	check.Must(a.t, err)
 	return Binding{Listener: listener, Group: group}
 }
 
@@ -45,7 +48,7 @@ func TestBindingSurvivesLostAnswersAndLag(t *testing.T) {
 	equal(t, string(binding.Group.ARN), a.Account().ListenersOf(string(arn))[53].TargetGroupARN)
 	equal(t, 1, len(a.Account().TargetGroups))
 
-	must(t, a.client.Unbind(a.ctx, spec.idOn(arn)))
+	check.Must(t, a.client.Unbind(a.ctx, spec.idOn(arn)))
 	equal(t, 0, len(a.Account().TargetGroups)+len(a.Account().Listeners))
 }
 
@@ -69,7 +72,7 @@ func TestBindingChangesInPlace(t *testing.T) {
 	equal(t, Tags{tagBoundService: gateway.String()}, second.Group.Tags)
 	equal(t, HealthCheck{}.WithDefaults(), second.Group.HealthCheck)
 	attributes, err := a.client.GroupAttributes(a.ctx, second.Group.ARN)
-	must(t, err)
+	check.Must(t, err)
 	equal(t, "true", attributes["proxy_protocol_v2.enabled"])
 
 	mark := a.Journal.Len()
@@ -99,14 +102,14 @@ func TestListenerThatTakesThePortFirstIsLeftAlone(t *testing.T) {
 	arn, spec := a.create(a.spec("")), bindingOn(53)
 	lb := a.live(arn)
 	group, err := a.client.EnsureGroup(a.ctx, GroupRequest{Name: spec.GroupName(arn), VPCID: lb.VPCID, Spec: spec})
-	must(t, err)
+	check.Must(t, err)
 	a.Before(awsapi.Match{Action: "CreateListener"}, func(awsapi.Request) {
 		a.byHand(func(account *awsapi.Account) error { return account.Forward(lb, 53) })
 	})
 
 	_, err = a.client.EnsureListener(a.ctx, spec.idOn(arn), spec, group.ARN)
 	wantRefusal(t, err, "Port in use")
-	must(t, a.client.Unbind(a.ctx, spec.idOn(arn)))
+	check.Must(t, a.client.Unbind(a.ctx, spec.idOn(arn)))
 	equal(t, 1, len(a.Account().ListenersOf(string(arn))))
 	equal(t, nil, a.Account().TargetGroupNamed(group.Name))
 }
@@ -126,9 +129,9 @@ func TestUnbindAfterTheLoadBalancerIsGone(t *testing.T) {
 	a := newAccount(t)
 	arn, spec := a.create(a.spec("")), bindingOn(53)
 	a.bind(arn, spec)
-	must(t, a.Do(journal.Test, func(account *awsapi.Account) error { return account.DeleteLoadBalancer(string(arn)) }))
+	check.Must(t, a.Do(journal.Test, func(account *awsapi.Account) error { return account.DeleteLoadBalancer(string(arn)) }))
 
-	must(t, a.client.Unbind(a.ctx, spec.idOn(arn)))
+	check.Must(t, a.client.Unbind(a.ctx, spec.idOn(arn)))
 	equal(t, 0, len(a.Account().TargetGroups))
 }
 
@@ -146,7 +149,7 @@ func TestListenerRepointedWhileItsGroupIsReadIsNotDeleted(t *testing.T) {
 		})
 	})
 
-	must(t, a.client.Unbind(a.ctx, spec.idOn(arn)))
+	check.Must(t, a.client.Unbind(a.ctx, spec.idOn(arn)))
 	equal(t, string(binding.Listener.ARN), a.Account().ListenersOf(string(arn))[53].ARN)
 }
 
@@ -154,19 +157,43 @@ func TestBindingsTakeTurnsAtAPortHoweverTheyNameTheLoadBalancer(t *testing.T) {
 	a := newAccount(t)
 	arn := a.create(a.spec(""))
 	byARN, byName := bindingOn(53).idOn(arn), BindingID{LoadBalancer: Reference{DNSName: a.live(arn).DNSName}, Port: 53}
-	first, err := a.client.AwaitTurn(a.ctx, byName)
-	must(t, err)
-	first.Created(byARN.GroupName)
+	var turns Turns
+	first, err := turns.await(a.ctx, a.client.Client, byName)
+	check.Must(t, err)
+	first.created(byARN.GroupName)
 
 	impatient, cancel := context.WithTimeout(a.ctx, 50*time.Millisecond)
 	defer cancel()
-	_, err = a.client.AwaitTurn(impatient, byARN)
-	wantError(t, err, "another binding on port 53")
-	_, err = a.client.AwaitTurn(a.ctx, bindingOn(54).idOn(arn))
-	must(t, err)
+	_, err = turns.await(impatient, a.client.Client, byARN)
+	check.Fails(t, err, "another binding on port 53")
+	_, err = turns.await(a.ctx, a.client.Client, bindingOn(54).idOn(arn))
+	check.Must(t, err)
 
-	first.End()
-	second, err := a.client.AwaitTurn(a.ctx, byARN)
-	must(t, err)
-	equal(t, true, second.Succeeded(byARN.GroupName))
+	first.end()
+	second, err := turns.await(a.ctx, a.client.Client, byARN)
+	check.Must(t, err)
+	equal(t, true, second.takenOver(byARN.GroupName))
+}
+
+func TestChooseAPI(t *testing.T) {
+	controller, auto := cluster.ControllerBindings, cluster.AutoModeBindings
+	both := []cluster.Resource{controller, auto}
+	for _, test := range []struct {
+		served            []cluster.Resource
+		asked, used, want cluster.Resource
+		refusal           string
+	}{
+		{served: both[1:], want: auto},
+		{served: both[1:], used: controller, want: auto},
+		{served: both, used: auto, want: auto},
+		{served: both, asked: controller, used: auto, want: controller},
+		{served: both, refusal: "Two controllers"},
+		{served: both[:1], asked: auto, refusal: "does not serve"},
+		{refusal: "no TargetGroupBinding API"},
+	} {
+		got, err := chooseAPI(test.served, test.asked, test.used)
+		if got != test.want || (err == nil) != (test.refusal == "") || err != nil && !strings.Contains(err.Error(), test.refusal) {
+			t.Errorf("%+v: got %v, %v", test, got, err)
+		}
+	}
 }

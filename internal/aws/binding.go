@@ -16,8 +16,8 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // BindingSpec is the AWS half of a binding: a listener that forwards to a target group of its own.
@@ -27,7 +27,7 @@ type BindingSpec struct {
 	CertificateARN string
 	SSLPolicy      string
 
-	Service     service.Name
+	Service     workload.Name
 	TargetType  TargetType
 	IPv6        bool
 	HealthCheck HealthCheck
@@ -145,7 +145,7 @@ func (c *Client) bindingGroup(ctx context.Context, name string, freshness snapsh
 		}
 		return withTags(ctx, c, groups, targetGroupTags)
 	}
-	listed := func() ([]TargetGroup, error) { return c.bindingGroups.Get(ctx, wholeRegion{}, freshness) }
+	listed := func() ([]TargetGroup, error) { return c.BindingGroups(ctx, freshness) }
 	reads := []func() ([]TargetGroup, error){byName, listed}
 	if freshness == snapshot.Shared {
 		slices.Reverse(reads)
@@ -275,7 +275,7 @@ func checkBindable(lb LoadBalancer, id BindingID, spec BindingSpec) error {
 	if listener.bindingGroup() != "" {
 		refused.Detail += fmt.Sprintf(" It is the binding of Service %s, made for another resource, in an apply that was interrupted, or for this one if it is tainted.", listener.BoundService)
 		refused.Cure += " To manage that binding here, import it:\n\n" +
-			importBlock(bindingType, BindingID{LoadBalancer: Reference{ARN: lb.ARN}, Port: id.Port}.String())
+			refusal.ImportBlock(bindingType, BindingID{LoadBalancer: Reference{ARN: lb.ARN}, Port: id.Port}.String())
 	}
 	return refused
 }
@@ -330,23 +330,23 @@ func (g TargetGroup) DeclarableTags() Tags {
 
 // Advice warns of what would leave the binding without targets. None of it is an
 // error, since the Service may come, or change, later.
-func (s BindingSpec) Advice(controller Controller, svc service.Service, presence service.Presence, servicePort string) []refusal.Warning {
+func (s BindingSpec) Advice(controller Controller, svc workload.Service, presence workload.Presence, servicePort string) []refusal.Warning {
 	var warnings []refusal.Warning
 	warn := func(argument, format string, args ...any) {
 		warnings = append(warnings, refusal.Warning{
 			Summary: "The binding has no targets yet", Detail: fmt.Sprintf(format, args...), Argument: refusal.At(argument),
 		})
 	}
-	hasPort := func(port service.Port) bool {
+	hasPort := func(port workload.Port) bool {
 		return port.Name == servicePort || strconv.Itoa(int(port.Number)) == servicePort
 	}
 	switch {
-	case presence == service.Absent:
+	case presence == workload.Absent:
 		warn("service", "The cluster has no Service %s. Its endpoints are registered once it exists.", s.Service)
-	case presence == service.Unknown:
+	case presence == workload.Unknown:
 	case !slices.ContainsFunc(svc.Ports, hasPort):
 		warn("service_port", "Service %s has no port %s.", s.Service, servicePort)
-	case s.TargetType == TargetNodes && svc.Type == service.ClusterIP:
+	case s.TargetType == TargetNodes && svc.Type == workload.ClusterIP:
 		warn("target_type", "Service %s is of type ClusterIP, and instance targets need a node port.", s.Service)
 	}
 	if controller == AutoMode && s.Tags[tagAutoModeCluster] == "" {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // change is all that separates a load balancer from a request.
@@ -148,7 +148,7 @@ func (ch change) finalZones() Zones {
 
 // follows says whether the Service carries the annotations that the resource gave
 // out, and so can be expected to take the new ones later in this apply.
-func (r Request) follows(svc service.Service) bool {
+func (r Request) follows(svc workload.Service) bool {
 	for key, value := range r.PriorAnnotations {
 		if key != annotationTargetType && svc.Annotations[key] != value {
 			return false
@@ -168,7 +168,7 @@ func refuseUndone(undone []refusal.Warning) error {
 // undoneBy lists the writes that the live Service's controller would reverse at its next pass.
 func (ch change) undoneBy(tenant tenancy, lb LoadBalancer, desired Spec) []refusal.Warning {
 	svc := tenant.service
-	if tenant.presence != service.Present || !tenant.origin.Controller.rewrites() {
+	if tenant.presence != workload.Present || !tenant.origin.Controller.rewrites() {
 		return nil
 	}
 	var all []refusal.Warning
@@ -197,7 +197,7 @@ func (ch change) undoneBy(tenant tenancy, lb LoadBalancer, desired Spec) []refus
 }
 
 // mayList says whether an annotation can mean exactly these IDs. It may give names in their place.
-func mayList(svc service.Service, key string, kind IDKind, ids []string) bool {
+func mayList(svc workload.Service, key string, kind IDKind, ids []string) bool {
 	items := listAnnotation(svc, key)
 	return len(items) == len(ids) && !slices.ContainsFunc(items, func(item string) bool {
 		return strings.HasPrefix(item, string(kind)) && !slices.Contains(ids, item)

@@ -14,6 +14,9 @@ import (
 // typeClassic stands for a Classic Load Balancer, which has a name and no ARN.
 const typeClassic elbtypes.LoadBalancerTypeEnum = "classic"
 
+// interfacePrefix starts the description of every load balancer's network interfaces.
+const interfacePrefix = "ELB "
+
 // ID is the ARN, or the name of a Classic Load Balancer.
 func (lb LoadBalancer) ID() string { return cmp.Or(string(lb.ARN), lb.Name) }
 
@@ -40,32 +43,22 @@ func (c *Client) describeClassics(ctx context.Context, vpcID string, names ...st
 		return nil, err
 	}
 	var tagged []LoadBalancer
-	for batch := range slices.Chunk(inVPC(all, vpcID), tagBatchSize) {
+	err = inTagBatches(inVPC(all, vpcID), func(batch []LoadBalancer) error {
 		found, err := c.withClassicTags(ctx, batch)
-		if err != nil {
-			return nil, err
-		}
 		tagged = append(tagged, found...)
-	}
-	return tagged, nil
+		return err
+	})
+	return tagged, err
 }
 
-// withClassicTags drops the load balancers that have vanished, one of which fails its whole batch.
 func (c *Client) withClassicTags(ctx context.Context, batch []LoadBalancer) ([]LoadBalancer, error) {
 	input := &classic.DescribeTagsInput{}
 	for _, lb := range batch {
 		input.LoadBalancerNames = append(input.LoadBalancerNames, lb.Name)
 	}
 	output, err := c.classic.DescribeTags(ctx, input)
-	switch {
-	case isGone(err) && len(batch) == 1:
-		return nil, nil
-	case isGone(err):
-		head, errHead := c.withClassicTags(ctx, batch[:len(batch)/2])
-		tail, errTail := c.withClassicTags(ctx, batch[len(batch)/2:])
-		return slices.Concat(head, tail), cmp.Or(errHead, errTail)
-	case err != nil:
-		return nil, explain(err)
+	if err != nil {
+		return nil, err
 	}
 	for _, description := range output.TagDescriptions {
 		if at := slices.Index(input.LoadBalancerNames, sdk.ToString(description.LoadBalancerName)); at >= 0 {

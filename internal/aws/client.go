@@ -9,7 +9,6 @@ package aws
 import (
 	"context"
 	"errors"
-	"sync"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
@@ -34,13 +33,8 @@ type Client struct {
 	ec2     *ec2.Client
 
 	snapshots
-	settleTime, graceTime, arrivalTime time.Duration
-
-	// adopted holds the ARNs that a create of this run took over. With
-	// create_before_destroy, the destroy that follows is of the same load balancer.
-	adopted sync.Map
-	// ports holds a *portRecord by portKey.
-	ports sync.Map
+	// SettleTime is how long a read may lag behind a write that AWS accepted.
+	SettleTime time.Duration
 }
 
 // New builds a client. It sends no request.
@@ -49,15 +43,14 @@ func New(ctx context.Context, config Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
+	loaded.APIOptions = append(loaded.APIOptions, checkAnswers)
 	endpoints := config.Endpoints
 	client := &Client{
-		region:      loaded.Region,
-		elb:         elb.NewFromConfig(loaded, func(o *elb.Options) { override(&o.BaseEndpoint, endpoints.ELBv2) }),
-		classic:     classic.NewFromConfig(loaded, func(o *classic.Options) { override(&o.BaseEndpoint, endpoints.ELB) }),
-		ec2:         ec2.NewFromConfig(loaded, func(o *ec2.Options) { override(&o.BaseEndpoint, endpoints.EC2) }),
-		settleTime:  defaultSettleTime,
-		graceTime:   defaultGraceTime,
-		arrivalTime: defaultArrivalTime,
+		region:     loaded.Region,
+		elb:        elb.NewFromConfig(loaded, func(o *elb.Options) { override(&o.BaseEndpoint, endpoints.ELBv2) }),
+		classic:    classic.NewFromConfig(loaded, func(o *classic.Options) { override(&o.BaseEndpoint, endpoints.ELB) }),
+		ec2:        ec2.NewFromConfig(loaded, func(o *ec2.Options) { override(&o.BaseEndpoint, endpoints.EC2) }),
+		SettleTime: defaultSettleTime,
 	}
 	client.snapshots = newSnapshots(client)
 	return client, nil

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -22,6 +21,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/feature/ec2/imds"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	ststypes "github.com/aws/aws-sdk-go-v2/service/sts/types"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/home"
 )
 
 const (
@@ -265,15 +266,8 @@ func expandHomes(paths []string) []string {
 }
 
 func expandHome(path string) string {
-	rest, ok := strings.CutPrefix(filepath.ToSlash(path), "~/")
-	if !ok {
-		return path
-	}
-	home, err := os.UserHomeDir()
-	if err != nil {
-		return path
-	}
-	return filepath.Join(home, rest)
+	expanded, _ := home.Expand(path) // Without a home folder, the file is reported as missing.
+	return expanded
 }
 
 // optional is the SDK's form of a string that is left out when empty.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
 )
 
@@ -30,7 +31,7 @@ func (a *account) callerWith(config Config) (journal.Actor, error) {
 func writeFile(t *testing.T, directory, name, content string) string {
 	t.Helper()
 	path := filepath.Join(directory, name)
-	must(t, os.WriteFile(path, []byte(content), 0o600))
+	check.Must(t, os.WriteFile(path, []byte(content), 0o600))
 	return path
 }
 
@@ -71,7 +72,7 @@ func TestSignIn(t *testing.T) {
 			config := a.config()
 			test.edit(&config)
 			got, err := a.callerWith(config)
-			must(t, err)
+			check.Must(t, err)
 			equal(t, test.want, got)
 		})
 	}
@@ -84,17 +85,17 @@ func TestEnvironmentAloneIsEnough(t *testing.T) {
 	}
 	t.Setenv("AWS_REGION", strings.ToUpper(awsapi.Region)+"\r")
 	got, err := a.callerWith(Config{})
-	must(t, err)
+	check.Must(t, err)
 	equal(t, "from-environment", got)
 
 	for _, name := range []string{"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_ENDPOINT_URL_STS"} {
-		must(t, os.Unsetenv(name))
+		check.Must(t, os.Unsetenv(name))
 	}
 	t.Setenv("AWS_ENDPOINT_URL", a.URL)
 	t.Setenv("AWS_ROLE_ARN", a.AddRole(awsapi.Role{Name: "ci", Actor: "ci", WebIdentityToken: "oidc-token"}))
 	t.Setenv("AWS_WEB_IDENTITY_TOKEN_FILE", writeFile(t, t.TempDir(), "token", "oidc-token"))
 	got, err = a.callerWith(Config{})
-	must(t, err)
+	check.Must(t, err)
 	equal(t, "ci", got)
 }
 
@@ -108,22 +109,22 @@ func TestFilesAndVariablesFromWindows(t *testing.T) {
 	}
 	for _, readable := range []string{profile, "\ufeff# Written by Notepad\r\n" + profile} {
 		got, err := a.callerWith(with(readable))
-		must(t, err)
+		check.Must(t, err)
 		equal(t, "from-file", got)
 	}
 	for _, misread := range []string{"\ufeff" + profile, "\xff\xfe[\x00d\x00"} {
 		_, err := New(a.ctx, with(misread))
-		wantError(t, err, "credentials starts with a byte order mark")
+		check.Fails(t, err, "credentials starts with a byte order mark")
 	}
 
 	// With keys in the environment the file does not matter, and they do.
 	t.Setenv("AWS_ACCESS_KEY_ID", keys.AccessKey)
 	t.Setenv("AWS_SECRET_ACCESS_KEY", keys.SecretKey)
 	_, err := a.callerWith(with("\ufeff" + profile))
-	must(t, err)
+	check.Must(t, err)
 	t.Setenv("AWS_SECRET_ACCESS_KEY", keys.SecretKey+"\r")
 	_, err = New(a.ctx, with(profile))
-	wantError(t, err, "AWS_SECRET_ACCESS_KEY starts or ends with a space or a line break")
+	check.Fails(t, err, "AWS_SECRET_ACCESS_KEY starts or ends with a space or a line break")
 }
 
 func TestEndpointsBeatTheEnvironment(t *testing.T) {
@@ -136,7 +137,7 @@ func TestEndpointsBeatTheEnvironment(t *testing.T) {
 	mark := other.Journal.Len()
 
 	got, err := a.callerWith(Config{Region: awsapi.Region, Endpoints: a.endpoints()})
-	must(t, err)
+	check.Must(t, err)
 	equal(t, "ci", got)
 	equal(t, mark, other.Journal.Len())
 }
@@ -154,7 +155,7 @@ func TestFaultsOfSignIn(t *testing.T) {
 	for region, cause := range map[string]string{"eu-west-1a": `its region is "eu-west-1"`, "Europe (Ireland)": "give its code"} {
 		config.Region = region
 		_, err := New(a.ctx, config)
-		wantError(t, err, cause)
+		check.Fails(t, err, cause)
 	}
 
 	config = a.config()

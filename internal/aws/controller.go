@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // Controller is a Kubernetes controller that makes load balancers on AWS.
@@ -42,41 +42,31 @@ const (
 	tagAutoModeCluster = "eks:eks-cluster-name"
 )
 
-// Workload is the kind of Kubernetes object that a controller works for.
-type Workload string
-
-// The workloads.
-const (
-	ForService Workload = "Service"
-	ForIngress Workload = "Ingress"
-	ForGateway Workload = "Gateway"
-)
-
 // stackTags lists the tags that name a workload. The cloud provider's comes last,
 // since a load balancer that changed hands keeps it.
 var stackTags = []struct {
 	key        string
 	controller Controller
-	workload   Workload
+	kind       workload.Kind
 }{
-	{tagControllerStack, LoadBalancerController, ForService},
-	{"ingress.k8s.aws/stack", LoadBalancerController, ForIngress},
-	{"gateway.k8s.aws.nlb/stack", LoadBalancerController, ForGateway},
-	{"gateway.k8s.aws.alb/stack", LoadBalancerController, ForGateway},
-	{"service.eks.amazonaws.com/stack", AutoMode, ForService},
-	{"ingress.eks.amazonaws.com/stack", AutoMode, ForIngress},
-	{tagServiceName, CloudProvider, ForService},
+	{tagControllerStack, LoadBalancerController, workload.KindService},
+	{"ingress.k8s.aws/stack", LoadBalancerController, workload.KindIngress},
+	{"gateway.k8s.aws.nlb/stack", LoadBalancerController, workload.KindGateway},
+	{"gateway.k8s.aws.alb/stack", LoadBalancerController, workload.KindGateway},
+	{"service.eks.amazonaws.com/stack", AutoMode, workload.KindService},
+	{"ingress.eks.amazonaws.com/stack", AutoMode, workload.KindIngress},
+	{tagServiceName, CloudProvider, workload.KindService},
 }
 
 // Origin says which controller holds an object, and for what. The zero Origin is no controller.
 type Origin struct {
 	Controller Controller
 	Cluster    string
-	Workload   Workload
+	Workload   workload.Kind
 	// Stack is the workload's name as tagged: "namespace/name", or an Ingress group.
 	Stack string
 	// Service is set when the workload is a Service with a well-formed name.
-	Service service.Name
+	Service workload.Name
 }
 
 // IsZero says that no controller holds the object.
@@ -97,6 +87,15 @@ func (o Origin) String() string {
 	return text
 }
 
+// Ref returns the workload by its name. An Ingress's stack that is no "namespace/name" is the name of a group.
+func (o Origin) Ref() workload.Ref {
+	name, malformed := workload.ParseName(o.Stack)
+	if malformed != nil && o.Workload == workload.KindIngress {
+		return workload.Ref{Kind: workload.KindIngressGroup, Name: workload.Name{Name: o.Stack}}
+	}
+	return workload.Ref{Kind: o.Workload, Name: name}
+}
+
 // Origin reads the controllers' tags, on an object of any kind.
 func (t Tags) Origin() Origin {
 	for _, candidate := range stackTags {
@@ -107,11 +106,11 @@ func (t Tags) Origin() Origin {
 		origin := Origin{
 			Controller: candidate.controller,
 			Cluster:    t.cluster(candidate.controller),
-			Workload:   candidate.workload,
+			Workload:   candidate.kind,
 			Stack:      stack,
 		}
-		if candidate.workload == ForService {
-			origin.Service, _ = service.ParseName(stack) // A malformed name stays zero.
+		if candidate.kind == workload.KindService {
+			origin.Service, _ = workload.ParseName(stack) // A malformed name stays zero.
 		}
 		return origin
 	}
@@ -139,29 +138,27 @@ func (t Tags) cluster(controller Controller) string {
 // made, such a name is that of an imported predecessor, whose Service is gone.
 func (lb LoadBalancer) Origin() Origin {
 	origin := lb.Tags.Origin()
-	if _, named := service.CloudNamePrefix(lb.Name); named && origin.IsZero() && !lb.Tags.Marked() {
-		return Origin{Controller: CloudProvider, Workload: ForService}
+	if _, named := workload.CloudNamePrefix(lb.Name); named && origin.IsZero() && !lb.Tags.Marked() {
+		return Origin{Controller: CloudProvider, Workload: workload.KindService}
 	}
 	return origin
 }
 
-// Service looks up the Service that a controller holds the load balancer for.
-// The cloud provider's is known by UID, so a namesake does not count.
-func (lb LoadBalancer) Service(census service.Census) (service.Service, service.Presence) {
+// Workload returns what a controller holds the load balancer for, or the zero Ref.
+// The cloud provider's Service is known by UID, so another of the same name does not count.
+func (lb LoadBalancer) Workload() workload.Ref {
 	origin := lb.Origin()
-	if cloudName, named := service.CloudNamePrefix(lb.Name); named && origin.Controller == CloudProvider {
-		return census.LookupCloudName(cloudName)
+	ref := origin.Ref()
+	if origin.Controller == CloudProvider {
+		ref.CloudName, _ = workload.CloudNamePrefix(lb.Name)
 	}
-	if origin.Service.IsZero() {
-		return service.Service{}, service.Unknown
-	}
-	return census.Lookup(origin.Service)
+	return ref
 }
 
 // Loan names the Service that the AWS Load Balancer Controller is to use a load balancer for.
 type Loan struct {
 	Cluster string
-	Service service.Name
+	Service workload.Name
 }
 
 // tags are the three by which the controller takes a load balancer for its own.

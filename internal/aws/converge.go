@@ -5,10 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	sdk "github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/ec2"
-	classic "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
-	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
@@ -17,29 +13,12 @@ import (
 )
 
 const (
-	// defaultSettleTime is how long a read may lag behind a write that AWS accepted.
 	defaultSettleTime = 30 * time.Second
 	// lagTime is how long a refusal that usually passes by itself is waited out.
 	lagTime = 5 * time.Minute
 	// maxRepeats bounds how often an accepted write is sent while something keeps undoing it.
 	maxRepeats = 3
 )
-
-// writers are the clients that writes go through. The SDK never retries on them:
-// a repeated request would be one decided on an old read.
-type writers struct {
-	elb     *elb.Client
-	classic *classic.Client
-	ec2     *ec2.Client
-}
-
-func (c *Client) writers() writers {
-	return writers{
-		elb:     elb.New(c.elb.Options(), func(o *elb.Options) { o.Retryer, o.RetryMaxAttempts = sdk.NopRetryer{}, 0 }),
-		classic: classic.New(c.classic.Options(), func(o *classic.Options) { o.Retryer, o.RetryMaxAttempts = sdk.NopRetryer{}, 0 }),
-		ec2:     ec2.New(c.ec2.Options(), func(o *ec2.Options) { o.Retryer, o.RetryMaxAttempts = sdk.NopRetryer{}, 0 }),
-	}
-}
 
 // A write is one request, with what the guard needs to judge it.
 type write struct {
@@ -64,7 +43,7 @@ type decider func(context.Context) (*write, error)
 // a time, until decide is content. Every write is so both decided on a new read
 // and confirmed by one, which also settles a write whose answer was lost.
 func (c *Client) converge(ctx context.Context, goal string, decide decider) error {
-	run := convergence{writers: c.writers(), settleTime: c.settleTime, history: map[string]*sendings{}}
+	run := convergence{writers: c.writers(), settleTime: c.SettleTime, history: map[string]*sendings{}}
 	return wait.Until(ctx, goal, func(ctx context.Context) error {
 		for {
 			next, err := decide(ctx)

@@ -8,16 +8,13 @@ import (
 	"strings"
 	"time"
 
-	sdk "github.com/aws/aws-sdk-go-v2/aws"
-	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
-	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 	"github.com/google/uuid"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // fits says that a controller holds the load balancer, and that it has every declared
@@ -100,7 +97,7 @@ func nameTaken(holder LoadBalancer) error {
 	return &refusal.Error{
 		Summary:  "Load balancer name in use",
 		Detail:   detail,
-		Cure:     "Choose another name, or import it:\n\n" + importBlock(loadBalancerType, string(holder.ARN)),
+		Cure:     "Choose another name, or import it:\n\n" + refusal.ImportBlock(loadBalancerType, string(holder.ARN)),
 		Argument: refusal.At("name"),
 		Live:     true,
 	}
@@ -128,12 +125,12 @@ func (c *Client) checkBorrower(ctx context.Context, lb LoadBalancer, request Req
 	for _, rival := range rivals {
 		if rival.ARN != lb.ARN {
 			return nil, refuse(fmt.Sprintf("The Service already has %s, and the controller would delete one of the two.", rival.Describe()),
-				"Delete the Service first, or import its load balancer:\n\n"+importBlock(loadBalancerType, string(rival.ARN)))
+				"Delete the Service first, or import its load balancer:\n\n"+refusal.ImportBlock(loadBalancerType, string(rival.ARN)))
 		}
 	}
 
 	tenant := tenancy{origin: loan.origin()}
-	tenant.service, tenant.presence = request.Cluster.Census(ctx, loan.Service, freshness).Lookup(loan.Service)
+	tenant.service, tenant.presence = censusFor(ctx, request.Witness, workload.ServiceRef(loan.Service), freshness).Lookup(loan.Service)
 	if asked, ok := askedScheme(tenant.service); ok && asked != lb.Scheme {
 		return nil, refuse(fmt.Sprintf("Service %s asks for an %s load balancer, so the controller would delete this %s one.", loan.Service, asked, lb.Scheme),
 			"Make the two agree.")
@@ -149,7 +146,7 @@ func (c *Client) checkBorrower(ctx context.Context, lb LoadBalancer, request Req
 }
 
 // askedScheme reads a Service as the AWS Load Balancer Controller does.
-func askedScheme(svc service.Service) (Scheme, bool) {
+func askedScheme(svc workload.Service) (Scheme, bool) {
 	if scheme, ok := svc.Annotations[annotationScheme]; ok {
 		return Scheme(scheme), true
 	}
@@ -163,26 +160,27 @@ func askedScheme(svc service.Service) (Scheme, bool) {
 // Create makes the load balancer, or adopts the controller's that has its
 // addresses, and waits until it is active. After an error, the outcome has a load
 // balancer only if this call made one.
-func (c *Client) Create(ctx context.Context, request Request) (Outcome, error) {
-	run := &creation{client: c, request: request, token: uuid.NewString(), started: time.Now()}
-	err := c.converge(ctx, fmt.Sprintf("load balancer %q to be created", request.Desired.Name), run.next)
+func (w *Writer) Create(ctx context.Context, request Request) (Outcome, error) {
+	run := &creation{client: w.Client, arrivalTime: w.ArrivalTime, request: request, token: uuid.NewString(), started: time.Now()}
+	err := w.converge(ctx, fmt.Sprintf("load balancer %q to be created", request.Desired.Name), run.next)
 	if err != nil || run.adopted == "" {
 		return Outcome{LoadBalancer: run.made}, run.explainDoubt(err)
 	}
-	outcome, err := c.Update(ctx, run.adopted, request)
+	outcome, err := w.Update(ctx, run.adopted, request)
 	if err != nil {
 		return Outcome{}, err
 	}
-	c.adopted.Store(run.adopted, true)
+	w.adopted.Store(run.adopted, true)
 	return outcome, nil
 }
 
 // creation is the state of one Create between its rounds.
 type creation struct {
-	client  *Client
-	request Request
-	token   string
-	started time.Time
+	client      *Client
+	request     Request
+	token       string
+	arrivalTime time.Duration
+	started     time.Time
 
 	// answered is the ARN that AWS answered with. It does not prove that the load
 	// balancer is new: a create with equal settings returns an existing one.
@@ -212,7 +210,7 @@ func (run *creation) next(ctx context.Context) (*write, error) {
 		}
 	}
 	placed, _, err := run.client.reviewNew(ctx, run.request, all, "", snapshot.Fresh)
-	arriving := errors.Is(err, errAsked) && withinGrace(ctx, run.started, run.client.arrivalTime)
+	arriving := errors.Is(err, errAsked) && withinGrace(ctx, run.started, run.arrivalTime)
 	if arriving || errors.Is(err, errReleasing) || err != nil && run.overtaken(ctx) {
 		return nil, wait.Again(err)
 	}
@@ -240,7 +238,8 @@ func (run *creation) confirm(ctx context.Context) error {
 	// The borrower's controller may have removed the mark already.
 	loan := run.request.Desired.LendTo
 	takenUp := loan != nil && !lb.Tags.Marked() && lb.Origin() == loan.origin()
-	if run.inDoubt = false; lb.Tags[tagMark] != run.token && !takenUp {
+	run.inDoubt = false
+	if lb.Tags[tagMark] != run.token && !takenUp {
 		return nameTaken(lb)
 	}
 	run.made = lb
@@ -254,19 +253,11 @@ func (run *creation) create(placed placement) *write {
 	declared[selfKey], declared[tagKey(tagMark)] = true, true
 	return &write{
 		what:     fmt.Sprintf("create load balancer %q", lb.Name),
-		after:    lb.Entries(service.Census{}),
+		after:    lb.Entries(workload.Census{}),
 		intent:   ownership.Intent{Declared: declared},
 		lagCodes: []string{"ResourceInUse"},
 		send: func(ctx context.Context, w writers) error {
-			output, err := w.elb.CreateLoadBalancer(ctx, &elb.CreateLoadBalancerInput{
-				Name:           &lb.Name,
-				Type:           elbtypes.LoadBalancerTypeEnumNetwork,
-				Scheme:         elbtypes.LoadBalancerSchemeEnum(lb.Scheme),
-				IpAddressType:  elbtypes.IpAddressType(lb.AddressType),
-				SubnetMappings: lb.Zones.encode(lb.Scheme),
-				SecurityGroups: lb.SecurityGroups,
-				Tags:           lb.Tags.encode(),
-			})
+			answered, err := w.CreateLoadBalancer(ctx, lb)
 			run.inDoubt = run.inDoubt || !isRefused(err)
 			if hasCode(err, "DuplicateLoadBalancerName") {
 				return &refusal.Error{
@@ -276,9 +267,7 @@ func (run *creation) create(placed placement) *write {
 					Argument: refusal.At("name"),
 				}
 			}
-			if err == nil && len(output.LoadBalancers) > 0 {
-				run.answered = ARN(sdk.ToString(output.LoadBalancers[0].LoadBalancerArn))
-			}
+			run.answered = answered
 			return err
 		},
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
 )
 
@@ -21,7 +22,7 @@ func TestCreateWaitsOutInvisibilityAndProvisioning(t *testing.T) {
 	spec.Tags = Tags{"team": "voice"}
 
 	outcome, err := a.client.Create(a.ctx, a.request(spec, Spec{}))
-	must(t, err)
+	check.Must(t, err)
 	equal(t, "active", string(outcome.LoadBalancer.State))
 	equal(t, "voice", outcome.LoadBalancer.Tags["team"])
 	a.wantAddresses(outcome.LoadBalancer.ARN, "203.0.113.10", "203.0.113.11")
@@ -67,7 +68,7 @@ func TestInterruptedCreateNamesTheImportBlock(t *testing.T) {
 	confirming := awsapi.Match{Action: "DescribeListeners"}
 	a.Inject(awsapi.Fault{Match: confirming, Trouble: awsapi.ServerError})
 	_, err := a.client.Create(a.cancelledAt(confirming), a.request(spec, Spec{}))
-	wantError(t, err, "may exist")
+	check.Fails(t, err, "may exist")
 
 	a.restart()
 	a.refusesCreate(spec, "interrupted", "import {", a.Account().LoadBalancerNamed("edge").ARN)
@@ -81,7 +82,7 @@ func TestCreateWaitsForAnAddressThatIsBeingReleased(t *testing.T) {
 	a.byHand(func(account *awsapi.Account) error { return account.DeleteLoadBalancer(string(earlier)) })
 
 	_, err := a.client.CheckCreate(a.ctx, a.request(spec, Spec{}), "")
-	must(t, err)
+	check.Must(t, err)
 	a.wantAddresses(a.create(spec), "203.0.113.10")
 	equal(t, []string{"CreateLoadBalancer"}, a.writesSince(0))
 }
@@ -160,7 +161,7 @@ func TestCreateRefusals(t *testing.T) {
 			return lent(a.spec("203.0.113.10"))
 		}, []string{"would delete one of the two"}, "lend_to", true},
 		"loan to a Service of the other scheme": {func(a *account) Spec {
-			a.cluster.has(gatewayService(map[string]string{annotationScheme: "internal"}))
+			a.cluster.Has(gatewayService(map[string]string{annotationScheme: "internal"}))
 			return lent(a.spec("203.0.113.10"))
 		}, []string{"would delete this internet-facing one"}, "lend_to", true},
 	} {
@@ -182,7 +183,7 @@ func TestCreateOverTheNameOfAnApplicationLoadBalancer(t *testing.T) {
 	_, err := a.Seed(journal.Test, awsapi.LoadBalancer{
 		Name: "edge", Type: awsapi.TypeApplication, Mappings: []awsapi.Mapping{{SubnetID: a.subnet(0)}, {SubnetID: a.subnet(1)}},
 	})
-	must(t, err)
+	check.Must(t, err)
 	_, err = a.client.Create(a.ctx, a.request(a.spec(""), Spec{}))
 	equal(t, refusal.At("name"), wantRefusal(t, err, "name in use").Argument)
 	equal(t, 1, len(refusal.Split(err)))
@@ -193,7 +194,7 @@ func TestPlanOfAReplacementPassesOverTheReplaced(t *testing.T) {
 	spec := a.spec("203.0.113.10")
 	arn := a.create(spec)
 	_, err := a.client.CheckCreate(a.ctx, a.request(spec, Spec{}), arn)
-	must(t, err)
+	check.Must(t, err)
 }
 
 func lent(spec Spec) Spec {
@@ -207,7 +208,7 @@ func TestCreateAdoptsAControllersLoadBalancerWithoutAWrite(t *testing.T) {
 	arn := a.seedForGateway(spec)
 
 	warnings, err := a.client.CheckCreate(a.ctx, a.request(spec, Spec{}), "")
-	must(t, err)
+	check.Must(t, err)
 	wantWarning(t, warnings, "will be adopted")
 	equal(t, arn, a.create(spec))
 	equal(t, nil, a.writesSince(0))
@@ -247,9 +248,9 @@ func TestLentLoadBalancerMirrorsWhatTheControllerRewrites(t *testing.T) {
 func (a *account) observe(arn ARN, request Request) Observation {
 	a.t.Helper()
 	lb, err := a.client.LoadBalancer(a.ctx, Reference{ARN: arn}, snapshot.Fresh)
-	must(a.t, err)
+	check.Must(a.t, err)
 	seen, err := a.client.Observe(a.ctx, lb, request, snapshot.Fresh)
-	must(a.t, err)
+	check.Must(a.t, err)
 	return seen
 }
 
@@ -264,7 +265,7 @@ func TestRefreshFollowsARecreatedService(t *testing.T) {
 
 	for want, spec := range map[ARN]Spec{onTheAddress: fixed, ofTheService: chosen} {
 		lb, err := a.client.Refresh(a.ctx, Reference{ARN: gone}, spec, former)
-		must(t, err)
+		check.Must(t, err)
 		equal(t, want, lb.ARN)
 	}
 	former.Cluster = "staging"
@@ -277,6 +278,6 @@ func TestOwnLoadBalancerUnderAPredecessorsNameIsTerraformsToDelete(t *testing.T)
 	spec := a.spec("")
 	spec.Name = gatewayService(nil).CloudName()
 	arn := a.create(spec)
-	must(t, a.destroy(arn, a.removal(spec)))
+	check.Must(t, a.destroy(arn, a.removal(spec)))
 	equal(t, false, a.exists(arn))
 }

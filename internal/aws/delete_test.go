@@ -7,9 +7,10 @@ import (
 	"time"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 func (a *account) destroy(arn ARN, removal Removal) error {
@@ -29,22 +30,22 @@ func TestDeleteWaitsUntilTheElasticIPsAreFree(t *testing.T) {
 	a.lagUntil(awsapi.Match{Action: "DescribeNetworkInterfaces", Skip: 2}, awsapi.Lags{Release: time.Hour})
 	a.Inject(awsapi.Fault{Match: awsapi.Match{Writes: true}, Trouble: awsapi.LostAnswer})
 
-	must(t, a.destroy(arn, a.removal(spec)))
+	check.Must(t, a.destroy(arn, a.removal(spec)))
 	a.byHand(func(account *awsapi.Account) error { return account.ReleaseAddress(account.Addresses[0].AllocationID) })
-	must(t, a.destroy(arn, a.removal(spec)))
+	check.Must(t, a.destroy(arn, a.removal(spec)))
 }
 
 func TestDeleteOfAControllersLoadBalancer(t *testing.T) {
-	ourNode := func(a *account) { a.cluster.nodes = []service.Node{{ProviderID: a.Network.NodeProviderID()}} }
+	ourNode := func(a *account) { a.cluster.SetNodes(workload.Node{ProviderID: a.Network.NodeProviderID()}) }
 	for name, test := range map[string]struct {
 		arrange func(*account, *Removal)
 		deleted bool
 		warning string
 	}{
-		"Service alive":         {func(a *account, _ *Removal) { a.cluster.has(gatewayService(nil)); ourNode(a) }, false, "Service istio-system/gateway"},
-		"Service alive, forced": {func(a *account, r *Removal) { a.cluster.has(gatewayService(nil)); r.Force = true }, false, "Service istio-system/gateway"},
+		"Service alive":         {func(a *account, _ *Removal) { a.cluster.Has(gatewayService(nil)); ourNode(a) }, false, "Service istio-system/gateway"},
+		"Service alive, forced": {func(a *account, r *Removal) { a.cluster.Has(gatewayService(nil)); r.Force = true }, false, "Service istio-system/gateway"},
 		"cluster unreachable": {func(a *account, _ *Removal) {
-			a.cluster.census = service.Incomplete(errors.New("no route to host"))
+			a.cluster.Fail(errors.New("no route to host"))
 			ourNode(a)
 		}, false, "no route to host"},
 		"another cluster": {func(a *account, _ *Removal) {
@@ -53,22 +54,22 @@ func TestDeleteOfAControllersLoadBalancer(t *testing.T) {
 				other, err = account.AddNetwork(awsapi.ClusterName)
 				return err
 			})
-			a.cluster.has()
-			a.cluster.nodes = []service.Node{{ProviderID: other.NodeProviderID()}}
+			a.cluster.Has()
+			a.cluster.SetNodes(workload.Node{ProviderID: other.NodeProviderID()})
 		}, false, `which is not cluster "prod"`},
-		"gone, by a Node": {func(a *account, _ *Removal) { a.cluster.has(); ourNode(a) }, true, "Target groups left"},
+		"gone, by a Node": {func(a *account, _ *Removal) { a.cluster.Has(); ourNode(a) }, true, "Target groups left"},
 		"gone, by another Service": {func(a *account, _ *Removal) {
-			sibling := service.Service{Name: service.Name{Namespace: "web", Name: "front"}, UID: "5eb11e60-0000-4000-8000-000000000000"}
+			sibling := workload.Service{Name: workload.Name{Namespace: "web", Name: "front"}, UID: "5eb11e60-0000-4000-8000-000000000000"}
 			a.seed(sibling.CloudName(), a.spec(""), awsapi.CloudProviderTags("prod", "web/front"))
-			a.cluster.has(sibling)
+			a.cluster.Has(sibling)
 		}, true, "Target groups left"},
 		"gone, with bindings that cannot be listed": {func(a *account, _ *Removal) {
-			a.cluster.has()
+			a.cluster.Has()
 			ourNode(a)
-			a.cluster.unlisted = errors.New("forbidden")
+			a.cluster.Bind(nil, errors.New("forbidden"))
 		}, false, "may be bound"},
 		"gone, with an ignored listener": {func(a *account, r *Removal) {
-			a.cluster.has()
+			a.cluster.Has()
 			ourNode(a)
 			r.Ignore = ignoring(a.t, ownership.Listener, "443")
 		}, false, "left in place"},
@@ -84,7 +85,7 @@ func TestDeleteOfAControllersLoadBalancer(t *testing.T) {
 			}
 
 			warnings, err := a.client.Delete(a.ctx, arn, removal)
-			must(t, err)
+			check.Must(t, err)
 			equal(t, test.deleted, !a.exists(arn))
 			wantWarning(t, warnings, test.warning)
 		})
@@ -97,9 +98,9 @@ func TestLettingGoTakesOnlyTheDeclaredTags(t *testing.T) {
 	arn := a.seedForGateway(spec)
 	spec.Tags = Tags{"mine": "1", "mirrored": "1"}
 	a.create(spec)
-	a.cluster.has(gatewayService(map[string]string{annotationTags: "mirrored=1"}))
+	a.cluster.Has(gatewayService(map[string]string{annotationTags: "mirrored=1"}))
 
-	must(t, a.destroy(arn, a.removal(spec)))
+	check.Must(t, a.destroy(arn, a.removal(spec)))
 	equal(t, Tags(awsapi.ControllerTags("prod", gateway.String())).with(Tags{"mirrored": "1"}), Tags(a.live(arn).Tags))
 }
 
@@ -109,11 +110,11 @@ func TestCreateBeforeDestroyLeavesWhatTheSuccessorAdopted(t *testing.T) {
 	arn := a.seedForGateway(spec)
 	spec.Tags = Tags{"mine": "1"}
 	_, err := a.client.Create(a.ctx, a.request(spec, Spec{}))
-	must(t, err)
+	check.Must(t, err)
 
 	deposed := a.removal(spec)
 	deposed.Force = true
-	must(t, a.destroy(arn, deposed))
+	check.Must(t, a.destroy(arn, deposed))
 	equal(t, "1", a.live(arn).Tags["mine"])
 }
 
@@ -122,13 +123,13 @@ func TestDeleteWaitsForATerminatingService(t *testing.T) {
 	spec := a.spec("203.0.113.10")
 	arn, svc := a.seedForGateway(spec), gatewayService(nil)
 	svc.Terminating = true
-	a.cluster.has(svc)
+	a.cluster.Has(svc)
 	a.Before(awsapi.Match{Action: "DescribeListeners", Skip: 2}, func(awsapi.Request) {
 		_ = a.Do(journal.Controller, func(account *awsapi.Account) error { return account.DeleteLoadBalancer(string(arn)) })
 	})
 
 	warnings, err := a.client.Delete(a.ctx, arn, a.removal(spec))
-	must(t, err)
+	check.Must(t, err)
 	equal(t, nil, warnings)
 	equal(t, false, a.exists(arn))
 	equal(t, nil, a.writesSince(0))
@@ -138,13 +139,13 @@ func TestDeleteOfALoan(t *testing.T) {
 	a := newAccount(t)
 	spec := lent(a.spec("203.0.113.10"))
 	idle := a.create(spec)
-	must(t, a.destroy(idle, a.removal(spec)))
+	check.Must(t, a.destroy(idle, a.removal(spec)))
 	equal(t, false, a.exists(idle))
 
 	// The controller may take twenty minutes to see the tags, so the Service alone is a claim.
 	wanted := a.create(spec)
-	a.cluster.has(gatewayService(nil))
-	must(t, a.destroy(wanted, a.removal(spec)))
+	a.cluster.Has(gatewayService(nil))
+	check.Must(t, a.destroy(wanted, a.removal(spec)))
 	equal(t, awsapi.ControllerTags("prod", gateway.String()), a.live(wanted).Tags)
 	equal(t, wanted, a.create(spec))
 }
@@ -156,18 +157,18 @@ func TestWhatALoanMirroredStaysWhileItsServiceCannotBeRead(t *testing.T) {
 	before.Tags, before.SecurityGroups, after.SecurityGroups = Tags{"team": "voice"}, []string{kept, dropped}, []string{kept}
 	arn := a.create(before)
 	lb := a.live(arn)
-	must(t, a.Do(journal.Controller, func(account *awsapi.Account) error { return account.Forward(lb, 443) }))
+	check.Must(t, a.Do(journal.Controller, func(account *awsapi.Account) error { return account.Forward(lb, 443) }))
 	mark := a.Journal.Len()
 
 	outcome, err := a.client.Update(a.ctx, arn, a.request(after, before))
-	must(t, err)
+	check.Must(t, err)
 	wantWarning(t, outcome.Warnings, "annotations cannot be read")
 	equal(t, nil, a.writesSince(mark))
-	must(t, a.destroy(arn, a.removal(before)))
+	check.Must(t, a.destroy(arn, a.removal(before)))
 	equal(t, "voice", a.live(arn).Tags["team"])
 
-	a.cluster.has(gatewayService(map[string]string{annotationSecurityGroups: kept}))
-	must(t, a.update(arn, after, before))
+	a.cluster.Has(gatewayService(map[string]string{annotationSecurityGroups: kept}))
+	check.Must(t, a.update(arn, after, before))
 	equal(t, nil, Tags(a.live(arn).Tags).Declarable())
 	equal(t, []string{kept}, a.live(arn).SecurityGroups)
 }
@@ -195,18 +196,19 @@ func TestDeleteYieldsToListeners(t *testing.T) {
 
 	a.refuses(destroy, `"TCP:53" of Service dns/coredns`, "TCP:8080")
 	removal.Force = true
-	a.cluster.bound = map[ARN]service.Name{binding.Group.ARN: boundService}
+	a.cluster.Has()
+	a.cluster.Bind(map[string]workload.Name{string(binding.Group.ARN): boundService}, nil)
 	a.refuses(destroy, "dns/coredns")
-	a.cluster.bound = nil
-	a.cluster.has(service.Service{Name: boundService})
+	a.cluster.Bind(nil, nil)
+	a.cluster.Has(workload.Service{Name: boundService})
 	a.refuses(destroy, "dns/coredns")
-	a.cluster.has()
+	a.cluster.Has()
 	removal.Ignore = ignoring(t, ownership.Listener, "tcp:80*")
 	a.refuses(destroy, "TCP:8080")
 
 	removal.Ignore = ignoring(t, ownership.Tag, "*")
 	a.Journal.Allow(journal.Selector{Object: string(arn)})
-	must(t, destroy())
+	check.Must(t, destroy())
 	equal(t, false, a.exists(arn))
 }
 
@@ -228,7 +230,7 @@ func TestIgnoredLoadBalancerIsLetGo(t *testing.T) {
 	removal.Ignore = ignoring(t, ownership.LoadBalancer, "edge")
 
 	warnings, err := a.client.Delete(a.ctx, arn, removal)
-	must(t, err)
+	check.Must(t, err)
 	wantWarning(t, warnings, "ignored")
 	equal(t, true, a.exists(arn))
 }

@@ -46,6 +46,12 @@ func (c *Client) describeLoadBalancers(ctx context.Context, input *elb.DescribeL
 		decodeLoadBalancer)
 }
 
+// AllLoadBalancers lists the region's load balancers of every type but Classic, without tags or listeners.
+func (c *Client) AllLoadBalancers(ctx context.Context) ([]LoadBalancer, error) {
+	all, err := c.describeLoadBalancers(ctx, &elb.DescribeLoadBalancersInput{PageSize: sdk.Int32(pageSize)})
+	return distinct(all, LoadBalancer.ID), err
+}
+
 // describeListeners returns a load balancer's listeners by ascending port.
 func (c *Client) describeListeners(ctx context.Context, arn ARN) ([]Listener, error) {
 	input := &elb.DescribeListenersInput{LoadBalancerArn: arn.pointer(), PageSize: sdk.Int32(pageSize)}
@@ -66,40 +72,39 @@ func (c *Client) describeTargetGroups(ctx context.Context, input *elb.DescribeTa
 // describeTags returns the tags of each object that still exists.
 func (c *Client) describeTags(ctx context.Context, arns []ARN) (map[ARN]Tags, error) {
 	tags := make(map[ARN]Tags, len(arns))
-	for batch := range slices.Chunk(arns, tagBatchSize) {
-		if err := c.describeTagBatch(ctx, batch, tags); err != nil {
-			return nil, err
+	return tags, inTagBatches(arns, func(batch []ARN) error {
+		input := &elb.DescribeTagsInput{}
+		for _, arn := range batch {
+			input.ResourceArns = append(input.ResourceArns, string(arn))
 		}
-	}
-	return tags, nil
-}
-
-// describeTagBatch halves a batch that fails for a vanished object, since the
-// error does not reliably say which one it was.
-func (c *Client) describeTagBatch(ctx context.Context, batch []ARN, into map[ARN]Tags) error {
-	input := &elb.DescribeTagsInput{}
-	for _, arn := range batch {
-		input.ResourceArns = append(input.ResourceArns, string(arn))
-	}
-	output, err := c.elb.DescribeTags(ctx, input)
-	switch {
-	case isGone(err) && len(batch) == 1:
-		return nil
-	case isGone(err):
-		half := len(batch) / 2
-		if err := c.describeTagBatch(ctx, batch[:half], into); err != nil {
+		output, err := c.elb.DescribeTags(ctx, input)
+		if err != nil {
 			return err
 		}
-		return c.describeTagBatch(ctx, batch[half:], into)
-	case err != nil:
-		return explain(err)
-	}
-	for _, description := range output.TagDescriptions {
-		tags := make(Tags, len(description.Tags))
-		for _, tag := range description.Tags {
-			tags[sdk.ToString(tag.Key)] = sdk.ToString(tag.Value)
+		for _, description := range output.TagDescriptions {
+			found := make(Tags, len(description.Tags))
+			for _, tag := range description.Tags {
+				found[sdk.ToString(tag.Key)] = sdk.ToString(tag.Value)
+			}
+			tags[ARN(sdk.ToString(description.ResourceArn))] = found
 		}
-		into[ARN(sdk.ToString(description.ResourceArn))] = tags
+		return nil
+	})
+}
+
+// inTagBatches reads tags for as many objects at a time as AWS allows. One object that has vanished fails
+// its whole batch, and the error does not reliably say which, so such a batch is halved until it stands alone.
+func inTagBatches[T any](objects []T, read func([]T) error) error {
+	batches := slices.Collect(slices.Chunk(objects, tagBatchSize))
+	for len(batches) > 0 {
+		batch := batches[0]
+		batches = batches[1:]
+		switch err := read(batch); {
+		case isGone(err) && len(batch) > 1:
+			batches = append(batches, batch[:len(batch)/2], batch[len(batch)/2:])
+		case err != nil && !isGone(err):
+			return explain(err)
+		}
 	}
 	return nil
 }

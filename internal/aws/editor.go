@@ -3,11 +3,7 @@ package aws
 import (
 	"context"
 	"fmt"
-	"maps"
 	"strings"
-
-	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
-	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 )
@@ -39,58 +35,37 @@ func (e editor) edition(what string, result LoadBalancer, send func(context.Cont
 func (e editor) addTags(tags Tags) *edition {
 	result := e.lb
 	result.Tags = e.lb.Tags.with(tags)
-	return e.edition(fmt.Sprintf("set the tags %q", tags.Keys()), result, addTags(e.lb.ARN, tags))
+	return e.edition(fmt.Sprintf("set the tags %q", tags.Keys()), result, func(ctx context.Context, w writers) error {
+		return w.AddTags(ctx, e.lb.ARN, tags)
+	})
 }
 
 func (e editor) removeTags(keys []string) *edition {
 	result := e.lb
 	result.Tags = e.lb.Tags.without(keys)
-	return e.edition(fmt.Sprintf("remove the tags %q", keys), result, removeTags(e.lb.ARN, keys))
-}
-
-func addTags(arn ARN, tags Tags) func(context.Context, writers) error {
-	return func(ctx context.Context, w writers) error {
-		_, err := w.elb.AddTags(ctx, &elb.AddTagsInput{ResourceArns: []string{string(arn)}, Tags: tags.encode()})
-		return err
-	}
-}
-
-func removeTags(arn ARN, keys []string) func(context.Context, writers) error {
-	return func(ctx context.Context, w writers) error {
-		_, err := w.elb.RemoveTags(ctx, &elb.RemoveTagsInput{ResourceArns: []string{string(arn)}, TagKeys: keys})
-		return err
-	}
+	return e.edition(fmt.Sprintf("remove the tags %q", keys), result, func(ctx context.Context, w writers) error {
+		return w.RemoveTags(ctx, e.lb.ARN, keys)
+	})
 }
 
 func (e editor) setSecurityGroups(ids []string) *edition {
 	result := e.lb
 	result.SecurityGroups = ids
 	return e.edition("set the security groups "+strings.Join(ids, ", "), result, func(ctx context.Context, w writers) error {
-		_, err := w.elb.SetSecurityGroups(ctx, &elb.SetSecurityGroupsInput{
-			LoadBalancerArn: e.lb.ARN.pointer(),
-			SecurityGroups:  ids,
-			EnforceSecurityGroupInboundRulesOnPrivateLinkTraffic: e.lb.privateLinkRules,
-		})
-		return err
+		return w.SetSecurityGroups(ctx, e.lb, ids)
 	})
 }
 
-// setAddressType changes every zone, also those that are not declared: the configuration asks for it by name.
+// setAddressType changes every zone, also those that are not declared.
 func (e editor) setAddressType(to AddressType, zones Zones) *edition {
 	result := e.lb
 	result.AddressType, result.Zones = to, zones
-	e.intent = ownership.Intent{Declared: ownership.SetOf(selfKey)}
+	e.intent.Retyped = ownership.SetOf(selfKey)
 	for id := range zones {
-		e.intent.Declared[zoneKey(id)] = true
+		e.intent.Retyped[zoneKey(id)] = true
 	}
-	next := e.edition("set the address type "+string(to), result, func(ctx context.Context, w writers) (err error) {
-		arn, addressType := e.lb.ARN.pointer(), elbtypes.IpAddressType(to)
-		if to == DualStack && !maps.Equal(zones, e.lb.Zones) {
-			_, err = w.elb.SetSubnets(ctx, &elb.SetSubnetsInput{LoadBalancerArn: arn, IpAddressType: addressType, SubnetMappings: zones.encode(e.lb.Scheme)})
-		} else {
-			_, err = w.elb.SetIpAddressType(ctx, &elb.SetIpAddressTypeInput{LoadBalancerArn: arn, IpAddressType: addressType})
-		}
-		return err
+	next := e.edition("set the address type "+string(to), result, func(ctx context.Context, w writers) error {
+		return w.SetAddressType(ctx, e.lb, to, zones)
 	})
 	next.needsRest = true
 	return next
@@ -99,18 +74,7 @@ func (e editor) setAddressType(to AddressType, zones Zones) *edition {
 func (e editor) setZones(step zoneStep) *edition {
 	result := e.lb
 	result.Zones = step.result
-	if key := zoneKey(step.out); e.intent.Declared[key] {
-		// A declared zone goes out only to come back with the declared addresses.
-		e.intent = ownership.Intent{Prior: ownership.SetOf(key)}
-	}
-	next := e.edition(step.what, result, func(ctx context.Context, w writers) error {
-		input := &elb.SetSubnetsInput{LoadBalancerArn: e.lb.ARN.pointer(), SubnetMappings: step.result.encode(e.lb.Scheme)}
-		if e.lb.sourceNATPrefixes == elbtypes.EnablePrefixForIpv6SourceNatEnumOn {
-			input.EnablePrefixForIpv6SourceNat = e.lb.sourceNATPrefixes
-		}
-		_, err := w.elb.SetSubnets(ctx, input)
-		return err
-	})
+	next := e.edition(step.what, result, func(ctx context.Context, w writers) error { return w.SetZones(ctx, e.lb, step.result) })
 	next.needsRest, next.out = true, e.lb.Zones[step.out]
 	if step.out == "" {
 		next.lagCodes = []string{"ResourceInUse", "PriorRequestNotComplete"}

@@ -1,16 +1,17 @@
 package aws
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
-// selfKey is the entry of the load balancer itself, which its zones and listeners use.
+// selfKey is the entry of the load balancer itself.
 var selfKey = ownership.Key{Kind: ownership.LoadBalancer}
 
 func zoneKey(subnetID string) ownership.Key {
@@ -29,9 +30,11 @@ func listenerKey(port int32) ownership.Key {
 
 // tenancy is what a controller has to do with a load balancer.
 type tenancy struct {
-	origin   Origin
-	service  service.Service
-	presence service.Presence
+	origin  Origin
+	service workload.Service
+	// presence is that of the workload, of whichever kind.
+	presence workload.Presence
+	object   workload.Object
 
 	// held is false without a controller, and for a loan that none has taken up.
 	held bool
@@ -39,18 +42,19 @@ type tenancy struct {
 	own ownership.Set
 }
 
-func newTenancy(lb LoadBalancer, census service.Census, own ownership.Set) tenancy {
+func newTenancy(lb LoadBalancer, census workload.Census, own ownership.Set) tenancy {
 	t := tenancy{origin: lb.Origin(), own: own}
-	t.service, t.presence = lb.Service(census)
+	t.service, _ = census.Service(lb.Workload())
+	t.object, t.presence = census.Find(lb.Workload())
 	_, lent := lb.Loan()
-	idle := lent && len(lb.Listeners) == 0 && t.presence != service.Present
+	idle := lent && len(lb.Listeners) == 0 && t.presence != workload.Present
 	t.held = !t.origin.IsZero() && !idle
 	return t
 }
 
 // Entries describes the load balancer, its zones, listeners, security groups and
 // tags, each with the verdict of the built-in rules.
-func (lb LoadBalancer) Entries(census service.Census) []ownership.Entry {
+func (lb LoadBalancer) Entries(census workload.Census) []ownership.Entry {
 	return newTenancy(lb, census, nil).entries(lb)
 }
 
@@ -78,19 +82,43 @@ func (t tenancy) entries(lb LoadBalancer) []ownership.Entry {
 	return entries
 }
 
+// whole describes the load balancer as one entry, whose parts are its zones and listeners. Gone says that its
+// controller's workload is proved gone. Bound are the live Services by target group, and claim their listeners.
+func (t tenancy) whole(lb LoadBalancer, gone bool, bound map[string]workload.Name) ownership.Entry {
+	whole := t.entries(lb)[0]
+	for _, zone := range lb.Zones.Sorted() {
+		whole.Parts = append(whole.Parts, t.zoneEntry(zone))
+	}
+	for _, listener := range lb.Listeners {
+		entry := t.listenerEntry(listener, lb)
+		for _, group := range listener.TargetGroups {
+			if name, alive := bound[string(group)]; alive {
+				entry.Claims = append(entry.Claims, ownership.ClaimOf(workload.ServiceRef(name)))
+			}
+		}
+		whole.Parts = append(whole.Parts, entry)
+	}
+	whole.Abandoned = gone
+	for i := range whole.Parts {
+		whole.Parts[i].Abandoned = gone
+	}
+	return whole
+}
+
 func (t tenancy) controllers(relation string) ownership.Attribution {
 	return ownership.Attribution{
-		Owner:   ownership.Controller,
-		Service: t.serviceName(),
-		Reason:  fmt.Sprintf("%s %s for %s", relation, t.origin.Controller, t.origin),
+		Owner:    ownership.Controller,
+		Workload: t.workload(),
+		Reason:   fmt.Sprintf("%s %s for %s", relation, t.origin.Controller, t.origin),
 	}
 }
 
-func (t tenancy) serviceName() service.Name {
-	if t.presence == service.Present {
-		return t.service.Name
+// workload is named by the cluster if that has it, and otherwise by the tags.
+func (t tenancy) workload() workload.Ref {
+	if ref := cmp.Or(t.object.Ref, t.origin.Ref()); !ref.Name.IsZero() {
+		return ref
 	}
-	return t.origin.Service
+	return workload.Ref{}
 }
 
 func providers(reason string) ownership.Attribution {
@@ -103,11 +131,10 @@ func (t tenancy) zoneEntry(zone Zone) ownership.Entry {
 	entry := ownership.Entry{
 		Key: zoneKey(zone.SubnetID), Name: zone.SubnetID, Alias: zone.Name, Addresses: zone.Addresses(),
 		Value: fmt.Sprint(zone.AllocationID, zone.PrivateIP, zone.IPv6, zone.sourceNATPrefix),
-		Uses:  []ownership.Key{selfKey},
 	}
 	switch {
 	case t.held && t.own[entry.Key]:
-		entry.Builtin.Service = t.serviceName()
+		entry.Builtin.Workload = t.workload()
 	case t.held:
 		entry.Builtin = t.controllers("a zone of the load balancer of")
 	}
@@ -121,13 +148,12 @@ func (t tenancy) listenerEntry(listener Listener, lb LoadBalancer) ownership.Ent
 		Alias:     strconv.Itoa(int(listener.Port)),
 		Addresses: lb.Zones.Addresses(),
 		Value:     fmt.Sprint(listener.Protocol, listener.TargetGroups, listener.CertificateARN, listener.SSLPolicy),
-		Uses:      []ownership.Key{selfKey},
 	}
 	controllersGroup := func(group ARN) bool { return strings.HasPrefix(group.Name(), "k8s-") }
 	switch {
 	case listener.bindingGroup() != "":
 		entry.Builtin = providers("made by an " + bindingType)
-		entry.Builtin.Service = listener.BoundService
+		entry.Builtin.Workload = workload.ServiceRef(listener.BoundService)
 	case t.held:
 		entry.Builtin = t.controllers("a listener of the load balancer of")
 	case slices.ContainsFunc(listener.TargetGroups, controllersGroup):
@@ -161,9 +187,9 @@ func (t tenancy) tagEntry(key, value string) ownership.Entry {
 		entry.Builtin = ownership.Attribution{Owner: owner, Reason: "a key that the controllers reserve"}
 	case annotated:
 		entry.Builtin = t.controllers("in the Service's annotations, so added by")
-	case t.held && !t.own[entry.Key] && (t.presence != service.Present || t.origin.Controller.rewrites()):
+	case t.held && !t.own[entry.Key] && (t.presence != workload.Present || t.origin.Controller.rewrites()):
 		// It may come from annotations that cannot be seen, or from the controller's --default-tags.
-		entry.Claims = []ownership.Claim{{Holder: string(t.origin.Controller) + ", which may have added it", Service: t.serviceName()}}
+		entry.Claims = []ownership.Claim{{Holder: string(t.origin.Controller) + ", which may have added it", Workload: t.workload()}}
 	default:
 		entry.Claims = t.unseenBorrower()
 	}
@@ -173,10 +199,10 @@ func (t tenancy) tagEntry(key, value string) ownership.Entry {
 // unseenBorrower claims what a loan has mirrored in its Service's annotations, while those cannot be
 // read. Nothing is left for good: the controller removes it once they no longer ask for it.
 func (t tenancy) unseenBorrower() []ownership.Claim {
-	if !t.held || !t.own[tagKey(tagControllerStack)] || t.presence == service.Present {
+	if !t.held || !t.own[tagKey(tagControllerStack)] || t.presence == workload.Present {
 		return nil
 	}
-	return []ownership.Claim{{Holder: fmt.Sprintf("Service %s, whose annotations cannot be read and may ask for it", t.serviceName()), Service: t.serviceName()}}
+	return []ownership.Claim{{Holder: t.workload().String() + ", whose annotations cannot be read and may ask for it", Workload: t.workload()}}
 }
 
 func isLoanTag(key string) bool {

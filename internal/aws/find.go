@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // ErrAmbiguous is the cause of a refusal to choose between several load balancers.
@@ -22,7 +22,7 @@ type Selector struct {
 	Name      string
 	Address   netip.Addr
 	Cluster   string
-	Service   service.Name
+	Service   workload.Name
 	// Bindings lets Service also match a load balancer that the Service is bound to.
 	Bindings bool
 }
@@ -41,12 +41,12 @@ func ParseSelector(id string) (Selector, error) {
 }
 
 // ParseServiceID reads <cluster>/<namespace>/<service>.
-func ParseServiceID(id string) (cluster string, name service.Name, err error) {
+func ParseServiceID(id string) (cluster string, name workload.Name, err error) {
 	cluster, rest, _ := strings.Cut(strings.TrimSuffix(withoutClusterARN(id), "/"), "/")
 	if cluster = strings.TrimSpace(cluster); cluster == "" || strings.Count(rest, "/") != 1 {
-		return "", service.Name{}, fmt.Errorf("%q is not of the form <cluster>/<namespace>/<service>", id)
+		return "", workload.Name{}, fmt.Errorf("%q is not of the form <cluster>/<namespace>/<service>", id)
 	}
-	name, err = service.ParseName(rest)
+	name, err = workload.ParseName(rest)
 	return cluster, name, err
 }
 
@@ -116,8 +116,8 @@ func (s Selector) admits(lb LoadBalancer) bool {
 		(s.Service.IsZero() || s.Service == origin.Service)
 }
 
-func (c *Client) boundTo(ctx context.Context, name service.Name, all []LoadBalancer, freshness snapshot.Freshness) ([]LoadBalancer, error) {
-	groups, err := c.bindingGroups.Get(ctx, wholeRegion{}, freshness)
+func (c *Client) boundTo(ctx context.Context, name workload.Name, all []LoadBalancer, freshness snapshot.Freshness) ([]LoadBalancer, error) {
+	groups, err := c.BindingGroups(ctx, freshness)
 	return slices.DeleteFunc(slices.Clone(all), func(lb LoadBalancer) bool {
 		return !slices.ContainsFunc(groups, func(group TargetGroup) bool {
 			return group.BoundService() == name && slices.Contains(group.LoadBalancers, lb.ARN)
@@ -127,7 +127,7 @@ func (c *Client) boundTo(ctx context.Context, name service.Name, all []LoadBalan
 
 // holding keeps the load balancers that have the address, whether fixed or chosen by AWS.
 func (c *Client) holding(ctx context.Context, candidates []LoadBalancer, addr netip.Addr, freshness snapshot.Freshness) ([]LoadBalancer, error) {
-	interfaces, err := c.lbInterfaces.Get(ctx, wholeRegion{}, freshness)
+	interfaces, err := c.LoadBalancerInterfaces(ctx, freshness)
 	return slices.DeleteFunc(candidates, func(lb LoadBalancer) bool {
 		return !slices.Contains(lb.zonesWith(interfaces).Addresses(), addr)
 	}), err
@@ -138,7 +138,7 @@ func (c *Client) noMatch(ctx context.Context, selector Selector) error {
 	if selector.Cluster != "" && !selector.Service.IsZero() {
 		if others, err := c.Matching(ctx, Selector{Service: selector.Service}, snapshot.Shared); err == nil && len(others) > 0 {
 			return notFound("Load balancer not found",
-				fmt.Sprintf("This account has no Network Load Balancer %s in %s, but it has %s.", selector, c.region, others[0].Describe()),
+				fmt.Sprintf("This account has no Network Load Balancer %s in %s, but it has %s.", selector, c.Region(), others[0].Describe()),
 				"Check the cluster name.")
 		}
 	}
@@ -170,7 +170,7 @@ func (lb LoadBalancer) Describe() string {
 // ServiceFrontend returns the load balancer of a Service that was read from the
 // cluster, with every address that it answers on. The Service's status has only a
 // hostname, so that is what is looked up; without one the result is ErrNotFound.
-func (c *Client) ServiceFrontend(ctx context.Context, svc service.Service, freshness snapshot.Freshness) (LoadBalancer, []netip.Addr, error) {
+func (c *Client) ServiceFrontend(ctx context.Context, svc workload.Service, freshness snapshot.Freshness) (LoadBalancer, []netip.Addr, error) {
 	if len(svc.Hostnames) == 0 {
 		return LoadBalancer{}, nil, notFound("Service has no load balancer",
 			fmt.Sprintf("The status of Service %s names no load balancer yet.", svc.Name), "")
@@ -189,11 +189,11 @@ func (c *Client) ServiceFrontend(ctx context.Context, svc service.Service, fresh
 		return c.ServiceFrontend(ctx, svc, snapshot.Fresh)
 	}
 	return LoadBalancer{}, nil, notFound("Load balancer not found",
-		fmt.Sprintf("Service %s is served by %s, which is no Network Load Balancer of this account in %s.", svc.Name, svc.Hostnames[0], c.region),
+		fmt.Sprintf("Service %s is served by %s, which is no Network Load Balancer of this account in %s.", svc.Name, svc.Hostnames[0], c.Region()),
 		"Check the provider's account and region. A Classic Load Balancer has no fixed addresses.")
 }
 
 // serves says whether the Service's status names the load balancer. One controller lower-cases the name.
-func (lb LoadBalancer) serves(svc service.Service) bool {
+func (lb LoadBalancer) serves(svc workload.Service) bool {
 	return slices.ContainsFunc(svc.Hostnames, func(host string) bool { return strings.EqualFold(host, lb.DNSName) })
 }

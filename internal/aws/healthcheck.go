@@ -6,9 +6,6 @@ import (
 	"regexp"
 	"strings"
 
-	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
-	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
-
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 )
 
@@ -71,20 +68,4 @@ func (h HealthCheck) check() error {
 		return nil
 	}
 	return refused
-}
-
-func (h HealthCheck) encode() *elb.ModifyTargetGroupInput {
-	input := &elb.ModifyTargetGroupInput{
-		HealthCheckProtocol:        elbtypes.ProtocolEnum(h.Protocol),
-		HealthCheckPort:            &h.Port,
-		HealthCheckPath:            optional(h.Path),
-		HealthCheckIntervalSeconds: &h.IntervalSeconds,
-		HealthCheckTimeoutSeconds:  &h.TimeoutSeconds,
-		HealthyThresholdCount:      &h.HealthyThreshold,
-		UnhealthyThresholdCount:    &h.UnhealthyThreshold,
-	}
-	if h.Matcher != "" {
-		input.Matcher = &elbtypes.Matcher{HttpCode: &h.Matcher}
-	}
-	return input
 }

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 )
 
@@ -49,7 +48,7 @@ func (c *Client) checkFree(ctx context.Context, p placement, self ARN, request R
 	if held != nil && !errors.Is(held, errReleasing) || len(p.zones.Addresses()) == 0 {
 		return held
 	}
-	return cmp.Or(found.checkUnasked(request.Cluster.Census(ctx, service.Name{}, freshness), request.Desired.LendTo), held)
+	return cmp.Or(found.checkUnasked(request.Witness.Census(ctx, freshness), request.Desired.LendTo), held)
 }
 
 // occupancy is what was read to learn who holds a placement's addresses.
@@ -86,7 +85,7 @@ func (o occupancy) checkAddress(zone Zone, addr netip.Addr) error {
 		case holds && lb.ARN == o.self:
 			return nil
 		case holds:
-			return o.taken(zone, addr, lb.Describe(), "To manage that load balancer, import it:\n\n"+importBlock(loadBalancerType, string(lb.ARN)))
+			return o.taken(zone, addr, lb.Describe(), "To manage that load balancer, import it:\n\n"+refusal.ImportBlock(loadBalancerType, string(lb.ARN)))
 		}
 	}
 
@@ -172,8 +171,3 @@ const (
 	loadBalancerType = "lbfrontend_aws_load_balancer"
 	bindingType      = "lbfrontend_aws_binding"
 )
-
-// importBlock needs no escaping of its own, since an ARN has no character that HCL interprets.
-func importBlock(resourceType, id string) string {
-	return fmt.Sprintf("import {\n  to = %s.<name>\n  id = %q\n}", resourceType, id)
-}

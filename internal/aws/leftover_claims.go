@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 var (
@@ -33,8 +33,8 @@ func (index claimIndex) add(id, format string, args ...any) {
 	index.on[id] = append(index.on[id], ownership.Claim{Holder: fmt.Sprintf(format, args...)})
 }
 
-func (index claimIndex) addService(id string, name service.Name, how string) {
-	index.on[id] = append(index.on[id], ownership.Claim{Holder: "Service " + name.String() + how, Service: name})
+func (index claimIndex) addService(id string, name workload.Name, how string) {
+	index.on[id] = append(index.on[id], ownership.Claim{Holder: "Service " + name.String() + how, Workload: workload.ServiceRef(name)})
 }
 
 func (h *Holdings) claims() claimIndex {
@@ -61,8 +61,8 @@ func (h *Holdings) claims() claimIndex {
 }
 
 // servedHostnames returns the Services by the host names in their status, in lower case.
-func servedHostnames(census service.Census) map[string]service.Name {
-	served := map[string]service.Name{}
+func servedHostnames(census workload.Census) map[string]workload.Name {
+	served := map[string]workload.Name{}
 	for _, svc := range census.Services() {
 		for _, host := range svc.Hostnames {
 			served[strings.ToLower(host)] = svc.Name
@@ -76,13 +76,13 @@ func servedHostnames(census service.Census) map[string]service.Name {
 func (h *Holdings) claimTargetGroups(index claimIndex, origins map[ARN]Origin) {
 	for _, group := range h.TargetGroups {
 		id := string(group.ARN)
-		name, bound := h.bound[group.ARN]
+		name, bound := h.bound[id]
 		if bound {
 			index.addService(id, name, ", through a TargetGroupBinding")
 		}
 		for _, arn := range group.LoadBalancers {
 			if h.Scope.made(origins[arn]) {
-				index.uses[string(arn)] = append(index.uses[string(arn)], ownership.Key{Kind: ownership.TargetGroup, ID: id})
+				index.uses[string(arn)] = append(index.uses[string(arn)], ownership.FoldedKey(ownership.TargetGroup, id))
 			} else {
 				index.add(id, "load balancer %q", arn.Name())
 			}
@@ -97,7 +97,7 @@ func (h *Holdings) claimTargetGroups(index claimIndex, origins map[ARN]Origin) {
 
 func (h *Holdings) claimSecurityGroups(index claimIndex) {
 	use := func(user, groupID string) {
-		index.uses[user] = append(index.uses[user], ownership.Key{Kind: ownership.SecurityGroup, ID: groupID})
+		index.uses[user] = append(index.uses[user], ownership.FoldedKey(ownership.SecurityGroup, groupID))
 	}
 	for _, lb := range h.LoadBalancers {
 		for _, id := range lb.SecurityGroups {
@@ -111,8 +111,8 @@ func (h *Holdings) claimSecurityGroups(index claimIndex) {
 	for _, nic := range h.members {
 		// A load balancer's interfaces go with it, if some minutes later.
 		if !strings.HasPrefix(nic.Description, interfacePrefix) {
-			for _, id := range nic.groups {
-				index.add(id, "%s", nic.Interface)
+			for _, id := range nic.SecurityGroups {
+				index.add(id, "%s", nic)
 			}
 		}
 	}

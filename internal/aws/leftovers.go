@@ -7,40 +7,34 @@ import (
 	"slices"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/scope"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // artifact is one thing in the VPC that the scope's controllers made.
 type artifact struct {
-	ownership.Blocker
+	scope.Thing
 	origin Origin
 	// users are the IDs of the load balancers that use it.
 	users []string
-	// shields are the entries besides its own by whose ignore rules it is left alone.
-	shields []ownership.Entry
 }
 
 func newArtifact(kind ownership.Kind, name, id string, origin Origin, cloudName string) artifact {
-	made := ownership.Made{Kind: kind, Name: name, ID: id, Service: origin.Service, For: ownership.ServicePhrase(origin.Service, cloudName)}
+	made := scope.Made{Kind: kind, Name: name, ID: id, Workload: origin.Ref()}
+	made.Workload.CloudName = cloudName
 	switch origin.Workload {
-	case ForService:
+	case workload.KindService:
+		made.For = made.Workload.String()
 	case "":
 		made.For = "all of the cluster's load balancers"
 	default:
 		made.For = Origin{Workload: origin.Workload, Stack: origin.Stack}.String()
 	}
-	return artifact{Blocker: ownership.Blocker{Made: made, CloudName: cloudName}, origin: origin}
-}
-
-func (a artifact) entry() ownership.Entry {
-	entry := ownership.Entry{
-		Key: ownership.Key{Kind: a.Kind, ID: a.ID}, Name: a.Name, Addresses: a.Addresses,
-		Builtin: ownership.Attribution{Owner: ownership.Controller, Service: a.Service, Reason: "made for " + a.For},
+	thing := scope.Thing{Made: made, Entry: made.Entry()}
+	if kind == ownership.SecurityGroup {
+		thing.Entry.Alias = id
 	}
-	if a.Kind == ownership.SecurityGroup {
-		entry.Alias = a.ID
-	}
-	return entry
+	return artifact{Thing: thing, origin: origin}
 }
 
 // artifacts lists load balancers, then target groups, then security groups.
@@ -75,58 +69,44 @@ func (h *Holdings) artifacts() []artifact {
 }
 
 func (h *Holdings) loadBalancerArtifact(lb LoadBalancer) artifact {
-	origin, cloudName := lb.Origin(), ""
-	if origin.Controller == CloudProvider {
-		cloudName, _ = service.CloudNamePrefix(lb.Name)
-	}
-	made := newArtifact(ownership.LoadBalancer, lb.Name, lb.ID(), origin, cloudName)
+	made := newArtifact(ownership.LoadBalancer, lb.Name, lb.ID(), lb.Origin(), lb.Workload().CloudName)
 	made.Addresses = h.Addresses(lb)
+	made.Entry.Addresses = made.Addresses
+	made.Entry.Parts = newTenancy(lb, workload.Census{}, nil).whole(lb, h.Proof.Gone(made.Workload), nil).Parts
 	// The inventory calls the whole a frontend, and no zone shows the addresses that AWS chose.
-	made.shields = []ownership.Entry{{Key: ownership.Key{Kind: ownership.Frontend}, Name: lb.Name, Addresses: made.Addresses}}
-	for _, entry := range lb.Entries(service.Census{}) {
-		if len(entry.Uses) > 0 { // A tag or a security group never keeps a load balancer.
-			made.shields = append(made.shields, entry)
-		}
-	}
+	made.Related = []ownership.Entry{{Key: ownership.Key{Kind: ownership.Frontend}, Name: lb.Name, Addresses: made.Addresses}}
 	return made
 }
 
-// abandoned returns the IDs of the artifacts whose workload is proved gone. Only
-// a deleted cluster proves that of an Ingress or a Gateway. What the cloud
-// provider makes for a load balancer shows no UID, but is never used for a
-// namesake's, so it is as dead as that load balancer.
+// abandoned returns the IDs of the artifacts whose workload is proved gone. The census has only Services, so
+// only a deleted cluster proves that of an Ingress or a Gateway. What the cloud provider makes for a load
+// balancer shows no UID, but is never used for another, so it is as dead as that load balancer.
 func (h *Holdings) abandoned() map[string]bool {
 	gone := map[string]bool{}
-	if h.Doubt != nil {
+	if !h.Proof.Holds() {
 		return gone
 	}
 	for _, made := range h.artifacts() {
-		_, presence := made.Lookup(h.Census)
+		followsUsers := made.origin.Controller == CloudProvider && made.Workload.CloudName == ""
 		usersGone := len(made.users) > 0 && !slices.ContainsFunc(made.users, func(id string) bool { return !gone[id] })
-		if presence == service.Absent || h.assumed || made.origin.Controller == CloudProvider && made.CloudName == "" && (usersGone || h.bereft[made.ID]) {
+		stranded := followsUsers && (usersGone || h.stranded[made.ID])
+		if stranded || h.Proof.Gone(made.Workload) {
 			gone[made.ID] = true
 		}
 	}
 	return gone
 }
 
-// sweepVerdict is the fate of the abandoned artifacts, with what the guard needs to check it.
-type sweepVerdict struct {
-	ownership.Leftovers
-	entries []ownership.Entry
-	intent  ownership.Intent
-}
-
 // Leftovers returns what the scope's controllers made for Services that are gone.
-func (h *Holdings) Leftovers() ownership.Leftovers {
-	if h.Doubt != nil {
-		return ownership.Leftovers{Doubts: []string{fmt.Sprintf("No Service of %s counts as gone: %v.", h.Scope, h.Doubt)}}
+func (h *Holdings) Leftovers() scope.Leftovers {
+	if !h.Proof.Holds() {
+		return scope.Leftovers{Doubts: []string{fmt.Sprintf("No Service of %s counts as gone: %v.", h.Scope, h.Proof.Doubt())}}
 	}
-	found := h.judgeSweep().Leftovers
+	found := h.judge().Leftovers
 	others := map[string]bool{}
 	for _, lb := range h.LoadBalancers {
-		if origin := lb.Origin(); !origin.IsZero() && !h.Scope.made(origin) && h.sweep.Covers(lb.ID()) {
-			if _, ignored := h.sweep.Ignore.Match(h.Entry(lb)); !ignored {
+		if origin := lb.Origin(); !origin.IsZero() && !h.Scope.made(origin) && h.terms.Covers(lb.ID()) {
+			if _, ignored := h.terms.Ignore.Match(h.Entry(lb)); !ignored {
 				others[origin.Cluster] = true
 			}
 		}
@@ -142,44 +122,19 @@ func (h *Holdings) Leftovers() ownership.Leftovers {
 	return found
 }
 
-func (h *Holdings) judgeSweep() sweepVerdict {
-	judged := sweepVerdict{intent: ownership.Intent{Orphans: ownership.Set{}, Ignore: h.sweep.Ignore}}
+func (h *Holdings) judge() scope.Verdict {
 	gone, claims, targetGroups := h.abandoned(), h.claims(), h.targetGroupEntries()
-	candidates := map[ownership.Key]ownership.Made{}
+	var things []scope.Thing
 	for _, made := range slices.Concat(h.controllerRules(gone), h.artifacts()) {
-		entry := made.entry()
-		entry.Abandoned, entry.Claims, entry.Uses = gone[made.ID], claims.on[made.ID], claims.uses[made.ID]
-		judged.entries = append(judged.entries, entry)
-		spared, ignored := h.sweep.Ignores(made.Made, slices.Concat([]ownership.Entry{entry}, made.shields, targetGroups[made.ID])...)
-		switch _, presence := made.Lookup(h.Census); {
-		case !h.sweep.Covers(made.ID):
-		case !entry.Abandoned && presence == service.Present && h.sweep.Confined():
-			judged.Spared = append(judged.Spared, ownership.Spared{Made: made.Made, Why: made.For + " exists", Wanted: true})
-		case !entry.Abandoned:
-		case ignored:
-			judged.Spared = append(judged.Spared, spared)
-		default:
-			candidates[entry.Key], judged.intent.Orphans[entry.Key] = made.Made, true
-		}
+		thing, claimed := made.Thing, claims.on[made.ID]
+		thing.Stranded, thing.Entry.Claims, thing.Entry.Uses = gone[made.ID], claimed, claims.uses[made.ID]
+		thing.Related = append(thing.Related, targetGroups[made.ID]...)
+		// With no claim of its own, it stays only because its load balancer does.
+		thing.Wanted = len(claimed) == 0 || slices.Contains(claimed, madeByTerraform) || slices.Contains(claimed, madeInAdvance)
+		things = append(things, thing)
 	}
-	decision := ownership.Decide(judged.entries, judged.intent)
-	going := ownership.KeysOf(decision.Remove)
-	for _, entry := range decision.Remove {
-		// A rule is revoked only to free its source.
-		if entry.Key.Kind != ownership.Rule || going[entry.Uses[0]] {
-			judged.Orphans = append(judged.Orphans, candidates[entry.Key])
-		}
-	}
-	slices.SortStableFunc(judged.Orphans, func(a, b ownership.Made) int {
-		return slices.Index(sweepOrder, a.Kind) - slices.Index(sweepOrder, b.Kind)
-	})
-	for _, kept := range decision.Kept {
-		spared := h.sweep.Spare(candidates[kept.Key], kept)
-		// What stays only for its load balancer's sake is no matter of its own.
-		spared.Wanted = spared.Wanted || len(kept.Claims) == 0 || slices.Contains(kept.Claims, madeByTerraform) || slices.Contains(kept.Claims, madeInAdvance)
-		judged.Spared = append(judged.Spared, spared)
-	}
-	return judged
+	slices.SortStableFunc(things, func(a, b scope.Thing) int { return slices.Index(sweepOrder, a.Kind) - slices.Index(sweepOrder, b.Kind) })
+	return scope.Judge(h.Proof, h.terms, things, nil)
 }
 
 // targetGroupEntries are by load balancer. An ignored target group keeps its own, without which it would get no traffic.
@@ -204,7 +159,7 @@ func (h *Holdings) controllerRules(gone map[string]bool) []artifact {
 		if gone[reference.source] && reference.controllers {
 			rule := newArtifact(ownership.Rule, reference.String(), reference.id(holder), reference.group.origin(), reference.group.cloudName())
 			rule.Parent, rule.Incidental = holder.name, true
-			rule.shields = []ownership.Entry{newArtifact(ownership.SecurityGroup, holder.name, holder.id, Origin{}, "").entry()}
+			rule.Related = []ownership.Entry{newArtifact(ownership.SecurityGroup, holder.name, holder.id, Origin{}, "").Entry}
 			rules, gone[rule.ID] = append(rules, rule), true
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
 	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // Scheme says whether a load balancer is reached from the internet. It is fixed at creation.
@@ -80,7 +80,7 @@ type Listener struct {
 	CertificateARN string
 	SSLPolicy      string
 	// BoundService is the Service of the binding that made the listener, if one did.
-	BoundService service.Name
+	BoundService workload.Name
 }
 
 // Protocol is the protocol of a listener, a target group or a health check.

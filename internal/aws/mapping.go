@@ -93,11 +93,11 @@ func (c *Client) place(ctx context.Context, mappings []Mapping, freshness snapsh
 	}
 	var elasticIPs []ElasticIP
 	if slices.ContainsFunc(mappings, Mapping.HasElasticIP) {
-		if elasticIPs, err = c.elasticIPs.Get(ctx, wholeRegion{}, freshness); err != nil {
+		if elasticIPs, err = c.ElasticIPs(ctx, freshness); err != nil {
 			return placement{}, err
 		}
 	}
-	return newPlacement(mappings, subnets, elasticIPs, c.region)
+	return newPlacement(mappings, subnets, elasticIPs, c.Region())
 }
 
 func newPlacement(mappings []Mapping, subnets []Subnet, elasticIPs []ElasticIP, region string) (placement, error) {

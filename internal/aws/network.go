@@ -47,11 +47,27 @@ type Interface struct {
 	// Private holds the private IPv4 addresses, the primary one first.
 	Private []netip.Addr
 	IPv6    []netip.Addr
+	// SecurityGroups are by ID.
+	SecurityGroups []string
 }
 
 // Contains says whether the address lies in one of the subnet's ranges.
 func (s Subnet) Contains(addr netip.Addr) bool {
 	return s.IPv4.Contains(addr) || slices.ContainsFunc(s.IPv6, func(p netip.Prefix) bool { return p.Contains(addr) })
+}
+
+// served returns the addresses at which clients reach a load balancer of that scheme through the interface.
+func (i Interface) served(scheme Scheme) Zone {
+	var zone Zone
+	if scheme != Internal {
+		zone.PublicIP = i.PublicIP
+	} else if len(i.Private) > 0 {
+		zone.PrivateIP = i.Private[0]
+	}
+	if len(i.IPv6) > 0 {
+		zone.IPv6 = i.IPv6[0]
+	}
+	return zone
 }
 
 // loadBalancerName is the name of the Network Load Balancer that the interface belongs to, or "".
@@ -106,12 +122,18 @@ func (c *Client) describeElasticIPs(ctx context.Context) ([]ElasticIP, error) {
 // describeInterfaces returns the interfaces that have any of the values for a
 // filter. Unlike a list of IDs, a filter does not fail on one that has vanished.
 func (c *Client) describeInterfaces(ctx context.Context, filter string, values ...string) ([]Interface, error) {
+	return c.interfacesWhere(ctx, nil, filter, values)
+}
+
+// InterfacesIn is describeInterfaces for one VPC.
+func (c *Client) InterfacesIn(ctx context.Context, vpcID, filter string, values ...string) ([]Interface, error) {
+	return c.interfacesWhere(ctx, []ec2types.Filter{filterOf("vpc-id", vpcID)}, filter, values)
+}
+
+func (c *Client) interfacesWhere(ctx context.Context, also []ec2types.Filter, filter string, values []string) ([]Interface, error) {
 	var all []Interface
-	for batch := range slices.Chunk(values, filterBatchSize) {
-		input := &ec2.DescribeNetworkInterfacesInput{
-			Filters:    []ec2types.Filter{{Name: &filter, Values: batch}},
-			MaxResults: sdk.Int32(1000),
-		}
+	for batch := range slices.Chunk(values, filterBatchSize-len(also)) {
+		input := &ec2.DescribeNetworkInterfacesInput{Filters: append(slices.Clone(also), filterOf(filter, batch...)), MaxResults: sdk.Int32(ec2PageSize)}
 		found, err := collect(ctx, ec2.NewDescribeNetworkInterfacesPaginator(c.ec2, input),
 			func(page *ec2.DescribeNetworkInterfacesOutput) []ec2types.NetworkInterface {
 				return page.NetworkInterfaces
@@ -122,7 +144,7 @@ func (c *Client) describeInterfaces(ctx context.Context, filter string, values .
 		}
 		all = append(all, found...)
 	}
-	return all, nil
+	return distinct(all, func(nic Interface) string { return nic.ID }), nil
 }
 
 func decodeSubnet(in ec2types.Subnet) Subnet {
@@ -145,6 +167,9 @@ func decodeInterface(in ec2types.NetworkInterface) Interface {
 		ID:          sdk.ToString(in.NetworkInterfaceId),
 		Description: sdk.ToString(in.Description),
 		SubnetID:    sdk.ToString(in.SubnetId),
+	}
+	for _, group := range in.Groups {
+		out.SecurityGroups = append(out.SecurityGroups, sdk.ToString(group.GroupId))
 	}
 	if in.Attachment != nil {
 		out.InstanceID = sdk.ToString(in.Attachment.InstanceId)

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // Observation is a load balancer as one resource sees it.
@@ -20,7 +20,7 @@ type Observation struct {
 	Owned  []ownership.Owned
 	// Unmanaged are the entries that the resource would remove if told to.
 	Unmanaged []ownership.Entry
-	Services  []service.Name
+	Services  []workload.Name
 	// Annotations keep a controller's Service on this load balancer's addresses. They are nil without a controller.
 	Annotations map[string]string
 }
@@ -29,9 +29,9 @@ type Observation struct {
 func tenancyOf(ctx context.Context, lb LoadBalancer, request Request, freshness snapshot.Freshness) tenancy {
 	own := request.Desired.keys()
 	maps.Copy(own, request.Prior.keys())
-	var census service.Census
-	if origin := lb.Origin(); !origin.IsZero() {
-		census = request.Cluster.Census(ctx, origin.Service, freshness)
+	var census workload.Census
+	if !lb.Origin().IsZero() {
+		census = censusFor(ctx, request.Witness, workload.ServiceRef(lb.Origin().Service), freshness)
 	}
 	return newTenancy(lb, census, own)
 }
@@ -55,14 +55,12 @@ func (c *Client) Observe(ctx context.Context, lb LoadBalancer, request Request, 
 	seen.Owned = ownership.Classify(entries, intent)
 	seen.Unmanaged = ownership.Removable(entries, intent, request.Desired.removalCandidates(entries))
 	if tenant.held {
-		seen.Services = append(seen.Services, tenant.serviceName())
+		seen.Services = append(seen.Services, tenant.workload().Service())
 	}
 	for _, listener := range lb.Listeners {
 		seen.Services = append(seen.Services, listener.BoundService)
 	}
-	seen.Services = slices.DeleteFunc(seen.Services, service.Name.IsZero)
-	slices.SortFunc(seen.Services, service.Name.Compare)
-	seen.Services = slices.Compact(seen.Services)
+	seen.Services = workload.Distinct(seen.Services)
 	return seen, nil
 }
 
@@ -80,7 +78,7 @@ func (s Spec) removalCandidates(entries []ownership.Entry) ownership.Set {
 
 func (c *Client) annotationsOf(ctx context.Context, lb LoadBalancer, declared Spec) (map[string]string, error) {
 	origin := lb.Origin()
-	if origin.Workload != ForService {
+	if origin.Workload != workload.KindService {
 		return nil, nil //nolint:nilnil // nil is the answer "no Service can use it this way"
 	}
 	if origin.Controller == CloudProvider {

@@ -6,7 +6,8 @@ import (
 	"testing"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 const (
@@ -32,7 +33,7 @@ var references = map[string]Reference{
 func TestParseReference(t *testing.T) {
 	for text, want := range references {
 		got, err := ParseReference(text)
-		must(t, err)
+		check.Must(t, err)
 		equal(t, want, got)
 	}
 	for text, want := range map[string]string{
@@ -44,28 +45,28 @@ func TestParseReference(t *testing.T) {
 		"web-123.eu-west-1.elb.amazonaws.com":                                      "Application or Classic",
 	} {
 		_, err := ParseReference(text)
-		wantError(t, err, want)
+		check.Fails(t, err, want)
 	}
 }
 
 func TestParseImportIDs(t *testing.T) {
 	selector, err := ParseSelector(" prod / istio-system / gateway/")
-	must(t, err)
+	check.Must(t, err)
 	equal(t, Selector{Cluster: "prod", Service: gateway}, selector)
 	selector, err = ParseSelector(prodARN + "/istio-system/gateway")
-	must(t, err)
+	check.Must(t, err)
 	equal(t, Selector{Cluster: "prod", Service: gateway}, selector)
 	_, err = ParseSelector("web-123.eu-west-1.elb.amazonaws.com")
-	wantError(t, err, "Application or Classic")
+	check.Fails(t, err, "Application or Classic")
 	_, err = ParseSelector("istio-system/gateway")
-	wantError(t, err, "<cluster>/<namespace>/<service>")
+	check.Fails(t, err, "<cluster>/<namespace>/<service>")
 
 	id, err := ParseBindingID(edgeARN + ": 443 ")
-	must(t, err)
+	check.Must(t, err)
 	equal(t, edgeARN+":443", id.String())
 	for _, text := range []string{"", "443", edgeARN, edgeARN + ":0", edgeARN + ":65536"} {
 		_, err := ParseBindingID(text)
-		wantError(t, err, "<load balancer ARN>:<port>")
+		check.Fails(t, err, "<load balancer ARN>:<port>")
 	}
 }
 
@@ -95,13 +96,13 @@ func TestValuesAsPeoplePasteThem(t *testing.T) {
 	} {
 		got, err := test.parse(test.text)
 		if test.cause != "" {
-			wantError(t, err, test.cause)
+			check.Fails(t, err, test.cause)
 			continue
 		}
-		must(t, err)
+		check.Must(t, err)
 		equal(t, test.want, got)
 	}
-	wantError(t, HealthCheck{Path: "healthz"}.check(), "start with a slash")
+	check.Fails(t, HealthCheck{Path: "healthz"}.check(), "start with a slash")
 }
 
 // Whatever parses is written back in a form that parses to the same.
@@ -120,12 +121,12 @@ func FuzzImportIDs(f *testing.F) {
 				canonical = selector.Cluster + "/" + selector.Service.String()
 			}
 			again, err := ParseSelector(canonical)
-			must(t, err)
+			check.Must(t, err)
 			equal(t, selector, again)
 		}
 		if id, err := ParseBindingID(text); err == nil {
 			again, err := ParseBindingID(id.String())
-			must(t, err)
+			check.Must(t, err)
 			equal(t, id, again)
 		}
 	})
@@ -209,24 +210,24 @@ func TestOrigin(t *testing.T) {
 	}{
 		{Tags{tagClusterPrefix + "prod": "owned"}, Origin{}},
 		{Tags{tagServiceName: "istio-system/gateway", tagClusterPrefix + "other": "shared", tagClusterPrefix + "prod": "owned"},
-			Origin{CloudProvider, "prod", ForService, "istio-system/gateway", gateway}},
+			Origin{CloudProvider, "prod", workload.KindService, "istio-system/gateway", gateway}},
 		{Loan{"prod", gateway}.tags().with(Tags{tagServiceName: "old/name"}),
-			Origin{LoadBalancerController, "prod", ForService, "istio-system/gateway", gateway}},
+			Origin{LoadBalancerController, "prod", workload.KindService, "istio-system/gateway", gateway}},
 		{Tags{tagAutoModeCluster: "prod", "service.eks.amazonaws.com/stack": "istio-system/gateway"},
-			Origin{AutoMode, "prod", ForService, "istio-system/gateway", gateway}},
+			Origin{AutoMode, "prod", workload.KindService, "istio-system/gateway", gateway}},
 		{Tags{tagControllerCluster: "prod", "ingress.k8s.aws/stack": "web/front"},
-			Origin{LoadBalancerController, "prod", ForIngress, "web/front", service.Name{}}},
+			Origin{LoadBalancerController, "prod", workload.KindIngress, "web/front", workload.Name{}}},
 	} {
 		equal(t, test.want, test.tags.Origin())
 	}
 }
 
 func TestCheckName(t *testing.T) {
-	must(t, CheckName(strings.Repeat("a", 32)))
+	check.Must(t, CheckName(strings.Repeat("a", 32)))
 	for name, want := range map[string]string{
 		strings.Repeat("a", 33): "at most 32", "-a": "hyphen", "a-": "hyphen", "a_b": "letters", "": "letters", "Internal-a": "internal-",
 	} {
-		wantError(t, CheckName(name), want)
+		check.Fails(t, CheckName(name), want)
 	}
 }
 
@@ -236,7 +237,7 @@ func TestSpecCheck(t *testing.T) {
 	for i := range 47 {
 		many[strings.Repeat("k", i+1)] = ""
 	}
-	must(t, Spec{Tags: many, Mappings: []Mapping{{PublicIP: public, IPv6: v6}}}.Check())
+	check.Must(t, Spec{Tags: many, Mappings: []Mapping{{PublicIP: public, IPv6: v6}}}.Check())
 	for want, spec := range map[string]Spec{
 		"an Elastic IP is IPv4":        {Mappings: []Mapping{{PublicIP: v6}}},
 		"is an IPv4 address":           {Mappings: []Mapping{{IPv6: public}}},
@@ -260,7 +261,7 @@ func TestSpecCheck(t *testing.T) {
 func TestGroupNameFitsAndFollowsTheService(t *testing.T) {
 	spec := bindingOn(65535)
 	name := spec.GroupName(edgeARN)
-	must(t, CheckName(name))
+	check.Must(t, CheckName(name))
 	if spec.Service = gateway; spec.GroupName(edgeARN) == name {
 		t.Error("two Services that race for one port would share a target group")
 	}

@@ -16,9 +16,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // wholeRegion is the key of a snapshot that has no parts.
@@ -51,14 +51,12 @@ func regionCache[V any](read func(context.Context) (V, error)) *snapshot.Cache[w
 }
 
 func (c *Client) readNetworkLBs(ctx context.Context) ([]LoadBalancer, error) {
-	all, err := c.describeLoadBalancers(ctx, &elb.DescribeLoadBalancersInput{PageSize: sdk.Int32(pageSize)})
+	all, err := c.AllLoadBalancers(ctx)
 	if err != nil {
 		return nil, err
 	}
 	all = slices.DeleteFunc(all, func(lb LoadBalancer) bool { return !lb.IsNetwork() })
-	// Pages that shift under a create or a delete can repeat an item.
-	slices.SortFunc(all, func(a, b LoadBalancer) int { return strings.Compare(string(a.ARN), string(b.ARN)) })
-	all = slices.CompactFunc(all, func(a, b LoadBalancer) bool { return a.ARN == b.ARN })
+
 	return withTags(ctx, c, all, loadBalancerTags)
 }
 
@@ -173,7 +171,7 @@ func (c *Client) readLoadBalancer(ctx context.Context, arn ARN) (lb LoadBalancer
 		if lb, absence = c.readParts(ctx, arn); !errors.Is(absence, ErrNotFound) {
 			return absence
 		}
-		all, err := c.describeLoadBalancers(ctx, &elb.DescribeLoadBalancersInput{PageSize: sdk.Int32(pageSize)})
+		all, err := c.AllLoadBalancers(ctx)
 		if slices.ContainsFunc(all, Reference{ARN: arn}.Matches) {
 			return wait.Again(errors.New("it is listed, and not found by its ARN"))
 		}
@@ -253,7 +251,7 @@ func (c *Client) withBoundServices(ctx context.Context, lb LoadBalancer, freshne
 	if err != nil {
 		return LoadBalancer{}, err
 	}
-	bound := make(map[ARN]service.Name, len(groups))
+	bound := make(map[ARN]workload.Name, len(groups))
 	for _, group := range groups {
 		bound[group.ARN] = group.BoundService()
 	}
@@ -298,16 +296,24 @@ func (lb LoadBalancer) zonesWith(interfaces []Interface) Zones {
 		if !mapped || nic.Description != lb.ARN.InterfaceDescription() {
 			continue
 		}
-		if lb.Scheme == InternetFacing && !zone.PublicIP.IsValid() {
-			zone.PublicIP = nic.PublicIP
-		}
-		if lb.Scheme == Internal && !zone.PrivateIP.IsValid() && len(nic.Private) > 0 {
-			zone.PrivateIP = nic.Private[0]
-		}
-		if !zone.IPv6.IsValid() && len(nic.IPv6) > 0 {
-			zone.IPv6 = nic.IPv6[0]
-		}
+		chosen := nic.served(lb.Scheme)
+		zone.PublicIP, zone.PrivateIP, zone.IPv6 = cmp.Or(zone.PublicIP, chosen.PublicIP), cmp.Or(zone.PrivateIP, chosen.PrivateIP), cmp.Or(zone.IPv6, chosen.IPv6)
 		zones[nic.SubnetID] = zone
 	}
 	return zones
+}
+
+// ElasticIPs lists the region's Elastic IPs.
+func (c *Client) ElasticIPs(ctx context.Context, freshness snapshot.Freshness) ([]ElasticIP, error) {
+	return c.elasticIPs.Get(ctx, wholeRegion{}, freshness)
+}
+
+// BindingGroups lists the target groups that bindings made, with their tags.
+func (c *Client) BindingGroups(ctx context.Context, freshness snapshot.Freshness) ([]TargetGroup, error) {
+	return c.bindingGroups.Get(ctx, wholeRegion{}, freshness)
+}
+
+// LoadBalancerInterfaces lists the interfaces of the Network Load Balancers that have an address of AWS's choice.
+func (c *Client) LoadBalancerInterfaces(ctx context.Context, freshness snapshot.Freshness) ([]Interface, error) {
+	return c.lbInterfaces.Get(ctx, wholeRegion{}, freshness)
 }

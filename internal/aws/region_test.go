@@ -11,10 +11,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 func TestRefreshOfTwentyLoadBalancersSharesItsReads(t *testing.T) {
@@ -52,7 +53,7 @@ func TestRefreshOfTwentyLoadBalancersSharesItsReads(t *testing.T) {
 					return err
 				})
 			}
-			must(t, refreshes.Wait())
+			check.Must(t, refreshes.Wait())
 			if requests := a.Journal.Len() - mark; requests > 25 {
 				t.Errorf("%d requests, want at most 25", requests)
 			}
@@ -72,7 +73,7 @@ func TestListIsPagedAndSurvivesAVanishingLoadBalancer(t *testing.T) {
 	})
 
 	all, err := a.client.NetworkLoadBalancers(a.ctx, snapshot.Fresh)
-	must(t, err)
+	check.Must(t, err)
 	equal(t, 22, len(all))
 	equal(t, Tags{"number": "6"}, all[5].Tags)
 	equal(t, Tags{"number": "22"}, all[21].Tags)
@@ -86,19 +87,19 @@ func TestListIsPagedAndSurvivesAVanishingLoadBalancer(t *testing.T) {
 func TestAbsenceIsConfirmed(t *testing.T) {
 	a := newAccount(t)
 	_, err := a.client.NetworkLoadBalancers(a.ctx, snapshot.Shared)
-	must(t, err)
+	check.Must(t, err)
 	arn := a.seedForGateway(a.spec(""))
 	a.Inject(awsapi.Fault{Trouble: awsapi.NotFound, Times: 4})
 
 	lb, err := a.client.LoadBalancer(a.ctx, Reference{ARN: arn}, snapshot.Shared)
-	must(t, err)
+	check.Must(t, err)
 	equal(t, arn, lb.ARN)
 }
 
 func TestAnotherRegionIsNotTakenForGone(t *testing.T) {
 	a := newAccount(t)
 	ref, err := ParseReference("arn:aws:elasticloadbalancing:us-east-1:111122223333:loadbalancer/net/edge/0123456789abcdef")
-	must(t, err)
+	check.Must(t, err)
 	_, err = a.client.Refresh(a.ctx, ref, Spec{}, Origin{})
 	wantRefusal(t, err, "us-east-1", awsapi.Region)
 	if errors.Is(err, ErrNotFound) {
@@ -113,7 +114,7 @@ func TestFind(t *testing.T) {
 	own := a.create(a.spec(""))
 	a.bind(own, bindingOn(53))
 	byDNSName, err := ParseReference(a.live(own).DNSName)
-	must(t, err)
+	check.Must(t, err)
 
 	for want, selectors := range map[ARN][]Selector{
 		fixed:  {{Cluster: "prod", Service: gateway}, {Address: netip.MustParseAddr("203.0.113.10")}},
@@ -122,7 +123,7 @@ func TestFind(t *testing.T) {
 	} {
 		for _, selector := range selectors {
 			lb, err := a.client.Find(a.ctx, selector, snapshot.Fresh)
-			must(t, err)
+			check.Must(t, err)
 			equal(t, want, lb.ARN)
 			equal(t, 1, len(lb.Listeners))
 		}
@@ -144,7 +145,7 @@ func TestServiceFrontendGoesByTheHostnameInAnyCase(t *testing.T) {
 
 	svc.Hostnames = []string{hostOf(a.live(arn).DNSName)}
 	_, addresses, err := a.client.ServiceFrontend(a.ctx, svc, snapshot.Fresh)
-	must(t, err)
+	check.Must(t, err)
 	equal(t, []string{"203.0.113.10", "203.0.113.11"}, address.Strings(addresses))
 }
 
@@ -152,26 +153,26 @@ func TestAwaitWaitsForEveryPort(t *testing.T) {
 	a := newAccount(t)
 	arn := a.seedForGateway(a.spec(""))
 	svc := gatewayService(nil)
-	svc.Ports = append(svc.Ports, service.Port{Number: 80})
-	a.cluster.has(svc)
+	svc.Ports = append(svc.Ports, workload.Port{Number: 80})
+	a.cluster.Has(svc)
 	lb := a.live(arn)
 	a.Before(awsapi.Match{Action: "DescribeListeners", Skip: 2}, func(awsapi.Request) {
 		_ = a.Do(journal.Controller, func(account *awsapi.Account) error { return account.Forward(lb, 80) })
 	})
 
 	found, err := a.client.Await(a.ctx, Selector{Cluster: "prod", Service: gateway}, a.cluster)
-	must(t, err)
+	check.Must(t, err)
 	equal(t, 2, len(found.Listeners))
 }
 
 func TestAwaitDoesNotTakeTheLoadBalancerOfANamesake(t *testing.T) {
 	a := newAccount(t)
 	a.seed(fmt.Sprintf("a%031x", 7), a.spec(""), awsapi.CloudProviderTags("prod", gateway.String()))
-	a.cluster.has(gatewayService(nil))
+	a.cluster.Has(gatewayService(nil))
 
 	ctx := a.cancelledAt(awsapi.Match{Action: "DescribeLoadBalancers", Skip: 2})
 	_, err := a.client.Await(ctx, Selector{Cluster: "prod", Service: gateway}, a.cluster)
-	wantError(t, err, "an earlier Service of the same name")
+	check.Fails(t, err, "an earlier Service of the same name")
 }
 
 // cancelledAt returns a context that ends as the first matching request arrives.

@@ -10,7 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // How the controllers mark the security groups and rules that carry no Service's name.
@@ -49,7 +49,7 @@ func (g securityGroup) origin() Origin {
 	case g.tags[tagSharedResource] == sharedBackendGroup:
 		return Origin{Controller: AutoMode, Cluster: g.tags[tagAutoModeCluster]}
 	case cluster != "" && (g.cloudName() != "" || g.description == managedGroupDescription):
-		return Origin{Controller: CloudProvider, Cluster: cluster, Workload: ForService}
+		return Origin{Controller: CloudProvider, Cluster: cluster, Workload: workload.KindService}
 	}
 	return Origin{}
 }
@@ -57,7 +57,7 @@ func (g securityGroup) origin() Origin {
 // cloudName is that of the Service whose Classic Load Balancer the group was made for, if any.
 func (g securityGroup) cloudName() string {
 	rest, named := strings.CutPrefix(g.name, classicGroupPrefix)
-	if cloudName, ok := service.CloudNamePrefix(rest); named && ok {
+	if cloudName, ok := workload.CloudNamePrefix(rest); named && ok {
 		return cloudName
 	}
 	return ""
@@ -95,10 +95,7 @@ func (c *Client) describeSecurityGroups(ctx context.Context, vpcID string) ([]se
 }
 
 func decodeSecurityGroup(in ec2types.SecurityGroup) securityGroup {
-	group := securityGroup{id: sdk.ToString(in.GroupId), name: sdk.ToString(in.GroupName), description: sdk.ToString(in.Description), tags: Tags{}}
-	for _, tag := range in.Tags {
-		group.tags[sdk.ToString(tag.Key)] = sdk.ToString(tag.Value)
-	}
+	group := securityGroup{id: sdk.ToString(in.GroupId), name: sdk.ToString(in.GroupName), description: sdk.ToString(in.Description), tags: decodeEC2Tags(in.Tags)}
 	for i, rule := range slices.Concat(in.IpPermissions, in.IpPermissionsEgress) {
 		for _, pair := range rule.UserIdGroupPairs {
 			if source := sdk.ToString(pair.GroupId); source != group.id {
@@ -113,36 +110,4 @@ func decodeSecurityGroup(in ec2types.SecurityGroup) securityGroup {
 		}
 	}
 	return group
-}
-
-// attachedInterface is a network interface with the IDs of its security groups.
-type attachedInterface struct {
-	Interface
-	groups []string
-}
-
-// describeAttached returns the VPC's interfaces that have any of the values for a filter.
-func (c *Client) describeAttached(ctx context.Context, vpcID, filter string, values ...string) ([]attachedInterface, error) {
-	decode := func(in ec2types.NetworkInterface) attachedInterface {
-		nic := attachedInterface{Interface: decodeInterface(in)}
-		for _, group := range in.Groups {
-			nic.groups = append(nic.groups, sdk.ToString(group.GroupId))
-		}
-		return nic
-	}
-	var all []attachedInterface
-	for batch := range slices.Chunk(values, filterBatchSize-1) {
-		input := &ec2.DescribeNetworkInterfacesInput{
-			Filters: []ec2types.Filter{filterOf("vpc-id", vpcID), filterOf(filter, batch...)}, MaxResults: sdk.Int32(ec2PageSize),
-		}
-		found, err := collect(ctx, ec2.NewDescribeNetworkInterfacesPaginator(c.ec2, input),
-			func(page *ec2.DescribeNetworkInterfacesOutput) []ec2types.NetworkInterface {
-				return page.NetworkInterfaces
-			}, decode)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, found...)
-	}
-	return distinct(all, func(nic attachedInterface) string { return nic.ID }), nil
 }

@@ -1,7 +1,6 @@
 package aws
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,8 +8,7 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // Spec is what a configuration declares of a Network Load Balancer.
@@ -27,17 +25,6 @@ type Spec struct {
 	AllowZoneOutage bool
 }
 
-// Cluster is what the adapter asks of Kubernetes. An implementation with no
-// connection answers that it does not know.
-type Cluster interface {
-	// Census returns what is known of the Services, and of the one named in particular.
-	Census(ctx context.Context, of service.Name, freshness snapshot.Freshness) service.Census
-	Nodes(ctx context.Context) ([]service.Node, error)
-	// BoundServices returns, by target group, the live Services that TargetGroupBindings name.
-	// With an error, any target group may have one.
-	BoundServices(ctx context.Context) (map[ARN]service.Name, error)
-}
-
 // Request is one resource's view of a load balancer: what it declares now, what
 // it declared before, and what it has been told to leave or to remove.
 type Request struct {
@@ -49,7 +36,7 @@ type Request struct {
 	// Listed are the unmanaged entries that the plan showed as going.
 	Listed ownership.Set
 
-	Cluster Cluster
+	Witness workload.Witness
 }
 
 // ImpliedScheme is the scheme that the addresses call for, or "" if none does.
@@ -153,7 +140,14 @@ func (s Spec) keys() ownership.Set {
 func (r Request) intent() ownership.Intent {
 	prior := r.Prior.keys()
 	prior[selfKey] = true
-	return ownership.Intent{Declared: r.Desired.keys(), Prior: prior, Listed: r.Listed, Ignore: r.Ignore}
+	intent := ownership.Intent{Declared: r.Desired.keys(), Prior: prior, Listed: r.Listed, Ignore: r.Ignore}
+	if r.Desired.AllowZoneOutage {
+		intent.Cycled = ownership.Set{}
+		for _, mapping := range r.Desired.Mappings {
+			intent.Cycled[zoneKey(mapping.SubnetID)] = true
+		}
+	}
+	return intent
 }
 
 // Declaration is the spec that an import takes from a load balancer. On a
@@ -170,7 +164,7 @@ func (lb LoadBalancer) Declaration(ignore ownership.IgnoreRules) Spec {
 		return spec
 	}
 	spec.Tags = Tags{}
-	for _, owned := range ownership.Classify(lb.Entries(service.Census{}), ownership.Intent{Ignore: ignore}) {
+	for _, owned := range ownership.Classify(lb.Entries(workload.Census{}), ownership.Intent{Ignore: ignore}) {
 		switch {
 		case owned.Owner != ownership.Unmanaged:
 		case owned.Key.Kind == ownership.Tag:

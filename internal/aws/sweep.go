@@ -8,25 +8,23 @@ import (
 	"slices"
 	"strings"
 
-	sdk "github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/ec2"
-	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
-	classic "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
-	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
-
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/scope"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
-// Sweep removes those of the things that the sweep covers which are still orphans,
-// each on a fresh proof: load balancers, target groups, then security groups with
-// the rules that name them. It returns what is left of them.
-func (c *Client) Sweep(ctx context.Context, scope Scope, sweep ownership.Sweep, cluster Cluster) (ownership.Leftovers, error) {
-	start, err := c.Holdings(ctx, scope, sweep, cluster)
-	if err != nil || start.Doubt != nil {
-		return leftoversOf(start, err)
+// Sweep removes orphans, each on a fresh proof: load balancers, target groups, then security groups with the rules that name them.
+func (s Scope) Sweep(ctx context.Context, witness workload.Witness, terms scope.Terms) (scope.Leftovers, error) {
+	start, err := s.Holdings(ctx, witness, terms)
+	if err != nil {
+		return scope.Leftovers{}, err
 	}
-	run := &sweeping{client: c, cluster: cluster, start: start, bereft: map[string]bool{}, deleted: map[string]bool{}}
+	if !start.Proof.Holds() {
+		return start.Leftovers(), nil
+	}
+	run := &sweeping{client: s.client, witness: witness, start: start, stranded: map[string]bool{}, deleted: map[string]bool{}}
 	var failures []error
 	for _, orphan := range start.Leftovers().Orphans {
 		if ctx.Err() == nil || errors.Join(failures...) == nil {
@@ -34,30 +32,23 @@ func (c *Client) Sweep(ctx context.Context, scope Scope, sweep ownership.Sweep, 
 		}
 	}
 	if err := errors.Join(failures...); err != nil {
-		return ownership.Leftovers{}, err
+		return scope.Leftovers{}, err
 	}
-	return leftoversOf(c.Holdings(ctx, scope, sweep, cluster))
-}
-
-func leftoversOf(h *Holdings, err error) (ownership.Leftovers, error) {
-	if err != nil {
-		return ownership.Leftovers{}, err
-	}
-	return h.Leftovers(), nil
+	return s.Leftovers(ctx, witness, terms)
 }
 
 // sweeping is the state of one Sweep. Which cluster answers was proved at its start.
 type sweeping struct {
 	client  *Client
-	cluster Cluster
+	witness workload.Witness
 	start   *Holdings
-	// deleted are the IDs of the load balancers that it has deleted, and bereft those of what they used.
-	deleted, bereft map[string]bool
+	// deleted are the IDs of the load balancers that it has deleted, and stranded those of what they used.
+	deleted, stranded map[string]bool
 	// unsettled holds a load balancer whose deletion got no clear answer, until a read shows it gone.
 	unsettled *Holdings
 }
 
-func (run *sweeping) remove(ctx context.Context, orphan ownership.Made) error {
+func (run *sweeping) remove(ctx context.Context, orphan scope.Made) error {
 	run.unsettled = nil
 	return run.client.converge(ctx, orphan.String()+" to be removed", func(ctx context.Context) (*write, error) {
 		h, err := run.reread(ctx, orphan)
@@ -70,13 +61,12 @@ func (run *sweeping) remove(ctx context.Context, orphan ownership.Made) error {
 		if err != nil {
 			return nil, err
 		}
-		judged := h.judgeSweep()
-		if !slices.ContainsFunc(judged.Orphans, func(m ownership.Made) bool { return m.ID == orphan.ID }) {
+		verdict, key := h.judge(), orphan.Entry().Key
+		if !verdict.Removes(orphan.ID) {
 			return nil, nil
 		}
-		next := &write{what: "remove " + orphan.String(), before: judged.entries, intent: judged.intent}
-		next.after = slices.DeleteFunc(slices.Clone(judged.entries), func(e ownership.Entry) bool { return e.Key.ID == orphan.ID })
-		key := ownership.Key{Kind: orphan.Kind, ID: orphan.ID}
+		next := &write{what: "remove " + orphan.String(), before: verdict.Entries, intent: verdict.Intent}
+		next.after = slices.DeleteFunc(slices.Clone(verdict.Entries), func(e ownership.Entry) bool { return e.Key == key })
 		if slices.ContainsFunc(next.after, func(e ownership.Entry) bool { return slices.Contains(e.Uses, key) }) {
 			return nil, nil // What uses it had its turn, and could not be removed.
 		}
@@ -86,9 +76,9 @@ func (run *sweeping) remove(ctx context.Context, orphan ownership.Made) error {
 }
 
 // reread reads one orphan and all that could claim it, and the cluster last.
-func (run *sweeping) reread(ctx context.Context, orphan ownership.Made) (*Holdings, error) {
+func (run *sweeping) reread(ctx context.Context, orphan scope.Made) (*Holdings, error) {
 	start := run.start
-	h := &Holdings{Scope: start.Scope, sweep: start.sweep, interfaces: start.interfaces, protected: map[ARN]bool{}, bereft: run.bereft}
+	h := &Holdings{Scope: start.Scope, terms: start.terms, interfaces: start.interfaces, protected: map[ARN]bool{}, stranded: run.stranded}
 	var err error
 	switch orphan.Kind {
 	case ownership.LoadBalancer:
@@ -101,10 +91,9 @@ func (run *sweeping) reread(ctx context.Context, orphan ownership.Made) (*Holdin
 	if err != nil {
 		return nil, err
 	}
-	if h.hear(ctx, run.cluster); start.assumed && !h.assumed {
-		h.Doubt = errors.New("the cluster answers after all")
-	}
-	h.hearBindings(ctx, run.cluster)
+	h.Census = run.witness.Census(ctx, snapshot.Fresh)
+	h.Proof = start.Proof.Renew(h.Census)
+	readBindings(ctx, run.witness, h)
 	return h, nil
 }
 
@@ -122,11 +111,12 @@ func (run *sweeping) rereadLoadBalancer(ctx context.Context, h *Holdings, id str
 	if h.protected[arn], err = c.isProtected(ctx, arn); err != nil {
 		return err
 	}
-	return c.readTargetGroups(ctx, h, &elb.DescribeTargetGroupsInput{LoadBalancerArn: &id})
+	h.TargetGroups, err = c.TargetGroupsIn(ctx, h.Scope.VPCID, GroupFilter{LoadBalancer: arn})
+	return err
 }
 
-func (run *sweeping) rereadTargetGroup(ctx context.Context, h *Holdings, id string) error {
-	if err := run.client.readTargetGroups(ctx, h, &elb.DescribeTargetGroupsInput{TargetGroupArns: []string{id}}); err != nil {
+func (run *sweeping) rereadTargetGroup(ctx context.Context, h *Holdings, id string) (err error) {
+	if h.TargetGroups, err = run.client.TargetGroupsIn(ctx, h.Scope.VPCID, GroupFilter{Group: ARN(id)}); err != nil {
 		return err
 	}
 	for _, group := range h.TargetGroups {
@@ -139,7 +129,7 @@ func (run *sweeping) rereadTargetGroup(ctx context.Context, h *Holdings, id stri
 
 // rereadSecurityGroups waits for the interfaces of deleted load balancers to let
 // go of the group that the orphan is or names. Any other interface claims it.
-func (run *sweeping) rereadSecurityGroups(ctx context.Context, h *Holdings, orphan ownership.Made) (err error) {
+func (run *sweeping) rereadSecurityGroups(ctx context.Context, h *Holdings, orphan scope.Made) (err error) {
 	if h.securityGroups, err = run.client.describeSecurityGroups(ctx, h.Scope.VPCID); err != nil {
 		return err
 	}
@@ -152,18 +142,18 @@ func (run *sweeping) rereadSecurityGroups(ctx context.Context, h *Holdings, orph
 	if used, err := run.usedByLoadBalancer(ctx, groupID); err != nil || used {
 		return cmp.Or(err, ErrNotFound) // It is no orphan any longer, which the last look explains.
 	}
-	if h.members, err = run.client.describeAttached(ctx, h.Scope.VPCID, "group-id", groupID); err != nil || len(h.members) == 0 {
+	if h.members, err = run.client.InterfacesIn(ctx, h.Scope.VPCID, "group-id", groupID); err != nil || len(h.members) == 0 {
 		return err
 	}
-	if !slices.ContainsFunc(h.members, func(nic attachedInterface) bool { return !strings.HasPrefix(nic.Description, interfacePrefix) }) {
-		return wait.Again(fmt.Errorf("AWS is still removing %s", h.members[0].Interface))
+	if !slices.ContainsFunc(h.members, func(nic Interface) bool { return !strings.HasPrefix(nic.Description, interfacePrefix) }) {
+		return wait.Again(fmt.Errorf("AWS is still removing %s", h.members[0]))
 	}
 	return nil
 }
 
 // usedByLoadBalancer asks the load balancers themselves, since a new one has no interfaces yet.
 func (run *sweeping) usedByLoadBalancer(ctx context.Context, groupID string) (bool, error) {
-	all, err := run.client.describeLoadBalancers(ctx, &elb.DescribeLoadBalancersInput{PageSize: sdk.Int32(pageSize)})
+	all, err := run.client.AllLoadBalancers(ctx)
 	if err != nil {
 		return false, err
 	}
@@ -183,41 +173,29 @@ func (h *Holdings) reference(id string) (securityGroup, resolvedReference, bool)
 }
 
 // aim gives the write its request.
-func (run *sweeping) aim(next *write, h *Holdings, orphan ownership.Made) {
+func (run *sweeping) aim(next *write, h *Holdings, orphan scope.Made) {
 	switch orphan.Kind {
 	case ownership.LoadBalancer:
 		next.send = run.loadBalancerDeletion(h)
 	case ownership.TargetGroup:
 		next.lagCodes = []string{"ResourceInUse"}
-		next.send = func(ctx context.Context, w writers) error {
-			_, err := w.elb.DeleteTargetGroup(ctx, &elb.DeleteTargetGroupInput{TargetGroupArn: &orphan.ID})
-			return err
-		}
+		next.send = func(ctx context.Context, w writers) error { return w.DeleteTargetGroup(ctx, ARN(orphan.ID)) }
 	case ownership.Rule:
 		holder, reference, _ := h.reference(orphan.ID)
 		next.lagCodes = []string{"InvalidPermission.NotFound", "InvalidGroup.NotFound"}
 		next.send = func(ctx context.Context, w writers) error {
-			_, err := w.ec2.RevokeSecurityGroupIngress(ctx,
-				&ec2.RevokeSecurityGroupIngressInput{GroupId: &holder.id, IpPermissions: []ec2types.IpPermission{reference.permission}})
-			return err
+			return w.RevokeRule(ctx, holder.id, reference.groupReference)
 		}
 	default:
 		next.lagCodes = []string{"DependencyViolation", "InvalidGroup.NotFound"}
-		next.send = func(ctx context.Context, w writers) error {
-			_, err := w.ec2.DeleteSecurityGroup(ctx, &ec2.DeleteSecurityGroupInput{GroupId: &orphan.ID})
-			return err
-		}
+		next.send = func(ctx context.Context, w writers) error { return w.DeleteSecurityGroup(ctx, orphan.ID) }
 	}
 }
 
 func (run *sweeping) loadBalancerDeletion(h *Holdings) func(context.Context, writers) error {
 	lb := h.LoadBalancers[0]
-	return func(ctx context.Context, w writers) (err error) {
-		if lb.Type == typeClassic {
-			_, err = w.classic.DeleteLoadBalancer(ctx, &classic.DeleteLoadBalancerInput{LoadBalancerName: &lb.Name})
-		} else {
-			err = deleteLoadBalancer(lb, verdict{}).send(ctx, w)
-		}
+	return func(ctx context.Context, w writers) error {
+		err := w.DeleteLoadBalancer(ctx, lb)
 		if err == nil {
 			run.noteDeleted(h)
 		} else if isTransient(err) {
@@ -232,9 +210,9 @@ func (run *sweeping) noteDeleted(h *Holdings) {
 	lb := h.LoadBalancers[0]
 	run.deleted[lb.ID()] = true
 	for _, id := range lb.SecurityGroups {
-		run.bereft[id] = true
+		run.stranded[id] = true
 	}
 	for _, group := range h.TargetGroups {
-		run.bereft[string(group.ARN)] = true
+		run.stranded[string(group.ARN)] = true
 	}
 }

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
-
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 )
@@ -82,14 +80,6 @@ func (t Tags) missingFrom(live Tags) Tags {
 		}
 	}
 	return missing
-}
-
-func (t Tags) encode() []elbtypes.Tag {
-	var encoded []elbtypes.Tag
-	for _, key := range t.Keys() {
-		encoded = append(encoded, elbtypes.Tag{Key: &key, Value: new(t[key])})
-	}
-	return encoded
 }
 
 // keyOwner is whoever reserves a key, or "".

@@ -4,7 +4,7 @@ import (
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
 	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // TargetType says what a target group's targets are.
@@ -30,8 +30,8 @@ type TargetGroup struct {
 }
 
 // BoundService is the Service of the binding that made the target group, if one did.
-func (g TargetGroup) BoundService() service.Name {
-	name, _ := service.ParseName(g.Tags[tagBoundService]) // An absent tag gives the zero name.
+func (g TargetGroup) BoundService() workload.Name {
+	name, _ := workload.ParseName(g.Tags[tagBoundService]) // An absent tag gives the zero name.
 	return name
 }
 

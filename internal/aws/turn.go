@@ -3,6 +3,7 @@ package aws
 import (
 	"context"
 	"fmt"
+	"sync"
 
 	"golang.org/x/sync/semaphore"
 
@@ -15,9 +16,9 @@ type portKey struct {
 	port         int32
 }
 
-// Turn is one resource's turn at a port. Terraform runs the destroy of one binding
+// turn is one resource's turn at a port. Terraform runs the destroy of one binding
 // beside the create of another, and on the same port they would take each other's parts.
-type Turn struct {
+type turn struct {
 	*portRecord
 }
 
@@ -28,27 +29,33 @@ type portRecord struct {
 	made string
 }
 
-// AwaitTurn waits until no other resource of this run works on the binding's port.
-func (c *Client) AwaitTurn(ctx context.Context, id BindingID) (Turn, error) {
-	key := portKey{loadBalancer: id.LoadBalancer.ARN, port: id.Port}
-	if key.loadBalancer == "" {
-		lb, _ := c.LoadBalancer(ctx, id.LoadBalancer, snapshot.Shared) // The caller's own read reports any fault.
-		key.loadBalancer = lb.ARN
-	}
-	stored, _ := c.ports.LoadOrStore(key, &portRecord{lock: semaphore.NewWeighted(1)})
-	record, _ := stored.(*portRecord)
-	if err := record.lock.Acquire(ctx, 1); err != nil {
-		return Turn{}, fmt.Errorf("waiting for another binding on port %d: %w", id.Port, err)
-	}
-	return Turn{record}, nil
+// Turns orders the work of one run's bindings on each port. The zero Turns is ready for use.
+type Turns struct {
+	// ports holds a *portRecord by portKey.
+	ports sync.Map
 }
 
-// End lets the next resource have the port.
-func (t Turn) End() { t.lock.Release(1) }
+// await waits until no other resource of this run works on the binding's port.
+func (t *Turns) await(ctx context.Context, client *Client, id BindingID) (turn, error) {
+	key := portKey{loadBalancer: id.LoadBalancer.ARN, port: id.Port}
+	if key.loadBalancer == "" {
+		lb, _ := client.LoadBalancer(ctx, id.LoadBalancer, snapshot.Shared) // The caller's own read reports any fault.
+		key.loadBalancer = lb.ARN
+	}
+	stored, _ := t.ports.LoadOrStore(key, &portRecord{lock: semaphore.NewWeighted(1)})
+	record, _ := stored.(*portRecord)
+	if err := record.lock.Acquire(ctx, 1); err != nil {
+		return turn{}, fmt.Errorf("waiting for another binding on port %d: %w", id.Port, err)
+	}
+	return turn{record}, nil
+}
 
-// Created records that the binding with this target group is now a new resource's.
-func (t Turn) Created(groupName string) { t.made = groupName }
+// end lets the next resource have the port.
+func (t turn) end() { t.lock.Release(1) }
 
-// Succeeded says whether a create of this run has taken over the binding with this
+// created records that the binding with this target group is now a new resource's.
+func (t turn) created(groupName string) { t.made = groupName }
+
+// takenOver says whether a create of this run has taken over the binding with this
 // target group. With create_before_destroy, the destroy that follows is of the same parts.
-func (t Turn) Succeeded(groupName string) bool { return t.made != "" && t.made == groupName }
+func (t turn) takenOver(groupName string) bool { return t.made != "" && t.made == groupName }

@@ -109,9 +109,9 @@ func settledPlacement(lb LoadBalancer, mappings []Mapping) (placement, bool) {
 
 // Update brings a load balancer's declared entries in line with the request, and
 // returns when it is active and the addresses that it gave up are free.
-func (c *Client) Update(ctx context.Context, arn ARN, request Request) (Outcome, error) {
-	run := &update{client: c, arn: arn, request: request, token: uuid.NewString()}
-	err := c.converge(ctx, fmt.Sprintf("load balancer %q to match the configuration", arn.Name()), run.next)
+func (w *Writer) Update(ctx context.Context, arn ARN, request Request) (Outcome, error) {
+	run := &update{client: w.Client, arn: arn, request: request, token: uuid.NewString()}
+	err := w.converge(ctx, fmt.Sprintf("load balancer %q to match the configuration", arn.Name()), run.next)
 	if err != nil && run.out != "" {
 		err = errors.Join(err, &refusal.Error{
 			Summary: "A zone is out of service",
@@ -141,7 +141,8 @@ func (u *update) next(ctx context.Context) (*write, error) {
 	if err != nil {
 		return nil, err
 	}
-	if u.outcome.LoadBalancer = lb; u.outcome.Found.ARN == "" {
+	u.outcome.LoadBalancer = lb
+	if u.outcome.Found.ARN == "" {
 		u.outcome.Found = lb
 	}
 	tenant, ch, err := u.client.review(ctx, lb, u.request, snapshot.Fresh)
@@ -227,7 +228,7 @@ func (lb LoadBalancer) checkActive() error {
 		return &refusal.Error{
 			Summary: "Load balancer failed",
 			Detail:  strings.TrimSpace(fmt.Sprintf("AWS could not set up load balancer %q. %s", lb.Name, lb.StateReason)),
-			Cure:    "Mend the cause and replace the load balancer.",
+			Cure:    "Fix the cause, then replace the load balancer.",
 		}
 	default:
 		return nil
@@ -260,7 +261,7 @@ func (c *Client) checkReleased(ctx context.Context, lb LoadBalancer, allocationI
 	if len(allocationIDs) == 0 {
 		return nil
 	}
-	elasticIPs, err := c.elasticIPs.Fresh(ctx, wholeRegion{})
+	elasticIPs, err := c.ElasticIPs(ctx, snapshot.Fresh)
 	if err != nil {
 		return err
 	}

@@ -10,9 +10,10 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 func outageAllowed(spec Spec) Spec {
@@ -34,7 +35,7 @@ func TestSwapKeepsAllZonesButOneAndFreesTheOldAddresses(t *testing.T) {
 	}
 	mark := a.Journal.Len()
 
-	must(t, a.update(arn, outageAllowed(a.spec("203.0.113.20", "203.0.113.10", "203.0.113.12")), before))
+	check.Must(t, a.update(arn, outageAllowed(a.spec("203.0.113.20", "203.0.113.10", "203.0.113.12")), before))
 	a.wantAddresses(arn, "203.0.113.20", "203.0.113.10", "203.0.113.12")
 	equal(t, []string{"SetSubnets", "SetSubnets", "SetSubnets", "SetSubnets"}, a.writesSince(mark))
 	equal(t, nil, a.Account().Holder(a.allocation("203.0.113.11")))
@@ -47,14 +48,14 @@ func TestInterruptedSwapResumes(t *testing.T) {
 	a.SetLags(awsapi.Lags{Release: time.Hour})
 	denied := a.Inject(awsapi.Fault{Match: awsapi.Match{Action: "DescribeSubnets", Skip: 1}, Trouble: awsapi.AccessDenied})
 
-	wantError(t, a.update(arn, after, before), "A zone is out of service", a.subnet(0))
+	check.Fails(t, a.update(arn, after, before), "A zone is out of service", a.subnet(0))
 	equal(t, 1, denied())
 	equal(t, []string{a.subnet(1)}, a.live(arn).Subnets())
 
 	a.restart()
 	a.lagUntil(awsapi.Match{Action: "DescribeAddresses", Skip: 2}, awsapi.Lags{Release: time.Hour})
 	after.AllowZoneOutage = false // Bringing a zone back needs no permission.
-	must(t, a.update(arn, after, before))
+	check.Must(t, a.update(arn, after, before))
 	a.wantAddresses(arn, "203.0.113.20", "203.0.113.11")
 }
 
@@ -71,7 +72,7 @@ func TestSwapUnderFaults(t *testing.T) {
 			a.Inject(awsapi.Fault{Trouble: awsapi.StaleRead, Rate: 0.05, Seed: seed + 20})
 			a.Inject(awsapi.Fault{Trouble: awsapi.NotFound, Rate: 0.03, Seed: seed + 30})
 
-			must(t, a.update(arn, after, before))
+			check.Must(t, a.update(arn, after, before))
 			a.wantAddresses(arn, "203.0.113.20", "203.0.113.21")
 			equal(t, Tags{"new": "2"}, Tags(a.live(arn).Tags).Declarable())
 		})
@@ -96,7 +97,7 @@ func TestSwapRefusals(t *testing.T) {
 	refuses(outageAllowed(a.spec("203.0.113.30", "203.0.113.11")), two, "held by", gateway.String())
 
 	one := outageAllowed(a.spec("203.0.113.10"))
-	must(t, a.update(arn, one, two))
+	check.Must(t, a.update(arn, one, two))
 	refuses(outageAllowed(a.spec("203.0.113.20")), one, "only zone")
 }
 
@@ -107,7 +108,7 @@ func TestZoneThatAWSWillNotTakeOutIsNotReportedOut(t *testing.T) {
 	a.Inject(awsapi.Fault{Match: awsapi.Match{Action: "SetSubnets"}, Trouble: awsapi.AccessDenied})
 
 	err := a.update(arn, outageAllowed(a.spec("203.0.113.20", "203.0.113.11")), before)
-	wantError(t, err, "SetSubnets")
+	check.Fails(t, err, "SetSubnets")
 	equal(t, 1, len(refusal.Split(err)))
 }
 
@@ -122,7 +123,7 @@ func TestFailedUpdateGainsOnlyWhatItMade(t *testing.T) {
 	a.Inject(awsapi.Fault{Match: awsapi.Match{Action: "SetSubnets"}, Trouble: awsapi.AccessDenied})
 
 	outcome, err := a.client.Update(a.ctx, arn, a.request(desired, a.spec("203.0.113.10")))
-	wantError(t, err, "SetSubnets")
+	check.Fails(t, err, "SetSubnets")
 	equal(t, ownership.SetOf(tagKey("new"), securityGroupKey(mine)), outcome.Gained(desired).keys())
 }
 
@@ -137,7 +138,7 @@ func TestZoneAddedByAnotherDuringTheDecisionIsKept(t *testing.T) {
 		})
 	})
 
-	must(t, a.update(arn, a.spec("203.0.113.10", "203.0.113.11"), before))
+	check.Must(t, a.update(arn, a.spec("203.0.113.10", "203.0.113.11"), before))
 	a.wantAddresses(arn, "203.0.113.10", "203.0.113.11", "203.0.113.12")
 }
 
@@ -152,7 +153,7 @@ func TestZoneRemovedByAnotherDuringTheDecisionIsNotPutBack(t *testing.T) {
 		a.byHand(func(account *awsapi.Account) error { return account.SetSubnets(string(arn), ours, "") })
 	})
 
-	must(t, a.update(arn, after, before))
+	check.Must(t, a.update(arn, after, before))
 	equal(t, map[string]string{a.subnet(0): "203.0.113.10", a.subnet(2): "203.0.113.12"}, a.Account().PublicIPs(string(arn)))
 }
 
@@ -163,7 +164,7 @@ func TestSwapOnAControllersLoadBalancerLeavesTheRest(t *testing.T) {
 	a.Journal.Allow(journal.Selector{Kind: awsapi.KindZone, Name: a.subnet(0)})
 
 	outcome, err := a.client.Update(a.ctx, arn, a.request(outageAllowed(a.spec("203.0.113.20", "203.0.113.11")), before))
-	must(t, err)
+	check.Must(t, err)
 	a.wantAddresses(arn, "203.0.113.20", "203.0.113.11", "203.0.113.12")
 	wantWarning(t, outcome.Warnings, "annotations need the new addresses")
 }
@@ -174,10 +175,10 @@ func TestAddressTypeChangesWithoutAnOutage(t *testing.T) {
 	dual.AddressType, dual.Mappings[0].IPv6 = DualStack, netip.MustParseAddr("2001:db8::10")
 	arn := a.create(plain)
 
-	must(t, a.update(arn, dual, plain))
+	check.Must(t, a.update(arn, dual, plain))
 	equal(t, "2001:db8::10", a.live(arn).Mappings[0].IPv6)
 	plain.AddressType = IPv4
-	must(t, a.update(arn, plain, dual))
+	check.Must(t, a.update(arn, plain, dual))
 	equal(t, "ipv4", a.live(arn).IPAddressType)
 	a.wantAddresses(arn, "203.0.113.10")
 }
@@ -185,7 +186,7 @@ func TestAddressTypeChangesWithoutAnOutage(t *testing.T) {
 func ignoring(t *testing.T, kind ownership.Kind, pattern string) ownership.IgnoreRules {
 	t.Helper()
 	name, err := ownership.ParsePattern(pattern)
-	must(t, err)
+	check.Must(t, err)
 	return ownership.IgnoreRules{{Kind: kind, Name: name}}
 }
 
@@ -207,7 +208,7 @@ func TestTagsAreOwnedKeyByKey(t *testing.T) {
 	})
 
 	_, err := a.client.Update(a.ctx, arn, request)
-	must(t, err)
+	check.Must(t, err)
 	equal(t, Tags{"changed": "2", "cost-let-go": "1", "cost-centre": "1", "after-the-plan": "1", "kubernetes.io/cluster/prod": "shared"},
 		Tags(a.live(arn).Tags).without([]string{tagMark}))
 }
@@ -219,7 +220,7 @@ func TestTagsThatAControllerMayHaveAddedAreNeverUnmanagedEntries(t *testing.T) {
 	arn := a.seed(svc.CloudName(), spec, awsapi.Tags(Tags(awsapi.CloudProviderTags("prod", gateway.String())).with(Tags{"tier": "gold", "stray": "1"})))
 
 	equal(t, 0, len(a.observe(arn, a.request(spec, spec)).Unmanaged))
-	a.cluster.has(svc)
+	a.cluster.Has(svc)
 	equal(t, ownership.SetOf(tagKey("stray")), ownership.KeysOf(a.observe(arn, a.request(spec, spec)).Unmanaged))
 }
 
@@ -233,7 +234,7 @@ func TestSecurityGroupsOfOthersStay(t *testing.T) {
 		return account.SetSecurityGroups(string(arn), []string{old, theirs})
 	})
 
-	must(t, a.update(arn, after, before))
+	check.Must(t, a.update(arn, after, before))
 	equal(t, ownership.SetOf(securityGroupKey(declared), securityGroupKey(theirs)), Spec{SecurityGroups: a.live(arn).SecurityGroups}.keys())
 }
 
@@ -243,7 +244,7 @@ func TestWhatTheLiveServiceWouldUndoIsRefused(t *testing.T) {
 	seeded.SecurityGroups = []string{a.securityGroup("managed")}
 	arn, before := a.seedForGateway(seeded), a.spec("203.0.113.10")
 	given := a.observe(arn, a.request(before, before)).Annotations
-	a.cluster.has(gatewayService(map[string]string{annotationSubnets: a.subnet(0)}))
+	a.cluster.Has(gatewayService(map[string]string{annotationSubnets: a.subnet(0)}))
 
 	tagged, grouped, wider := before, before, a.spec("203.0.113.10", "203.0.113.11")
 	tagged.Tags, grouped.SecurityGroups = Tags{"team": "voice"}, []string{a.securityGroup("mine")}
@@ -257,11 +258,11 @@ func TestWhatTheLiveServiceWouldUndoIsRefused(t *testing.T) {
 	}
 
 	// A Service that takes its annotations from the resource gets the new ones next.
-	a.cluster.has(gatewayService(given))
+	a.cluster.Has(gatewayService(given))
 	request := a.request(tagged, before)
 	request.PriorAnnotations = given
 	outcome, err := a.client.Update(a.ctx, arn, request)
-	must(t, err)
+	check.Must(t, err)
 	wantWarning(t, outcome.Warnings, "istio-system/gateway, which do not ask for team=voice")
 	equal(t, "voice", a.live(arn).Tags["team"])
 }
@@ -272,18 +273,18 @@ func TestLoan(t *testing.T) {
 	arn := a.create(own)
 	origin := func() Origin { return Tags(a.live(arn).Tags).Origin() }
 
-	must(t, a.update(arn, lent(own), own))
+	check.Must(t, a.update(arn, lent(own), own))
 	equal(t, gateway, origin().Service)
-	must(t, a.update(arn, own, lent(own)))
+	check.Must(t, a.update(arn, own, lent(own)))
 	equal(t, Origin{}, origin())
 
-	must(t, a.update(arn, lent(own), own))
-	a.cluster.has(gatewayService(nil))
+	check.Must(t, a.update(arn, lent(own), own))
+	a.cluster.Has(gatewayService(nil))
 	other := lent(own)
-	other.LendTo.Service = service.Name{Namespace: "other", Name: "gateway"}
+	other.LendTo.Service = workload.Name{Namespace: "other", Name: "gateway"}
 	a.refuses(func() error { return a.update(arn, other, lent(own)) }, "would be taken from its Service")
 	outcome, err := a.client.Update(a.ctx, arn, a.request(own, lent(own)))
-	must(t, err)
+	check.Must(t, err)
 	wantWarning(t, outcome.Warnings, "controller keeps the load balancer")
 	equal(t, gateway, origin().Service)
 }
@@ -301,13 +302,10 @@ func TestWriteThatIsAlwaysUndoneEnds(t *testing.T) {
 	before, after := a.spec(""), a.spec("")
 	after.Tags = Tags{"team": "voice"}
 	arn := a.create(before)
-	a.client.settleTime = 0
-	var undo func(awsapi.Request)
-	undo = func(awsapi.Request) {
+	a.client.SettleTime = 0
+	a.BeforeEach(awsapi.Match{Action: "DescribeTags"}, func(awsapi.Request) {
 		a.byHand(func(account *awsapi.Account) error { return account.RemoveTags(string(arn), "team") })
-		a.Before(awsapi.Match{Action: "DescribeTags"}, undo)
-	}
-	a.Before(awsapi.Match{Action: "DescribeTags"}, undo)
+	})
 	a.Journal.Allow(journal.Selector{Kind: awsapi.KindTag, Name: "team"})
 
 	wantRefusal(t, a.update(arn, after, before), "does not last")
@@ -316,7 +314,7 @@ func TestWriteThatIsAlwaysUndoneEnds(t *testing.T) {
 func TestGuardStopsAWriteOutsideTheIntent(t *testing.T) {
 	a := newAccount(t)
 	lb := a.observe(a.seedForGateway(a.spec("", "")), a.request(Spec{}, Spec{})).LoadBalancer
-	edit := editor{lb: lb, tenant: newTenancy(lb, service.Census{}, nil), intent: ownership.Intent{Prior: tagKeys(lb.Tags)}}
+	edit := editor{lb: lb, tenant: newTenancy(lb, workload.Census{}, nil), intent: ownership.Intent{Prior: tagKeys(lb.Tags)}}
 
 	for _, faulty := range []*edition{
 		edit.removeTags([]string{tagControllerStack}),
@@ -328,7 +326,7 @@ func TestGuardStopsAWriteOutsideTheIntent(t *testing.T) {
 			next, pending = pending, nil
 			return next, nil
 		})
-		wantError(t, err, "the write was stopped")
+		check.Fails(t, err, "the write was stopped")
 	}
 	equal(t, nil, a.writesSince(0))
 }

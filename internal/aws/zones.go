@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
-
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 )
@@ -128,24 +126,4 @@ func (z Zone) mapping() Mapping {
 // String names the zone by subnet, Availability Zone and addresses.
 func (z Zone) String() string {
 	return fmt.Sprintf("%s (%s)", z.SubnetID, strings.Join(append([]string{z.Name}, address.Strings(z.Addresses())...), ", "))
-}
-
-// encode repeats every zone as it is, since SetSubnets replaces the whole list.
-func (zones Zones) encode(scheme Scheme) []elbtypes.SubnetMapping {
-	mappings := make([]elbtypes.SubnetMapping, 0, len(zones))
-	for _, zone := range zones.Sorted() {
-		mapping := elbtypes.SubnetMapping{
-			SubnetId:            &zone.SubnetID,
-			AllocationId:        optional(zone.AllocationID),
-			SourceNatIpv6Prefix: optional(zone.sourceNATPrefix),
-		}
-		if zone.PrivateIP.IsValid() && scheme == Internal {
-			mapping.PrivateIPv4Address = new(zone.PrivateIP.String())
-		}
-		if zone.IPv6.IsValid() {
-			mapping.IPv6Address = new(zone.IPv6.String())
-		}
-		mappings = append(mappings, mapping)
-	}
-	return mappings
 }

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 )
 
 // drawZones gives some of four Availability Zones one of two subnets and perhaps one of five Elastic IPs.
@@ -76,7 +78,7 @@ func TestOnlyZoneIsSwappedBehindANewOne(t *testing.T) {
 		return Zone{SubnetID: "subnet-" + name, Name: name, AllocationID: allocation}
 	}
 	steps, err := planZones(Zones{"subnet-a": zone("a", "old")}, Zones{"subnet-a": zone("a", "new"), "subnet-b": zone("b", "")}, nil)
-	must(t, err)
+	check.Must(t, err)
 	var got []string
 	for _, step := range steps {
 		got = append(got, step.what)

@@ -8,19 +8,19 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // ConfirmMissing follows a Find that matched nothing. It refuses to take that for
 // absence if a frontend may be the Service's and the cluster cannot rule it out.
-func (c *Client) ConfirmMissing(ctx context.Context, q Query) error {
+func (c *Reader) ConfirmMissing(ctx context.Context, q Query) error {
 	if q.Service.IsZero() {
 		return nil
 	}
 	views, err := c.viewsIn(ctx, q, snapshot.Shared)
 	s := c.subject(ctx, q, snapshot.Shared)
-	if err != nil || slices.ContainsFunc(views, func(v *View) bool { return v.holdsLiveService(v.LoadBalancer) }) {
+	if err != nil || slices.ContainsFunc(views, func(v *View) bool { return holdsLiveService(v.LoadBalancer, v.Census) }) {
 		return err
 	}
 	for _, v := range views {
@@ -29,11 +29,8 @@ func (c *Client) ConfirmMissing(ctx context.Context, q Query) error {
 			continue
 		}
 		doubt := s.gap
-		if s.presence != service.Unknown && v.Census.Gap() == nil {
-			if v, err = c.Examine(ctx, v, snapshot.Shared); err != nil {
-				return err
-			}
-			doubt = v.Doubt
+		if s.presence != workload.Unknown && v.Census.Gap() == nil {
+			doubt = c.Prove(ctx, v, snapshot.Shared).Doubt()
 		}
 		if doubt != nil {
 			return &refusal.Error{

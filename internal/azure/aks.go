@@ -7,7 +7,10 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 )
 
-const aksTagPrefix = "aks-managed-"
+const (
+	platformAKS  = "AKS"
+	aksTagPrefix = "aks-managed-"
+)
 
 // aksFrontendName is a GUID, at times with a number before it.
 var aksFrontendName = regexp.MustCompile(`(?i)^(?:\d+-)?[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}(?:-ipv6)?$`)

@@ -37,7 +37,7 @@ type Result struct {
 }
 
 // Apply carries an Update out.
-func (c *Client) Apply(ctx context.Context, u Update) Result {
+func (c Writer) Apply(ctx context.Context, u Update) Result {
 	var result Result
 	for range addressChoices {
 		result = c.applyOnce(ctx, u)
@@ -50,7 +50,7 @@ func (c *Client) Apply(ctx context.Context, u Update) Result {
 }
 
 // forgetLostChoices reports whether something took a chosen address between the check and the write.
-func (c *Client) forgetLostChoices(result Result) (lost bool) {
+func (c Writer) forgetLostChoices(result Result) (lost bool) {
 	for _, err := range refusal.Split(result.Err) {
 		choice, onFrontend := errors.AsType[*lostChoiceError](err)
 		for _, claim := range result.Claims {
@@ -67,13 +67,13 @@ func (c *Client) forgetLostChoices(result Result) (lost bool) {
 // application is one attempt at an Update. Its Claims and UntaggedAt are the Result's.
 type application struct {
 	*preparation
-	client *Client
+	client Writer
 	Result
 
 	tagsEdited bool // since View was read
 }
 
-func (c *Client) applyOnce(ctx context.Context, u Update) Result {
+func (c Writer) applyOnce(ctx context.Context, u Update) Result {
 	p, err := c.prepare(ctx, u, &c.reserved, snapshot.Fresh)
 	if err != nil {
 		if len(u.Claims) == 0 && u.Shell == nil && NotFound(err) {
@@ -186,11 +186,12 @@ func (a *application) handBack(ctx context.Context) error {
 		}
 		var warnings []refusal.Warning
 		sent, err := a.client.editTags(ctx, claim.Address.PublicIP, func(ip *PublicIP) tagEdit {
-			census := a.client.cluster.FreshCensus(ctx)
+			census := a.client.Witness.Census(ctx, snapshot.Fresh)
 			warnings = notHandedBack(claim, ip, census)
 			return retag(ip, census)
 		})
-		if a.tagsEdited = a.tagsEdited || sent; err == nil {
+		a.tagsEdited = a.tagsEdited || sent
+		if err == nil {
 			a.Warnings = append(a.Warnings, warnings...)
 		}
 		failures = append(failures, denied(err, claim.at("retain"), "change the tags of", claim.Address.PublicIP))

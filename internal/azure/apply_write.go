@@ -25,13 +25,14 @@ func (a *application) write(ctx context.Context) error {
 	} else {
 		submissions = slices.Concat(a.shellDeclaration(), submissions, a.releases(ctx), a.removals())
 	}
-	changes := make([]change, len(submissions))
+	changes, known := make([]change, len(submissions)), a.Known.Names()
 	for i, s := range submissions {
 		changes[i] = s.change
+		changes[i].known = known
 	}
 
 	var failures []error
-	for i, result := range a.client.submit(ctx, a.LoadBalancer, changes...) {
+	for i, result := range a.client.queues.submit(ctx, a.client.Reader, a.LoadBalancer, changes...) {
 		if result.err == nil {
 			a.View = result.view
 		}
@@ -98,7 +99,12 @@ func (a *application) shellDeclaration() []submission {
 func (a *application) removals() []submission {
 	var submissions []submission
 	if len(a.Listed) > 0 {
-		submissions = append(submissions, submission{change: change{steps: []step{a.removeListed}, removes: true}, settle: failureOnly})
+		submissions = append(submissions, submission{change: change{steps: []step{a.removeListed}, removes: true}, settle: func(o outcome) error {
+			if o.err == nil {
+				a.Warnings = append(a.Warnings, a.keptListed(o.view)...)
+			}
+			return o.err
+		}})
 	}
 	if a.Shell != nil {
 		submissions = append(submissions, submission{change: change{steps: []step{a.shedShell}}, settle: func(o outcome) error {
@@ -143,7 +149,7 @@ func (a *application) settleRelease(ctx context.Context, release releasing, o ou
 		return o.err
 	}
 	release.spareFrontend = true
-	if err := a.client.submit(ctx, a.LoadBalancer, release.change())[0].err; err != nil {
+	if err := a.client.queues.submit(ctx, a.client.Reader, a.LoadBalancer, release.change())[0].err; err != nil {
 		return err
 	}
 	a.Warnings = append(a.Warnings, refusal.Warning{

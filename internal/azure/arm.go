@@ -28,13 +28,40 @@ func (c *Client) url(path string) string {
 	return strings.TrimSuffix(c.endpoint, "/") + (&url.URL{Path: path}).EscapedPath() + "?api-version=" + apiVersion
 }
 
+// get reads one URL. Its errors name what could not be read.
 func get[T any](ctx context.Context, c *Client, target string) (T, error) {
 	var answer T
 	req, err := runtime.NewRequest(ctx, http.MethodGet, target)
 	if err == nil {
 		err = fetchJSON(c.pipeline, req, &answer)
 	}
-	return answer, err
+	return answer, failedRead(target, err)
+}
+
+func failedRead(target string, err error) error {
+	if err == nil {
+		return nil
+	}
+	withoutQuery, _, _ := strings.Cut(target, "?")
+	if _, below, found := strings.Cut(withoutQuery, "/providers/"); found {
+		withoutQuery = below
+	}
+	return fmt.Errorf("reading %s: %w", withoutQuery, err)
+}
+
+// parseAnswer reads one object. One without an ID is no object of Azure's, whatever else it has.
+func parseAnswer[T any](target string, raw json.RawMessage, parse func(json.RawMessage) (T, error)) (T, error) {
+	var object struct {
+		ID string `json:"id"`
+	}
+	parsed, err := parse(raw)
+	if err == nil && (json.Unmarshal(raw, &object) != nil || object.ID == "") {
+		err = errors.New("an object has no ID")
+	}
+	if err != nil {
+		return parsed, failedRead(target, fmt.Errorf("%w: %w", errBadAnswer, err))
+	}
+	return parsed, nil
 }
 
 // list reads every page of a collection.
@@ -47,11 +74,18 @@ func list[T any](ctx context.Context, c *Client, collection string, parse func(j
 	target := c.url(collection)
 	for range maxPages {
 		next, err := get[page](ctx, c, target)
+		if NotFound(err) && !hasCode(err, "ResourceGroupNotFound") {
+			// A list that exists is empty at worst, and nobody may take this for the word that an object is gone.
+			return nil, fmt.Errorf("%w: %s", errBadAnswer, err.Error())
+		}
 		if err != nil {
 			return nil, err
 		}
+		if next.Value == nil {
+			return nil, failedRead(target, fmt.Errorf("%w: it has no list", errBadAnswer))
+		}
 		for _, raw := range next.Value {
-			item, err := parse(raw)
+			item, err := parseAnswer(target, raw, parse)
 			if err != nil {
 				return nil, err
 			}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // outcome is a read that shows the change made, or the reason why it was not.
@@ -31,7 +32,7 @@ type job struct {
 
 // batch is the jobs that share one write.
 type batch struct {
-	client  *Client
+	reader  *Reader
 	id      ID
 	pending []*job
 	sent    bool
@@ -40,12 +41,12 @@ type batch struct {
 // run writes the jobs together. If Azure refuses that, it halves them until the
 // one at fault stands alone.
 func (b *batch) run(ctx context.Context) {
-	err := b.client.converge(ctx, b.id, b.next, b.noteSetback)
+	err := b.reader.converge(ctx, b.id, b.next, b.noteSetback)
 	_, answered := errors.AsType[*APIError](err)
 	_, trespass := errors.AsType[*ownership.TrespassError](err)
 	if half := len(b.pending) / 2; half > 0 && b.sent && (answered || trespass) {
 		for _, jobs := range [][]*job{b.pending[:half:half], b.pending[half:]} {
-			(&batch{client: b.client, id: b.id, pending: jobs, sent: true}).run(ctx)
+			(&batch{reader: b.reader, id: b.id, pending: jobs, sent: true}).run(ctx)
 		}
 		return
 	}
@@ -96,12 +97,16 @@ func (b *batch) next(ctx context.Context) (*write, error) {
 }
 
 func (b *batch) read(ctx context.Context) (*View, error) {
-	view, err := b.client.View(ctx, b.id, snapshot.Fresh)
+	view, err := b.reader.View(ctx, b.id, snapshot.Fresh)
 	if creator := first(b.pending, func(j *job) bool { return j.blank != nil }); creator != nil && NotFound(err) {
-		return NewView(creator.blank, nil, b.client.cluster.FreshCensus(ctx)), nil
+		return NewView(creator.blank, nil, b.reader.Witness.Census(ctx, snapshot.Fresh)), nil
 	}
-	if err == nil && slices.ContainsFunc(b.pending, func(j *job) bool { return j.removes }) {
-		return b.client.Examine(ctx, view, snapshot.Fresh)
+	if err != nil || !slices.ContainsFunc(b.pending, func(j *job) bool { return j.removes }) {
+		return view, err
 	}
-	return view, err
+	var known []workload.Name
+	for _, j := range b.pending {
+		known = append(known, j.known...)
+	}
+	return b.reader.Examine(ctx, view, snapshot.Fresh, known...)
 }

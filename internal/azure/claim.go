@@ -46,6 +46,11 @@ type Address struct {
 // IsPrivate reports whether the address is in a subnet.
 func (a Address) IsPrivate() bool { return !a.Subnet.IsZero() }
 
+// Keeps reports whether the address would outlive its Service. A private one needs its frontend.
+func (a Address) Keeps(retain Retain) bool {
+	return retain == RetainFrontend || retain == RetainAddress && !a.IsPrivate()
+}
+
 // Same reports whether two frontends of one load balancer would have the same
 // address. All its private frontends are in one network, so the IP is enough.
 func (a Address) Same(other Address) bool {

@@ -18,8 +18,6 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/cloud"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
-
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
 )
 
 const (
@@ -31,33 +29,18 @@ const (
 // ErrNoSubscription means that a resource group was named with no subscription to find it in.
 var ErrNoSubscription = errors.New("no Azure subscription is set: give `azure = { subscription_id = ... }` in the provider block, or set ARM_SUBSCRIPTION_ID")
 
-// Cluster is what the adapter asks of the Kubernetes cluster. A cluster that
-// cannot be asked gives an incomplete census.
-type Cluster interface {
-	Census(ctx context.Context) service.Census
-	FreshCensus(ctx context.Context) service.Census
-	FreshService(ctx context.Context, name service.Name) (service.Service, service.Presence, error)
-	Service(ctx context.Context, name service.Name) (service.Service, service.Presence, error)
-	Nodes(ctx context.Context) ([]service.Node, error)
-	LatestWarning(ctx context.Context, name service.Name) string
-}
-
 // Client reaches one Azure cloud as one identity. It is safe for concurrent
 // use, and its shared reads last as long as it does.
 type Client struct {
-	config   Config
-	endpoint string
-	pipeline runtime.Pipeline
-	cluster  Cluster
+	Config Config
 
+	endpoint  string
+	pipeline  runtime.Pipeline
 	snapshots snapshots
-	queues    queues
-	ledger    ledger
-	reserved  reservations
 }
 
 // New builds a client. It sends a request only to ask a metadata host for the cloud's endpoints.
-func New(ctx context.Context, config Config, cluster Cluster) (*Client, error) {
+func New(ctx context.Context, config Config) (*Client, error) {
 	options := azcore.ClientOptions{
 		Transport: newHTTPClient(),
 		Retry:     policy.RetryOptions{MaxRetries: 5, RetryDelay: 200 * time.Millisecond, TryTimeout: requestTimeout, MaxRetryDelay: 5 * time.Minute},
@@ -84,15 +67,15 @@ func New(ctx context.Context, config Config, cluster Cluster) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	client := &Client{config: config, endpoint: core.Endpoint(), pipeline: core.Pipeline(), cluster: cluster}
+	client := &Client{Config: config, endpoint: core.Endpoint(), pipeline: core.Pipeline()}
 	client.snapshots = client.newSnapshots()
 	return client, nil
 }
 
 // Group returns the resource group of that name in the configured subscription.
 func (c *Client) Group(name string) (Group, error) {
-	if c.config.SubscriptionID == "" {
+	if c.Config.SubscriptionID == "" {
 		return Group{}, ErrNoSubscription
 	}
-	return Group{Subscription: c.config.SubscriptionID, Name: name}, nil
+	return Group{Subscription: c.Config.SubscriptionID, Name: name}, nil
 }

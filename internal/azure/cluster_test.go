@@ -1,98 +1,40 @@
 package azure_test
 
 import (
-	"context"
-	"errors"
 	"fmt"
-	"maps"
 	"net/netip"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/google/uuid"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/fakecluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
-// cluster is an azure.Cluster that says what a test tells it to.
-type cluster struct {
-	mu       sync.Mutex
-	services map[service.Name]service.Service
-	nodes    []service.Node
-	gap      error
+func newCluster() *fakecluster.Cluster {
+	return fakecluster.New(workload.Node{Name: "node-0", ProviderID: "azure://" + arm.GroupID(group) + "/providers/Microsoft.Compute/virtualMachines/node-0"})
 }
 
-const latestWarning = "SyncLoadBalancerFailed: the quota is used up"
-
-func newCluster() *cluster {
-	node := service.Node{Name: "node-0", ProviderID: "azure://" + arm.GroupID(group) + "/providers/Microsoft.Compute/virtualMachines/node-0"}
-	return &cluster{services: map[service.Name]service.Service{}, nodes: []service.Node{node}}
+// becomeAnother makes the cluster a healthy one that has nothing to do with the resource group.
+func becomeAnother(cluster *fakecluster.Cluster) {
+	cluster.Has()
+	cluster.SetNodes(workload.Node{Name: "node-0", ProviderID: "kind://docker/kind/node-0"})
 }
-
-func (c *cluster) edit(change func()) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	change()
-}
-
-func (c *cluster) put(svc service.Service)  { c.edit(func() { c.services[svc.Name] = svc }) }
-func (c *cluster) drop(svc service.Service) { c.edit(func() { delete(c.services, svc.Name) }) }
-func (c *cluster) becomeUnreachable()       { c.edit(func() { c.gap = errors.New("connection refused") }) }
-
-// becomeAnother makes it a healthy cluster that has nothing to do with the resource group.
-func (c *cluster) becomeAnother() {
-	c.edit(func() {
-		clear(c.services)
-		c.nodes = []service.Node{{Name: "node-0", ProviderID: "kind://docker/kind/node-0"}}
-	})
-}
-
-func (c *cluster) Census(context.Context) service.Census {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.gap != nil {
-		return service.Incomplete(c.gap)
-	}
-	return service.Complete(slices.Collect(maps.Values(c.services)))
-}
-
-func (c *cluster) Service(ctx context.Context, name service.Name) (service.Service, service.Presence, error) {
-	census := c.Census(ctx)
-	svc, presence := census.Lookup(name)
-	return svc, presence, census.Gap()
-}
-
-func (c *cluster) FreshCensus(ctx context.Context) service.Census { return c.Census(ctx) }
-
-func (c *cluster) FreshService(ctx context.Context, name service.Name) (service.Service, service.Presence, error) {
-	return c.Service(ctx, name)
-}
-
-func (c *cluster) Nodes(context.Context) ([]service.Node, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.gap != nil {
-		return nil, c.gap
-	}
-	return c.nodes, nil
-}
-
-func (c *cluster) LatestWarning(context.Context, service.Name) string { return latestWarning }
 
 // served is a Service, and what cloud-provider-azure has made for it.
 type served struct {
-	service.Service
+	workload.Service
 	lb, frontend, rule string
 	publicIP           string
 }
 
-func newService(name string, port int) service.Service {
-	return service.Service{
-		Name: service.Name{Namespace: "default", Name: name}, UID: uuid.NewString(), Type: service.LoadBalancer,
-		Ports: []service.Port{{Protocol: service.TCP, Number: int32(port)}},
+func newService(name string, port int) workload.Service {
+	return workload.Service{
+		Name: workload.Name{Namespace: "default", Name: name}, UID: uuid.NewString(), Type: workload.LoadBalancer,
+		Ports: []workload.Port{{Protocol: workload.TCP, Number: int32(port)}},
 	}
 }
 
@@ -112,13 +54,13 @@ func (w *world) servePrivate(name, ip string) served {
 }
 
 // serve puts a Service's rule and probe on a frontend that is there.
-func (w *world) serve(svc service.Service, lb, frontend string) served {
+func (w *world) serve(svc workload.Service, lb, frontend string) served {
 	port := int(svc.Ports[0].Number)
 	s := served{Service: svc, lb: lb, frontend: frontend, rule: fmt.Sprintf("%s-TCP-%d", svc.CloudName(), port)}
 	if strings.HasSuffix(frontend, "-IPv6") {
 		s.rule += "-IPv6"
 	}
-	w.cluster.put(svc)
+	w.cluster.Put(svc)
 	w.ccm.Edit(lb, func(doc arm.Doc) {
 		doc.Add(arm.Probes, arm.Probe(s.rule, 30000))
 		doc.Add(arm.Rules, arm.Rule(s.rule, frontendID(lb, frontend), port).Set("properties.probe", arm.Ref(arm.ChildID(lb, arm.Probes, s.rule))))
@@ -128,7 +70,7 @@ func (w *world) serve(svc service.Service, lb, frontend string) served {
 		holder = s.publicIP
 	}
 	s.Addresses = append(slices.Clone(s.Addresses), netip.MustParseAddr(w.Address(holder)))
-	w.cluster.put(s.Service)
+	w.cluster.Put(s.Service)
 	return s
 }
 
@@ -140,7 +82,7 @@ func (w *world) withdraw(s served) {
 
 // vanish deletes a Service behind the controller's back.
 func (w *world) vanish(s served) {
-	w.cluster.drop(s.Service)
+	w.cluster.Remove(s.Service.Name)
 	w.Journal.ServiceGone(journal.Selector{Name: s.CloudName() + "*"})
 }
 

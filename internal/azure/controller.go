@@ -8,18 +8,24 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
+
+// AnnotationPrefix starts every Service annotation that cloud-provider-azure reads.
+const AnnotationPrefix = "service.beta.kubernetes.io/azure-"
 
 // The Service annotations by which cloud-provider-azure chooses an address.
 const (
-	AnnotationIPv4          = "service.beta.kubernetes.io/azure-load-balancer-ipv4"
-	AnnotationIPv6          = "service.beta.kubernetes.io/azure-load-balancer-ipv6"
-	AnnotationResourceGroup = "service.beta.kubernetes.io/azure-load-balancer-resource-group"
-	AnnotationInternal      = "service.beta.kubernetes.io/azure-load-balancer-internal"
-	AnnotationSubnet        = "service.beta.kubernetes.io/azure-load-balancer-internal-subnet"
-	AnnotationPublicIPName  = "service.beta.kubernetes.io/azure-pip-name"
-	AnnotationPublicIPv6    = "service.beta.kubernetes.io/azure-pip-name-ipv6"
+	AnnotationIPv4          = AnnotationPrefix + "load-balancer-ipv4"
+	AnnotationIPv6          = AnnotationPrefix + "load-balancer-ipv6"
+	AnnotationResourceGroup = AnnotationPrefix + "load-balancer-resource-group"
+	AnnotationInternal      = AnnotationPrefix + "load-balancer-internal"
+	AnnotationSubnet        = AnnotationPrefix + "load-balancer-internal-subnet"
+	AnnotationPublicIPName  = AnnotationPrefix + "pip-name"
+	AnnotationPublicIPv6    = AnnotationPrefix + "pip-name-ipv6"
+	AnnotationPrefixID      = AnnotationPrefix + "pip-prefix-id"
+	// AnnotationAdditional lists addresses that status shows and that have no frontend.
+	AnnotationAdditional = AnnotationPrefix + "additional-public-ips"
 )
 
 // The tags by which the controller takes a public IP for its own. It still reads the legacy ones.
@@ -52,6 +58,12 @@ func (lb *LoadBalancer) isClusterPool(pool *Part) bool {
 	return name == lb.ClusterName() || name == defaultClusterName
 }
 
+// isControllersPool reports whether the pool is the cluster's, or one that a Service's rule uses.
+func (lb *LoadBalancer) isControllersPool(pool *Part) bool {
+	usesIt := func(rule *Part) bool { return rule.CloudName != "" && rule.Used(ownership.Pool) == pool.Key }
+	return lb.isClusterPool(pool) || slices.ContainsFunc(lb.Parts(ownership.Rule), usesIt)
+}
+
 // UsedByController reports whether the load balancer holds anything made for a Service.
 func (lb *LoadBalancer) UsedByController() bool {
 	return slices.ContainsFunc(lb.AllParts(), func(part *Part) bool { return part.CloudName != "" })
@@ -73,14 +85,14 @@ func attributeTag(name string) ownership.Attribution {
 // Reserved returns the owner that a tag's or a frontend's name alone gives it, if any.
 func Reserved(kind ownership.Kind, name string) (ownership.Attribution, bool) {
 	var found ownership.Attribution
-	_, serviceNamed := service.CloudNamePrefix(name)
+	_, serviceNamed := workload.CloudNamePrefix(name)
 	switch {
 	case kind == ownership.Tag:
 		found = attributeTag(name)
 	case serviceNamed:
 		found = ownership.Attribution{Owner: ownership.Controller, Reason: "named after a Service's UID"}
 	case isAKSName(kind, name):
-		found = ownership.Attribution{Owner: ownership.Platform, Reason: "named as AKS names its outbound entries"}
+		found = ownership.Attribution{Owner: ownership.Platform, Platform: platformAKS, Reason: "named as AKS names its outbound entries"}
 	}
 	return found, found.Owner != ""
 }
@@ -124,7 +136,7 @@ func (p *PublicIP) Managed() bool { return p != nil && len(p.OwnershipTags()) > 
 
 // TaggedServices returns the Services that the ownership tags name. Tags carry
 // no UID and can be stale, so they prove nothing about a Service's life.
-func (p *PublicIP) TaggedServices() []service.Name {
+func (p *PublicIP) TaggedServices() []workload.Name {
 	if !p.Managed() {
 		return nil
 	}
@@ -132,10 +144,10 @@ func (p *PublicIP) TaggedServices() []service.Name {
 	return parseServiceList(listed)
 }
 
-func parseServiceList(listed string) []service.Name {
-	var names []service.Name
+func parseServiceList(listed string) []workload.Name {
+	var names []workload.Name
 	for item := range strings.SplitSeq(listed, ",") {
-		if name, err := service.ParseName(item); err == nil {
+		if name, err := workload.ParseName(item); err == nil {
 			names = append(names, name)
 		}
 	}
@@ -143,13 +155,16 @@ func parseServiceList(listed string) []service.Name {
 }
 
 // Handles reports whether the cloud controller serves svc, or has yet to clean up after it.
-func Handles(svc service.Service) bool {
-	return svc.Class == "" && (svc.Type == service.LoadBalancer || slices.Contains(svc.Finalizers, "service.kubernetes.io/load-balancer-cleanup"))
+func Handles(svc workload.Service) bool {
+	return svc.Class == "" && (svc.Type == workload.LoadBalancer || slices.Contains(svc.Finalizers, "service.kubernetes.io/load-balancer-cleanup"))
 }
+
+// WantsInternal reports whether svc asks for a private address.
+func WantsInternal(svc workload.Service) bool { return svc.Annotations[AnnotationInternal] == "true" }
 
 // RequestedAddresses returns the addresses that svc asks for. Either address
 // annotation hides spec.loadBalancerIP altogether.
-func RequestedAddresses(svc service.Service) []netip.Addr {
+func RequestedAddresses(svc workload.Service) []netip.Addr {
 	texts := []string{svc.Annotations[AnnotationIPv4], svc.Annotations[AnnotationIPv6]}
 	if texts[0] == "" && texts[1] == "" {
 		texts = []string{svc.LoadBalancerIP}
@@ -164,7 +179,7 @@ func RequestedAddresses(svc service.Service) []netip.Addr {
 }
 
 // RequestedPublicIPNames returns the names of the public IPs that svc asks for.
-func RequestedPublicIPNames(svc service.Service) []string {
+func RequestedPublicIPNames(svc workload.Service) []string {
 	names := []string{svc.Annotations[AnnotationPublicIPName], svc.Annotations[AnnotationPublicIPv6]}
 	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
 }
@@ -191,8 +206,8 @@ func PublicAnnotations(ip *PublicIP) map[string]string {
 func PrivateAnnotations(frontendName string, at Address) map[string]string {
 	annotations := map[string]string{AnnotationInternal: "true", addressAnnotation(at.Private): at.Private.String()}
 	subnet := at.Subnet.ChildName
-	if _, ok := service.CloudNamePrefix(frontendName); ok {
-		spelled := strings.TrimPrefix(strings.TrimSuffix(frontendName[service.CloudNameLength:], "-IPv6"), "-")
+	if _, ok := workload.CloudNamePrefix(frontendName); ok {
+		spelled := strings.TrimPrefix(strings.TrimSuffix(frontendName[workload.CloudNameLength:], "-IPv6"), "-")
 		if spelled == "" || strings.EqualFold(spelled, subnet) {
 			subnet = spelled
 		}

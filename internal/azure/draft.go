@@ -1,9 +1,10 @@
 package azure
 
 import (
-	"maps"
+	"errors"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // step is a pure edit of a load balancer. It returns the view's own document if
@@ -17,6 +18,8 @@ type change struct {
 	// removes says that a frontend may go, and so asks for an examined view.
 	removes bool
 
+	// known are the Services of which the steps need to know whether they are gone.
+	known []workload.Name
 	// blank is what to start from if the load balancer does not exist.
 	blank *LoadBalancer
 }
@@ -58,23 +61,17 @@ func (d *draft) add(ch change) error {
 }
 
 // write returns the one PUT that makes every change.
-func (d *draft) write() (*write, error) {
-	merged := ownership.Intent{Declared: ownership.Set{}, Prior: ownership.Set{}, Listed: ownership.Set{}, Orphans: ownership.Set{}}
-	for _, intent := range d.intents {
-		maps.Copy(merged.Declared, intent.Declared)
-		maps.Copy(merged.Prior, intent.Prior)
-		maps.Copy(merged.Listed, intent.Listed)
-		maps.Copy(merged.Orphans, intent.Orphans)
-	}
-	return d.read.put(d.revised.LoadBalancer, merged)
-}
+func (d *draft) write() (*write, error) { return d.read.put(d.revised.LoadBalancer, d.intents...) }
 
 // put returns the write of a revision. The guard is shown what the bytes to be sent parse to.
-func (v *View) put(revised *LoadBalancer, intent ownership.Intent) (*write, error) {
+func (v *View) put(revised *LoadBalancer, intents ...ownership.Intent) (*write, error) {
+	if v.outside.presumed {
+		return nil, errors.New("a write was built on a preview, and this is a bug in the provider")
+	}
 	body := revised.body()
 	written, err := parseLoadBalancer(body)
 	if err != nil {
 		return nil, err
 	}
-	return &write{id: v.LoadBalancer.ID, etag: v.LoadBalancer.etag, body: body, before: v.Entries(), after: written.contents(), intent: intent}, nil
+	return &write{id: v.LoadBalancer.ID, etag: v.LoadBalancer.etag, body: body, before: v.Entries(), after: written.contents(), intents: intents}, nil
 }

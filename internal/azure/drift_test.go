@@ -7,6 +7,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 )
 
 func TestPrivateAddressIsRememberedWhileItIsFree(t *testing.T) {
@@ -58,7 +59,7 @@ func TestPinThatIsDroppedAndIgnoredIsLetGo(t *testing.T) {
 	w.wantNames(publicLB, arm.NATRules, pinned.Token.PinName())
 
 	found, err := w.client().Observe(w.ctx, result.View, update)
-	must(t, err)
+	check.Must(t, err)
 	if status := found.Statuses[0]; status.Retain != azure.RetainAddress || status.Pin != nil {
 		t.Errorf("the status is %+v, want no drift", status)
 	}
@@ -74,7 +75,7 @@ func TestRetainedAddressThatIsUsedElsewhereCanBeLetGo(t *testing.T) {
 	sighting, err := client.Follow(w.ctx, azure.Trail{
 		Query: byService(web.Name), Retained: id(kept), Claim: azure.Claim{Token: azure.NewToken(), AdoptOnly: true, Retain: azure.RetainNone},
 	}, snapshot.Fresh)
-	must(t, err)
+	check.Must(t, err)
 	_, result := client.Retain(w.ctx, sighting, azure.Retention{Prior: new(retaining(azure.RetainAddress, sighting.Anchor.Claim))})
-	must(t, result.Err)
+	check.Must(t, result.Err)
 }

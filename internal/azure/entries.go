@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // Entries describes the load balancer for package ownership, with the verdicts
@@ -42,12 +42,12 @@ func (v *View) Entry(part *Part) ownership.Entry {
 func (v *View) describe(part, frontend *Part) ownership.Entry {
 	entry := part.entry()
 	entry.Builtin, _ = Reserved(part.Key.Kind, part.Name)
-	entry.Abandoned = v.Abandoned(part)
+	entry.Abandoned, entry.Pin = v.Abandoned(part), part.Token != "" && part.Key.Kind == ownership.NATRule
 	if part.Token != "" {
 		entry.Builtin = ownership.Attribution{Owner: ownership.Terraform, Reason: "made by another lbfrontend resource"}
 	}
-	if svc, presence := v.Census.LookupCloudName(part.CloudName); presence == service.Present {
-		entry.Builtin.Service = svc.Name
+	if svc, presence := v.Census.LookupCloudName(part.CloudName); presence == workload.Present {
+		entry.Builtin.Workload = workload.ServiceRef(svc.Name)
 	}
 	if frontend == nil {
 		return entry
@@ -55,9 +55,9 @@ func (v *View) describe(part, frontend *Part) ownership.Entry {
 	if ip := v.IP(frontend.Address); ip.IsValid() {
 		entry.Addresses = []netip.Addr{ip}
 	}
-	if part.CloudName != "" && v.Census.Gap() != nil && entry.Builtin.Service.IsZero() {
+	if part.CloudName != "" && v.Census.Gap() != nil && entry.Builtin.Workload.IsZero() {
 		if tagged := v.PublicIPs.Get(frontend.Address.PublicIP).TaggedServices(); len(tagged) == 1 {
-			entry.Builtin.Service = tagged[0]
+			entry.Builtin.Workload = workload.ServiceRef(tagged[0])
 		}
 	}
 	return entry
@@ -65,26 +65,16 @@ func (v *View) describe(part, frontend *Part) ownership.Entry {
 
 func (v *View) describeFrontend(frontend *Part) ownership.Entry {
 	entry := v.describe(frontend, frontend)
-	entry.Claims = v.outside.on(v.LoadBalancer.FrontendID(frontend))
 	services := v.Services(frontend)
-	for _, svc := range services {
-		entry.Claims = append(entry.Claims, ownership.Claim{Holder: "Service " + svc.Name.String(), Service: svc.Name})
-	}
+	entry.Claims = v.claimsOn(frontend, services)
 	ip := v.PublicIPs.Get(frontend.Address.PublicIP)
-	if v.addressUnread(frontend) {
-		// Without the address, neither a Service's request nor an ignore rule can be matched with it.
-		entry.Claims = append(entry.Claims, ownership.Claim{
-			Holder: fmt.Sprintf("any Service that asks for public IP %q (it could not be read)", frontend.Address.PublicIP.Name),
-		})
-	}
-
 	users := v.Users(frontend)
 	switch {
 	case entry.Builtin.Owner != "":
 	case ip != nil && ip.AKSOutbound(), slices.ContainsFunc(users, func(p *Part) bool { return isAKSName(p.Key.Kind, p.Name) }):
-		entry.Builtin = ownership.Attribution{Owner: ownership.Platform, Reason: "carries the outbound traffic of AKS"}
+		entry.Builtin = ownership.Attribution{Owner: ownership.Platform, Platform: platformAKS, Reason: "carries the outbound traffic of AKS"}
 	case len(services) > 0:
-		entry.Builtin = ownership.Attribution{Owner: ownership.Controller, Service: services[0].Name, Reason: "a Service uses or asks for its address"}
+		entry.Builtin = ownership.Attribution{Owner: ownership.Controller, Workload: workload.ServiceRef(services[0].Name), Reason: "a Service uses or asks for its address"}
 	case slices.ContainsFunc(users, func(p *Part) bool { return p.CloudName != "" && !v.Abandoned(p) }):
 		entry.Builtin = ownership.Attribution{Owner: ownership.Controller, Reason: "carries a Service's rules"}
 	case slices.ContainsFunc(users, func(p *Part) bool { return p.Token != "" }):
@@ -113,7 +103,7 @@ func (v *View) describeOther(part, frontend *Part) ownership.Entry {
 	case kind == ownership.Pool && v.LoadBalancer.isClusterPool(part):
 		entry.Builtin = ownership.Attribution{Owner: ownership.Controller, Reason: "the pool of the cluster's nodes"}
 	case kind == ownership.Pool && local:
-		entry.Builtin = ownership.Attribution{Owner: ownership.Controller, Service: owner, Reason: "the pool of a Service with local traffic policy"}
+		entry.Builtin = ownership.Attribution{Owner: ownership.Controller, Workload: workload.ServiceRef(owner), Reason: "the pool of a Service with local traffic policy"}
 	}
 	return entry
 }
@@ -131,7 +121,7 @@ func (v *View) Scope(frontend *Part) []*Part {
 
 // removalCandidates returns those of the entries that `unmanaged = "remove"` may
 // take. NAT and outbound rules never are: they claim their frontend. Nor is a
-// rule on a frontend that is ignored, which would be kept only to be gutted, or
+// rule on a frontend that is ignored, since that frontend is of no use without it, or
 // on one whose address could not be read and so may be.
 func (v *View) removalCandidates(entries []ownership.Entry, intent ownership.Intent) ownership.Set {
 	candidates := ownership.Set{}
@@ -154,4 +144,35 @@ func (v *View) removalCandidates(entries []ownership.Entry, intent ownership.Int
 func ignoredAndUndeclared(entry ownership.Entry, intent ownership.Intent) bool {
 	_, ignored := intent.Ignore.Match(entry)
 	return ignored && intent.Attribute(entry).Owner != ownership.Terraform
+}
+
+// Whole describes the load balancer as one entry, with all that is deleted along with it.
+func (v *View) Whole() ownership.Entry {
+	lb := v.LoadBalancer
+	whole := ownership.Entry{Key: ownership.FoldedKey(ownership.LoadBalancer, lb.ID.Name), Name: lb.ID.Name, Parts: lb.entries()}
+	for _, part := range lb.AllParts() {
+		entry := v.Entry(part)
+		// The controller has finished with a Service that is now of another type.
+		if svc, presence := v.Census.Service(part.Workload()); presence == workload.Present && !Handles(svc) {
+			entry.Abandoned = true
+		}
+		if part.Key.Kind == ownership.Pool {
+			entry.Claims = nil // Each member speaks for itself.
+			whole.Parts = append(whole.Parts, memberEntries(lb, part)...)
+		}
+		whole.Parts = append(whole.Parts, entry)
+	}
+	return whole
+}
+
+// memberEntries leaves out the addresses in the controller's pools. The controller never takes its last Nodes out again.
+func memberEntries(lb *LoadBalancer, pool *Part) []ownership.Entry {
+	var entries []ownership.Entry
+	for _, member := range pool.Members {
+		if member.ID != "" || !lb.isControllersPool(pool) {
+			name := fmt.Sprintf("%s in pool %s", member, pool.Name)
+			entries = append(entries, ownership.Entry{Key: ownership.FoldedKey(ownership.NetworkInterface, name), Name: name})
+		}
+	}
+	return entries
 }

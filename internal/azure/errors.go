@@ -79,12 +79,21 @@ func (e *signInError) Unwrap() error { return e.cause }
 // NonRetriable is the SDK's mark for an error that no retry cures. The credential has made its own retries.
 func (*signInError) NonRetriable() {}
 
-// NotFound reports whether err is Azure's word that an object, or its resource
-// group, does not exist. An unknown subscription shows nothing about the object.
+// NotFound reports whether err is Azure's own word that an object, or its resource group, does not exist.
+// Any other 404 shows nothing: it may be a proxy's, or about an unknown subscription.
 func NotFound(err error) bool {
 	failure, ok := errors.AsType[*APIError](err)
-	return ok && failure.Status == http.StatusNotFound && !failure.has("SubscriptionNotFound", "InvalidResourceType")
+	return ok && failure.Status == http.StatusNotFound &&
+		failure.has("NotFound", "ResourceNotFound", "ParentResourceNotFound", "ResourceGroupNotFound")
 }
+
+// outOfReach reports whether err only says that the object is gone, or that the identity may not read it.
+func outOfReach(err error) bool {
+	return NotFound(err) || Forbidden(err) || hasCode(err, "InvalidAuthenticationTokenTenant")
+}
+
+// errBadAnswer is the cause of an error about an answer that is not what was asked for.
+var errBadAnswer = errors.New("the answer is not Azure's")
 
 func unlessNotFound(err error) error {
 	if NotFound(err) {
@@ -113,7 +122,7 @@ func passing(err error) (time.Duration, bool) {
 		_, signIn := errors.AsType[*signInError](err)
 		_, foreign := errors.AsType[*foreignURLError](err)
 		_, refused := errors.AsType[*refusal.Error](err)
-		return 0, !signIn && !foreign && !refused
+		return 0, !signIn && !foreign && !refused && !errors.Is(err, errBadAnswer)
 	}
 	if failure.has("ScopeLocked", "ReadOnlyDisabledSubscription") {
 		return 0, false // These come as 409 too.

@@ -12,7 +12,7 @@ import (
 
 // Exposure warns a load balancer resource's plan if, after the Update, nothing
 // would keep the controller from deleting the load balancer with its last Service.
-func (c *Client) Exposure(ctx context.Context, u Update) []refusal.Warning {
+func (c *Reader) Exposure(ctx context.Context, u Update) []refusal.Warning {
 	if slices.ContainsFunc(u.Claims, Claim.anchors) {
 		return nil
 	}

@@ -10,8 +10,8 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // Trail is what a resource that follows a Service knew of it last.
@@ -45,7 +45,7 @@ type Anchor struct {
 }
 
 // Follow finds a Service again.
-func (c *Client) Follow(ctx context.Context, trail Trail, freshness snapshot.Freshness) (Sighting, error) {
+func (c *Reader) Follow(ctx context.Context, trail Trail, freshness snapshot.Freshness) (Sighting, error) {
 	views, unread := c.viewsIn(ctx, trail.Query, freshness)
 	var sighting Sighting
 	subject := c.subject(ctx, trail.Query, freshness)
@@ -57,9 +57,7 @@ func (c *Client) Follow(ctx context.Context, trail Trail, freshness snapshot.Fre
 	case !errors.Is(err, ErrNoFrontend):
 		return Sighting{}, err
 	default:
-		if sighting.Current, err = c.stillServing(ctx, views, subject, trail.Claim.Address, freshness); err != nil {
-			return Sighting{}, err
-		}
+		sighting.Current = c.stillServing(ctx, views, subject, trail.Claim.Address, freshness)
 	}
 
 	var retained *PublicIP
@@ -76,20 +74,18 @@ func (c *Client) Follow(ctx context.Context, trail Trail, freshness snapshot.Fre
 // stillServing returns the frontend at the address if it has rules that no other
 // Service explains. The cluster has then not shown that the Service is gone. Nor
 // does a namesake show that, unless the cluster is proved to be the right one.
-func (c *Client) stillServing(ctx context.Context, views []*View, s subject, at Address, freshness snapshot.Freshness) (*Found, error) {
+func (c *Reader) stillServing(ctx context.Context, views []*View, s subject, at Address, freshness snapshot.Freshness) *Found {
 	for _, v := range views {
 		frontend := v.LoadBalancer.FrontendAt(at)
 		if frontend == nil || !v.withdrawal([]*Part{frontend}).unexplained {
 			continue
 		}
-		if s.presence == service.Present {
-			if examined, err := c.Examine(ctx, v, freshness); err != nil || examined.Doubt == nil {
-				return nil, err
-			}
+		if s.presence == workload.Present && c.Prove(ctx, v, freshness).Holds() {
+			return nil
 		}
-		return &Found{View: v, Frontend: frontend}, nil
+		return &Found{View: v, Frontend: frontend}
 	}
-	return nil, nil
+	return nil
 }
 
 func (t Trail) anchor(views []*View, retained *PublicIP, current *Found) *Anchor {
@@ -112,7 +108,7 @@ func (t Trail) anchor(views []*View, retained *PublicIP, current *Found) *Anchor
 		holder = at.View
 	}
 	if holder == nil {
-		return &Anchor{Claim: claim, Status: NewView(&LoadBalancer{}, nil, service.Census{}).Status(claim, retained, nil)}
+		return &Anchor{Claim: claim, Status: NewView(&LoadBalancer{}, nil, workload.Census{}).Status(claim, retained, nil)}
 	}
 	return &Anchor{View: holder, Claim: claim, Status: holder.Status(claim, retained, t.Ignore)}
 }
@@ -134,7 +130,7 @@ func (s Sighting) Left() bool {
 }
 
 // LeftWarning says that the Service has left its retained address, and how to bring it back.
-func (s Sighting) LeftWarning(name service.Name) []refusal.Warning {
+func (s Sighting) LeftWarning(name workload.Name) []refusal.Warning {
 	if !s.Left() {
 		return nil
 	}

@@ -6,9 +6,10 @@ import (
 	"testing"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 func TestTerraformFirst(t *testing.T) {
@@ -35,7 +36,7 @@ func TestTerraformFirst(t *testing.T) {
 	wantEqual(t, "retain", status.Retain, azure.RetainFrontend)
 	wantEqual(t, "the address annotation", status.Annotations[azure.AnnotationIPv4], w.Address(ip))
 	wantEqual(t, "the group annotation", strings.ToLower(status.Annotations[azure.AnnotationResourceGroup]), "addresses")
-	wantSame(t, "the Services", service.Strings(status.Services), "default/web")
+	wantSame(t, "the Services", workload.Strings(status.Services), "default/web")
 }
 
 func TestControllerFirst(t *testing.T) {
@@ -161,7 +162,7 @@ func TestReplacementIsNotWarnedOfItself(t *testing.T) {
 	client.NoteInState(old.Token)
 	for _, next := range []string{ip, w.hand.PublicIP(group, "next")} {
 		_, err := client.Check(w.ctx, creating(publicLB, publicClaim("ingress", next)))
-		must(t, err)
+		check.Must(t, err)
 	}
 }
 
@@ -172,8 +173,8 @@ func TestCreateBeforeDestroyKeepsTheFrontend(t *testing.T) {
 
 	defer w.Journal.BeginApply()()
 	client := w.client()
-	must(t, client.Apply(w.ctx, creating(publicLB, retaining(azure.RetainNone, publicClaim("ingress", ip)))).Err)
-	must(t, client.Apply(w.ctx, destroying(publicLB, old)).Err)
+	check.Must(t, client.Apply(w.ctx, creating(publicLB, retaining(azure.RetainNone, publicClaim("ingress", ip)))).Err)
+	check.Must(t, client.Apply(w.ctx, destroying(publicLB, old)).Err)
 	w.wantNames(publicLB, arm.Frontends, "base", "ingress")
 }
 
@@ -187,7 +188,7 @@ func TestReplacingTheOnlyFrontend(t *testing.T) {
 	client := w.client()
 	destroyed := client.Apply(w.ctx, destroying(publicLB, old))
 	wantWarning(t, destroyed.Warnings, "last frontend")
-	must(t, errors.Join(destroyed.Err, client.Apply(w.ctx, creating(publicLB, next)).Err))
+	check.Must(t, errors.Join(destroyed.Err, client.Apply(w.ctx, creating(publicLB, next)).Err))
 	wantEqual(t, "retain", w.status(publicLB, next).Retain, azure.RetainFrontend)
 	w.wantNames(publicLB, arm.Frontends, "ingress")
 }
@@ -199,7 +200,7 @@ func TestReplacementLeavesAFrontendThatAPrivateLinkNeeds(t *testing.T) {
 
 	defer w.Journal.BeginApply()()
 	client := w.client()
-	must(t, client.Apply(w.ctx, destroying(internalLB, old)).Err)
+	check.Must(t, client.Apply(w.ctx, destroying(internalLB, old)).Err)
 	wantRefusal(t, client.Apply(w.ctx, creating(internalLB, privateClaim("db", "10.50.1.29"))).Err, "name", `private link service "link"`)
 	wantEqual(t, "the address", w.Address(frontendID(internalLB, "db")), "10.50.1.30")
 }
@@ -226,7 +227,7 @@ func TestPlanWarnings(t *testing.T) {
 	wantWarning(t, w.check(creating(w.hand.LoadBalancer("elsewhere", "stray"), free)))
 
 	web.Annotations = map[string]string{azure.AnnotationPublicIPName: "free"}
-	w.cluster.put(web.Service)
+	w.cluster.Put(web.Service)
 	wantWarning(t, w.check(creating(publicLB, publicClaim("d", web.publicIP))), "names another public IP", "default/web")
 }
 

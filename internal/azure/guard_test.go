@@ -8,7 +8,7 @@ import (
 	"testing/synctest"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // What is read goes back as it came, however odd: the guard finds no difference.
@@ -29,7 +29,7 @@ func FuzzLoadBalancerRoundTrip(f *testing.F) {
 		}
 		w, err := NewView(lb, nil, unasked).put(lb, ownership.Intent{})
 		if err == nil {
-			err = ownership.Guard(w.before, w.after, w.intent)
+			err = ownership.Guard(w.before, w.after, w.intents...)
 		}
 		if err != nil {
 			t.Fatal(err)
@@ -65,7 +65,7 @@ func TestWritePathRefusesAWriteThatTrespasses(t *testing.T) {
 	})
 }
 
-var unasked service.Census
+var unasked workload.Census
 
 func isTrespass(err error) bool {
 	_, ok := errors.AsType[*ownership.TrespassError](err)

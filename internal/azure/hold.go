@@ -54,7 +54,9 @@ func (h holding) shed(v *View) (*LoadBalancer, ownership.Intent, error) {
 		here := frontend != nil && part.Used(ownership.Frontend) == frontend.Key
 		misplaced := !here && part.Key.Kind != ownership.Probe
 		own := part.Token != "" && part.Token == h.claim.Token
-		if own && (!wanted[part.Key] || misplaced) || !own && here && h.owns(part.Token) {
+		outdated := own && (!wanted[part.Key] || misplaced)
+		leftByRename := !own && here && h.owns(part.Token)
+		if outdated || leftByRename {
 			stale[part.Key] = true
 			if probe := ownership.FoldedKey(ownership.Probe, part.Name); !own && lb.Part(probe) != nil {
 				stale[probe] = true
@@ -83,7 +85,7 @@ func (h holding) vacateName(v *View) (*LoadBalancer, ownership.Intent, error) {
 		}
 		return nil, ownership.Intent{}, refused
 	}
-	intent := ownership.Intent{Prior: ownership.SetOf(holder.Key), Ignore: h.Ignore}
+	intent := ownership.Intent{Prior: ownership.SetOf(holder.Key), Remembered: v.Remembered(h.Known), Ignore: h.Ignore}
 	decision := ownership.Decide(v.Entries(), intent)
 	if len(decision.Kept) > 0 {
 		return nil, intent, h.claim.nameTaken(holder, decision.Kept[0].Why())

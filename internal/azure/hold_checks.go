@@ -110,16 +110,12 @@ func (c Claim) importAdvice(lb *LoadBalancer, frontend *Part) string {
 	switch {
 	case c.Key != "":
 		return fmt.Sprintf("use %q as its key here, or import it as a resource of its own:\n\n%s", frontend.Name,
-			importBlock("lbfrontend_azure_frontend", lb.FrontendID(frontend).String()))
+			refusal.ImportBlock("lbfrontend_azure_frontend", lb.FrontendID(frontend).String()))
 	case c.AdoptOnly:
-		return "import this resource:\n\n" + importBlock("lbfrontend_azure_service_frontend", c.ImportID)
+		return "import this resource:\n\n" + refusal.ImportBlock("lbfrontend_azure_service_frontend", c.ImportID)
 	default:
-		return "import it:\n\n" + importBlock("lbfrontend_azure_frontend", lb.FrontendID(frontend).String())
+		return "import it:\n\n" + refusal.ImportBlock("lbfrontend_azure_frontend", lb.FrontendID(frontend).String())
 	}
-}
-
-func importBlock(resourceType, id string) string {
-	return fmt.Sprintf("  import {\n    to = %s.<name>\n    id = %q\n  }", resourceType, id)
 }
 
 func (c Claim) checkName() error {
@@ -189,12 +185,12 @@ func (c Claim) checkPin(v *View, frontend *Part) error {
 			Argument: c.at("retain"), Live: true,
 		}
 	}
-	return c.checkPort(v, frontend, c.pinPorts(), c.at("pin_port"), true)
+	return c.checkPort(v, frontend, c.pinPorts(), c.at("pin_port"), ownership.NATRule)
 }
 
 func (c Claim) checkRule(v *View, frontend *Part, key string) error {
 	lb, rule, at := v.LoadBalancer, c.Rules[key], c.at("rules").Key(key)
-	portErr := c.checkPort(v, frontend, rule.Ports(), at.Attribute("frontend_port"), false)
+	portErr := c.checkPort(v, frontend, rule.Ports(), at.Attribute("frontend_port"), ownership.Rule)
 	switch {
 	case rule.Pool.IsZero():
 		return portErr
@@ -218,7 +214,7 @@ func (c Claim) checkRule(v *View, frontend *Part, key string) error {
 }
 
 // checkPort refuses ports that another's rule occupies, or that a Service on the frontend is about to.
-func (c Claim) checkPort(v *View, frontend *Part, ports Ports, argument refusal.Path, forPin bool) error {
+func (c Claim) checkPort(v *View, frontend *Part, ports Ports, argument refusal.Path, kind ownership.Kind) error {
 	taken := func(holder string) error {
 		return &refusal.Error{
 			Summary:  "The port is taken",
@@ -228,19 +224,17 @@ func (c Claim) checkPort(v *View, frontend *Part, ports Ports, argument refusal.
 		}
 	}
 	for _, user := range v.Users(frontend) {
-		// A NAT rule takes its port out of an HA ports rule's range, and does not collide with it.
-		besideHAPorts := (forPin || user.Key.Kind != ownership.Rule) && (user.Ports.From == 0 || ports.From == 0)
-		if user.Token == c.Token || besideHAPorts || !user.Ports.Overlaps(ports) {
+		if user.Token == c.Token || !user.Collides(kind, ports) {
 			continue
 		}
-		if svc := v.Entry(user).Builtin.Service; !svc.IsZero() {
-			return taken(fmt.Sprintf("Service %s (%s)", svc, user))
+		if svc := v.Entry(user).Builtin.Workload; !svc.IsZero() {
+			return taken(fmt.Sprintf("%s (%s)", svc, user))
 		}
 		return taken(user.String())
 	}
 	for _, svc := range v.Services(frontend) {
 		for _, port := range svc.Ports {
-			if ports.Overlaps(Ports{Protocol: Protocol(port.Protocol), From: port.Number, To: port.Number}) {
+			if ports.Overlaps(PortsOf(port)) {
 				return taken("Service " + svc.Name.String())
 			}
 		}

@@ -10,7 +10,8 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 const portal = "https://portal.azure.com/#@example.onmicrosoft.com/resource"
@@ -48,7 +49,7 @@ func TestParseID(t *testing.T) {
 	for _, test := range pastedIDs {
 		got, err := test.kind.ParseID(test.text)
 		if test.want == "" {
-			wantError(t, err, "not the ID of a "+test.kind.Noun, "/subscriptions/<subscription>/")
+			check.Fails(t, err, "not the ID of a "+test.kind.Noun, "/subscriptions/<subscription>/")
 		} else if err != nil || !got.Equal(id(test.want)) || got.Key() != strings.ToLower(test.want) {
 			t.Errorf("%q gives %q, %v; want %q", test.text, got, err, test.want)
 		}
@@ -78,7 +79,7 @@ func FuzzParseID(f *testing.F) {
 
 var (
 	k8s        = azure.Group{Name: "k8s"}
-	defaultWeb = service.Name{Namespace: "default", Name: "web"}
+	defaultWeb = workload.Name{Namespace: "default", Name: "web"}
 )
 
 var importIDs = []struct {
@@ -93,7 +94,7 @@ var importIDs = []struct {
 	{text: "k8s / 2001:DB8:0::1", want: azure.Query{Group: k8s, IP: netip.MustParseAddr("2001:db8::1")}},
 	{text: " k8s/default/web/ ", want: azure.Query{Group: k8s, Service: defaultWeb}},
 	{text: "k8s/default/web/ipv6", want: azure.Query{Group: k8s, Service: defaultWeb, Family: address.IPv6}},
-	{text: "k8s/default/ipv4", want: azure.Query{Group: k8s, Service: service.Name{Namespace: "default", Name: "ipv4"}}},
+	{text: "k8s/default/ipv4", want: azure.Query{Group: k8s, Service: workload.Name{Namespace: "default", Name: "ipv4"}}},
 	{text: "subscriptions/default/web", want: azure.Query{Group: azure.Group{Name: "subscriptions"}, Service: defaultWeb}},
 
 	{text: "", wantErr: "<resource group>/<address>"},
@@ -109,7 +110,7 @@ func TestParseImportID(t *testing.T) {
 	for _, test := range importIDs {
 		got, err := azure.ParseImportID(test.text)
 		if test.wantErr != "" {
-			wantError(t, err, test.wantErr)
+			check.Fails(t, err, test.wantErr)
 		} else if err != nil || !reflect.DeepEqual(got, test.want) {
 			t.Errorf("%q gives %#v, %v; want %#v", test.text, got, err, test.want)
 		}
@@ -162,10 +163,10 @@ func TestNames(t *testing.T) {
 		{declarable(ownership.Pool), []string{"kubernetes"}, []string{"aksOutboundBackendPool"}},
 	} {
 		for _, name := range test.accepted {
-			must(t, test.check(name))
+			check.Must(t, test.check(name))
 		}
 		for _, name := range test.refused {
-			wantError(t, test.check(name), name)
+			check.Fails(t, test.check(name), name)
 		}
 	}
 }

@@ -6,6 +6,19 @@ import (
 	"sync"
 )
 
+// Writer carries out what resources ask of load balancers, as one cluster shows them.
+type Writer struct {
+	*Reader
+	*Run
+}
+
+// Run is what the resources of one Terraform run share, whichever cluster each works with. The zero Run is ready for use.
+type Run struct {
+	queues   queues
+	ledger   ledger
+	reserved reservations
+}
+
 // ledger is what the resources of one Terraform run need to know of each other.
 // It lasts no longer than the process, and overrules no owner and no claim.
 type ledger struct {
@@ -47,10 +60,10 @@ func (l *ledger) releasedOn(lb ID) []Address {
 
 // NoteInState records that a resource of this run's state has the token. Terraform
 // plans a replacement as a creation, which would otherwise warn of its own pin.
-func (c *Client) NoteInState(token Token) {
-	c.ledger.mu.Lock()
-	defer c.ledger.mu.Unlock()
-	set(&c.ledger.inState, token, true)
+func (r *Run) NoteInState(token Token) {
+	r.ledger.mu.Lock()
+	defer r.ledger.mu.Unlock()
+	set(&r.ledger.inState, token, true)
 }
 
 func (l *ledger) isInState(token Token) bool {

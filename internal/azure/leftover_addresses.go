@@ -3,160 +3,88 @@ package azure
 import (
 	"cmp"
 	"fmt"
-	"iter"
-	"slices"
-	"strconv"
-	"strings"
+	"net/netip"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/scope"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
-// addAddresses judges the public IPs, given the frontends that go and that stay.
-func (h *Holdings) addAddresses(found *ownership.Leftovers) {
-	going, wanted := map[string]bool{}, map[string]bool{}
-	for _, orphan := range found.Orphans {
-		going[strings.ToLower(orphan.ID)] = true
+// partThing describes a frontend, rule or probe that is named after a Service. Tagged comes from taggedServices.
+func partThing(v *View, part *Part, tagged map[string]workload.Name) scope.Thing {
+	lb, entry := v.LoadBalancer, v.Entry(part)
+	ref := workload.CloudRef(part.CloudName, cmp.Or(entry.Builtin.Workload.Name, tagged[part.CloudName]))
+	thing := scope.Thing{
+		Made: scope.Made{
+			Kind: part.Key.Kind, Name: part.Name, ID: lb.PartID(part).String(), Parent: lb.ID.Name,
+			Addresses: entry.Addresses, Workload: ref, For: ref.String(),
+		},
+		Entry:   entry,
+		Related: []ownership.Entry{madeLoadBalancer(lb).Entry()},
+		Wanted:  v.Holder(part) != "" || part.Key.Kind == ownership.Probe,
 	}
-	for _, spared := range found.Spared {
-		wanted[strings.ToLower(spared.ID)] = spared.Wanted
+	// An ignored frontend is of no use without its rules.
+	if frontend := lb.Part(part.Used(ownership.Frontend)); frontend != nil {
+		thing.Related = append(thing.Related, v.Entry(frontend))
 	}
-	proof, askers := h.addressProof(), indexAskers(h.Census)
-	for _, ip := range h.allocated() {
-		_, cloudName, _ := ip.MadeByController()
-		if _, presence := h.Census.LookupCloudName(cloudName); presence != service.Absent || !h.sweep.Covers(ip.ID.String()) {
-			continue
-		}
-		if doubt := proof(ip); doubt != nil {
-			if h.View(ip.HeldBy().Parent()) == nil {
-				found.Doubts = append(found.Doubts, fmt.Sprintf("The %s does not count as an orphan, because %v.", ip, doubt))
-			}
-			continue
-		}
-		holder := strings.ToLower(ip.Holder)
-		if _, spared := judgeAddress(ip, h.sweep, askers, going[holder]); spared != nil {
-			spared.Wanted = spared.Wanted || wanted[holder]
-			found.Spared = append(found.Spared, *spared)
-		} else {
-			found.Orphans = append(found.Orphans, ip.made())
-		}
-	}
+	return thing
 }
 
-// addressProof returns View.Doubt for public IPs: that of the load balancer which
-// an address is on, or else that of the cluster which it is named after.
-func (h *Holdings) addressProof() func(*PublicIP) error {
-	doubts := map[string]error{}
-	return func(ip *PublicIP) error {
-		if view := h.View(ip.HeldBy().Parent()); view != nil {
-			return view.Doubt
-		}
-		cluster, _, _ := ip.MadeByController()
-		cluster = strings.ToLower(cluster)
-		if _, judged := doubts[cluster]; !judged {
-			doubts[cluster] = cmp.Or(h.namesakeDoubt(cluster), h.nameDoubt(cluster))
-		}
-		return doubts[cluster]
-	}
+func madeLoadBalancer(lb *LoadBalancer) scope.Made {
+	return scope.Made{Kind: ownership.LoadBalancer, Name: lb.ID.Name, ID: lb.ID.String(), For: "the cluster's Services", Incidental: true}
 }
 
-// namesakeDoubt looks for a second cluster of that name. On AKS all have the same,
-// and a Service can have its address made in any group.
-func (h *Holdings) namesakeDoubt(cluster string) error {
-	for _, view := range h.Views {
-		if lb := view.LoadBalancer; view.Doubt != nil && lb.ClusterName() == cluster && lb.UsedByController() {
-			return view.Doubt
+// loadBalancerThing describes a load balancer whose every frontend is an orphan, which its controller would have deleted.
+func loadBalancerThing(v *View) scope.Thing {
+	made := madeLoadBalancer(v.LoadBalancer)
+	thing := scope.Thing{Made: made, Entry: made.Entry(), Stranded: true}
+	thing.Entry.Parts = v.Whole().Parts
+	// Azure is not known to honour If-Match on a DELETE, so do not race a controller that may be about
+	// to write. An address in the Service's status does not rule that out: it may be a dead one.
+	for _, svc := range v.Census.Services() {
+		if Handles(svc) && !svc.Terminating && WantsInternal(svc) == v.LoadBalancer.Internal() {
+			thing.Entry.Claims = []ownership.Claim{{Holder: fmt.Sprintf("the controller, which may be about to put Service %s on it", svc.Name)}}
+			break
 		}
 	}
-	for ip, presence := range h.allocatedBy(cluster) {
-		_, forService := service.CloudNamePrefix(ip.HeldBy().ChildName)
-		if forService && presence != service.Present && h.View(ip.HeldBy().Parent()) == nil {
-			return fmt.Errorf("another cluster called %q may keep addresses in the group: %s is on a load balancer in resource group %q",
-				cluster, ip, ip.HeldBy().Group.Name)
-		}
-	}
-	return nil
+	return thing
 }
 
-// nameDoubt returns why the configured cluster may not be the one of that name. Nodes
-// in the group show that the cluster lives there, but not what it is called.
-func (h *Holdings) nameDoubt(cluster string) error {
-	for ip, presence := range h.allocatedBy(cluster) {
-		if view := h.View(ip.HeldBy().Parent()); view != nil && presence == service.Present {
-			return view.Doubt
-		}
-	}
-	doubt := h.clusterDoubt(cluster)
-	named := func(lb *LoadBalancer) bool { return lb.ClusterName() == cluster }
-	if doubt != nil || h.assumed || strings.EqualFold(cluster, cmp.Or(h.Scope.Cluster, defaultClusterName)) || slices.ContainsFunc(h.group, named) {
-		return doubt
-	}
-	return fmt.Errorf("nothing shows that the configured cluster is called %q; if it is, set cluster_name", cluster)
-}
-
-// allocatedBy yields the addresses that are named after a cluster, each with the presence of its Service.
-func (h *Holdings) allocatedBy(cluster string) iter.Seq2[*PublicIP, service.Presence] {
-	return func(yield func(*PublicIP, service.Presence) bool) {
-		for _, ip := range h.allocated() {
-			named, cloudName, _ := ip.MadeByController()
-			if _, presence := h.Census.LookupCloudName(cloudName); strings.EqualFold(named, cluster) && !yield(ip, presence) {
-				return
-			}
-		}
-	}
-}
-
-// judgeAddress returns the deletion of an address whose Service is proved gone,
-// or why it stays. Its tags claim nothing: they may name a living namesake.
-func judgeAddress(ip *PublicIP, sweep ownership.Sweep, askers askers, holderGoes bool) (*write, *ownership.Spared) {
-	made := ip.made()
-	// Whoever ignored the frontend meant the address too, even once the two have parted.
+// madeAddress describes an address that the controller allocated.
+func madeAddress(ip *PublicIP) scope.Made {
 	_, cloudName, _ := ip.MadeByController()
-	if spared, ignored := sweep.Ignores(made, wholeEntry(ownership.Made{Kind: ownership.Frontend, Name: cloudName, Addresses: made.Addresses})); ignored {
-		return nil, &spared
+	made := scope.Made{Kind: ownership.PublicIP, Name: ip.ID.Name, ID: ip.ID.String(), Workload: workload.CloudRef(cloudName, workload.Name{})}
+	if ip.IP.IsValid() {
+		made.Addresses = []netip.Addr{ip.IP}
 	}
-	entry := wholeEntry(made)
-	entry.Abandoned = true
-	for _, name := range askers.of(ip) {
-		entry.Claims = append(entry.Claims, ownership.Claim{Holder: "Service " + name.String(), Service: name})
+	if tagged := ip.TaggedServices(); len(tagged) == 1 {
+		made.Workload.Name = tagged[0]
 	}
-	if ip.Holder != "" && !holderGoes {
-		entry.Claims = append(entry.Claims, ownership.Claim{Holder: ip.HolderPhrase()})
-	}
-	deletion := &write{id: ip.ID, etag: ip.etag, before: []ownership.Entry{entry}, intent: ownership.Intent{Orphans: ownership.SetOf(entry.Key), Ignore: sweep.Ignore}}
-	if kept := ownership.Decide(deletion.before, deletion.intent).Kept; len(kept) > 0 {
-		return nil, new(sweep.Spare(made, kept[0]))
-	}
-	return deletion, nil
+	made.For = made.Workload.String()
+	return made
 }
 
-// askers are the Services by the addresses, and the public IP names in lower case,
-// that they ask for or show. A deleted address cannot be had back, so even a
-// Service that the controller does not serve at the moment counts.
-type askers map[string][]service.Name
+// addressThing describes such an address with the Services' claims on it. Its tags claim nothing: they may name
+// a new Service of the same name. HolderGoes says that the frontend which holds it is removed first.
+func addressThing(ip *PublicIP, claims []ownership.Claim, holderGoes bool) scope.Thing {
+	made := madeAddress(ip)
+	// Whoever ignored the frontend meant the address too, even once the two have parted.
+	frontend := scope.Made{Kind: ownership.Frontend, Name: made.Workload.CloudName, Addresses: made.Addresses}
+	thing := scope.Thing{Made: made, Entry: made.Entry(), Related: []ownership.Entry{frontend.Entry()}}
+	thing.Entry.Claims = claims
+	if ip.Holder != "" && !holderGoes {
+		thing.Entry.Claims = append(thing.Entry.Claims, ownership.Claim{Holder: ip.HolderPhrase()})
+	}
+	return thing
+}
 
-func indexAskers(census service.Census) askers {
-	index := askers{}
-	for _, svc := range census.Services() {
-		for _, text := range slices.Concat(address.Strings(RequestedAddresses(svc)), address.Strings(svc.Addresses), RequestedPublicIPNames(svc)) {
-			text = strings.ToLower(text)
-			index[text] = append(index[text], svc.Name)
+// taggedServices gives, by cloud name, the Services that only a public IP's tags still name.
+func taggedServices(ips PublicIPs) map[string]workload.Name {
+	names := map[string]workload.Name{}
+	for _, ip := range ips {
+		if _, cloudName, made := ip.MadeByController(); made && len(ip.TaggedServices()) == 1 {
+			names[cloudName] = ip.TaggedServices()[0]
 		}
 	}
-	return index
-}
-
-func (index askers) of(ip *PublicIP) []service.Name {
-	names := slices.Concat(index[ip.IP.String()], index[strings.ToLower(ip.ID.Name)])
-	slices.SortFunc(names, service.Name.Compare)
-	return slices.Compact(names)
-}
-
-// HolderPhrase names what uses the address, as it reads in a sentence.
-func (p *PublicIP) HolderPhrase() string {
-	if holder := p.HeldBy(); holder.Is(FrontendType) {
-		return fmt.Sprintf("frontend %q of load balancer %q", holder.ChildName, holder.Name)
-	}
-	return strconv.Quote(p.Holder)
+	return names
 }

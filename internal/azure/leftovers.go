@@ -3,123 +3,116 @@ package azure
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/scope"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // sweptKinds are what the controller names after a Service, each before those that it uses.
 var sweptKinds = []ownership.Kind{ownership.Rule, ownership.Probe, ownership.Frontend}
 
 // Leftovers returns what the controller made for Services that are gone.
-func (h *Holdings) Leftovers() ownership.Leftovers {
-	var found ownership.Leftovers
-	if gap := h.Census.Gap(); gap != nil {
-		found.Doubts = []string{fmt.Sprintf("No Service of %s counts as gone, because the cluster's Services could not be listed: %v.", h.Scope, gap)}
+func (h *Holdings) Leftovers() scope.Leftovers {
+	var found scope.Leftovers
+	if proof := h.terms.Prove(h.Census, func() scope.Evidence { return scope.Evidence{} }); h.Census.Gap() != nil && !proof.Holds() {
+		found.Doubts = []string{fmt.Sprintf("No Service of %s counts as gone, because %v.", h.Scope, proof.Doubt())}
 		return found
 	}
-	tagged := h.PublicIPs.taggedServices()
+	tagged := taggedServices(h.PublicIPs)
 	for _, view := range h.Views {
-		if view.Doubt != nil {
-			if slices.ContainsFunc(view.LoadBalancer.AllParts(), h.unaccounted) {
-				found.Doubts = append(found.Doubts, fmt.Sprintf("Nothing on load balancer %q counts as an orphan, because %v.", view.LoadBalancer.ID.Name, view.Doubt))
-			}
-			continue
+		if lb := view.LoadBalancer; !view.Proof.Holds() && hasUnaccountedPart(lb, h.Census) {
+			found.Doubts = append(found.Doubts, fmt.Sprintf("Nothing on load balancer %q counts as an orphan, because %v.", lb.ID.Name, view.Proof.Doubt()))
 		}
-		judged := view.judgeSweep(h.sweep, tagged)
-		found.Orphans, found.Spared = append(found.Orphans, judged.orphans...), append(found.Spared, judged.spared...)
+		found.Add(judgeLoadBalancer(view, h.terms, tagged).leftovers())
 	}
-	h.addAddresses(&found)
+	found.Add(h.leftoverAddresses(found))
 	return found
 }
 
-// unaccounted reports whether the part is named after a Service that the census lacks.
-func (h *Holdings) unaccounted(part *Part) bool {
-	_, presence := h.Census.LookupCloudName(part.CloudName)
-	return part.CloudName != "" && presence != service.Present
+// leftoverAddresses judges the public IPs, given the frontends that go and that stay.
+func (h *Holdings) leftoverAddresses(parts scope.Leftovers) scope.Leftovers {
+	going, wanted := map[string]bool{}, map[string]bool{}
+	for _, orphan := range parts.Orphans {
+		going[strings.ToLower(orphan.ID)] = true
+	}
+	for _, spared := range parts.Spared {
+		wanted[strings.ToLower(spared.ID)] = spared.Wanted
+	}
+	var found scope.Leftovers
+	if h.unlisted != nil {
+		found.Doubts = []string{fmt.Sprintf("A public IP that is on no frontend cannot be found: %v.", h.unlisted)}
+	}
+	proofOf, claimsOn := h.addressProofs(), AddressClaims(h.Census)
+	for _, ip := range h.allocated() {
+		holder := strings.ToLower(ip.Holder)
+		thing := addressThing(ip, claimsOn(ip), going[holder])
+		if h.Census.Has(thing.Workload) || !h.terms.Covers(thing.ID) {
+			continue
+		}
+		proof := proofOf(ip)
+		if !proof.Holds() && h.View(ip.HeldBy().Parent()) == nil {
+			found.Doubts = append(found.Doubts, fmt.Sprintf("The %s does not count as an orphan, because %v.", ip, proof.Doubt()))
+		}
+		thing.Wanted = wanted[holder]
+		found.Add(scope.Judge(proof, h.terms, []scope.Thing{thing}, nil).Leftovers)
+	}
+	return found
 }
 
-// sweepVerdict is the fate of the abandoned parts of one load balancer.
-type sweepVerdict struct {
-	intent ownership.Intent
-	going  []ownership.Entry
-	// whole says that the load balancer goes too, and its last frontend with it.
-	whole bool
-
-	orphans []ownership.Made
-	spared  []ownership.Spared
+// loadBalancerVerdict is the fate of the parts of one load balancer, and of the whole if no frontend would be left.
+type loadBalancerVerdict struct {
+	parts, whole scope.Verdict
 }
 
-func (v *View) judgeSweep(sweep ownership.Sweep, tagged map[string]service.Name) sweepVerdict {
-	judged := sweepVerdict{intent: ownership.Intent{Orphans: ownership.Set{}, Ignore: sweep.Ignore}}
-	var candidates []*Part
-	made := map[ownership.Key]ownership.Made{}
+func (v loadBalancerVerdict) leftovers() scope.Leftovers {
+	found := v.parts.Leftovers
+	found.Orphans = slices.Concat(found.Orphans, v.whole.Orphans)
+	return found
+}
+
+func judgeLoadBalancer(v *View, terms scope.Terms, tagged map[string]workload.Name) loadBalancerVerdict {
+	var things []scope.Thing
+	described := ownership.Set{}
 	for _, part := range v.LoadBalancer.Parts(sweptKinds...) {
-		if !v.Abandoned(part) || !sweep.Covers(v.LoadBalancer.PartID(part).String()) {
-			continue
-		}
-		made[part.Key] = v.madePart(part, tagged)
-		if spared, ignored := sweep.Ignores(made[part.Key], v.shields(part)...); ignored {
-			judged.spared = append(judged.spared, spared)
-			continue
-		}
-		candidates, judged.intent.Orphans[part.Key] = append(candidates, part), true
-	}
-	decision, _ := v.decide(judged.intent)
-	judged.going = decision.Remove
-	kept := make(map[ownership.Key]ownership.Kept, len(decision.Kept))
-	for _, entry := range decision.Kept {
-		kept[entry.Key] = entry
-	}
-	for _, part := range candidates {
-		stays, isKept := kept[part.Key]
-		spared := sweep.Spare(made[part.Key], stays)
-		spared.Wanted = spared.Wanted || v.Holder(part) != "" || part.Key.Kind == ownership.Probe
-		if slices.Contains(stays.Holders, lastFrontendClaim) {
-			keeper := v.keeper(sweep, judged.intent.Orphans)
-			judged.whole, isKept = keeper == "", keeper != ""
-			spared.Why = "Azure refuses to remove a load balancer's last frontend, and the load balancer stays because " + keeper
-		}
-		if isKept {
-			judged.spared = append(judged.spared, spared)
-		} else {
-			judged.orphans = append(judged.orphans, made[part.Key])
+		if v.Abandoned(part) {
+			things, described[part.Key] = append(things, partThing(v, part, tagged)), true
 		}
 	}
-	if judged.whole {
-		judged.orphans = append(judged.orphans, v.LoadBalancer.made())
+	if len(things) == 0 {
+		return loadBalancerVerdict{}
 	}
-	return judged
+	others := slices.DeleteFunc(slices.Clone(v.Entries()), func(entry ownership.Entry) bool { return described[entry.Key] })
+	verdict := loadBalancerVerdict{parts: scope.Judge(v.Proof, terms, things, others)}
+	last := v.LoadBalancer.LastFrontend(ownership.KeysOf(verdict.parts.Remove))
+	if last == nil {
+		return verdict
+	}
+	verdict.whole = scope.Judge(v.Proof, terms, []scope.Thing{loadBalancerThing(v)}, nil)
+	if len(verdict.whole.Orphans) > 0 {
+		return verdict
+	}
+	why := "the plan did not list it"
+	if spared := verdict.whole.Spared; len(spared) > 0 {
+		why = spared[0].Why
+	}
+	entry := &things[slices.IndexFunc(things, func(thing scope.Thing) bool { return thing.Entry.Key == last.Key })].Entry
+	entry.Claims = append(slices.Clone(entry.Claims), ownership.Claim{Holder: lastFrontendClaim.Holder + ". The load balancer stays because " + why})
+	verdict.parts = scope.Judge(v.Proof, terms, things, others)
+	return verdict
 }
 
-// keeper says why a load balancer whose every frontend is an orphan may not be
-// deleted, as its controller would have deleted it, or nothing if it may.
-func (v *View) keeper(sweep ownership.Sweep, orphans ownership.Set) string {
-	for _, entry := range v.Entries() {
-		if entry.Key.Kind == ownership.Field || orphans[entry.Key] {
-			continue
-		}
-		if rule, ignored := sweep.Ignore.Match(entry); ignored {
-			return fmt.Sprintf("its %s matches %s", entry, rule)
-		}
-		if _, named := service.CloudNamePrefix(entry.Name); named || entry.Builtin.Owner != ownership.Controller || !entry.Builtin.Service.IsZero() {
-			return fmt.Sprintf("its %s is neither an orphan nor the controller's own", entry)
-		}
+// next returns the first write that the verdict calls for: rules and probes go before frontends.
+func (v loadBalancerVerdict) next(view *View) (*write, error) {
+	lb, going := view.LoadBalancer, v.parts.Remove
+	rules := slices.DeleteFunc(slices.Clone(going), func(e ownership.Entry) bool { return e.Key.Kind == ownership.Frontend })
+	switch {
+	case len(rules) > 0:
+		return view.put(lb.without(rules), v.parts.Intent)
+	case len(v.whole.Remove) > 0:
+		return deletion(lb.ID, lb.etag, v.whole.Remove[0], v.whole.Intent), nil
+	default:
+		return view.put(lb.without(going), v.parts.Intent)
 	}
-	for _, pool := range v.LoadBalancer.Parts(ownership.Pool) {
-		if slices.ContainsFunc(pool.Members, func(m Member) bool { return m.ID != "" }) {
-			return fmt.Sprintf("network interfaces are in its %s", pool)
-		}
-	}
-	// Azure is not known to honour If-Match on a DELETE, so do not race a controller that may be about
-	// to write. An address in the Service's status does not rule that out: it may be a dead one.
-	for _, svc := range v.Census.Services() {
-		if Handles(svc) && !svc.Terminating && (svc.Annotations[AnnotationInternal] == "true") == v.LoadBalancer.Internal() {
-			return fmt.Sprintf("the controller may be about to put Service %s on it", svc.Name)
-		}
-	}
-	if !sweep.Covers(v.LoadBalancer.ID.String()) {
-		return "the plan did not list it"
-	}
-	return ""
 }

@@ -205,3 +205,36 @@ func first[T any](items []*T, fits func(*T) bool) *T {
 	}
 	return nil
 }
+
+// PublicIPIDs returns the IDs of the public IPs on the load balancers' frontends.
+func PublicIPIDs(lbs []*LoadBalancer) []ID {
+	var ids []ID
+	for _, lb := range lbs {
+		for _, frontend := range lb.Parts(ownership.Frontend) {
+			if id := frontend.Address.PublicIP; !id.IsZero() {
+				ids = append(ids, id)
+			}
+		}
+	}
+	return ids
+}
+
+// PartID returns the ARM ID of a part of the load balancer.
+func (lb *LoadBalancer) PartID(part *Part) ID {
+	id := lb.ID
+	for _, collection := range collections {
+		if collection.kind == part.Key.Kind {
+			id.ChildType, id.ChildName = collection.name, part.Name
+		}
+	}
+	return id
+}
+
+// LastFrontend returns the frontend that has to stay if these parts go, or nil. Azure refuses to remove the last one.
+func (lb *LoadBalancer) LastFrontend(going ownership.Set) *Part {
+	frontends := lb.Parts(ownership.Frontend)
+	if len(frontends) == 0 || slices.ContainsFunc(frontends, func(p *Part) bool { return !going[p.Key] }) {
+		return nil
+	}
+	return frontends[len(frontends)-1]
+}

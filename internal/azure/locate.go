@@ -12,9 +12,9 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // ErrNoFrontend is the cause of the refusal of a Query that nothing matches.
@@ -30,7 +30,7 @@ type Query struct {
 
 	Address Address
 	IP      netip.Addr
-	Service service.Name
+	Service workload.Name
 	Family  address.Family // picks one half of a dual-stack Service
 
 	Argument refusal.Path
@@ -41,6 +41,9 @@ type Found struct {
 	View     *View
 	Frontend *Part
 }
+
+// IP returns the frontend's address, which is invalid for a prefix and for a public IP that could not be read.
+func (f Found) IP() netip.Addr { return f.View.IP(f.Frontend.Address) }
 
 // ID returns the frontend's ARM ID.
 func (f Found) ID() ID { return f.View.LoadBalancer.FrontendID(f.Frontend) }
@@ -70,12 +73,12 @@ func ParseImportID(text string) (Query, error) {
 			rest, q.Family = rest[:cut], family
 		}
 	}
-	q.Service, err = service.ParseName(rest)
+	q.Service, err = workload.ParseName(rest)
 	return q, err
 }
 
 // Find returns the one frontend that matches.
-func (c *Client) Find(ctx context.Context, q Query, freshness snapshot.Freshness) (Found, error) {
+func (c *Reader) Find(ctx context.Context, q Query, freshness snapshot.Freshness) (Found, error) {
 	views, unread := c.viewsIn(ctx, q, freshness)
 	found, err := c.subject(ctx, q, freshness).choose(views)
 	if err != nil {
@@ -84,20 +87,16 @@ func (c *Client) Find(ctx context.Context, q Query, freshness snapshot.Freshness
 	return found, nil
 }
 
-func (c *Client) subject(ctx context.Context, q Query, freshness snapshot.Freshness) subject {
+func (c *Reader) subject(ctx context.Context, q Query, freshness snapshot.Freshness) subject {
 	s := subject{Query: q}
 	if !q.Service.IsZero() {
-		lookup := c.cluster.Service
-		if freshness == snapshot.Fresh {
-			lookup = c.cluster.FreshService
-		}
-		s.service, s.presence, s.gap = lookup(ctx, q.Service)
+		s.service, s.presence, s.gap = c.Witness.Service(ctx, q.Service, freshness)
 	}
 	return s
 }
 
 // Await is Find, waiting for the controller to make the frontend.
-func (c *Client) Await(ctx context.Context, q Query) (Found, error) {
+func (c *Reader) Await(ctx context.Context, q Query) (Found, error) {
 	var found Found
 	var missing *refusal.Error
 	err := wait.Until(ctx, "the frontend of "+q.String(), func(ctx context.Context) (err error) {
@@ -121,7 +120,7 @@ func (c *Client) Await(ctx context.Context, q Query) (Found, error) {
 	if q.Service.IsZero() {
 		return Found{}, missing
 	}
-	if event := c.cluster.LatestWarning(ctx, q.Service); event != "" {
+	if event := c.Witness.LatestWarning(ctx, q.Service); event != "" {
 		missing.Detail += "\n\nThe Service's latest warning: " + event
 	}
 	return Found{}, missing
@@ -130,7 +129,7 @@ func (c *Client) Await(ctx context.Context, q Query) (Found, error) {
 // viewsIn takes a missing load balancer or group for one with no frontend: the
 // controller may yet make it. Views that come with an error are not all there
 // are: they can show where a frontend is, and never that there is none.
-func (c *Client) viewsIn(ctx context.Context, q Query, freshness snapshot.Freshness) ([]*View, error) {
+func (c *Reader) viewsIn(ctx context.Context, q Query, freshness snapshot.Freshness) ([]*View, error) {
 	if id := cmp.Or(q.Frontend.Parent(), q.LoadBalancer); !id.IsZero() {
 		view, err := c.View(ctx, id, freshness)
 		if err != nil {
@@ -165,8 +164,8 @@ func (q Query) String() string {
 // subject is a Query with what the cluster said of its Service.
 type subject struct {
 	Query
-	service  service.Service
-	presence service.Presence
+	service  workload.Service
+	presence workload.Presence
 	gap      error
 }
 
@@ -201,12 +200,12 @@ func (s subject) matches(v *View, frontend *Part) bool {
 
 	// A frontend keeps its first Service's name, and a pinned one outlives it, so only rules tell whom it serves.
 	users := v.Users(frontend)
-	if s.presence == service.Present {
+	if s.presence == workload.Present {
 		cloudName := s.service.CloudName()
 		return slices.ContainsFunc(users, func(p *Part) bool { return p.CloudName == cloudName }) ||
 			frontend.CloudName == cloudName && slices.Contains(s.service.Addresses, v.IP(frontend.Address))
 	}
-	return s.presence == service.Unknown && slices.ContainsFunc(users, func(p *Part) bool { return p.CloudName != "" }) &&
+	return s.presence == workload.Unknown && slices.ContainsFunc(users, func(p *Part) bool { return p.CloudName != "" }) &&
 		slices.Contains(v.PublicIPs.Get(frontend.Address.PublicIP).TaggedServices(), s.Service)
 }
 
@@ -224,9 +223,9 @@ func (s subject) missing() error {
 	case !s.Frontend.IsZero():
 		refused.Detail, refused.Cure = fmt.Sprintf("The frontend %s does not exist.", s.Frontend), ""
 	case s.Service.IsZero():
-	case s.presence == service.Absent:
+	case s.presence == workload.Absent:
 		refused.Detail += " The cluster has no such Service."
-	case s.presence == service.Unknown:
+	case s.presence == workload.Unknown:
 		refused.Detail += fmt.Sprintf(" Without the cluster (%v), a Service is found only by the tags of a public IP that the controller manages.", s.gap)
 	case !Handles(s.service):
 		refused.Detail += fmt.Sprintf(" The Service has type %s and class %q, and the controller serves only type LoadBalancer with no class.", s.service.Type, s.service.Class)

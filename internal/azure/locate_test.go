@@ -11,12 +11,14 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/fakecluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
-func byService(name service.Name) azure.Query {
+func byService(name workload.Name) azure.Query {
 	return azure.Query{Group: id(publicLB).Group, Service: name, Argument: refusal.At("service")}
 }
 
@@ -27,7 +29,7 @@ func (w *world) find(q azure.Query) (azure.Found, error) {
 func (w *world) wantFound(q azure.Query, frontend string) {
 	w.t.Helper()
 	found, err := w.find(q)
-	must(w.t, err)
+	check.Must(w.t, err)
 	wantEqual(w.t, "the frontend of "+q.String(), found.Frontend.Name, frontend)
 }
 
@@ -44,7 +46,7 @@ func TestFind(t *testing.T) {
 	w.wantFound(byService(db.Name), db.frontend)
 	w.wantFound(byService(second.Name), web.frontend)
 
-	w.cluster.becomeUnreachable()
+	w.cluster.Fail(fakecluster.ErrRefused)
 	w.wantFound(byService(web.Name), web.frontend)
 	_, err := w.find(byService(db.Name))
 	wantRefusal(t, err, "service", "Without the cluster", "connection refused")
@@ -53,8 +55,8 @@ func TestFind(t *testing.T) {
 func TestFindSaysWhyThereIsNoFrontend(t *testing.T) {
 	w := newPublicWorld(t)
 	plain := newService("plain", 80)
-	plain.Type = service.ClusterIP
-	w.cluster.put(plain)
+	plain.Type = workload.ClusterIP
+	w.cluster.Put(plain)
 	for words, q := range map[string]azure.Query{
 		"no such Service": byService(defaultWeb),
 		"type ClusterIP":  byService(plain.Name),
@@ -62,7 +64,7 @@ func TestFindSaysWhyThereIsNoFrontend(t *testing.T) {
 		`group "missing"`: {Group: azure.Group{Subscription: arm.SubscriptionID, Name: "missing"}, Service: defaultWeb},
 	} {
 		_, err := w.find(q)
-		wantError(t, err, words)
+		check.Fails(t, err, words)
 		wantEqual(t, "whether it is a plain absence", errors.Is(err, azure.ErrNoFrontend), true)
 	}
 }
@@ -86,10 +88,10 @@ func TestForbiddenListFindsAFrontendAndNeverProvesItGone(t *testing.T) {
 	w.grant(arm.ObjectsOnly)
 	w.wantFound(byService(web.Name), web.frontend)
 	sighting, err := w.client().Follow(w.ctx, azure.Trail{Query: byService(web.Name)}, snapshot.Shared)
-	must(t, err)
+	check.Must(t, err)
 	wantEqual(t, "the frontend", sighting.Current.Frontend.Name, web.frontend)
 
-	elsewhere := byService(service.Name{Namespace: "default", Name: "elsewhere"})
+	elsewhere := byService(workload.Name{Namespace: "default", Name: "elsewhere"})
 	_, err = w.find(elsewhere)
 	wantRefusal(t, err, "service", "denied")
 	_, err = w.client().Follow(w.ctx, azure.Trail{Query: elsewhere}, snapshot.Shared)
@@ -101,7 +103,7 @@ func TestAwait(t *testing.T) {
 	var web served
 	w.onRead(3, func() { web = w.servePublic("web") })
 	found, err := w.client().Await(w.ctx, byService(defaultWeb))
-	must(t, err)
+	check.Must(t, err)
 	wantEqual(t, "the frontend", found.Frontend.Name, web.frontend)
 }
 
@@ -110,7 +112,7 @@ func TestAwaitThatTimesOutShowsTheServicesWarning(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
 		_, err := azure.NewOver(newMemory(), newCluster()).Await(ctx, byService(defaultWeb))
-		wantRefusal(t, err, "service", "Timed out", latestWarning)
+		wantRefusal(t, err, "service", "Timed out", fakecluster.Warning)
 	})
 }
 
@@ -118,18 +120,18 @@ func TestOnlyProofMakesAServicesFrontendMissing(t *testing.T) {
 	w := newInternalWorld(t)
 	confirm := func() error { return w.client().ConfirmMissing(w.ctx, byService(defaultWeb)) }
 	other := w.servePrivate("other", "")
-	must(t, confirm())
+	check.Must(t, confirm())
 
-	w.cluster.becomeAnother()
+	becomeAnother(w.cluster)
 	wantRefusal(t, confirm(), "service", other.frontend, "default/web", "configured cluster")
-	w.cluster.becomeUnreachable()
+	w.cluster.Fail(fakecluster.ErrRefused)
 	wantRefusal(t, confirm(), "service", other.frontend, "connection refused")
 
 	// Azure alone shows it: one frontend serves nobody, and the other's tags name another Service.
 	w.withdraw(other)
 	w.hand.LoadBalancer(group, "kubernetes")
 	w.servePublic("tagged")
-	must(t, confirm())
+	check.Must(t, confirm())
 }
 
 func TestFollow(t *testing.T) {
@@ -139,13 +141,13 @@ func TestFollow(t *testing.T) {
 	follow := func() azure.Sighting {
 		t.Helper()
 		sighting, err := w.client().Follow(w.ctx, trail, snapshot.Shared)
-		must(t, err)
+		check.Must(t, err)
 		return sighting
 	}
 
-	w.cluster.becomeAnother()
+	becomeAnother(w.cluster)
 	wantEqual(t, "the frontend while the cluster is the wrong one", follow().Current.Frontend.Name, old.frontend)
-	w.cluster.put(newService("web", 80))
+	w.cluster.Put(newService("web", 80))
 	if current := follow().Current; current == nil || current.Frontend.Name != old.frontend {
 		t.Errorf("the frontend is %+v while the wrong cluster has a namesake, want %s", current, old.frontend)
 	}

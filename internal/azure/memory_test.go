@@ -67,7 +67,7 @@ func (m *memory) answer(req *http.Request, sent arm.Doc) (int, arm.Doc) {
 	case stored != nil:
 		return http.StatusOK, stored
 	case path.Base(path.Dir(req.URL.Path)) == "Microsoft.Network":
-		var listed []arm.Doc
+		listed := []arm.Doc{}
 		for _, doc := range m.objects {
 			if path.Base(path.Dir(doc.ID())) == kind {
 				listed = append(listed, doc)

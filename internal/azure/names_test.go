@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 const cloudName = "a0123456789abcdef0123456789abcde"
@@ -109,7 +109,7 @@ func TestSubnetAnnotationRepeatsTheControllersFrontendName(t *testing.T) {
 }
 
 func TestEitherAddressAnnotationHidesLoadBalancerIP(t *testing.T) {
-	svc := service.Service{LoadBalancerIP: "192.0.2.1"}
+	svc := workload.Service{LoadBalancerIP: "192.0.2.1"}
 	bare := RequestedAddresses(svc)
 	svc.Annotations = map[string]string{AnnotationIPv6: "2001:DB8::1"}
 	if got := fmt.Sprint(slices.Concat(bare, RequestedAddresses(svc))); got != "[192.0.2.1 2001:db8::1]" {

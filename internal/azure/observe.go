@@ -10,13 +10,13 @@ import (
 )
 
 // ReadableView is View with a failure put in words for the user. NotFound still recognises it.
-func (c *Client) ReadableView(ctx context.Context, id ID, freshness snapshot.Freshness) (*View, error) {
+func (c *Reader) ReadableView(ctx context.Context, id ID, freshness snapshot.Freshness) (*View, error) {
 	view, err := c.View(ctx, id, freshness)
 	return view, explainRead(err, nil, LoadBalancerType, id)
 }
 
 // ReadableGroup is the shared GroupViews, with a refusal put in words for the user.
-func (c *Client) ReadableGroup(ctx context.Context, group Group) ([]*View, error) {
+func (c *Reader) ReadableGroup(ctx context.Context, group Group) ([]*View, error) {
 	views, err := c.GroupViews(ctx, group, snapshot.Shared)
 	return views, denied(err, refusal.At("resource_group_name"), "read", group.ID(LoadBalancerType, "*"))
 }
@@ -38,14 +38,19 @@ type Observation struct {
 	Statuses  []Status // by claim
 	Owned     []ownership.Owned
 	Unmanaged []ownership.Entry
+	// Unsure says that the cluster could not be asked, or may be the wrong one. What was last known of the Services then stands.
+	Unsure bool
 
 	owners map[ownership.Key]ownership.Owned
 }
 
 // Observe looks at the Update's claims and, if it has a Shell, at the whole load
 // balancer. With an error it still returns what the view alone shows.
-func (c *Client) Observe(ctx context.Context, v *View, u Update) (Observation, error) {
-	o := Observation{View: v, owners: map[ownership.Key]ownership.Owned{}}
+func (c *Reader) Observe(ctx context.Context, v *View, u Update) (Observation, error) {
+	if len(v.Remembered(u.Known)) > 0 {
+		v = v.WithProof(c.Prove(ctx, v, snapshot.Shared, u.Known.Names()...))
+	}
+	o := Observation{View: v, Unsure: v.Census.Gap() != nil || len(v.Remembered(u.Known)) > 0, owners: map[ownership.Key]ownership.Owned{}}
 	var entries []ownership.Entry
 	var failures []error
 	for _, claim := range u.Claims {

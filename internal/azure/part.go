@@ -10,7 +10,7 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // Part is a frontend, pool, probe or rule of a load balancer: the JSON that is
@@ -77,7 +77,7 @@ func parsePart(kind ownership.Kind, raw json.RawMessage) (*Part, error) {
 	}
 	part := &Part{Key: ownership.FoldedKey(kind, envelope.Name), Name: envelope.Name, raw: string(raw)}
 	part.Address.Zones = envelope.Zones
-	part.CloudName, _ = service.CloudNamePrefix(part.Name)
+	part.CloudName, _ = workload.CloudNamePrefix(part.Name)
 	part.Token, part.label = parseMark(kind, part.Name)
 
 	var err error
@@ -228,3 +228,6 @@ func link(id ID) json.RawMessage {
 	}
 	return encode(armnetwork.SubResource{ID: new(id.String())})
 }
+
+// Workload returns the Service that the part is named after, or the zero Ref.
+func (p *Part) Workload() workload.Ref { return workload.CloudRef(p.CloudName, workload.Name{}) }

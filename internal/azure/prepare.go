@@ -21,7 +21,7 @@ type preparation struct {
 }
 
 // prepare settles each claim's address and applies the claims to a draft, to see which would be refused.
-func (c *Client) prepare(ctx context.Context, u Update, reserved *reservations, freshness snapshot.Freshness) (*preparation, error) {
+func (c Writer) prepare(ctx context.Context, u Update, reserved *reservations, freshness snapshot.Freshness) (*preparation, error) {
 	u.Claims, u.released = slices.Clone(u.Claims), c.ledger.releasedOn(u.LoadBalancer)
 	p := &preparation{Update: u, refusals: make([]error, len(u.Claims)), reserved: reserved}
 	var err error
@@ -31,6 +31,9 @@ func (c *Client) prepare(ctx context.Context, u Update, reserved *reservations, 
 	// The write judges again, but must allow for what it has itself written.
 	if err := u.Shell.checkAdoption(p.view, ownership.Intent{Adopted: u.Shell.declared(), Ignore: u.Ignore}); err != nil {
 		return nil, err
+	}
+	if len(u.Claims) > 0 && len(u.dropped()) > 0 {
+		p.view = p.view.WithProof(c.Prove(ctx, p.view, freshness, u.Known.Names()...)) // A dropped frontend's name may be wanted.
 	}
 	if p.publicIPs, err = c.declaredPublicIPs(ctx, u.Claims, freshness); err != nil {
 		return nil, err
@@ -48,7 +51,7 @@ func (c *Client) prepare(ctx context.Context, u Update, reserved *reservations, 
 	u.released = append(u.released, u.repointed(p.view)...)
 	p.released = u.released
 
-	trial := newDraft(p.view.knowing(p.publicIPs))
+	trial := newDraft(p.view.knowing(p.publicIPs).Preview())
 	if err := trial.add(u.Shell.declaration(u)); err != nil {
 		return nil, err
 	}
@@ -60,13 +63,13 @@ func (c *Client) prepare(ctx context.Context, u Update, reserved *reservations, 
 	return p, nil
 }
 
-func (c *Client) viewFor(ctx context.Context, u Update, freshness snapshot.Freshness) (*View, error) {
+func (c *Reader) viewFor(ctx context.Context, u Update, freshness snapshot.Freshness) (*View, error) {
 	view, err := c.View(ctx, u.LoadBalancer, freshness)
 	switch {
 	case err == nil:
 		return view, nil
 	case NotFound(err) && u.Shell.blank(u.LoadBalancer) != nil:
-		return NewView(u.Shell.blank(u.LoadBalancer), nil, c.census(ctx, freshness)), nil
+		return NewView(u.Shell.blank(u.LoadBalancer), nil, c.Witness.Census(ctx, freshness)), nil
 	default:
 		return nil, explainRead(err, u.atLoadBalancer(), LoadBalancerType, u.LoadBalancer)
 	}
@@ -79,7 +82,7 @@ func (u Update) atLoadBalancer() refusal.Path {
 	return slices.Concat(u.Claims, u.Prior, []Claim{{}})[0].at("load_balancer_id")
 }
 
-func (c *Client) declaredPublicIPs(ctx context.Context, claims []Claim, freshness snapshot.Freshness) (PublicIPs, error) {
+func (c *Reader) declaredPublicIPs(ctx context.Context, claims []Claim, freshness snapshot.Freshness) (PublicIPs, error) {
 	var ids []ID
 	for _, claim := range claims {
 		if id := claim.Address.PublicIP; !id.IsZero() {
@@ -89,7 +92,7 @@ func (c *Client) declaredPublicIPs(ctx context.Context, claims []Claim, freshnes
 	return c.publicIPsByID(ctx, ids, freshness)
 }
 
-func (c *Client) settleAddress(ctx context.Context, p *preparation, claim *Claim, freshness snapshot.Freshness) error {
+func (c *Reader) settleAddress(ctx context.Context, p *preparation, claim *Claim, freshness snapshot.Freshness) error {
 	if claim.Address.IsPrivate() {
 		placed, warnings, err := c.place(ctx, p, *claim, freshness)
 		claim.chosen = !claim.Address.Private.IsValid() && p.view.LoadBalancer.FrontendAt(placed) == nil
@@ -102,7 +105,7 @@ func (c *Client) settleAddress(ctx context.Context, p *preparation, claim *Claim
 	}
 	if p.publicIPs.Get(id) == nil {
 		// The list leaves out why.
-		ip, err := c.snapshots.publicIP.get(ctx, id, snapshot.Shared)
+		ip, err := c.PublicIP(ctx, id, snapshot.Shared)
 		if err != nil {
 			return explainRead(err, claim.atAddress(), PublicIPType, id)
 		}
@@ -116,7 +119,7 @@ func (c *Client) settleAddress(ctx context.Context, p *preparation, claim *Claim
 
 // Check tries an Update out for a plan, and writes nothing. It works on the
 // shared read, and confirms on a fresh one before it refuses.
-func (c *Client) Check(ctx context.Context, u Update) ([]refusal.Warning, error) {
+func (c Writer) Check(ctx context.Context, u Update) ([]refusal.Warning, error) {
 	warnings, err := c.check(ctx, u, snapshot.Shared)
 	if err != nil {
 		return c.check(ctx, u, snapshot.Fresh)
@@ -124,7 +127,7 @@ func (c *Client) Check(ctx context.Context, u Update) ([]refusal.Warning, error)
 	return warnings, nil
 }
 
-func (c *Client) check(ctx context.Context, u Update, freshness snapshot.Freshness) ([]refusal.Warning, error) {
+func (c Writer) check(ctx context.Context, u Update, freshness snapshot.Freshness) ([]refusal.Warning, error) {
 	beingReplaced := func(err error) bool {
 		pinned, ok := errors.AsType[*pinnedError](err)
 		return ok && c.ledger.isInState(pinned.token)

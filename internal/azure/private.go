@@ -29,7 +29,7 @@ type placement struct {
 }
 
 // place checks the claim's private address, or chooses the highest free one.
-func (c *Client) place(ctx context.Context, in *preparation, claim Claim, freshness snapshot.Freshness) (Address, []refusal.Warning, error) {
+func (c *Reader) place(ctx context.Context, in *preparation, claim Claim, freshness snapshot.Freshness) (Address, []refusal.Warning, error) {
 	lb, at := in.view.LoadBalancer, claim.Address
 	at.Family = cmp.Or(at.Family, address.FamilyOf(at.Private))
 	if named := lb.Part(ownership.FoldedKey(ownership.Frontend, claim.Name)); !at.Private.IsValid() && named != nil && !in.declares(named.Address) &&
@@ -40,12 +40,12 @@ func (c *Client) place(ctx context.Context, in *preparation, claim Claim, freshn
 		return at, nil, nil
 	}
 
-	found, err := c.snapshots.subnet.get(ctx, at.Subnet, freshness)
+	found, err := c.Subnet(ctx, at.Subnet, freshness)
 	if err != nil {
 		return at, nil, explainRead(err, claim.at("subnet_id"), SubnetType, at.Subnet)
 	}
 	claim.Address = at
-	p := placement{client: c, view: in.view, claim: claim, subnet: found}
+	p := placement{client: c.Client, view: in.view, claim: claim, subnet: found}
 	if at.Private.IsValid() {
 		warnings, err := p.check(ctx)
 		return at, warnings, err
@@ -81,11 +81,15 @@ func (p placement) free(ctx context.Context, admit func(netip.Addr) bool) iter.S
 				continue
 			}
 			for ip := range p.subnet.ranges[i].Descending() {
-				if p.subnet.holders[ip] != "" || len(p.view.requests.byAddress[ip]) > 0 || !admit(ip) {
+				if p.subnet.holders[ip] != "" || p.view.Asked(ip) || !admit(ip) {
 					continue
 				}
 				taken, err := p.client.taken(ctx, p.subnet.id, ip)
-				if checks++; !taken && !yield(ip, err) || checks == maxAvailabilityChecks {
+				if !taken && !yield(ip, err) {
+					return
+				}
+				checks++
+				if checks == maxAvailabilityChecks {
 					return
 				}
 			}

@@ -14,7 +14,7 @@ func TestHighestFreeAddressIsChosenAndHeld(t *testing.T) {
 	w.hand.Interface(group, "vm", nodeSubnet, "10.50.1.30")
 	pending := newService("pending", 80)
 	pending.Annotations = map[string]string{azure.AnnotationInternal: "true", azure.AnnotationIPv4: "10.50.1.29"}
-	w.cluster.put(pending)
+	w.cluster.Put(pending)
 
 	claim := w.create(internalLB, privateClaim("", ""))
 	frontend := w.Get(frontendID(internalLB, "ip-10-50-1-28"))

@@ -8,38 +8,81 @@ import (
 	"strings"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/scope"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 const azureProviderID = "azure://"
 
-// doubt returns why the census proves none of this load balancer's Services gone,
-// or nil if it does. A Service is missing from every cluster but its own, so the
-// cluster must be shown to be the one, and the only one, that uses the load
-// balancer or its public or internal twin. Group holds the resource group's load
-// balancers. An address in a Service's status shows nothing: it stays there when
-// the address has moved to another cluster.
-func (v *View) doubt(group []*LoadBalancer, nodes []service.Node) error {
-	if gap := v.Census.Gap(); gap != nil {
-		return fmt.Errorf("the cluster's Services could not be listed: %w", gap)
+// Surroundings are what can show whose load balancer something is: the load balancers of its resource group,
+// and the cluster's Nodes. Each comes with the reason why it could not be listed, if any.
+type Surroundings struct {
+	Group    []*LoadBalancer
+	GroupErr error
+	Nodes    []workload.Node
+	NodesErr error
+}
+
+// Evidence says whether the cluster is the one, and the only one, that uses the load balancer or its public
+// or internal twin. An address in a Service's status shows nothing: it stays there when the address has
+// moved to another cluster.
+func (s Surroundings) Evidence(lb *LoadBalancer, census workload.Census) scope.Evidence {
+	if s.NodesErr != nil {
+		return scope.Evidence{Against: fmt.Errorf("only the Nodes show whether a second cluster uses load balancer %q, and they could not be read: %w", lb.ID.Name, s.NodesErr)}
 	}
-	lb := v.LoadBalancer
-	twins, alone := []*LoadBalancer{lb}, group != nil
-	for _, other := range group {
+	twins, alone := []*LoadBalancer{lb}, s.GroupErr == nil
+	for _, other := range s.Group {
 		if lb.isTwin(other) {
 			twins = append(twins, other)
 		} else if other.UsedByController() {
 			alone = false
 		}
 	}
-	if !slices.ContainsFunc(twins, v.holdsLiveService) && !nodesShow(twins, nodes, alone) {
-		return fmt.Errorf("neither a Service nor a Node shows that the configured cluster is the one that uses load balancer %q", lb.ID.Name)
+	serves := func(twin *LoadBalancer) bool { return holdsLiveService(twin, census) }
+	if !slices.ContainsFunc(twins, serves) && !nodesShow(twins, s.Nodes, alone) {
+		unidentified := fmt.Errorf("neither a Service nor a Node shows that the configured cluster is the one that uses load balancer %q", lb.ID.Name)
+		if s.GroupErr != nil {
+			unidentified = fmt.Errorf("%w, and the load balancers beside it could not be read: %w", unidentified, s.GroupErr)
+		}
+		return scope.Evidence{Against: unidentified}
 	}
-	if member, found := stranger(lb.machines(), nodes); found {
-		return fmt.Errorf("load balancer %q sends Services' traffic to %s, which is none of the cluster's Nodes, so another cluster may use it too",
-			lb.ID.Name, member.identity())
+	if member, found := stranger(lb.machines(), s.Nodes); found {
+		return scope.Evidence{Against: fmt.Errorf(
+			"load balancer %q sends Services' traffic to %s, which is none of the cluster's Nodes, so another cluster may use it too", lb.ID.Name, member.identity())}
 	}
-	return nil
+	return scope.Evidence{Identified: true}
+}
+
+// Outsiders returns the interfaces that are none of the Nodes, and that no load balancer's pool accounts for. A controller
+// overwrites the pool, so these are the only trace of a second cluster that shares a load balancer with the first.
+func (s Surroundings) Outsiders(interfaces []Interface) []Interface {
+	return slices.DeleteFunc(slices.Clone(interfaces), func(nic Interface) bool {
+		isNode := func(node workload.Node) bool {
+			hasAddress := slices.ContainsFunc(node.Addresses, func(addr netip.Addr) bool { return slices.Contains(nic.Addresses, addr) })
+			return hasAddress || nic.Machine != "" && nic.Machine == machineOf(node)
+		}
+		inPool := func(lb *LoadBalancer) bool {
+			return slices.ContainsFunc(lb.Parts(ownership.Pool), func(pool *Part) bool { return slices.ContainsFunc(pool.Members, nic.Is) })
+		}
+		return nic.PrivateLink || slices.ContainsFunc(s.Nodes, isNode) || slices.ContainsFunc(s.Group, inPool)
+	})
+}
+
+// LivingMachine names a machine in the pool of the load balancer's cluster. A member that is
+// only an address stays in the pool for ever, so it counts only if a virtual machine has that address.
+func LivingMachine(lb *LoadBalancer, interfaces []Interface) string {
+	for _, member := range lb.machines() {
+		onMachine := func(nic Interface) bool { return nic.Machine != "" && nic.Is(member) }
+		if member.ID != "" || slices.ContainsFunc(interfaces, onMachine) {
+			return fmt.Sprintf("%s, in the pool of load balancer %q", member, lb.ID.Name)
+		}
+	}
+	return ""
+}
+
+// hasUnaccountedPart reports whether a part is named after a Service that was not seen alive.
+func hasUnaccountedPart(lb *LoadBalancer, census workload.Census) bool {
+	return slices.ContainsFunc(lb.AllParts(), func(part *Part) bool { return part.CloudName != "" && !census.Has(part.Workload()) })
 }
 
 // machines returns the members of the cluster's pool or, if that has none, of the pools that Services' rules use.
@@ -74,26 +117,24 @@ func (lb *LoadBalancer) isTwin(other *LoadBalancer) bool {
 	for _, member := range lb.machines() {
 		ours[member.identity()] = true
 	}
-	idle := len(ours) == 0 && !lb.UsedByController() || len(theirs) == 0 && !other.UsedByController()
-	return idle || lb.ID.Equal(other.ID) || slices.ContainsFunc(theirs, func(m Member) bool { return ours[m.identity()] })
+	oursIdle, theirsIdle := len(ours) == 0 && !lb.UsedByController(), len(theirs) == 0 && !other.UsedByController()
+	return oursIdle || theirsIdle || lb.ID.Equal(other.ID) || slices.ContainsFunc(theirs, func(m Member) bool { return ours[m.identity()] })
 }
 
-func (v *View) holdsLiveService(lb *LoadBalancer) bool {
-	return slices.ContainsFunc(lb.AllParts(), func(part *Part) bool {
-		_, presence := v.Census.LookupCloudName(part.CloudName)
-		return presence == service.Present
-	})
+// holdsLiveService reports whether a part is named after a Service that was seen alive.
+func holdsLiveService(lb *LoadBalancer, census workload.Census) bool {
+	return slices.ContainsFunc(lb.AllParts(), func(part *Part) bool { return census.Has(part.Workload()) })
 }
 
 // nodesShow looks for a Node in the cluster's pool. If the pool is empty, a Node
 // in the resource group will do, provided that no other cluster shows there.
-func nodesShow(twins []*LoadBalancer, nodes []service.Node, alone bool) bool {
+func nodesShow(twins []*LoadBalancer, nodes []workload.Node, alone bool) bool {
 	var members []Member
 	for _, lb := range twins {
 		members = append(members, lb.machines()...)
 	}
 	group := twins[0].ID.Group
-	return slices.ContainsFunc(nodes, func(node service.Node) bool {
+	return slices.ContainsFunc(nodes, func(node workload.Node) bool {
 		if len(members) == 0 {
 			return alone && RunsIn(node, group)
 		}
@@ -102,8 +143,8 @@ func nodesShow(twins []*LoadBalancer, nodes []service.Node, alone bool) bool {
 }
 
 // stranger returns a member that is plainly none of the Nodes. That cannot be told
-// without Nodes, nor of a lone machine's interface, which may have any name.
-func stranger(members []Member, nodes []service.Node) (Member, bool) {
+// of a lone machine's interface, which may have any name.
+func stranger(members []Member, nodes []workload.Node) (Member, bool) {
 	addresses, machines := map[netip.Addr]bool{}, map[string]bool{}
 	for _, node := range nodes {
 		machines[machineOf(node)] = true
@@ -114,7 +155,7 @@ func stranger(members []Member, nodes []service.Node) (Member, bool) {
 	for _, member := range members {
 		machine := member.scaleSetMachine()
 		known := addresses[member.IP] || machine != "" && machines[machine]
-		if len(nodes) > 0 && !known && (member.IP.IsValid() || machine != "") {
+		if !known && (member.IP.IsValid() || machine != "") {
 			return member, true
 		}
 	}
@@ -122,12 +163,12 @@ func stranger(members []Member, nodes []service.Node) (Member, bool) {
 }
 
 // RunsIn reports whether the Node's machine is in the resource group.
-func RunsIn(node service.Node, group Group) bool {
+func RunsIn(node workload.Node, group Group) bool {
 	return strings.HasPrefix(strings.ToLower(node.ProviderID), strings.ToLower(azureProviderID+group.String()+"/"))
 }
 
 // machineOf returns the ARM ID of the Node's machine, in lower case.
-func machineOf(node service.Node) string {
+func machineOf(node workload.Node) string {
 	return strings.TrimPrefix(strings.ToLower(node.ProviderID), azureProviderID)
 }
 
@@ -139,6 +180,11 @@ func (m Member) scaleSetMachine() string {
 	return ""
 }
 
+// String names the member as the portal shows it.
+func (m Member) String() string {
+	return cmp.Or(m.scaleSetMachine(), reference(&m.ID).Name, m.Name, m.identity())
+}
+
 func (m Member) identity() string {
 	if m.ID == "" && m.IP.IsValid() {
 		return m.IP.String()
@@ -146,7 +192,7 @@ func (m Member) identity() string {
 	return cmp.Or(m.scaleSetMachine(), strings.ToLower(m.ID), m.Name)
 }
 
-func (m Member) is(node service.Node) bool {
+func (m Member) is(node workload.Node) bool {
 	if m.ID == "" {
 		return strings.EqualFold(m.Name, node.Name) && slices.Contains(node.Addresses, m.IP)
 	}

@@ -4,7 +4,7 @@ import (
 	"net/netip"
 	"testing"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // The ARM stand-in has no machines, so the pools that hold network interfaces are tested here.
@@ -15,7 +15,7 @@ func TestPoolMembersAreComparedWithNodes(t *testing.T) {
 		nic      = "/networkInterfaces/aks-pool/ipConfigurations/ipconfig1"
 	)
 	ip := netip.MustParseAddr("10.224.0.4")
-	node := service.Node{Name: "node-1", ProviderID: "azure://" + scaleSet + "1", Addresses: []netip.Addr{ip}}
+	node := workload.Node{Name: "node-1", ProviderID: "azure://" + scaleSet + "1", Addresses: []netip.Addr{ip}}
 	for name, c := range map[string]struct {
 		member           Member
 		isNode, isOthers bool
@@ -29,7 +29,7 @@ func TestPoolMembersAreComparedWithNodes(t *testing.T) {
 		"an interface named after it":      {Member{ID: group + "Microsoft.Network/networkInterfaces/node-1-nic/ipConfigurations/primary"}, true, false},
 		"an interface with any other name": {Member{ID: group + "Microsoft.Network/networkInterfaces/eth/ipConfigurations/primary"}, false, false},
 	} {
-		_, isOthers := stranger([]Member{c.member}, []service.Node{node})
+		_, isOthers := stranger([]Member{c.member}, []workload.Node{node})
 		if isNode := c.member.is(node); isNode != c.isNode || isOthers != c.isOthers {
 			t.Errorf("%s: is the Node = %v, is a stranger = %v; want %v and %v", name, isNode, isOthers, c.isNode, c.isOthers)
 		}

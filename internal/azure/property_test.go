@@ -17,6 +17,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/fakecluster"
 )
 
 // TestAnyUpdateOfAnyLoadBalancer lets others and Terraform take turns at one
@@ -58,7 +59,7 @@ var collectionKinds = map[arm.Collection]ownership.Kind{
 type scene struct {
 	t       *rapid.T
 	cloud   *memory
-	cluster *cluster
+	cluster *fakecluster.Cluster
 	lb      string
 	private bool
 	seen    bool // the provider reaches the right cluster
@@ -153,13 +154,13 @@ func (s *scene) editByAnother(place int) {
 		s.cloud.get(s.lb).SetTag(handMade, "1")
 		s.byHand[ownership.FoldedKey(ownership.Tag, handMade)] = true
 	case what == "Service", what == "orphan" && !s.seen:
-		s.cluster.put(svc)
+		s.cluster.Put(svc)
 		serve(s.theirs, needs(svc.CloudName()))
 	case what == "orphan":
 		serve(ownership.Set{}, frontend(ownership.Set{}, svc.CloudName()))
 	case what == "request" && s.seen:
 		svc.Annotations = map[string]string{azure.AnnotationIPv4: s.ip(place).String()}
-		s.cluster.put(svc)
+		s.cluster.Put(svc)
 		needs(handMade)
 	case what == "link":
 		link := arm.Doc{"name": handMade}.Set("properties.loadBalancerFrontendIpConfigurations", []any{arm.Ref(needs(handMade))})
@@ -231,13 +232,13 @@ func (s *scene) apply(u azure.Update) azure.Result {
 	return result
 }
 
-func (s *scene) reachedCluster() *cluster {
+func (s *scene) reachedCluster() *fakecluster.Cluster {
 	if s.seen {
 		return s.cluster
 	}
 	other := newCluster()
-	if other.becomeAnother(); s.serial%2 == 0 {
-		other.becomeUnreachable()
+	if becomeAnother(other); s.serial%2 == 0 {
+		other.Fail(fakecluster.ErrRefused)
 	}
 	return other
 }

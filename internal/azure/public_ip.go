@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/netip"
+	"strconv"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v12"
 
@@ -59,4 +60,28 @@ func (ips PublicIPs) Get(id ID) *PublicIP {
 		return nil
 	}
 	return ips[id.Key()]
+}
+
+func newPublicIPs(listed []*PublicIP) PublicIPs {
+	ips := make(PublicIPs, len(listed))
+	for _, ip := range listed {
+		ips[ip.ID.Key()] = ip
+	}
+	return ips
+}
+
+// IP returns the address's value, which is invalid for a prefix and for a public IP that could not be read.
+func (ips PublicIPs) IP(at Address) netip.Addr {
+	if ip := ips.Get(at.PublicIP); ip != nil {
+		return ip.IP
+	}
+	return at.Private
+}
+
+// HolderPhrase names what uses the address, as it reads in a sentence.
+func (p *PublicIP) HolderPhrase() string {
+	if holder := p.HeldBy(); holder.Is(FrontendType) {
+		return fmt.Sprintf("frontend %q of load balancer %q", holder.ChildName, holder.Name)
+	}
+	return strconv.Quote(p.Holder)
 }

@@ -21,7 +21,13 @@ const (
 // queues lets changes to one load balancer that wait at the same time share a write.
 type queues struct {
 	mu   sync.Mutex
-	byID map[string]*queue
+	byID map[queueKey]*queue
+}
+
+// queueKey keeps changes apart that are judged by different clusters.
+type queueKey struct {
+	reader       *Reader
+	loadBalancer string
 }
 
 type queue struct {
@@ -33,14 +39,15 @@ type queue struct {
 }
 
 // submit applies the changes in order, and returns their outcomes in that order.
-func (c *Client) submit(ctx context.Context, id ID, changes ...change) []outcome {
+func (qs *queues) submit(ctx context.Context, reader *Reader, id ID, changes ...change) []outcome {
 	from := &caller{abandoned: ctx.Done()}
 	jobs := make([]*job, len(changes))
 	for i, ch := range changes {
 		jobs[i] = &job{change: ch, caller: from, done: make(chan outcome, 1)}
 	}
-	if q, idle := c.queues.add(id, jobs); idle {
-		go c.drain(context.WithoutCancel(ctx), id, q)
+	q, idle := qs.add(queueKey{reader: reader, loadBalancer: id.Key()}, jobs)
+	if idle {
+		go qs.drain(context.WithoutCancel(ctx), reader, id, q)
 	}
 
 	outcomes := make([]outcome, len(jobs))
@@ -66,29 +73,29 @@ func (j *job) giveUp(failure error) outcome {
 	return outcome{err: failure}
 }
 
-func (qs *queues) add(id ID, jobs []*job) (q *queue, idle bool) {
+func (qs *queues) add(key queueKey, jobs []*job) (q *queue, idle bool) {
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
 	if qs.byID == nil {
-		qs.byID = map[string]*queue{}
+		qs.byID = map[queueKey]*queue{}
 	}
-	if qs.byID[id.Key()] == nil {
-		qs.byID[id.Key()] = &queue{}
+	if qs.byID[key] == nil {
+		qs.byID[key] = &queue{}
 	}
-	q = qs.byID[id.Key()]
+	q = qs.byID[key]
 	idle = !q.running
 	q.waiting, q.lastArrival, q.running = append(q.waiting, jobs...), time.Now(), true
 	return q, idle
 }
 
-func (c *Client) drain(ctx context.Context, id ID, q *queue) {
-	for jobs := c.queues.take(q); len(jobs) > 0; jobs = c.queues.take(q) {
+func (qs *queues) drain(ctx context.Context, reader *Reader, id ID, q *queue) {
+	for jobs := qs.take(q); len(jobs) > 0; jobs = qs.take(q) {
 		batchCtx, cancel := untilAllAbandon(ctx, jobs)
-		(&batch{client: c, id: id, pending: jobs}).run(batchCtx)
+		(&batch{reader: reader, id: id, pending: jobs}).run(batchCtx)
 		cancel()
-		c.queues.mu.Lock()
+		qs.mu.Lock()
 		q.lastWrite, q.lastArrival = time.Now(), time.Now()
-		c.queues.mu.Unlock()
+		qs.mu.Unlock()
 	}
 }
 

@@ -3,11 +3,12 @@ package azure
 import (
 	"context"
 	"encoding/json"
-	"errors"
+	"fmt"
 	"strings"
 	"sync"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // reads is a snapshot.Cache whose keys ignore letter case. Requests use the
@@ -43,8 +44,7 @@ type snapshots struct {
 	publicIPs     *reads[Group, PublicIPs]
 	subnet        *reads[ID, *subnet]
 	outsideClaims *reads[Group, outsideClaims]
-	subscription  *reads[subscriptionID, *estate]
-	view          *reads[ID, *View]
+	subscription  *reads[subscriptionID, *Index]
 }
 
 func (c *Client) newSnapshots() snapshots {
@@ -57,21 +57,24 @@ func (c *Client) newSnapshots() snapshots {
 		publicIPs:     newReads(c.listPublicIPs),
 		subnet:        newReads(c.readSubnet),
 		outsideClaims: newReads(c.readOutsideClaims),
-		subscription:  newReads(c.readEstate),
-		view: newReads(func(ctx context.Context, id ID) (*View, error) {
-			return c.readView(ctx, id, snapshot.Shared)
-		}),
+		subscription:  newReads(c.readSubscription),
 	}
 }
 
 func reader[T any](c *Client, parse func(json.RawMessage) (*T, error)) func(context.Context, ID) (*T, error) {
 	return func(ctx context.Context, id ID) (*T, error) {
-		raw, err := get[json.RawMessage](ctx, c, c.url(id.String()))
+		target := c.url(id.String())
+		raw, err := get[json.RawMessage](ctx, c, target)
 		if err != nil {
 			return nil, err
 		}
-		return parse(raw)
+		return parseAnswer(target, raw, parse)
 	}
+}
+
+// LoadBalancer reads one load balancer.
+func (c *Client) LoadBalancer(ctx context.Context, id ID, freshness snapshot.Freshness) (*LoadBalancer, error) {
+	return c.snapshots.loadBalancer.get(ctx, id, freshness)
 }
 
 // LoadBalancers lists a resource group's load balancers.
@@ -86,11 +89,7 @@ func (c *Client) GroupPublicIPs(ctx context.Context, group Group, freshness snap
 
 func (c *Client) listPublicIPs(ctx context.Context, group Group) (PublicIPs, error) {
 	listed, err := list(ctx, c, group.collection(PublicIPType.Parent), parsePublicIP)
-	ips := make(PublicIPs, len(listed))
-	for _, ip := range listed {
-		ips[ip.ID.Key()] = ip
-	}
-	return ips, err
+	return newPublicIPs(listed), err
 }
 
 // PublicIP reads one public IP address. A shared read comes from its group's list.
@@ -115,10 +114,10 @@ func (c *Client) publicIPsByID(ctx context.Context, ids []ID, freshness snapshot
 			lists[group], err = c.GroupPublicIPs(ctx, id.Group, freshness)
 		}
 		ip := lists[group].Get(id)
-		if ip == nil && unreadable(err) == nil {
+		if ip == nil && (err == nil || outOfReach(err)) {
 			ip, err = c.snapshots.publicIP.get(ctx, id, freshness)
 		}
-		if err = unreadable(err); err != nil {
+		if err != nil && !outOfReach(err) {
 			return nil, err
 		}
 		if ip != nil {
@@ -128,10 +127,31 @@ func (c *Client) publicIPsByID(ctx context.Context, ids []ID, freshness snapshot
 	return found, nil
 }
 
-// unreadable returns err, unless it only says that the object is gone or out of the identity's reach.
-func unreadable(err error) error {
-	if failure, ok := errors.AsType[*APIError](err); NotFound(err) || Forbidden(err) || ok && failure.has("InvalidAuthenticationTokenTenant") {
-		return nil
+type subscriptionID string
+
+func (s subscriptionID) String() string { return "/subscriptions/" + string(s) }
+
+// Subscription indexes a subscription's load balancers and public IPs, for questions about a Service, which names no
+// resource group. Azure silently leaves out what the identity may not read, so that something is missing proves nothing.
+func (c *Client) Subscription(ctx context.Context, id string, freshness snapshot.Freshness) (*Index, error) {
+	return c.snapshots.subscription.get(ctx, subscriptionID(id), freshness)
+}
+
+func (c *Client) readSubscription(ctx context.Context, subscription subscriptionID) (*Index, error) {
+	below := subscription.String() + "/providers/Microsoft.Network/"
+	lbs, err := list(ctx, c, below+LoadBalancerType.Parent, parseLoadBalancer)
+	if err != nil {
+		return nil, fmt.Errorf("listing the subscription's load balancers: %w", err)
 	}
-	return err
+	listed, err := list(ctx, c, below+PublicIPType.Parent, parsePublicIP)
+	if err != nil {
+		return nil, fmt.Errorf("listing the subscription's public IPs: %w", err)
+	}
+	ips := newPublicIPs(listed)
+	return NewIndex(NewViews(lbs, ips, workload.Census{}), ips), nil
+}
+
+// Interfaces lists a resource group's network interfaces. Those of a scale set's machines are not among them.
+func (c *Client) Interfaces(ctx context.Context, group Group) ([]Interface, error) {
+	return list(ctx, c, group.collection("networkInterfaces"), parseInterface)
 }

@@ -42,7 +42,7 @@ func (r releasing) spares(v *View) bool {
 
 // intent drops the frontend, and what Services that are proved gone left on it.
 func (r releasing) intent(v *View) ownership.Intent {
-	intent := ownership.Intent{Prior: ownership.Set{}, Orphans: ownership.Set{}, Ignore: r.Ignore}
+	intent := ownership.Intent{Prior: ownership.Set{}, Orphans: ownership.Set{}, Remembered: v.Remembered(r.Known), Ignore: r.Ignore}
 	frontend := v.LoadBalancer.FrontendAt(r.claim.Address)
 	if frontend == nil || r.spares(v) || r.claim.barredByAKS(v.LoadBalancer) {
 		return intent
@@ -64,13 +64,11 @@ func (r releasing) leftBehind(v *View) []refusal.Warning {
 	}
 	intent := r.intent(v)
 	intent.Prior[frontend.Key] = true
-	decision, _ := v.decide(intent)
-	i := slices.IndexFunc(decision.Kept, func(k ownership.Kept) bool { return k.Key == frontend.Key })
-	if i < 0 {
+	decision := v.decide(intent)
+	kept, stays := decision.Keeps(frontend.Key)
+	if !stays {
 		return nil
 	}
-
-	kept := decision.Kept[i]
 	warning := refusal.Warning{
 		Summary: "The frontend stays",
 		Detail: fmt.Sprintf("Terraform has dropped its claim on %s (%s) of load balancer %q. The frontend stays because %s.",
@@ -82,8 +80,10 @@ func (r releasing) leftBehind(v *View) []refusal.Warning {
 			"list it in the load balancer's depends_on."
 	case kept.Owner == ownership.Controller && len(v.Services(frontend)) > 0:
 		warning.Cure = "The controller removes it with its last Service."
-	case kept.Owner == ownership.Controller && v.Doubt != nil:
-		warning.Cure = fmt.Sprintf("Its Service may still exist: %v. If it is gone, lbfrontend_orphan_sweep removes what it left.", v.Doubt)
+	case kept.Owner == ownership.Controller && !v.Proof.Holds():
+		warning.Cure = fmt.Sprintf("Its Service may still exist: %v. If it is gone, lbfrontend_orphan_sweep removes what it left.", v.Proof.Doubt())
+	case v.Census.Gap() != nil || len(intent.Remembered[frontend.Key]) > 0:
+		warning.Cure = fmt.Sprintf("A Service may still use it: %v. To remove it later, import it and destroy it while the cluster answers.", v.Proof.Doubt())
 	}
 	return []refusal.Warning{warning}
 }

@@ -8,7 +8,9 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/fakecluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // newHeldWorld has the frontend "ingress", with a pin and a rule.
@@ -39,12 +41,12 @@ func TestClaimKeepsTheFrontend(t *testing.T) {
 		"Service default/by-address": func(w *world) {
 			svc := newService("by-address", 80)
 			svc.LoadBalancerIP = w.Address(arm.ID(group, arm.PublicIPAddresses, "ingress"))
-			w.cluster.put(svc)
+			w.cluster.Put(svc)
 		},
 		"Service default/by-name": func(w *world) {
 			svc := newService("by-name", 80)
 			svc.Annotations = map[string]string{azure.AnnotationPublicIPName: "ingress"}
-			w.cluster.put(svc)
+			w.cluster.Put(svc)
 		},
 		`rule "by-hand"`: func(w *world) { w.hand.Add(publicLB, arm.Rules, arm.Rule("by-hand", ingress, 81)) },
 		`NAT rule "rdp"`: func(w *world) { w.hand.Add(publicLB, arm.NATRules, arm.Rule("rdp", ingress, 3389)) },
@@ -98,7 +100,7 @@ func TestDestroyWaitsForATerminatingService(t *testing.T) {
 	w, claim := newHeldWorld(t)
 	web := w.serve(newService("web", 80), publicLB, "ingress")
 	web.Terminating = true
-	w.cluster.put(web.Service)
+	w.cluster.Put(web.Service)
 	counted := w.wantWrites(0)
 	w.onRead(3, func() { counted(); w.withdraw(web) })
 	wantWarning(t, w.apply(destroying(publicLB, claim)).Warnings)
@@ -108,7 +110,7 @@ func TestDestroyWaitsForATerminatingService(t *testing.T) {
 func TestDestroyWithNoClusterGivesTheControllerAWhile(t *testing.T) {
 	w, claim := newHeldWorld(t)
 	web := w.serve(newService("web", 80), publicLB, "ingress")
-	w.cluster.becomeUnreachable()
+	w.cluster.Fail(workload.ErrNoCluster)
 	w.config.ControllerGracePeriod = patience
 	w.onRead(3, func() { w.withdraw(web) })
 	wantWarning(t, w.apply(destroying(publicLB, claim)).Warnings)
@@ -130,16 +132,16 @@ func TestDestroyRemovesWhatAServiceProvedGoneLeft(t *testing.T) {
 func TestUnknownIsNotAbsent(t *testing.T) {
 	t.Parallel()
 	for name, blind := range map[string]func(*world){
-		"unreachable cluster": func(w *world) { w.cluster.becomeUnreachable() },
-		"wrong cluster":       func(w *world) { w.cluster.becomeAnother() },
+		"unreachable cluster": func(w *world) { w.cluster.Fail(fakecluster.ErrRefused) },
+		"wrong cluster":       func(w *world) { becomeAnother(w.cluster) },
 		"wrong cluster with the same manifests": func(w *world) {
-			w.cluster.becomeAnother()
+			becomeAnother(w.cluster)
 			twin := newService("web", 80)
 			twin.LoadBalancerIP = w.Address(arm.ID(group, arm.PublicIPAddresses, "base"))
-			w.cluster.put(twin)
+			w.cluster.Put(twin)
 		},
 		"another cluster in the resource group": func(w *world) {
-			w.cluster.edit(func() { clear(w.cluster.services) })
+			w.cluster.Has()
 			theirs := w.As(t, journal.Controller).LoadBalancer(group, "second", arm.PublicFrontend("theirs", w.hand.PublicIP(group, "theirs")))
 			w.serve(newService("theirs", 80), theirs, "theirs")
 		},

@@ -9,9 +9,9 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // tagEdit is a change to a public IP's tags. The zero tagEdit changes nothing.
@@ -31,9 +31,9 @@ func untag(ip *PublicIP) tagEdit {
 // retag hands an address back to the controller that made it. The controller
 // matches tags by Service name, and deletes a tagged address that the Service of
 // that name does not use, so only Services that it serves now are named.
-func retag(ip *PublicIP, census service.Census) tagEdit {
+func retag(ip *PublicIP, census workload.Census) tagEdit {
 	cluster, _, made := ip.MadeByController()
-	var served []service.Name
+	var served []workload.Name
 	for _, svc := range census.Services() {
 		if Handles(svc) && !svc.Terminating && slices.Contains(svc.Addresses, ip.IP) && movingFrom(svc, ip) == "" {
 			served = append(served, svc.Name)
@@ -42,12 +42,12 @@ func retag(ip *PublicIP, census service.Census) tagEdit {
 	if !made || ip.Managed() || len(served) == 0 || census.Gap() != nil || ip.Holder == "" {
 		return tagEdit{}
 	}
-	return tagEdit{set: map[string]string{serviceTag: strings.Join(service.Strings(served), ","), clusterTag: cluster}}
+	return tagEdit{set: map[string]string{serviceTag: strings.Join(workload.Strings(served), ","), clusterTag: cluster}}
 }
 
 // movingFrom returns what svc asks for instead of ip, if anything.
-func movingFrom(svc service.Service, ip *PublicIP) string {
-	if svc.Annotations[AnnotationInternal] == "true" {
+func movingFrom(svc workload.Service, ip *PublicIP) string {
+	if WantsInternal(svc) {
 		return "an internal address"
 	}
 	if names := RequestedPublicIPNames(svc); len(names) > 0 && !slices.Contains(names, ip.ID.Name) {
@@ -62,7 +62,7 @@ func movingFrom(svc service.Service, ip *PublicIP) string {
 }
 
 // editTags makes the edit that decide returns for a fresh read, and reports whether a write was sent.
-func (c *Client) editTags(ctx context.Context, id ID, decide func(*PublicIP) tagEdit) (sent bool, err error) {
+func (c *Reader) editTags(ctx context.Context, id ID, decide func(*PublicIP) tagEdit) (sent bool, err error) {
 	err = c.converge(ctx, id, func(ctx context.Context) (*write, error) {
 		ip, err := c.PublicIP(ctx, id, snapshot.Fresh)
 		if err != nil {
@@ -78,43 +78,34 @@ func (c *Client) editTags(ctx context.Context, id ID, decide func(*PublicIP) tag
 		sent = true
 		return edit.write(ip)
 	}, nil)
-	if sent {
-		c.snapshots.publicIPs.forget(id.Group)
-	}
+
 	return sent, err
 }
 
 // write is a PUT of the whole document, since Azure is not known to honour If-Match on a PATCH of tags.
 func (e tagEdit) write(ip *PublicIP) (*write, error) {
-	intent := ownership.Intent{Declared: ownership.Set{}, Prior: ownership.Set{}}
+	intent := ownership.Intent{Declared: ownership.Set{}, Untagged: ownership.Set{}}
 	for name := range e.set {
 		intent.Declared[tagKey(name)] = true
 	}
 	for _, name := range e.remove {
-		intent.Prior[tagKey(name)] = true
+		intent.Untagged[tagKey(name)] = true
 	}
-	// `retain` asks for these tags by name: the one exception to their being the controller's.
-	before := ip.entries()
-	for i, entry := range before {
-		if intent.Prior[entry.Key] {
-			before[i].Builtin = ownership.Attribution{}
-		}
-	}
-	body := ip.withTags(e.set, intent.Prior).encode(ip.properties)
+	body := ip.withTags(e.set, intent.Untagged).encode(ip.properties)
 	written, err := parseDocument(body)
-	return &write{id: ip.ID, etag: ip.etag, body: body, before: before, after: written.entries(), intent: intent}, err
+	return &write{id: ip.ID, etag: ip.etag, body: body, before: ip.entries(), after: written.entries(), intents: []ownership.Intent{intent}}, err
 }
 
 // outwaitCache returns once the controller can no longer hold tags that came off
 // at that time. Until then it deletes the address along with its Service, without
 // If-Match, unless a pin keeps the address attached.
-func (c *Client) outwaitCache(ctx context.Context, untaggedAt time.Time) error {
+func (c *Reader) outwaitCache(ctx context.Context, untaggedAt time.Time) error {
 	const slack = time.Second
-	return wait.For(ctx, "the controller's cache of public IPs to expire", time.Until(untaggedAt.Add(c.config.ControllerCacheTTL+slack)))
+	return wait.For(ctx, "the controller's cache of public IPs to expire", time.Until(untaggedAt.Add(c.Config.ControllerCacheTTL+slack)))
 }
 
 // confirmKept checks, after outwaitCache, that the address is still there and still untagged.
-func (c *Client) confirmKept(ctx context.Context, claim Claim) error {
+func (c *Reader) confirmKept(ctx context.Context, claim Claim) error {
 	ip, err := c.PublicIP(ctx, claim.Address.PublicIP, snapshot.Fresh)
 	refused := &refusal.Error{Summary: "The address could not be retained", Argument: claim.at("retain")}
 	switch {
@@ -133,7 +124,7 @@ func (c *Client) confirmKept(ctx context.Context, claim Claim) error {
 }
 
 // notHandedBack explains why an address stays retained after an update to RetainNone.
-func notHandedBack(claim Claim, ip *PublicIP, census service.Census) []refusal.Warning {
+func notHandedBack(claim Claim, ip *PublicIP, census workload.Census) []refusal.Warning {
 	if _, _, made := ip.MadeByController(); !made || ip.Managed() {
 		return nil
 	}

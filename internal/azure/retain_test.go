@@ -8,6 +8,8 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/fakecluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
 )
 
@@ -56,7 +58,7 @@ func TestACreateThatWasCutShortLeavesTheWaitToTheNext(t *testing.T) {
 	defer interrupt()
 	w.BeforeNext(arm.Match{Type: arm.PublicIPAddresses, Writes: true}, func() { w.BeforeNext(arm.Match{Actor: journal.Provider}, interrupt) })
 	defer w.Journal.BeginApply()()
-	wantError(t, w.client().Apply(ctx, creating(publicLB, claim)).Err, "")
+	check.Fails(t, w.client().Apply(ctx, creating(publicLB, claim)).Err, "")
 	wantEqual(t, "the tag", w.serviceTag(web.publicIP), "")
 
 	w.config.ControllerCacheTTL = 500 * time.Millisecond
@@ -98,7 +100,7 @@ func TestPinStaysIfTheUntaggingFails(t *testing.T) {
 	w, _, claim := newRetainWorld(t)
 	w.grant(arm.Except("Microsoft.Network/publicIPAddresses/write"))
 	result := w.try(creating(publicLB, claim))
-	must(t, result.Err)
+	check.Must(t, result.Err)
 	wantRefusal(t, result.Unfinished, "retain", "publicIPAddresses/write")
 	w.wantNames(publicLB, arm.NATRules, claim.Token.PinName())
 	wantEqual(t, "retain, which must show drift", w.status(publicLB, claim).Retain, azure.RetainNone)
@@ -122,7 +124,7 @@ func TestPinOutlastsTheControllersCache(t *testing.T) {
 	for _, u := range []azure.Update{destroying(publicLB, claim), updating(publicLB, claim, retaining(azure.RetainAddress, claim))} {
 		ctx, cancel := context.WithTimeout(w.ctx, time.Second)
 		u.UntaggedAt = created.UntaggedAt
-		wantError(t, client.Apply(ctx, u).Err, "")
+		check.Fails(t, client.Apply(ctx, u).Err, "")
 		cancel()
 	}
 }
@@ -133,9 +135,9 @@ func TestStatusAfterAnApplyShowsItsTagEdits(t *testing.T) {
 	for _, u := range []azure.Update{creating(publicLB, retaining(azure.RetainFrontend, claim)), updating(publicLB, claim, retaining(azure.RetainNone, claim))} {
 		client := w.client()
 		result := client.Apply(w.ctx, u)
-		must(t, result.Err)
+		check.Must(t, result.Err)
 		status, err := client.Status(w.ctx, result.View, u.Claims[0], nil)
-		must(t, err)
+		check.Must(t, err)
 		wantEqual(t, "retain", status.Retain, u.Claims[0].Retain)
 		wantEqual(t, "whether the controller manages the address", status.PublicIP.Managed(), u.Claims[0].Retain == azure.RetainNone)
 	}
@@ -148,9 +150,9 @@ func TestStatusAfterUntaggingADetachedAddress(t *testing.T) {
 	defer w.Journal.BeginApply()()
 	client := w.client()
 	result := client.Apply(w.ctx, creating(publicLB, claim))
-	must(t, result.Err)
+	check.Must(t, result.Err)
 	status, err := client.Status(w.ctx, result.View, claim, nil)
-	must(t, err)
+	check.Must(t, err)
 	wantEqual(t, "retain", status.Retain, azure.RetainAddress)
 }
 
@@ -164,15 +166,15 @@ func TestTagsGoBackOnlyForAServiceThatTheAddressServes(t *testing.T) {
 		"served":      {func(*world, served) {}, "default/web"},
 		"shared":      {func(w *world, s served) { w.serve(newService("api", 443), publicLB, s.frontend) }, "default/api,default/web"},
 		"deleted":     {(*world).withdraw, ""},
-		"unreachable": {func(w *world, _ served) { w.cluster.becomeUnreachable() }, ""},
-		"terminating": {func(w *world, s served) { s.Terminating = true; w.cluster.put(s.Service) }, ""},
+		"unreachable": {func(w *world, _ served) { w.cluster.Fail(fakecluster.ErrRefused) }, ""},
+		"terminating": {func(w *world, s served) { s.Terminating = true; w.cluster.Put(s.Service) }, ""},
 		"re-created elsewhere": {func(w *world, s served) {
 			s.Addresses = []netip.Addr{netip.MustParseAddr("192.0.2.1")}
-			w.cluster.put(s.Service)
+			w.cluster.Put(s.Service)
 		}, ""},
 		"about to move": {func(w *world, s served) {
 			s.Annotations = map[string]string{azure.AnnotationIPv4: "192.0.2.1"}
-			w.cluster.put(s.Service)
+			w.cluster.Put(s.Service)
 		}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {

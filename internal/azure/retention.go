@@ -16,11 +16,6 @@ type Retention struct {
 	UntaggedAt time.Time
 }
 
-// Keeps reports whether the claim's address would outlive its Service. A private one needs its frontend.
-func (c Claim) Keeps(retain Retain) bool {
-	return retain == RetainFrontend || retain == RetainAddress && !c.Address.IsPrivate()
-}
-
 // Sighting returns the sighting of a Service on the frontend, with the claim on it.
 func (f Found) Sighting(claim Claim) Sighting {
 	status := f.View.Status(claim, f.View.PublicIPs.Get(claim.Address.PublicIP), nil)
@@ -28,7 +23,7 @@ func (f Found) Sighting(claim Claim) Sighting {
 }
 
 // Regain is a fresh Follow that always has an anchor: with nothing retained, it waits for the Service.
-func (c *Client) Regain(ctx context.Context, trail Trail) (Sighting, error) {
+func (c *Reader) Regain(ctx context.Context, trail Trail) (Sighting, error) {
 	sighting, err := c.Follow(ctx, trail, snapshot.Fresh)
 	if err != nil || sighting.Anchor != nil {
 		return sighting, err
@@ -42,7 +37,7 @@ func (c *Client) Regain(ctx context.Context, trail Trail) (Sighting, error) {
 }
 
 // Retain makes the anchor's claim true, and returns the sighting as it then stands.
-func (c *Client) Retain(ctx context.Context, s Sighting, r Retention) (Sighting, Result) {
+func (c Writer) Retain(ctx context.Context, s Sighting, r Retention) (Sighting, Result) {
 	anchor, claim := *s.Anchor, s.Anchor.Claim
 	unchanged := r.Prior != nil && r.Prior.Retain == claim.Retain && r.Prior.PinPort == claim.PinPort
 	nothingToDo := claim.Retain == RetainNone && anchor.Status.Pin == nil && (r.Prior == nil || unchanged)
@@ -76,12 +71,14 @@ func (c *Client) Retain(ctx context.Context, s Sighting, r Retention) (Sighting,
 }
 
 // Unpin drops the trail's pin, wherever the controller has dragged it.
-func (c *Client) Unpin(ctx context.Context, trail Trail, r Retention) Result {
+func (c Writer) Unpin(ctx context.Context, trail Trail, r Retention) Result {
 	views, err := c.viewsIn(ctx, trail.Query, snapshot.Fresh)
 	pinned := pinnedBy(views, trail.Claim.Token)
 	if pinned == nil {
 		return Result{Err: err}
 	}
 	trail.Claim.Address = pinned.Frontend.Address
-	return c.Apply(ctx, Update{LoadBalancer: pinned.View.LoadBalancer.ID, Prior: []Claim{trail.Claim}, Ignore: r.Ignore, UntaggedAt: r.UntaggedAt})
+	u := Update{LoadBalancer: pinned.View.LoadBalancer.ID, Prior: []Claim{trail.Claim}, Known: Known{}, Ignore: r.Ignore, UntaggedAt: r.UntaggedAt}
+	u.Known.Add(pinned.Frontend.Name, trail.Service)
+	return c.Apply(ctx, u)
 }

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // risks returns what could still cost the claim its address. Ip is nil unless the address is a public IP.
@@ -69,7 +69,7 @@ func (u Update) failureRisk(lb *LoadBalancer) []refusal.Warning {
 
 // strayRisk warns of a frontend on a load balancer that the cluster does not use,
 // in the cluster's resource group. It is advice, so a failed read gives none.
-func (c *Client) strayRisk(ctx context.Context, lb *LoadBalancer, claim Claim) []refusal.Warning {
+func (c *Reader) strayRisk(ctx context.Context, lb *LoadBalancer, claim Claim) []refusal.Warning {
 	if lb.UsedByController() || lb.ClusterName() == defaultClusterName {
 		return nil
 	}
@@ -84,8 +84,8 @@ func (c *Client) strayRisk(ctx context.Context, lb *LoadBalancer, claim Claim) [
 		return nil
 	}
 	if len(clusters) == 0 {
-		nodes, _ := c.cluster.Nodes(ctx)
-		if !slices.ContainsFunc(nodes, func(node service.Node) bool { return RunsIn(node, lb.ID.Group) }) {
+		nodes, _ := c.Witness.Nodes(ctx, snapshot.Shared)
+		if !slices.ContainsFunc(nodes, func(node workload.Node) bool { return RunsIn(node, lb.ID.Group) }) {
 			return nil
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // Protocol is a rule's transport protocol.
@@ -82,6 +83,29 @@ func (p Ports) Overlaps(other Ports) bool {
 	}
 	sameProtocol := p.Protocol == All || other.Protocol == All || strings.EqualFold(string(p.Protocol), string(other.Protocol))
 	return sameProtocol && (p.From == 0 || other.From == 0 || p.From <= other.To && other.From <= p.To)
+}
+
+// PortsOf returns the frontend port that a Service's port occupies.
+func PortsOf(port workload.Port) Ports {
+	return Ports{Protocol: Protocol(port.Protocol), From: port.Number, To: port.Number}
+}
+
+// Collides reports whether the part keeps a new rule, of that kind and on these ports, off its frontend.
+// A NAT rule takes its port out of the range of an HA ports rule, and so does not collide with one.
+func (p *Part) Collides(kind ownership.Kind, ports Ports) bool {
+	withNAT := p.Key.Kind != ownership.Rule || kind != ownership.Rule
+	withHAPorts := p.Ports.From == 0 || ports.From == 0
+	return p.Ports.Overlaps(ports) && (!withNAT || !withHAPorts)
+}
+
+// CollidingPort returns a port of the Service that the part keeps off its frontend.
+func (p *Part) CollidingPort(svc workload.Service) (workload.Port, bool) {
+	for _, port := range svc.Ports {
+		if p.Collides(ownership.Rule, PortsOf(port)) {
+			return port, true
+		}
+	}
+	return workload.Port{}, false
 }
 
 func (p Ports) String() string {

@@ -113,7 +113,7 @@ func TestPortOfAPendingServiceIsRefused(t *testing.T) {
 	ip := w.hand.PublicIP(group, "ingress")
 	pending := newService("pending", 443)
 	pending.Annotations = map[string]string{azure.AnnotationIPv4: w.Address(ip)}
-	w.cluster.put(pending)
+	w.cluster.Put(pending)
 	w.refuses(creating(publicLB, withRule(publicClaim("ingress", ip), "tls", tcpRule(443))), "rules.tls.frontend_port", "Service default/pending")
 }
 

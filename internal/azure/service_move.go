@@ -7,22 +7,21 @@ import (
 	"iter"
 	"net/netip"
 	"slices"
-	"strings"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // CheckServiceMove refuses to have a Service ask for an address that is in use elsewhere, or for one
 // that would make the controller take something of another's along.
-func (c *Client) CheckServiceMove(ctx context.Context, svc service.Service, addresses []netip.Addr, freshness snapshot.Freshness) error {
-	all, group, err := c.clusterEstate(ctx, freshness)
+func (c *Reader) CheckServiceMove(ctx context.Context, svc workload.Service, addresses []netip.Addr, freshness snapshot.Freshness) error {
+	all, group, err := c.clusterIndex(ctx, freshness)
 	if err != nil {
 		return err
 	}
-	move := serviceMove{estate: all, svc: svc, census: c.census(ctx, freshness), nodes: group}
+	move := serviceMove{Index: all, svc: svc, census: c.Witness.Census(ctx, freshness), nodes: group}
 	for _, addr := range addresses {
 		err := c.checkMoveTo(ctx, move, addr, freshness)
 		if refused, ok := errors.AsType[*refusal.Error](err); ok {
@@ -35,7 +34,7 @@ func (c *Client) CheckServiceMove(ctx context.Context, svc service.Service, addr
 	return nil
 }
 
-func (c *Client) checkMoveTo(ctx context.Context, move serviceMove, addr netip.Addr, freshness snapshot.Freshness) error {
+func (c *Reader) checkMoveTo(ctx context.Context, move serviceMove, addr netip.Addr, freshness snapshot.Freshness) error {
 	lb, destination, err := move.destination(addr)
 	if err != nil {
 		return err
@@ -51,17 +50,20 @@ func (c *Client) checkMoveTo(ctx context.Context, move serviceMove, addr netip.A
 
 // checkPrivateMove checks an address against the subnet of the Service's present private frontend.
 // For a Service that has none, only the controller's configuration says which subnet it will use.
-func (c *Client) checkPrivateMove(ctx context.Context, move serviceMove, addr netip.Addr, freshness snapshot.Freshness) error {
+func (c *Reader) checkPrivateMove(ctx context.Context, move serviceMove, addr netip.Addr, freshness snapshot.Freshness) error {
 	for lb, own := range move.ownFrontends(addr) {
 		if !own.Address.IsPrivate() {
 			continue
 		}
-		found, err := c.snapshots.subnet.get(ctx, own.Address.Subnet, freshness)
+		found, err := c.Subnet(ctx, own.Address.Subnet, freshness)
+		if outOfReach(err) {
+			return nil
+		}
 		if err != nil {
-			return unreadable(err)
+			return err
 		}
 		claim := Claim{Address: Address{Subnet: found.id, Private: addr, Family: own.Address.Family}}
-		_, err = placement{client: c, view: NewView(lb, move.ips, move.census), claim: claim, subnet: found}.check(ctx)
+		_, err = placement{client: c.Client, view: NewView(lb, move.PublicIPs, move.census), claim: claim, subnet: found}.check(ctx)
 		if refused, ok := errors.AsType[*refusal.Error](err); ok {
 			refused.Cure = "Choose a free address in that subnet. The highest ones are the safest from dynamic allocation."
 		}
@@ -72,26 +74,26 @@ func (c *Client) checkPrivateMove(ctx context.Context, move serviceMove, addr ne
 
 // PerishableAddresses returns the public IPs in a Service's status whose ownership tags name it alone.
 // The controller deletes such an address as soon as the Service leaves it.
-func (c *Client) PerishableAddresses(ctx context.Context, svc service.Service, freshness snapshot.Freshness) ([]netip.Addr, error) {
-	all, _, err := c.clusterEstate(ctx, freshness)
+func (c *Reader) PerishableAddresses(ctx context.Context, svc workload.Service, freshness snapshot.Freshness) ([]netip.Addr, error) {
+	all, _, err := c.clusterIndex(ctx, freshness)
 	if err != nil {
 		return nil, err
 	}
 	return slices.DeleteFunc(slices.Clone(svc.Addresses), func(addr netip.Addr) bool {
-		return !slices.Equal(all.byAddress[addr].TaggedServices(), []service.Name{svc.Name})
+		return !slices.Equal(all.PublicIP(addr).TaggedServices(), []workload.Name{svc.Name})
 	}), nil
 }
 
 type serviceMove struct {
-	*estate
-	svc    service.Service
-	census service.Census
+	*Index
+	svc    workload.Service
+	census workload.Census
 	nodes  Group
 }
 
 // clustersOwn reports whether the cluster's controller is known to use the load balancer or its twin.
 func (m serviceMove) clustersOwn(lb *LoadBalancer) bool {
-	return slices.ContainsFunc(m.lbs, func(twin *LoadBalancer) bool {
+	return slices.ContainsFunc(m.LoadBalancers, func(twin *LoadBalancer) bool {
 		return twin.ID.Group.Equal(lb.ID.Group) && twin.ClusterName() == lb.ClusterName() &&
 			slices.ContainsFunc(twin.AllParts(), m.liveOwner)
 	})
@@ -99,14 +101,14 @@ func (m serviceMove) clustersOwn(lb *LoadBalancer) bool {
 
 func (m serviceMove) liveOwner(part *Part) bool {
 	_, presence := m.census.LookupCloudName(part.CloudName)
-	return presence == service.Present || part.CloudName == m.svc.CloudName()
+	return presence == workload.Present || part.CloudName == m.svc.CloudName()
 }
 
 // destination returns the cluster's frontend that has the address already, if any.
 func (m serviceMove) destination(addr netip.Addr) (*LoadBalancer, *Part, error) {
-	ip := m.byAddress[addr]
+	ip := m.PublicIP(addr)
 	if ip == nil {
-		for _, lb := range m.lbs {
+		for _, lb := range m.LoadBalancers {
 			if frontend := first(lb.Parts(ownership.Frontend), func(part *Part) bool { return part.Address.Private == addr }); frontend != nil && m.clustersOwn(lb) {
 				return lb, frontend, nil
 			}
@@ -116,12 +118,12 @@ func (m serviceMove) destination(addr netip.Addr) (*LoadBalancer, *Part, error) 
 		return nil, nil, nil
 	}
 	if holder := ip.HeldBy(); holder.Is(FrontendType) {
-		lb := m.loadBalancer(holder.Parent())
+		lb := m.LoadBalancer(holder.Parent())
 		if lb != nil && m.clustersOwn(lb) {
 			return lb, lb.FrontendAt(Address{PublicIP: ip.ID}), nil
 		}
 		// Before its first Service, nothing shows which load balancer a cluster will use.
-		if !slices.ContainsFunc(m.lbs, m.clustersOwn) && (m.nodes.Name == "" || m.nodes.Equal(holder.Group)) {
+		if !slices.ContainsFunc(m.LoadBalancers, m.clustersOwn) && (m.nodes.Name == "" || m.nodes.Equal(holder.Group)) {
 			return nil, nil, nil
 		}
 	}
@@ -138,13 +140,11 @@ func (m serviceMove) checkPorts(lb *LoadBalancer, frontend *Part, addr netip.Add
 		if rule.Used(ownership.Frontend) != frontend.Key || m.liveOwner(rule) {
 			continue
 		}
-		for _, port := range m.svc.Ports {
-			if strings.EqualFold(string(rule.Ports.Protocol), string(port.Protocol)) && rule.Ports.From <= port.Number && port.Number <= rule.Ports.To {
-				return &refusal.Error{
-					Summary: "Port is taken",
-					Detail:  fmt.Sprintf("Service %s needs port %d/%s, which %s of load balancer %q has at %s.", m.svc.Name, port.Number, port.Protocol, rule, lb.ID.Name, addr),
-					Cure:    "Choose another address or port, or remove that rule. lbfrontend_orphan_sweep removes one that a deleted Service left behind.",
-				}
+		if port, collides := rule.CollidingPort(m.svc); collides {
+			return &refusal.Error{
+				Summary: "Port is taken",
+				Detail:  fmt.Sprintf("Service %s needs port %d/%s, which %s of load balancer %q has at %s.", m.svc.Name, port.Number, port.Protocol, rule, lb.ID.Name, addr),
+				Cure:    "Choose another address or port, or remove that rule. lbfrontend_orphan_sweep removes one that a deleted Service left behind.",
 			}
 		}
 	}
@@ -155,10 +155,10 @@ func (m serviceMove) checkPorts(lb *LoadBalancer, frontend *Part, addr netip.Add
 // of the other family, or on the other side of public and private, is left as it is.
 func (m serviceMove) ownFrontends(addr netip.Addr) iter.Seq2[*LoadBalancer, *Part] {
 	return func(yield func(*LoadBalancer, *Part) bool) {
-		name, private := m.svc.CloudName(), m.byAddress[addr] == nil
-		for _, lb := range m.lbs {
+		name, private := m.svc.CloudName(), m.PublicIP(addr) == nil
+		for _, lb := range m.LoadBalancers {
 			for _, own := range lb.Parts(ownership.Frontend) {
-				present := m.ip(own)
+				present := m.PublicIPs.IP(own.Address)
 				replaced := own.CloudName == name && own.Address.IsPrivate() == private && present != addr && (!present.IsValid() || present.Is4() == addr.Is4())
 				if replaced && !yield(lb, own) {
 					return
@@ -186,7 +186,7 @@ func (m serviceMove) checkOwnFrontend(addr netip.Addr, destination *Part) error 
 
 func (m serviceMove) refuseMove(lb *LoadBalancer, own, other *Part, harm string) error {
 	summary, user := "The Service's frontend is shared", other.String()
-	if svc, presence := m.census.LookupCloudName(other.CloudName); presence == service.Present {
+	if svc, presence := m.census.LookupCloudName(other.CloudName); presence == workload.Present {
 		user += " of Service " + svc.Name.String()
 	}
 	cure := "Move or remove that first"
@@ -196,7 +196,7 @@ func (m serviceMove) refuseMove(lb *LoadBalancer, own, other *Part, harm string)
 	}
 	return &refusal.Error{
 		Summary: summary,
-		Detail:  fmt.Sprintf("Frontend %q of load balancer %q is named after Service %s, and %s holds it at %s. %s", own.Name, lb.ID.Name, m.svc.Name, user, m.ip(own), harm),
+		Detail:  fmt.Sprintf("Frontend %q of load balancer %q is named after Service %s, and %s holds it at %s. %s", own.Name, lb.ID.Name, m.svc.Name, user, m.PublicIPs.IP(own.Address), harm),
 		Cure:    cure + ", or re-create the Service with the new address: a new Service leaves this frontend alone.",
 	}
 }

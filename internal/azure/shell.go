@@ -90,7 +90,7 @@ func (s *Shell) checkAdoption(v *View, own ownership.Intent) error {
 	}
 	refused := &refusal.Error{
 		Summary:  "The load balancer already exists",
-		Cure:     "Choose another name or, to manage it here, import it:\n\n" + importBlock("lbfrontend_azure_load_balancer", lb.ID.String()),
+		Cure:     "Choose another name or, to manage it here, import it:\n\n" + refusal.ImportBlock("lbfrontend_azure_load_balancer", lb.ID.String()),
 		Argument: refusal.At("name"), Live: true, Cause: &pinnedError{token: ShellToken(lb.ID)},
 	}
 	for _, part := range slices.Backward(lb.AllParts()) {
@@ -121,7 +121,7 @@ func (u Update) shedShell(v *View) (*LoadBalancer, ownership.Intent, error) {
 
 func (u Update) keptPools(v *View) []refusal.Warning {
 	var warnings []refusal.Warning
-	decision, _ := v.decide(u.shellIntent())
+	decision := v.decide(u.shellIntent())
 	for _, kept := range decision.Kept {
 		if kept.Key.Kind == ownership.Pool && kept.Owner != ownership.Ignored {
 			warnings = append(warnings, refusal.Warning{

@@ -9,6 +9,8 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/fakecluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
 )
 
@@ -26,9 +28,9 @@ func updatingLB(lb string, prior []azure.Claim, claims ...azure.Claim) azure.Upd
 func (w *world) destroyLB(d azure.Destruction) error {
 	w.t.Helper()
 	d.LoadBalancer = id(publicLB)
-	foreseen := w.client().CheckDestroy(w.ctx, d)
+	_, foreseen := w.client().CheckDestroy(w.ctx, d)
 	defer w.Journal.BeginApply()()
-	err := w.client().Destroy(w.ctx, d)
+	_, err := w.client().Destroy(w.ctx, d)
 	wantEqual(w.t, "what the plan foresaw", fmt.Sprint(foreseen), fmt.Sprint(err))
 	return err
 }
@@ -45,7 +47,7 @@ func (w *world) survey(u azure.Update) (map[string]ownership.Owner, ownership.Se
 	client := w.client()
 	view := w.view(client, u.LoadBalancer.String())
 	owned, removable, err := client.Survey(w.ctx, view, u, view.Entries())
-	must(w.t, err)
+	check.Must(w.t, err)
 	owners := map[string]ownership.Owner{}
 	for _, entry := range owned {
 		owners[string(entry.Key.Kind)+" "+entry.Name] = entry.Owner
@@ -88,7 +90,7 @@ func TestLoadBalancerIsCreatedWholeOrNotAtAll(t *testing.T) {
 
 func TestLoadBalancerInAMissingGroup(t *testing.T) {
 	w := newWorld(t)
-	wantError(t, w.try(creatingLB(arm.ID("missing", arm.LoadBalancers, "kubernetes"))).Err, "No such resource group", `"missing"`)
+	check.Fails(t, w.try(creatingLB(arm.ID("missing", arm.LoadBalancers, "kubernetes"))).Err, "No such resource group", `"missing"`)
 }
 
 func TestLoadBalancerThatTheControllerMakesFirstIsAdopted(t *testing.T) {
@@ -235,7 +237,7 @@ func TestLoadBalancerDestroy(t *testing.T) {
 	w.vanish(w.servePublic("gone"))
 	defer w.wantWrites(1)()
 	for range 2 {
-		must(t, w.destroyLB(azure.Destruction{Prior: claims, Ignore: ignoring(ownership.Tag, "cost-*")}))
+		check.Must(t, w.destroyLB(azure.Destruction{Prior: claims, Ignore: ignoring(ownership.Tag, "cost-*")}))
 	}
 	wantEqual(t, "whether it is gone", w.Get(publicLB) == nil, true)
 	wantEqual(t, "the number of public IPs", len(w.List(group, arm.PublicIPAddresses)), 2)
@@ -263,11 +265,11 @@ func TestLoadBalancerInUseIsNotDestroyedEvenByForce(t *testing.T) {
 func TestForceDestroyIsForAClusterThatIsGone(t *testing.T) {
 	w := newAKSWorld(t)
 	w.servePublic("web")
-	w.cluster.becomeUnreachable()
+	w.cluster.Fail(fakecluster.ErrRefused)
 	wantRefusal(t, w.destroyLB(azure.Destruction{}), "", "belongs to AKS", "Service default/web", "force_destroy")
 
 	w.Journal.Allow(journal.Selector{Object: publicLB})
-	must(t, w.destroyLB(azure.Destruction{Force: true}))
+	check.Must(t, w.destroyLB(azure.Destruction{Force: true}))
 	wantEqual(t, "whether it is gone", w.Get(publicLB) == nil, true)
 }
 
@@ -275,17 +277,19 @@ func TestServiceThatArrivesJustBeforeTheDeleteStopsIt(t *testing.T) {
 	w, claims := newOwnWorld(t)
 	w.BeforeNext(writesToLB, func() { w.servePublic("late") })
 	defer w.Journal.BeginApply()()
-	wantRefusal(t, w.client().Destroy(w.ctx, azure.Destruction{LoadBalancer: id(publicLB), Prior: claims}), "", "default/late")
+	_, err := w.client().Destroy(w.ctx, azure.Destruction{LoadBalancer: id(publicLB), Prior: claims})
+	wantRefusal(t, err, "", "default/late")
 }
 
 func TestLoadBalancerDestroyWaitsForATerminatingService(t *testing.T) {
 	w, claims := newOwnWorld(t)
 	web := w.serve(newService("web", 80), publicLB, "ingress")
 	web.Terminating = true
-	w.cluster.put(web.Service)
+	w.cluster.Put(web.Service)
 	w.onRead(3, func() { w.withdraw(web) })
 	defer w.Journal.BeginApply()()
-	must(t, w.client().Destroy(w.ctx, azure.Destruction{LoadBalancer: id(publicLB), Prior: claims}))
+	_, err := w.client().Destroy(w.ctx, azure.Destruction{LoadBalancer: id(publicLB), Prior: claims})
+	check.Must(t, err)
 	wantEqual(t, "whether it is gone", w.Get(publicLB) == nil, true)
 }
 

@@ -25,18 +25,19 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/certs"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
 )
 
 func (w *world) file(content string) string {
 	path := filepath.Join(w.t.TempDir(), "file")
-	must(w.t, os.WriteFile(path, []byte(content), 0o600))
+	check.Must(w.t, os.WriteFile(path, []byte(content), 0o600))
 	return path
 }
 
 // signIn builds a client, and makes one request.
 func (w *world) signIn() error {
-	client, err := azure.New(w.ctx, w.config, w.cluster)
+	client, err := azure.New(w.ctx, w.config)
 	if err == nil {
 		_, err = client.LoadBalancers(w.ctx, id(publicLB).Group, snapshot.Fresh)
 	}
@@ -46,14 +47,14 @@ func (w *world) signIn() error {
 // newCertificate returns one certificate and its key in three encodings. The password is "sesame".
 func newCertificate(t *testing.T) (asPEM, legacy, modern string) {
 	key, err := rsa.GenerateKey(rand.Reader, 2048)
-	must(t, err)
+	check.Must(t, err)
 	der, err := x509.CreateCertificate(rand.Reader, &x509.Certificate{}, &x509.Certificate{}, key.Public(), key)
-	must(t, err)
+	check.Must(t, err)
 	certificate, err := x509.ParseCertificate(der)
-	must(t, err)
+	check.Must(t, err)
 	bundle := func(encoder *pkcs12.Encoder) string {
 		encoded, err := encoder.Encode(key, certificate, nil, "sesame")
-		must(t, err)
+		check.Must(t, err)
 		return string(encoded)
 	}
 	block := func(kind string, content []byte) string {
@@ -101,7 +102,7 @@ func TestSignIns(t *testing.T) {
 			principal := w.NewPrincipal(journal.Provider, arm.Reader)
 			w.config.ClientID, w.config.ClientSecret = principal.ClientID, ""
 			test.configure(w, &w.config, principal)
-			must(t, w.signIn())
+			check.Must(t, w.signIn())
 			wantEqual(t, "the sign-ins", fmt.Sprint(w.SignIns()), fmt.Sprint([]arm.SignIn{{Actor: journal.Provider, ClientID: principal.ClientID, Method: test.want}}))
 		})
 	}
@@ -115,10 +116,10 @@ func TestSignInThroughTheCLI(t *testing.T) {
 		name, script = "az.cmd", "@echo "+answer
 	}
 	folder := t.TempDir()
-	must(t, os.WriteFile(filepath.Join(folder, name), []byte(script), 0o700))
+	check.Must(t, os.WriteFile(filepath.Join(folder, name), []byte(script), 0o700))
 	t.Setenv("PATH", folder+string(os.PathListSeparator)+os.Getenv("PATH"))
 	w.config.ClientSecret, w.config.UseCLI = "", true
-	must(t, w.signIn())
+	check.Must(t, w.signIn())
 }
 
 func TestSignInThatFailsSaysWhyAndTriesNoOther(t *testing.T) {
@@ -142,7 +143,7 @@ func TestSignInThatFailsSaysWhyAndTriesNoOther(t *testing.T) {
 		t.Run(words, func(t *testing.T) {
 			w := newWorld(t)
 			spoil(w, &w.config)
-			wantError(t, w.signIn(), words)
+			check.Fails(t, w.signIn(), words)
 			wantEqual(t, "the number of sign-ins", len(w.SignIns()), 0)
 		})
 	}
@@ -162,11 +163,11 @@ func TestSovereignClouds(t *testing.T) {
 		"": cloud.AzurePublic, "Public": cloud.AzurePublic, "usgovernment": cloud.AzureGovernment, "AzureChinaCloud": cloud.AzureChina,
 	} {
 		got, err := azure.NamedCloud(environment)
-		must(t, err)
+		check.Must(t, err)
 		wantEqual(t, "the cloud "+environment, fmt.Sprint(got), fmt.Sprint(want))
 	}
 	_, err := azure.NamedCloud("german")
-	wantError(t, err, `"german"`, "metadata_host")
+	check.Fails(t, err, `"german"`, "metadata_host")
 }
 
 func TestLogsHoldNoCredential(t *testing.T) {
@@ -174,7 +175,7 @@ func TestLogsHoldNoCredential(t *testing.T) {
 	var logs bytes.Buffer
 	w.ctx = tflogtest.RootLogger(w.ctx, &logs)
 	w.create(publicLB, publicClaim("ingress", w.hand.PublicIP(group, "ingress")))
-	wantWords(t, logs.String(), `"PUT"`)
+	check.Contains(t, logs.String(), `"PUT"`)
 	for _, secret := range append(w.Tokens(), w.config.ClientSecret) {
 		wantEqual(t, "whether a credential is in the log", strings.Contains(logs.String(), secret), false)
 	}
@@ -201,7 +202,7 @@ func TestTokensGoOnlyToTheConfiguredEndpoint(t *testing.T) {
 			out.Header().Set("Azure-AsyncOperation", elsewhere.URL)
 			out.Header().Set("Location", elsewhere.URL)
 		case req.URL.Path == publicLB && written.Load() == 0:
-			http.NotFound(out, req)
+			http.Error(out, `{"error": {"code": "ResourceNotFound"}}`, http.StatusNotFound)
 		case req.URL.Path == publicLB:
 			fmt.Fprintf(out, `{"id": %q, "etag": "1", "location": "westeurope", "sku": {"name": "Standard"}}`, publicLB)
 		case req.URL.Path == internalLB:
@@ -212,9 +213,9 @@ func TestTokensGoOnlyToTheConfiguredEndpoint(t *testing.T) {
 	})
 	w.config.MetadataHost = endpoint.URL
 
-	wantError(t, w.signIn(), "tokens are sent only to "+endpoint.URL)
+	check.Fails(t, w.signIn(), "tokens are sent only to "+endpoint.URL)
 	_, err := w.client().View(w.ctx, id(internalLB), snapshot.Fresh)
-	wantError(t, err, "307")
+	check.Fails(t, err, "307")
 	w.apply(creatingLB(publicLB))
 	wantEqual(t, "the number of writes", written.Load(), 1)
 	wantEqual(t, "the number of requests that went elsewhere", strayed.Load(), 0)

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // Status is how a claim stands on a load balancer.
@@ -29,7 +29,7 @@ type Status struct {
 	// Retain is what is in effect. Where several values fit, it is the claim's own.
 	Retain Retain
 
-	Services    []service.Name
+	Services    []workload.Name
 	Annotations map[string]string
 	Entries     []ownership.Entry // the frontend, the rules on it and their probes
 
@@ -39,7 +39,7 @@ type Status struct {
 }
 
 // Status reads how a claim stands. The public IP is read apart if it is not on the load balancer.
-func (c *Client) Status(ctx context.Context, v *View, claim Claim, ignore ownership.IgnoreRules) (Status, error) {
+func (c *Reader) Status(ctx context.Context, v *View, claim Claim, ignore ownership.IgnoreRules) (Status, error) {
 	id := claim.Address.PublicIP
 	ip := v.PublicIPs.Get(id)
 	if ip == nil && !id.IsZero() {
@@ -163,7 +163,7 @@ func (v *View) Holder(frontend *Part) Token {
 // Survey returns who owns each of the entries, and which of them `unmanaged =
 // "remove"` would take. Claims from outside the load balancer are looked up only
 // if they could matter.
-func (c *Client) Survey(ctx context.Context, v *View, u Update, entries []ownership.Entry) ([]ownership.Owned, []ownership.Entry, error) {
+func (c *Reader) Survey(ctx context.Context, v *View, u Update, entries []ownership.Entry) ([]ownership.Owned, []ownership.Entry, error) {
 	intent := u.declaration(v)
 	owned := ownership.Classify(entries, intent)
 	if !slices.ContainsFunc(owned, func(o ownership.Owned) bool { return o.Owner == ownership.Unmanaged }) {
@@ -171,14 +171,14 @@ func (c *Client) Survey(ctx context.Context, v *View, u Update, entries []owners
 	}
 	removable := func(v *View) []ownership.Entry {
 		intent.Listed = ownership.KeysOf(ownership.Removable(v.Entries(), intent, v.removalCandidates(entries, intent)))
-		decision, _ := v.decide(intent)
+		decision := v.decide(intent)
 		return decision.Remove
 	}
-	going := removable(v)
+	going := removable(v.Preview())
 	if !slices.ContainsFunc(going, func(e ownership.Entry) bool { return e.Key.Kind == ownership.Frontend }) {
 		return owned, going, nil
 	}
-	examined, err := c.Examine(ctx, v, snapshot.Shared)
+	examined, err := c.Examine(ctx, v, snapshot.Shared, u.Known.Names()...)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v12"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 )
 
 // subnet is a subnet's ranges and what is known of the addresses in use.
@@ -17,6 +18,11 @@ type subnet struct {
 	id      ID
 	ranges  []address.Subnet
 	holders map[netip.Addr]string // the ID of each IP configuration
+}
+
+// Subnet reads a subnet.
+func (c *Client) Subnet(ctx context.Context, id ID, freshness snapshot.Freshness) (*subnet, error) {
+	return c.snapshots.subnet.get(ctx, id, freshness)
 }
 
 func (c *Client) readSubnet(ctx context.Context, id ID) (*subnet, error) {

@@ -4,86 +4,72 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
-	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/scope"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // addressDeletions is how many public IPs are deleted at a time. Each takes Azure some seconds.
 const addressDeletions = 8
 
-// Sweep removes those of the things that the sweep covers which are still
-// orphans, each on a fresh proof: rules and probes, then frontends or their load
-// balancer, then public IPs. It returns what is left of them.
-func (c *Client) Sweep(ctx context.Context, scope Scope, sweep ownership.Sweep) (ownership.Leftovers, error) {
-	start, err := c.holdingsToSweep(ctx, scope, sweep)
+// Sweep removes orphans, each on a fresh proof: rules and probes, then frontends or their load balancer, then public IPs.
+func (s *Scope) Sweep(ctx context.Context, witness workload.Witness, terms scope.Terms) (scope.Leftovers, error) {
+	run := sweeping{Scope: s, witness: witness}
+	start, err := run.read(ctx, terms)
 	if err != nil {
-		return ownership.Leftovers{}, unlessNotFound(err)
+		return scope.Leftovers{}, unlessNotFound(err)
 	}
-	// An address outlives the load balancer that shows whose cluster this is, so that is settled first.
-	proof := start.addressProof()
-	addresses := slices.DeleteFunc(start.allocated(), func(ip *PublicIP) bool { return !sweep.Covers(ip.ID.String()) || proof(ip) != nil })
-
 	var failures []error
 	for _, view := range start.Views {
-		if orphans := view.judgeSweep(sweep, nil).orphans; len(orphans) > 0 {
-			failures = append(failures, c.sweepLoadBalancer(ctx, scope, sweep, view.LoadBalancer.ID, orphans))
+		if orphans := judgeLoadBalancer(view, terms, nil).leftovers().Orphans; len(orphans) > 0 {
+			failures = append(failures, run.sweepLoadBalancer(ctx, terms, view.LoadBalancer.ID, orphans))
 		}
 	}
-	var deletions errgroup.Group
-	deletions.SetLimit(addressDeletions)
-	refused := make([]error, len(addresses))
-	for i, ip := range addresses {
-		deletions.Go(func() error {
-			refused[i] = c.deleteAddress(ctx, ip.ID, sweep)
-			return nil
-		})
+	if err := errors.Join(append(failures, run.deleteAddresses(ctx, start))...); err != nil {
+		return scope.Leftovers{}, err
 	}
-	if err := errors.Join(slices.Concat(failures, []error{deletions.Wait()}, refused)...); err != nil {
-		return ownership.Leftovers{}, err
-	}
-	end, err := c.Holdings(ctx, scope, sweep)
-	if err != nil {
-		return ownership.Leftovers{}, unlessNotFound(err)
-	}
-	return end.Leftovers(), nil
+	return s.Leftovers(ctx, witness, terms)
 }
 
-// holdingsToSweep renews the claims from outside first, so that the list of
-// Services is the last thing read before a write.
-func (c *Client) holdingsToSweep(ctx context.Context, scope Scope, sweep ownership.Sweep) (*Holdings, error) {
-	if _, err := c.snapshots.outsideClaims.get(ctx, scope.Group, snapshot.Fresh); err != nil {
+// sweeping is one call of Sweep.
+type sweeping struct {
+	*Scope
+	witness workload.Witness
+}
+
+// read renews the claims from outside first, so that the cluster is asked after all that is judged by its answer.
+func (run sweeping) read(ctx context.Context, terms scope.Terms) (*Holdings, error) {
+	if _, err := run.client.OutsideClaims(ctx, run.Group, snapshot.Fresh); err != nil {
 		return nil, err
 	}
-	return c.Holdings(ctx, scope, sweep)
+	return run.Holdings(ctx, run.witness, terms)
 }
 
 // sweepLoadBalancer tries the frontends one by one if Azure refuses them together:
 // it knows claims that cannot be listed, such as a pool in another subscription.
-func (c *Client) sweepLoadBalancer(ctx context.Context, scope Scope, sweep ownership.Sweep, id ID, orphans []ownership.Made) error {
-	err := c.convergeSweep(ctx, scope, sweep, id)
+func (run sweeping) sweepLoadBalancer(ctx context.Context, terms scope.Terms, id ID, orphans []scope.Made) error {
+	err := run.removeParts(ctx, terms, id)
 	if failure, answered := errors.AsType[*APIError](err); answered && failure.Status == http.StatusBadRequest {
 		for _, orphan := range orphans {
 			if orphan.Kind == ownership.Frontend {
-				_ = c.convergeSweep(ctx, scope, sweep.Only(orphan.ID), id) // The last attempt reports what is still refused.
+				_ = run.removeParts(ctx, terms.Only(orphan.ID), id) // The last attempt reports what is still refused.
 			}
 		}
-		err = c.convergeSweep(ctx, scope, sweep, id)
+		err = run.removeParts(ctx, terms, id)
 	}
 	return explainSweep(err, id)
 }
 
-func (c *Client) convergeSweep(ctx context.Context, scope Scope, sweep ownership.Sweep, id ID) error {
+func (run sweeping) removeParts(ctx context.Context, terms scope.Terms, id ID) error {
 	var sent *write
-	return c.converge(ctx, id, func(ctx context.Context) (*write, error) {
-		h, err := c.holdingsToSweep(ctx, scope, sweep)
+	return run.client.converge(ctx, id, func(ctx context.Context) (*write, error) {
+		h, err := run.read(ctx, terms)
 		if err != nil {
 			return nil, retry(err)
 		}
@@ -91,65 +77,54 @@ func (c *Client) convergeSweep(ctx context.Context, scope Scope, sweep ownership
 		if view == nil {
 			return nil, nil
 		}
-		lb, judged := view.LoadBalancer, view.judgeSweep(sweep, nil)
+		lb, verdict := view.LoadBalancer, judgeLoadBalancer(view, terms, nil)
 		// After a failed operation the document shows the change, but it is not in effect.
-		if len(judged.orphans) == 0 && (sent == nil || !lb.state.failed() && !lb.state.busy()) {
+		inEffect := sent == nil || !lb.state.failed() && !lb.state.busy()
+		if len(verdict.parts.Orphans) == 0 && inEffect {
 			return nil, nil
 		}
 		if err := lb.writable(id); err != nil {
 			return nil, err
 		}
-		sent, err = judged.next(view)
+		sent, err = verdict.next(view)
 		return sent, err
 	}, nil)
 }
 
-// next returns the first write that the verdict calls for.
-func (judged sweepVerdict) next(v *View) (*write, error) {
-	lb, going := v.LoadBalancer, judged.going
-	if rules := slices.DeleteFunc(slices.Clone(going), func(e ownership.Entry) bool { return e.Key.Kind == ownership.Frontend }); len(rules) > 0 {
-		going = rules
-	} else if judged.whole {
-		return judged.deletion(v), nil
+// deleteAddresses goes by the proofs of the first read, since an address outlives the load balancer that shows whose cluster this is.
+func (run sweeping) deleteAddresses(ctx context.Context, start *Holdings) error {
+	var deletions errgroup.Group
+	deletions.SetLimit(addressDeletions)
+	addresses, proofOf := start.allocated(), start.addressProofs()
+	failures := make([]error, len(addresses))
+	for i, ip := range addresses {
+		if proof := proofOf(ip); proof.Holds() && start.terms.Covers(ip.ID.String()) {
+			deletions.Go(func() error {
+				failures[i] = explainSweep(run.deleteAddress(ctx, ip.ID, proof, start.terms), ip.ID)
+				return nil
+			})
+		}
 	}
-	return v.put(lb.without(going), judged.intent)
+	_ = deletions.Wait() // Each keeps its own error.
+	return errors.Join(failures...)
 }
 
-// deletion puts every frontend and rule before the guard. The pools, the shared
-// probe and the tags, which keeper found to be the controller's, go as parts of the whole.
-func (judged sweepVerdict) deletion(v *View) *write {
-	lb := v.LoadBalancer
-	whole := wholeEntry(lb.made())
-	whole.Abandoned = true
-	intent := judged.intent
-	intent.Orphans = maps.Clone(intent.Orphans)
-	intent.Orphans[whole.Key] = true
-	before := []ownership.Entry{whole}
-	for _, part := range lb.Parts(ownership.Frontend, ownership.Rule, ownership.NATRule, ownership.NATPool, ownership.OutboundRule) {
-		before = append(before, v.Entry(part))
-	}
-	return &write{id: lb.ID, etag: lb.etag, before: before, intent: intent}
-}
-
-// deleteAddress needs the cluster to have been shown to be the address's.
-func (c *Client) deleteAddress(ctx context.Context, id ID, sweep ownership.Sweep) error {
-	err := c.converge(ctx, id, func(ctx context.Context) (*write, error) {
-		ip, err := c.PublicIP(ctx, id, snapshot.Fresh)
+func (run sweeping) deleteAddress(ctx context.Context, id ID, proof scope.Proof, terms scope.Terms) error {
+	return run.client.converge(ctx, id, func(ctx context.Context) (*write, error) {
+		ip, err := run.client.PublicIP(ctx, id, snapshot.Fresh)
 		if err != nil {
 			return nil, retry(err)
 		}
-		if err := ip.writable(id); err != nil {
+		if err := ip.writable(id); err != nil || !ip.Managed() {
 			return nil, err
 		}
-		census := sweep.Census(c.cluster.FreshCensus(ctx))
-		_, cloudName, _ := ip.MadeByController()
-		if _, presence := census.LookupCloudName(cloudName); presence != service.Absent || !ip.Managed() {
+		census := run.witness.Census(ctx, snapshot.Fresh)
+		verdict := scope.Judge(proof.Renew(census), terms, []scope.Thing{addressThing(ip, AddressClaims(census)(ip), false)}, nil)
+		if len(verdict.Remove) == 0 {
 			return nil, nil
 		}
-		deletion, _ := judgeAddress(ip, sweep, indexAskers(census), false)
-		return deletion, nil
+		return deletion(ip.ID, ip.etag, verdict.Remove[0], verdict.Intent), nil
 	}, nil)
-	return explainSweep(err, id)
 }
 
 func explainSweep(err error, id ID) error {

@@ -8,6 +8,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 )
 
 func TestImportDeclaresAFrontendAsItStands(t *testing.T) {
@@ -26,7 +27,7 @@ func TestImportDeclaresAFrontendAsItStands(t *testing.T) {
 		web.frontend: {azure.RetainNone, 0, false},
 	} {
 		found, err := w.find(azure.Query{Frontend: id(frontendID(publicLB, frontend))})
-		must(t, err)
+		check.Must(t, err)
 		claim := found.Takeover()
 		wantEqual(t, "the import of "+frontend, fmt.Sprint(claim.Retain, len(claim.Rules), claim.Token == held.Token), fmt.Sprint(want.retain, want.rules, want.continues))
 		wantEqual(t, "whether a Service's resource would take the rules' token", found.ServiceTakeover().Token == held.Token, false)
@@ -78,15 +79,15 @@ func TestServicesFrontendIsPinnedAndLetGo(t *testing.T) {
 	web := w.servePrivate("web", "")
 	client := w.client()
 	found, err := client.Find(w.ctx, byService(web.Name), snapshot.Fresh)
-	must(t, err)
+	check.Must(t, err)
 	claim := retaining(azure.RetainFrontend, found.ServiceTakeover())
 
 	defer w.Journal.BeginApply()()
 	sighting, result := client.Retain(w.ctx, found.Sighting(claim), azure.Retention{})
-	must(t, result.Err)
+	check.Must(t, result.Err)
 	wantEqual(t, "retain", sighting.Anchor.Status.Retain, azure.RetainFrontend)
 
 	w.withdraw(web)
-	must(t, w.client().Unpin(w.ctx, azure.Trail{Query: byService(web.Name), Claim: claim}, azure.Retention{}).Err)
+	check.Must(t, w.client().Unpin(w.ctx, azure.Trail{Query: byService(web.Name), Claim: claim}, azure.Retention{}).Err)
 	w.wantNames(internalLB, arm.Frontends, "base")
 }

@@ -1,10 +1,12 @@
 package azure
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 )
 
 // Update is all that one resource asks of a load balancer in one operation. A
@@ -19,6 +21,8 @@ type Update struct {
 	// Listed are the unmanaged entries that the plan showed as going.
 	Listed ownership.Set
 
+	// Known are the Services that the state shows on each frontend. They claim it until they are proved gone.
+	Known Known
 	// Shell is set by the resource that declares the load balancer itself.
 	Shell *Shell
 
@@ -73,34 +77,36 @@ func (lb *LoadBalancer) marks(token Token) ownership.Set {
 
 // remove takes out of the document what package ownership lets go.
 func (v *View) remove(intent ownership.Intent) (*LoadBalancer, ownership.Intent, error) {
-	decision, intent := v.decide(intent)
-	return v.LoadBalancer.without(decision.Remove), intent, nil
+	return v.LoadBalancer.without(v.decide(intent).Remove), intent, nil
 }
 
 // decide spares a load balancer's last frontend, which Azure refuses to remove.
-func (v *View) decide(intent ownership.Intent) (ownership.Decision, ownership.Intent) {
+func (v *View) decide(intent ownership.Intent) ownership.Decision {
 	if intent.DropsNothing() {
-		return ownership.Decision{}, intent
+		return ownership.Decision{}
 	}
 	decision := ownership.Decide(v.Entries(), intent)
-	frontends := v.LoadBalancer.Parts(ownership.Frontend)
-	going := ownership.KeysOf(decision.Remove)
-	if len(frontends) == 0 || slices.ContainsFunc(frontends, func(p *Part) bool { return !going[p.Key] }) {
-		return decision, intent
+	frontend := v.LoadBalancer.LastFrontend(ownership.KeysOf(decision.Remove))
+	if frontend == nil {
+		return decision
 	}
-	last := v.Entry(frontends[len(frontends)-1])
+	last := v.Entry(frontend)
 	decision.Remove = slices.DeleteFunc(decision.Remove, func(e ownership.Entry) bool { return e.Key == last.Key })
 	decision.Kept = append(decision.Kept, ownership.Kept{
 		Owned:   ownership.Owned{Entry: last, Attribution: intent.Attribute(last)},
 		Holders: []ownership.Claim{lastFrontendClaim},
 	})
-	return decision, intent
+	return decision
 }
 
 var lastFrontendClaim = ownership.Claim{Holder: "its load balancer, whose last frontend Azure refuses to remove"}
 
 // removeListed removes the entries that the plan listed and that are still unmanaged and unclaimed.
 func (u Update) removeListed(v *View) (*LoadBalancer, ownership.Intent, error) {
+	return v.remove(u.listing(v))
+}
+
+func (u Update) listing(v *View) ownership.Intent {
 	intent := u.declaration(v)
 	intent.Listed = ownership.Set{}
 	for key, candidate := range v.removalCandidates(v.Entries(), intent) {
@@ -108,7 +114,23 @@ func (u Update) removeListed(v *View) (*LoadBalancer, ownership.Intent, error) {
 			intent.Listed[key] = true
 		}
 	}
-	return v.remove(intent)
+	return intent
+}
+
+// keptListed says why entries that the plan showed as going are still there in the view that follows their removal.
+func (u Update) keptListed(v *View) []refusal.Warning {
+	intent := u.declaration(v)
+	intent.Listed = u.Listed
+	decision := v.decide(intent)
+	var warnings []refusal.Warning
+	for _, kept := range decision.Kept {
+		warnings = append(warnings, refusal.Warning{
+			Summary:  "Entry left in place",
+			Detail:   fmt.Sprintf("The %s stays on load balancer %q because %s.", kept.Entry, v.LoadBalancer.ID.Name, kept.Why()),
+			Argument: refusal.At("unmanaged"),
+		})
+	}
+	return warnings
 }
 
 // declaration returns what the resource declares, as things stand, with no right to change any of it.
@@ -128,5 +150,5 @@ func (u Update) declaration(v *View) ownership.Intent {
 			declared[ownership.FoldedKey(ownership.Probe, name)] = true
 		}
 	}
-	return ownership.Intent{Adopted: declared, Ignore: u.Ignore}
+	return ownership.Intent{Adopted: declared, Remembered: v.Remembered(u.Known), Ignore: u.Ignore}
 }

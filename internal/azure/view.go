@@ -1,31 +1,25 @@
 package azure
 
 import (
-	"context"
-	"errors"
 	"maps"
 	"net/netip"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/scope"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
-
-var errNotExamined = errors.New("the cluster has not been compared with the load balancer")
 
 // View is a load balancer together with all that decisions about it need. Its
 // methods are pure.
 type View struct {
 	LoadBalancer *LoadBalancer
 	PublicIPs    PublicIPs
-	Census       service.Census
+	Census       workload.Census
 
-	// Doubt says why the census proves no Service of this load balancer gone, and
-	// is nil if it does. Examine settles it.
-	Doubt error
+	// Proof says which of the load balancer's Services are gone. It proves nothing until the view is examined.
+	Proof scope.Proof
 
 	outside  outsideClaims
 	requests *requests
@@ -38,104 +32,38 @@ type View struct {
 	users     map[ownership.Key][]*Part
 }
 
-// requests indexes the Services by what they ask for or are served by.
-type requests struct {
-	byAddress      map[netip.Addr][]service.Service
-	byPublicIPName map[string][]service.Service
-	byPoolName     map[string]service.Name
+// NewView joins what was read. Until it is examined, it shows nothing as abandoned and every frontend as claimed.
+func NewView(lb *LoadBalancer, ips PublicIPs, census workload.Census) *View {
+	return &View{LoadBalancer: lb, PublicIPs: ips, Census: census, requests: indexRequests(census)}
 }
 
-// NewView joins what was read. It shows nothing as abandoned, and knows of no
-// claim from outside the load balancer, until Examine has looked further.
-func NewView(lb *LoadBalancer, ips PublicIPs, census service.Census) *View {
-	return &View{LoadBalancer: lb, PublicIPs: ips, Census: census, Doubt: errNotExamined, requests: indexRequests(census)}
-}
-
-func indexRequests(census service.Census) *requests {
-	index := &requests{
-		byAddress:      map[netip.Addr][]service.Service{},
-		byPublicIPName: map[string][]service.Service{},
-		byPoolName:     map[string]service.Name{},
-	}
-	for _, svc := range census.Services() {
-		if !Handles(svc) {
-			continue
-		}
-		for _, addr := range slices.Concat(RequestedAddresses(svc), svc.Addresses) {
-			index.byAddress[addr] = append(index.byAddress[addr], svc)
-		}
-		for _, name := range RequestedPublicIPNames(svc) {
-			name = strings.ToLower(name)
-			index.byPublicIPName[name] = append(index.byPublicIPName[name], svc)
-		}
-		index.byPoolName[svc.Name.Namespace+"-"+svc.Name.Name] = svc.Name
-	}
-	return index
-}
-
-// View reads a load balancer, then its public IPs, then the cluster. In that
-// order, a Service that has anything on the load balancer is in a complete
-// census unless it is gone.
-func (c *Client) View(ctx context.Context, id ID, freshness snapshot.Freshness) (*View, error) {
-	if freshness == snapshot.Shared {
-		return c.snapshots.view.get(ctx, id, freshness)
-	}
-	defer c.snapshots.view.forget(id)
-	return c.readView(ctx, id, freshness)
-}
-
-func (c *Client) readView(ctx context.Context, id ID, freshness snapshot.Freshness) (*View, error) {
-	lb, err := c.snapshots.loadBalancer.get(ctx, id, freshness)
-	if err != nil {
-		return nil, err
-	}
-	views, err := c.views(ctx, freshness, lb)
-	if err != nil {
-		return nil, err
-	}
-	return views[0], nil
-}
-
-// GroupViews is View for every load balancer of a resource group.
-func (c *Client) GroupViews(ctx context.Context, group Group, freshness snapshot.Freshness) ([]*View, error) {
-	lbs, err := c.LoadBalancers(ctx, group, freshness)
-	if err != nil {
-		return nil, err
-	}
-	return c.views(ctx, freshness, lbs...)
-}
-
-func (c *Client) views(ctx context.Context, freshness snapshot.Freshness, lbs ...*LoadBalancer) ([]*View, error) {
-	var ids []ID
-	for _, lb := range lbs {
-		for _, frontend := range lb.Parts(ownership.Frontend) {
-			if id := frontend.Address.PublicIP; !id.IsZero() {
-				ids = append(ids, id)
-			}
-		}
-	}
-	ips, err := c.publicIPsByID(ctx, ids, freshness)
-	if err != nil {
-		return nil, err
-	}
-	shared := NewView(nil, ips, c.census(ctx, freshness))
+// NewViews is NewView for several load balancers.
+func NewViews(lbs []*LoadBalancer, ips PublicIPs, census workload.Census) []*View {
+	shared := NewView(nil, ips, census)
 	views := make([]*View, len(lbs))
 	for i, lb := range lbs {
 		views[i] = shared.of(lb)
 	}
-	return views, nil
+	return views
 }
 
-func (c *Client) census(ctx context.Context, freshness snapshot.Freshness) service.Census {
-	if freshness == snapshot.Fresh {
-		return c.cluster.FreshCensus(ctx)
-	}
-	return c.cluster.Census(ctx)
+// Examined returns the view with what a removal needs besides.
+func (v *View) Examined(outside outsideClaims, proof scope.Proof) *View {
+	examined := v.of(v.LoadBalancer)
+	examined.outside, examined.Proof = outside, proof
+	return examined
 }
+
+// WithProof returns the view with another proof.
+func (v *View) WithProof(proof scope.Proof) *View { return v.Examined(v.outside, proof) }
+
+// Preview returns the view as if nothing outside the load balancer claimed a frontend. It shows what
+// could go at most, and spares a plan the requests of an examination. No write can be built on it.
+func (v *View) Preview() *View { return v.Examined(outsideClaims{presumed: true}, v.Proof) }
 
 // of returns the view of another document in the same surroundings.
 func (v *View) of(lb *LoadBalancer) *View {
-	return &View{LoadBalancer: lb, PublicIPs: v.PublicIPs, Census: v.Census, Doubt: v.Doubt, outside: v.outside, requests: v.requests}
+	return &View{LoadBalancer: lb, PublicIPs: v.PublicIPs, Census: v.Census, Proof: v.Proof, outside: v.outside, requests: v.requests}
 }
 
 // knowing returns the view with further public IPs, such as those that are about to be attached.
@@ -148,12 +76,7 @@ func (v *View) knowing(ips PublicIPs) *View {
 }
 
 // IP returns the address's value, which is invalid for a prefix and for a public IP that could not be read.
-func (v *View) IP(at Address) netip.Addr {
-	if ip := v.PublicIPs.Get(at.PublicIP); ip != nil {
-		return ip.IP
-	}
-	return at.Private
-}
+func (v *View) IP(at Address) netip.Addr { return v.PublicIPs.IP(at) }
 
 // Users returns the rules of every kind that refer to the part. Callers must not modify them.
 func (v *View) Users(part *Part) []*Part {
@@ -170,35 +93,36 @@ func (v *View) Users(part *Part) []*Part {
 
 // Services returns the Services seen alive that the frontend or a rule on it is
 // named after, or that ask for its address or are served by it.
-func (v *View) Services(frontend *Part) []service.Service {
-	services := slices.Clone(v.requests.byAddress[v.IP(frontend.Address)])
-	if ip := frontend.Address.PublicIP; !ip.IsZero() {
-		services = append(services, v.requests.byPublicIPName[strings.ToLower(ip.Name)]...)
-	}
+func (v *View) Services(frontend *Part) []workload.Service {
+	services := v.requests.of(v.IP(frontend.Address), frontend.Address.PublicIP.Name)
 	for _, part := range append([]*Part{frontend}, v.Users(frontend)...) {
-		if svc, presence := v.Census.LookupCloudName(part.CloudName); presence == service.Present && Handles(svc) {
+		if svc, presence := v.Census.LookupCloudName(part.CloudName); presence == workload.Present {
 			services = append(services, svc)
 		}
 	}
-	slices.SortFunc(services, func(a, b service.Service) int { return a.Name.Compare(b.Name) })
-	return slices.CompactFunc(services, func(a, b service.Service) bool { return a.Name == b.Name })
+	services = slices.DeleteFunc(services, func(svc workload.Service) bool { return !Handles(svc) })
+	slices.SortFunc(services, func(a, b workload.Service) int { return a.Name.Compare(b.Name) })
+	return slices.CompactFunc(services, func(a, b workload.Service) bool { return a.Name == b.Name })
+}
+
+// Asked reports whether a Service that the controller serves asks for the address, or shows it.
+func (v *View) Asked(ip netip.Addr) bool {
+	return slices.ContainsFunc(v.requests.byAddress[ip], Handles)
 }
 
 // ServiceNames names the frontend's Services, from the public IP's tags where the cluster cannot say.
-func (v *View) ServiceNames(frontend *Part) []service.Name {
-	var names []service.Name
+func (v *View) ServiceNames(frontend *Part) []workload.Name {
+	var names []workload.Name
 	for _, svc := range v.Services(frontend) {
 		names = append(names, svc.Name)
 	}
 	if v.Census.Gap() != nil {
 		names = append(names, v.PublicIPs.Get(frontend.Address.PublicIP).TaggedServices()...)
 	}
-	slices.SortFunc(names, service.Name.Compare)
-	return slices.Compact(names)
+	return workload.Distinct(names)
 }
 
 // Abandoned reports whether the controller made the part for a Service that is proved gone.
 func (v *View) Abandoned(part *Part) bool {
-	_, presence := v.Census.LookupCloudName(part.CloudName)
-	return part.CloudName != "" && presence == service.Absent && v.Doubt == nil
+	return part.CloudName != "" && v.Proof.Gone(part.Workload())
 }

@@ -8,16 +8,16 @@ import (
 	"time"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // withdrawal is how far the controller is with taking Services off some frontends.
 type withdrawal struct {
-	terminating []service.Name // Services whose cleanup has yet to end
-	unexplained bool           // there are rules of Services about which the cluster says nothing
-	served      bool           // a Service may still use a frontend
+	terminating []workload.Name // Services whose cleanup has yet to end
+	unexplained bool            // there are rules of Services about which the cluster says nothing
+	served      bool            // a Service may still use a frontend
 }
 
 func (v *View) withdrawal(frontends []*Part) withdrawal {
@@ -25,12 +25,12 @@ func (v *View) withdrawal(frontends []*Part) withdrawal {
 	for _, frontend := range frontends {
 		for _, svc := range v.Services(frontend) {
 			w.served = true
-			if svc.Terminating || svc.Type != service.LoadBalancer {
+			if svc.Terminating || svc.Type != workload.LoadBalancer {
 				w.terminating = append(w.terminating, svc.Name)
 			}
 		}
 		for _, user := range v.Users(frontend) {
-			if _, presence := v.Census.LookupCloudName(user.CloudName); user.CloudName != "" && presence != service.Present && !v.Abandoned(user) {
+			if _, presence := v.Census.LookupCloudName(user.CloudName); user.CloudName != "" && presence != workload.Present && !v.Abandoned(user) {
 				w.unexplained, w.served = true, true
 			}
 		}
@@ -42,13 +42,13 @@ func (w withdrawal) String() string {
 	if len(w.terminating) == 0 {
 		return "the controller's rules are still there, and the cluster cannot say whose they are"
 	}
-	return "Service " + strings.Join(service.Strings(w.terminating), ", ") + " is terminating"
+	return "Service " + strings.Join(workload.Strings(w.terminating), ", ") + " is terminating"
 }
 
 // awaitWithdrawal gives the controller time to take Services off some frontends:
 // a terminating Service most of the time that is left, and rules that the cluster
 // cannot explain the grace period. It returns the last read, whatever that shows.
-func (c *Client) awaitWithdrawal(ctx context.Context, view *View, frontends func(*LoadBalancer) []*Part) (*View, error) {
+func (c *Reader) awaitWithdrawal(ctx context.Context, view *View, frontends func(*LoadBalancer) []*Part) (*View, error) {
 	if !view.withdrawal(frontends(view.LoadBalancer)).served {
 		return view, nil
 	}
@@ -59,21 +59,22 @@ func (c *Client) awaitWithdrawal(ctx context.Context, view *View, frontends func
 	waiting, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 
-	started, stale := time.Now(), false
-	err := wait.Until(waiting, "the controller to withdraw from "+view.LoadBalancer.ID.Name, func(ctx context.Context) error {
-		next, err := view, error(nil)
-		if stale {
-			next, err = c.View(ctx, view.LoadBalancer.ID, snapshot.Fresh)
-		}
-		if stale = true; err == nil && next.withdrawal(frontends(next.LoadBalancer)).unexplained && next.Census.Gap() == nil {
-			next, err = c.Examine(ctx, next, snapshot.Fresh)
-		}
-		if err != nil {
-			return retry(err)
+	started, id, unused := time.Now(), view.LoadBalancer.ID, view
+	err := wait.Until(waiting, "the controller to withdraw from "+id.Name, func(ctx context.Context) error {
+		next := unused
+		unused = nil
+		if next == nil {
+			var err error
+			if next, err = c.View(ctx, id, snapshot.Fresh); err != nil {
+				return retry(err)
+			}
 		}
 		view = next
+		if view.withdrawal(frontends(view.LoadBalancer)).unexplained {
+			view = view.WithProof(c.Prove(ctx, view, snapshot.Fresh))
+		}
 		w := view.withdrawal(frontends(view.LoadBalancer))
-		if len(w.terminating) > 0 || w.unexplained && time.Since(started) < c.config.ControllerGracePeriod {
+		if len(w.terminating) > 0 || w.unexplained && time.Since(started) < c.Config.ControllerGracePeriod {
 			return wait.Again(errors.New(w.String()))
 		}
 		return nil

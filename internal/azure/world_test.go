@@ -17,6 +17,8 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/fakecluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/process"
 )
@@ -58,7 +60,7 @@ type world struct {
 	*arm.Server
 	t       *testing.T
 	ctx     context.Context
-	cluster *cluster
+	cluster *fakecluster.Cluster
 	config  azure.Config
 	hand    arm.Editor // a person, or another tool
 	ccm     arm.Editor // the cloud controller
@@ -111,11 +113,11 @@ func (w *world) signInAs(principal arm.Principal) {
 func (w *world) grant(role arm.Role) { w.signInAs(w.NewPrincipal(journal.Provider, role)) }
 
 // client stands for one run of Terraform: it shares nothing with the others.
-func (w *world) client() *azure.Client {
+func (w *world) client() *azure.Writer {
 	w.t.Helper()
-	client, err := azure.New(w.ctx, w.config, w.cluster)
-	must(w.t, err)
-	return client
+	client, err := azure.New(w.ctx, w.config)
+	check.Must(w.t, err)
+	return &azure.Writer{Reader: azure.NewReader(client, w.cluster), Run: new(azure.Run)}
 }
 
 // try applies an update in a run of its own.
@@ -129,7 +131,7 @@ func (w *world) try(u azure.Update) azure.Result {
 func (w *world) apply(u azure.Update) azure.Result {
 	w.t.Helper()
 	result := w.try(u)
-	must(w.t, errors.Join(result.Err, result.Unfinished))
+	check.Must(w.t, errors.Join(result.Err, result.Unfinished))
 	return result
 }
 
@@ -151,14 +153,14 @@ func (w *world) refuses(u azure.Update, argument string, words ...string) refusa
 func (w *world) check(u azure.Update) []refusal.Warning {
 	w.t.Helper()
 	warnings, err := w.client().Check(w.ctx, u)
-	must(w.t, err)
+	check.Must(w.t, err)
 	return warnings
 }
 
-func (w *world) view(client *azure.Client, lb string) *azure.View {
+func (w *world) view(client *azure.Writer, lb string) *azure.View {
 	w.t.Helper()
 	view, err := client.View(w.ctx, id(lb), snapshot.Shared)
-	must(w.t, err)
+	check.Must(w.t, err)
 	return view
 }
 
@@ -167,7 +169,7 @@ func (w *world) status(lb string, claim azure.Claim) azure.Status {
 	w.t.Helper()
 	client := w.client()
 	status, err := client.Status(w.ctx, w.view(client, lb), claim, nil)
-	must(w.t, err)
+	check.Must(w.t, err)
 	return status
 }
 
@@ -262,13 +264,6 @@ func ignoring(kind ownership.Kind, glob string) ownership.IgnoreRules {
 	return ownership.IgnoreRules{{Kind: kind, Name: pattern}}
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func wantEqual[T comparable](t *testing.T, what string, got, want T) {
 	t.Helper()
 	if got != want {
@@ -284,23 +279,6 @@ func wantSame(t *testing.T, what string, got []string, want ...string) {
 	}
 }
 
-func wantWords(t *testing.T, text string, words ...string) {
-	t.Helper()
-	for _, word := range words {
-		if !strings.Contains(text, word) {
-			t.Errorf("%q is missing from: %s", word, text)
-		}
-	}
-}
-
-func wantError(t *testing.T, err error, words ...string) {
-	t.Helper()
-	if err == nil {
-		t.Fatalf("no error, want one with %q", words)
-	}
-	wantWords(t, err.Error(), words...)
-}
-
 // wantRefusal wants exactly one refusal, on an argument written as frontends.web.zones.
 func wantRefusal(t *testing.T, err error, argument string, words ...string) refusal.Error {
 	t.Helper()
@@ -313,7 +291,7 @@ func wantRefusal(t *testing.T, err error, argument string, words ...string) refu
 		steps[i] = step.Attribute + step.Key
 	}
 	wantEqual(t, "the argument of "+refused.Error(), strings.Join(steps, "."), argument)
-	wantWords(t, refused.Error(), words...)
+	check.Contains(t, refused.Error(), words...)
 	return *refused
 }
 
@@ -324,6 +302,6 @@ func wantWarning(t *testing.T, warnings []refusal.Warning, words ...string) {
 		t.Fatalf("got the warnings %+v, want %q", warnings, words)
 	}
 	for _, warning := range warnings {
-		wantWords(t, warning.Summary+": "+warning.Detail+" "+warning.Cure, words...)
+		check.Contains(t, warning.Summary+": "+warning.Detail+" "+warning.Cure, words...)
 	}
 }

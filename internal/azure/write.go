@@ -19,7 +19,13 @@ type write struct {
 	body   []byte // nil to delete
 	before []ownership.Entry
 	after  []ownership.Entry // read back from body
-	intent ownership.Intent
+	// intents are those of the resources that share the write.
+	intents []ownership.Intent
+}
+
+// deletion returns the DELETE of a whole object.
+func deletion(id ID, etag string, whole ownership.Entry, intent ownership.Intent) *write {
+	return &write{id: id, etag: etag, before: []ownership.Entry{whole}, intents: []ownership.Intent{intent}}
 }
 
 // converge is the one path by which anything is written to Azure. Next reads
@@ -42,10 +48,14 @@ func (c *Client) converge(ctx context.Context, id ID, next func(context.Context)
 			if accepted == maxAcceptedWrites {
 				return fmt.Errorf("%s does not keep the change, although Azure accepted it %d times; is something undoing it?", id.Name, accepted)
 			}
-			if err := ownership.Guard(w.before, w.after, w.intent); err != nil {
+			if err := ownership.Guard(w.before, w.after, w.intents...); err != nil {
 				return err
 			}
-			if err := c.send(ctx, w.id, w.etag, w.body); err != nil && !vanished(err, w) {
+			err = c.send(ctx, w.id, w.etag, w.body)
+			if w.id.Is(PublicIPType) {
+				c.snapshots.publicIPs.forget(w.id.Group)
+			}
+			if err != nil && !vanished(err, w) {
 				return retry(err)
 			}
 			accepted++

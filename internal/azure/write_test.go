@@ -15,6 +15,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
 )
 
@@ -69,7 +70,7 @@ func TestLoadBalancerThatGoesBeforeTheWriteIsNotBroughtBack(t *testing.T) {
 }
 
 // together applies the updates as one run of Terraform does.
-func together(ctx context.Context, client *azure.Client, updates []azure.Update) []azure.Result {
+func together(ctx context.Context, client *azure.Writer, updates []azure.Update) []azure.Result {
 	results := make([]azure.Result, len(updates))
 	var resources sync.WaitGroup
 	for i, u := range updates {
@@ -91,7 +92,7 @@ func TestOneBadFrontendAmongTenFailsAlone(t *testing.T) {
 	results := together(w.ctx, w.client(), updates)
 	wantRefusal(t, results[0].Err, "public_ip_address_id", "PublicIPAndLBSkuDoNotMatch")
 	for _, result := range results[1:] {
-		must(t, result.Err)
+		check.Must(t, result.Err)
 	}
 	w.wantNames(publicLB, arm.Frontends, names...)
 }
@@ -150,7 +151,7 @@ func TestChangesThatWaitTogetherShareOneWrite(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		cloud, updates := newMemoryCloud(10)
 		for _, result := range together(t.Context(), azure.NewOver(cloud, newCluster()), updates) {
-			must(t, result.Err)
+			check.Must(t, result.Err)
 		}
 		wantEqual(t, "the number of writes", len(cloud.writes), 1)
 		wantEqual(t, "the number of frontends", len(cloud.get(publicLB).Names(arm.Frontends)), 10)
@@ -171,11 +172,11 @@ func TestCallerThatTimesOutLeavesTheSharedWrite(t *testing.T) {
 		impatient, cancel := context.WithTimeout(t.Context(), 10*time.Second)
 		defer cancel()
 		go func() {
-			wantError(t, client.Apply(impatient, updates[0]).Err, "timed out", "AnotherOperationInProgress")
+			check.Fails(t, client.Apply(impatient, updates[0]).Err, "timed out", "AnotherOperationInProgress")
 		}()
 		synctest.Wait()
 
-		must(t, client.Apply(t.Context(), updates[1]).Err)
+		check.Must(t, client.Apply(t.Context(), updates[1]).Err)
 		wantSame(t, "the frontends", cloud.get(publicLB).Names(arm.Frontends), "ip-1")
 	})
 }
@@ -190,7 +191,7 @@ func TestWriteThatCannotSucceedEndsAtOnce(t *testing.T) {
 			cloud, updates := newMemoryCloud(1)
 			spoil(cloud)
 			started := time.Now()
-			wantError(t, azure.NewOver(cloud, newCluster()).Apply(t.Context(), updates[0]).Err, words)
+			check.Fails(t, azure.NewOver(cloud, newCluster()).Apply(t.Context(), updates[0]).Err, words)
 			if took := time.Since(started); took > time.Second {
 				t.Errorf("%q took %v", words, took)
 			}
@@ -204,7 +205,7 @@ func TestWriteWaitsForAnothersOperation(t *testing.T) {
 		cloud.get(publicLB).Set("properties.provisioningState", "Updating")
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
-		wantError(t, azure.NewOver(cloud, newCluster()).Apply(ctx, updates[0]).Err, "timed out", "state Updating")
+		check.Fails(t, azure.NewOver(cloud, newCluster()).Apply(ctx, updates[0]).Err, "timed out", "state Updating")
 		wantEqual(t, "the number of writes", len(cloud.writes), 0)
 	})
 }
@@ -225,10 +226,10 @@ func TestFailedOperationIsNoSuccessForAnyOfItsChanges(t *testing.T) {
 			}
 		}
 		for _, result := range together(t.Context(), azure.NewOver(cloud, newCluster()), updates) {
-			wantError(t, result.Err, "AllocationFailed")
+			check.Fails(t, result.Err, "AllocationFailed")
 		}
 		warnings, err := azure.NewOver(cloud, newCluster()).Check(t.Context(), updates[0])
-		must(t, err)
+		check.Must(t, err)
 		wantWarning(t, warnings, "state Failed", "may not be in effect")
 	})
 }
@@ -299,7 +300,7 @@ func TestPlanConfirmsARefusalOnAFreshRead(t *testing.T) {
 	wantRefusal(t, err, "load_balancer_id", "does not exist")
 	w.hand.LoadBalancer(group, "kubernetes")
 	_, err = client.Check(w.ctx, u)
-	must(t, err)
+	check.Must(t, err)
 }
 
 func TestRightsOnSingleObjectsAreEnoughToCreate(t *testing.T) {

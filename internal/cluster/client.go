@@ -17,8 +17,8 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 const (
@@ -32,15 +32,16 @@ type Client struct {
 	dynamic dynamic.Interface
 
 	listing    *snapshot.Cache[string, listing] // by namespace
-	services   *snapshot.Cache[service.Name, *Live]
-	nodes      *snapshot.Cache[struct{}, []service.Node]
+	services   *snapshot.Cache[workload.Name, *Live]
+	workloads  *snapshot.Cache[workload.Kind, []workload.Object]
+	nodes      *snapshot.Cache[struct{}, []workload.Node]
 	configMaps *snapshot.Cache[objectName, map[string]string]
 	custom     *snapshot.Cache[Resource, []Custom]
 
 	addressLocks sync.Map // netip.Addr to *sync.Mutex
 }
 
-// New returns a client without contacting the cluster. The error is ErrNotConfigured if neither
+// New returns a client without contacting the cluster. The error is workload.ErrNoCluster if neither
 // config nor the environment names one.
 func New(config Config) (*Client, error) {
 	config, err := config.resolve(os.Getenv)
@@ -82,6 +83,7 @@ func connect(connection *rest.Config, timeout time.Duration) (*Client, error) {
 	}
 	c.listing = snapshot.New(c.listServices)
 	c.services = snapshot.New(c.getService)
+	c.workloads = snapshot.New(c.listWorkloads)
 	c.nodes = snapshot.New(c.listNodes)
 	c.configMaps = snapshot.New(c.getConfigMap)
 	c.custom = snapshot.New(c.listCustom)

@@ -18,11 +18,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
-var web = service.Name{Namespace: "apps", Name: "web"}
+var web = workload.Name{Namespace: "apps", Name: "web"}
 
 // serve returns a client of a server with canned answers, and the count of its requests.
 func serve(t *testing.T, config Config, timeout time.Duration, handler http.HandlerFunc) (*Client, *atomic.Int32) {
@@ -64,15 +64,15 @@ func TestTheCensusIsPagedAndShared(t *testing.T) {
 		}
 		_ = json.NewEncoder(w).Encode(list)
 	})
-	if census := client.Census(t.Context()); census.Gap() != nil || len(census.Services()) != pages {
+	if census := client.Census(t.Context(), snapshot.Shared); census.Gap() != nil || len(census.Services()) != pages {
 		t.Fatalf("got %v, with the gap %v", census.Services(), census.Gap())
 	}
-	_, last, _ := client.Service(t.Context(), service.Name{Namespace: "apps", Name: "app-2"})
-	_, other, _ := client.Service(t.Context(), web)
-	if last != service.Present || other != service.Absent || requests.Load() != pages {
+	_, last, _ := client.Service(t.Context(), workload.Name{Namespace: "apps", Name: "app-2"}, snapshot.Shared)
+	_, other, _ := client.Service(t.Context(), web, snapshot.Shared)
+	if last != workload.Present || other != workload.Absent || requests.Load() != pages {
 		t.Errorf("got presences %v and %v after %d requests", last, other, requests.Load())
 	}
-	if client.FreshCensus(t.Context()); requests.Load() != 2*pages {
+	if client.Census(t.Context(), snapshot.Fresh); requests.Load() != 2*pages {
 		t.Errorf("a fresh census made %d requests", requests.Load()-pages)
 	}
 }
@@ -90,12 +90,12 @@ func TestOnlyTheAPIServersOwnWordProvesAbsence(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			client, requests := serve(t, Config{}, time.Minute, handler)
-			_, shared, sharedErr := client.Service(t.Context(), web)
-			if client.Census(t.Context()).Gap() == nil || requests.Load() != 1 {
+			_, shared, sharedErr := client.Service(t.Context(), web, snapshot.Shared)
+			if client.Census(t.Context(), snapshot.Shared).Gap() == nil || requests.Load() != 1 {
 				t.Errorf("want an incomplete census from one request, after %d", requests.Load())
 			}
-			_, fresh, freshErr := client.FreshService(t.Context(), web)
-			if shared != service.Unknown || fresh != service.Unknown || sharedErr == nil || freshErr == nil {
+			_, fresh, freshErr := client.Service(t.Context(), web, snapshot.Fresh)
+			if shared != workload.Unknown || fresh != workload.Unknown || sharedErr == nil || freshErr == nil {
 				t.Errorf("got %v (%v) and %v (%v), want Unknown", shared, sharedErr, fresh, freshErr)
 			}
 		})
@@ -117,7 +117,7 @@ func TestAReadOutlastsAPassingServerFaultAndAWriteIsSentOnce(t *testing.T) {
 		t.Fatalf("want the Service from a third request, got %v", err)
 	}
 	faults.Store(100)
-	if _, presence, err := client.FreshService(t.Context(), web); presence != service.Unknown || !Transient(err) || requests.Swap(0) != 3 {
+	if _, presence, err := client.Service(t.Context(), web, snapshot.Fresh); presence != workload.Unknown || !Transient(err) || requests.Swap(0) != 3 {
 		t.Errorf("want Unknown after three requests, got %v (%v)", presence, err)
 	}
 	if _, err := client.Nudge(t.Context(), read); !Transient(err) || requests.Load() != 1 {
@@ -133,7 +133,7 @@ func TestALaterPageThatFailsLeavesTheCensusIncomplete(t *testing.T) {
 		}
 		answer(w, http.StatusOK, `{"metadata": {"resourceVersion": "1", "continue": "more"}}`)
 	})
-	if _, presence := client.Census(t.Context()).Lookup(web); presence != service.Unknown {
+	if _, presence := client.Census(t.Context(), snapshot.Shared).Lookup(web); presence != workload.Unknown {
 		t.Errorf("got %v, want Unknown", presence)
 	}
 }
@@ -151,7 +151,7 @@ func TestCredentialPlugin(t *testing.T) {
 	}
 	credential := `{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": {"token": "` + secret + `"}}`
 	client, _ := serve(t, plugin(`echo "$CREDENTIAL"`, env{"CREDENTIAL": credential}), time.Minute, admit)
-	if gap := client.Census(t.Context()).Gap(); gap != nil {
+	if gap := client.Census(t.Context(), snapshot.Shared).Gap(); gap != nil {
 		t.Error(gap)
 	}
 
@@ -161,7 +161,7 @@ func TestCredentialPlugin(t *testing.T) {
 		t.Fatal(err)
 	}
 	client, _ = serve(t, plugin(`exec 2>&-; while [ -e "$HOLD" ]; do sleep 0.1; done`, env{"HOLD": hold}), 50*time.Millisecond, admit)
-	if gap := client.Census(t.Context()).Gap(); !Transient(gap) {
+	if gap := client.Census(t.Context(), snapshot.Shared).Gap(); !Transient(gap) {
 		t.Errorf("want a timeout, got %v", gap)
 	}
 }
@@ -187,7 +187,7 @@ func TestLatestWarningIsOfThisIncarnation(t *testing.T) {
 
 func TestAServiceThatWasNotReadIsNotWritten(t *testing.T) {
 	client, requests := serve(t, Config{}, time.Minute, http.NotFound)
-	_, err := client.Apply(t.Context(), &Live{Service: service.Service{Name: web}}, Fields{Annotation("a"): "b"})
+	_, err := client.Apply(t.Context(), &Live{Service: workload.Service{Name: web}}, Fields{Annotation("a"): "b"})
 	if err == nil || errors.Is(err, ErrStale) || requests.Load() != 0 {
 		t.Errorf("got %v after %d requests", err, requests.Load())
 	}

@@ -2,16 +2,14 @@ package cluster
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-)
 
-// ErrNotConfigured means that neither the configuration nor the environment names a cluster.
-var ErrNotConfigured = errors.New("no Kubernetes connection is configured")
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
+)
 
 // Config holds the connection arguments of hashicorp/kubernetes. An argument that is left empty is
 // taken from its KUBE_* variable.
@@ -61,7 +59,7 @@ func (c Config) resolve(getenv func(string) string) (Config, error) {
 		if len(c.ConfigPaths) > 0 && strings.TrimSpace(c.ConfigContext) != "" {
 			return c, nil
 		}
-		return c, fmt.Errorf("%w: kubernetes.host is empty (leave it null to use a kubeconfig or the KUBE_* variables)", ErrNotConfigured)
+		return c, fmt.Errorf("%w: kubernetes.host is empty (leave it null to use a kubeconfig or the KUBE_* variables)", workload.ErrNoCluster)
 	}
 
 	c.ConfigContext = cmp.Or(c.ConfigContext, getenv("KUBE_CTX"))
@@ -79,7 +77,7 @@ func (c Config) resolve(getenv func(string) string) (Config, error) {
 		return c, nil
 	}
 	if c.host() == "" && len(c.ConfigPaths) == 0 {
-		return c, fmt.Errorf("%w: set kubernetes.config_path or kubernetes.host on the provider, or KUBE_CONFIG_PATH or KUBE_HOST", ErrNotConfigured)
+		return c, fmt.Errorf("%w: set kubernetes.config_path or kubernetes.host on the provider, or KUBE_CONFIG_PATH or KUBE_HOST", workload.ErrNoCluster)
 	}
 	return c.withCredentialVariables(getenv)
 }

@@ -12,6 +12,8 @@ import (
 	"unicode/utf16"
 
 	"k8s.io/client-go/rest"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 const (
@@ -123,8 +125,8 @@ func TestNoClusterIsAssumed(t *testing.T) {
 		"empty host":              {config: Config{Host: new(" ")}, env: named},
 		"empty host, and no name": {config: Config{Host: new(""), ConfigPaths: []string{ambient}}, env: named},
 	} {
-		if got, err := connection(test.config, test.env); !errors.Is(err, ErrNotConfigured) {
-			t.Errorf("%s: got %v, %v; want ErrNotConfigured", name, got, err)
+		if got, err := connection(test.config, test.env); !errors.Is(err, workload.ErrNoCluster) {
+			t.Errorf("%s: got %v, %v; want workload.ErrNoCluster", name, got, err)
 		}
 	}
 }

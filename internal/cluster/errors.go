@@ -5,17 +5,13 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"syscall"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
-)
 
-// Answered reports whether an error is an API server's own answer, such as a
-// refusal, and so shows that the cluster exists. A gateway's error page is not.
-func Answered(err error) bool {
-	_, status := errors.AsType[*apierrors.StatusError](err)
-	return status && (!apierrors.IsUnexpectedServerError(err) || apierrors.IsUnauthorized(err) || apierrors.IsForbidden(err))
-}
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
+)
 
 // Forbidden reports whether the cluster knows the caller and denies the request.
 func Forbidden(err error) bool { return apierrors.IsForbidden(err) }
@@ -34,4 +30,37 @@ func Transient(err error) bool {
 	}
 	return errors.Is(err, ErrStale) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
 		utilnet.IsTimeout(err) || utilnet.IsProbableEOF(err) || utilnet.IsHTTP2ConnectionLost(err)
+}
+
+// windowsConnectionRefused is WSAECONNREFUSED, which Go does not map to ECONNREFUSED.
+const windowsConnectionRefused = syscall.Errno(10061)
+
+// noServerError is a failure that counts as workload.ErrNoServer too.
+type noServerError struct{ cause error }
+
+func (e noServerError) Error() string        { return e.cause.Error() }
+func (e noServerError) Unwrap() error        { return e.cause }
+func (e noServerError) Is(target error) bool { return target == workload.ErrNoServer }
+
+// markNoServer marks the failures to connect that a deleted cluster causes. A timeout is not among them, since a
+// firewall in front of a living cluster causes one too. Nor is a proxy that is down: its error is no "dial".
+func markNoServer(err error) error {
+	failure, ok := errors.AsType[*net.OpError](err)
+	if !ok || failure.Op != "dial" {
+		return err
+	}
+	lookup, _ := errors.AsType[*net.DNSError](failure)
+	noSuchHost := lookup != nil && lookup.IsNotFound
+	refused := errors.Is(failure, syscall.ECONNREFUSED) || errors.Is(failure, windowsConnectionRefused)
+	if noSuchHost || refused {
+		return noServerError{cause: err}
+	}
+	return err
+}
+
+// Answered reports whether an error is an API server's own answer, such as a
+// refusal, and so shows that the cluster exists. A gateway's error page is not.
+func Answered(err error) bool {
+	_, status := errors.AsType[*apierrors.StatusError](err)
+	return status && (!apierrors.IsUnexpectedServerError(err) || apierrors.IsUnauthorized(err) || apierrors.IsForbidden(err))
 }

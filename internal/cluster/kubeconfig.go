@@ -21,6 +21,8 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/home"
 )
 
 var (
@@ -147,7 +149,7 @@ func existingKubeconfigs(paths []string) ([]string, error) {
 		if looksLikeKubeconfig(path) {
 			return nil, errors.New("kubernetes.config_path holds the content of a kubeconfig; give the path of a file, or host and credentials")
 		}
-		path, err := expandHome(path)
+		path, err := home.Expand(path)
 		if err != nil {
 			return nil, err
 		}
@@ -197,22 +199,11 @@ func looksLikeKubeconfig(path string) bool {
 }
 
 func exists(path string) bool {
-	path, err := expandHome(path)
+	path, err := home.Expand(path)
 	if err == nil {
 		_, err = os.Stat(path)
 	}
 	return err == nil
-}
-
-func expandHome(path string) (string, error) {
-	if path != "~" && !strings.HasPrefix(filepath.ToSlash(path), "~/") {
-		return path, nil
-	}
-	home, err := os.UserHomeDir()
-	if err != nil {
-		return "", fmt.Errorf("expanding %s: %w", path, err)
-	}
-	return filepath.Join(home, path[1:]), nil
 }
 
 // checkContext names what is missing, where clientcmd would report an empty configuration or

@@ -10,13 +10,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // Live is one version of a Service, with what it takes to write to it safely. It is shared between
 // callers, who must not modify it.
 type Live struct {
-	service.Service
+	workload.Service
 
 	Selector      map[string]string
 	LocalTraffic  bool // externalTrafficPolicy is Local
@@ -29,10 +29,10 @@ type Live struct {
 func newLive(object *corev1.Service) *Live {
 	delete(object.Annotations, corev1.LastAppliedConfigAnnotation) // a second copy of the object
 	live := &Live{
-		Service: service.Service{
-			Name:           service.Name{Namespace: object.Namespace, Name: object.Name},
+		Service: workload.Service{
+			Name:           workload.Name{Namespace: object.Namespace, Name: object.Name},
 			UID:            string(object.UID),
-			Type:           service.Type(object.Spec.Type),
+			Type:           workload.Type(object.Spec.Type),
 			Annotations:    object.Annotations,
 			Labels:         object.Labels,
 			Finalizers:     object.Finalizers,
@@ -49,7 +49,7 @@ func newLive(object *corev1.Service) *Live {
 		live.Class = *object.Spec.LoadBalancerClass
 	}
 	for _, port := range object.Spec.Ports {
-		live.Ports = append(live.Ports, service.Port{Name: port.Name, Protocol: service.Protocol(port.Protocol), Number: port.Port})
+		live.Ports = append(live.Ports, workload.Port{Name: port.Name, Protocol: workload.Protocol(port.Protocol), Number: port.Port})
 	}
 	for _, family := range object.Spec.IPFamilies {
 		live.Families = append(live.Families, address.Family(family))

@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 const pageSize = 500
@@ -22,51 +22,46 @@ var errNotKubernetes = errors.New("the answer is not that of a Kubernetes API se
 
 // listing is one complete list of the cluster's Services, or of one namespace's.
 type listing struct {
-	census service.Census
-	live   map[service.Name]*Live
+	census workload.Census
+	live   map[workload.Name]*Live
 }
 
-// Census returns the list of Services that the whole run shares. A cluster that is unreachable or
-// forbids the list gives an incomplete Census, and is asked only once.
-func (c *Client) Census(ctx context.Context) service.Census { return c.census(ctx, snapshot.Shared) }
-
-// FreshCensus is Census from a list that began after this call.
-func (c *Client) FreshCensus(ctx context.Context) service.Census {
-	return c.census(ctx, snapshot.Fresh)
-}
-
-func (c *Client) census(ctx context.Context, freshness snapshot.Freshness) service.Census {
+// Census lists the Services, and the workloads of any other kinds given. What cannot be listed is a
+// gap in it. A shared list is asked for only once, even if that fails.
+func (c *Client) Census(ctx context.Context, freshness snapshot.Freshness, also ...workload.Kind) workload.Census {
 	listed, err := c.listing.Get(ctx, metav1.NamespaceAll, freshness)
 	if err != nil {
-		return service.Incomplete(err)
+		return workload.Incomplete(err)
 	}
-	return listed.census
+	census := listed.census
+	for _, kind := range also {
+		if _, listable := workloadResources[kind]; listable {
+			objects, gap := c.workloads.Get(ctx, kind, freshness)
+			census = census.With(kind, objects, gap)
+		}
+	}
+	return census
 }
 
-// Service looks a Service up in the shared list, or reads it alone where listing is forbidden. The
+// Service reads one Service. A shared read comes from the list, unless listing is forbidden. The
 // error is set exactly when the presence is Unknown.
-func (c *Client) Service(ctx context.Context, name service.Name) (service.Service, service.Presence, error) {
-	return presence(c.Live(ctx, name, snapshot.Shared))
+func (c *Client) Service(ctx context.Context, name workload.Name, freshness snapshot.Freshness) (workload.Service, workload.Presence, error) {
+	return presence(c.Live(ctx, name, freshness))
 }
 
-// FreshService is Service from a read that began after this call.
-func (c *Client) FreshService(ctx context.Context, name service.Name) (service.Service, service.Presence, error) {
-	return presence(c.Live(ctx, name, snapshot.Fresh))
-}
-
-func presence(live *Live, err error) (service.Service, service.Presence, error) {
+func presence(live *Live, err error) (workload.Service, workload.Presence, error) {
 	switch {
 	case err != nil:
-		return service.Service{}, service.Unknown, err
+		return workload.Service{}, workload.Unknown, err
 	case live == nil:
-		return service.Service{}, service.Absent, nil
+		return workload.Service{}, workload.Absent, nil
 	}
-	return live.Service, service.Present, nil
+	return live.Service, workload.Present, nil
 }
 
 // Live returns a Service in full, or nil if the cluster says that there is none. Either of the
 // permissions get and list is enough.
-func (c *Client) Live(ctx context.Context, name service.Name, freshness snapshot.Freshness) (*Live, error) {
+func (c *Client) Live(ctx context.Context, name workload.Name, freshness snapshot.Freshness) (*Live, error) {
 	if freshness == snapshot.Shared {
 		listed, err := c.widestListing(ctx, name.Namespace, freshness)
 		if !Forbidden(err) {
@@ -110,8 +105,8 @@ func (c *Client) widestListing(ctx context.Context, namespace string, freshness 
 }
 
 func (c *Client) listServices(ctx context.Context, namespace string) (listing, error) {
-	var services []service.Service
-	byName := map[service.Name]*Live{}
+	var services []workload.Service
+	byName := map[workload.Name]*Live{}
 	request := func() *rest.Request { return c.core.Get().Namespace(namespace).Resource("services") }
 	err := eachPage(ctx, request, func(page *corev1.ServiceList) {
 		for i := range page.Items {
@@ -122,10 +117,10 @@ func (c *Client) listServices(ctx context.Context, namespace string) (listing, e
 	if err != nil {
 		return listing{}, fmt.Errorf("listing the cluster's Services: %w", err)
 	}
-	return listing{census: service.Complete(services), live: byName}, nil
+	return listing{census: workload.Complete(services), live: byName}, nil
 }
 
-func (c *Client) getService(ctx context.Context, name service.Name) (*Live, error) {
+func (c *Client) getService(ctx context.Context, name workload.Name) (*Live, error) {
 	var object corev1.Service
 	err := onService(c.core.Get(), name).Do(ctx).Into(&object)
 	switch {
@@ -140,7 +135,7 @@ func (c *Client) getService(ctx context.Context, name service.Name) (*Live, erro
 	return newLive(&object), nil
 }
 
-func onService(request *rest.Request, name service.Name) *rest.Request {
+func onService(request *rest.Request, name workload.Name) *rest.Request {
 	return request.Namespace(name.Namespace).Resource("services").Name(name.Name)
 }
 

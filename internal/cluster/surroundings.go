@@ -7,26 +7,25 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
-// Nodes returns the cluster's Nodes, read once for the whole run.
-func (c *Client) Nodes(ctx context.Context) ([]service.Node, error) {
-	return c.nodes.Shared(ctx, struct{}{})
+// Nodes returns the cluster's Nodes.
+func (c *Client) Nodes(ctx context.Context, freshness snapshot.Freshness) ([]workload.Node, error) {
+	return c.nodes.Get(ctx, struct{}{}, freshness)
 }
 
-func (c *Client) listNodes(ctx context.Context, _ struct{}) ([]service.Node, error) {
-	var nodes []service.Node
+func (c *Client) listNodes(ctx context.Context, _ struct{}) ([]workload.Node, error) {
+	var nodes []workload.Node
 	request := func() *rest.Request { return c.core.Get().Resource("nodes") }
 	err := eachPage(ctx, request, func(page *corev1.NodeList) {
 		for _, object := range page.Items {
-			node := service.Node{Name: object.Name, ProviderID: object.Spec.ProviderID}
+			node := workload.Node{Name: object.Name, ProviderID: object.Spec.ProviderID}
 			for _, entry := range object.Status.Addresses {
 				node.Addresses = appendAddress(node.Addresses, entry.Address)
 			}
@@ -42,7 +41,7 @@ func (c *Client) listNodes(ctx context.Context, _ struct{}) ([]service.Node, err
 // LatestWarning returns the Service's latest warning event as "Reason: message", or nothing if it
 // has none or events cannot be read. It is for explaining a wait that has ended, so it works with a
 // context that has ended too.
-func (c *Client) LatestWarning(ctx context.Context, name service.Name) string {
+func (c *Client) LatestWarning(ctx context.Context, name workload.Name) string {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), dialTimeout)
 	defer cancel()
 	selector := fields.Set{"involvedObject.kind": "Service", "involvedObject.name": name.Name, "type": corev1.EventTypeWarning}
@@ -109,12 +108,12 @@ func (c *Client) Customs(ctx context.Context, resource Resource, freshness snaps
 }
 
 func (c *Client) listCustom(ctx context.Context, resource Resource) ([]Custom, error) {
-	list, err := c.dynamic.Resource(resource).List(ctx, metav1.ListOptions{})
+	items, err := c.listAll(ctx, resource)
 	if err != nil {
-		return nil, fmt.Errorf("listing %s: %w", resource.GroupResource(), err)
+		return nil, err
 	}
-	objects := make([]Custom, len(list.Items))
-	for i, item := range list.Items {
+	objects := make([]Custom, len(items))
+	for i, item := range items {
 		objects[i].Name = item.GetName()
 		if objects[i].Spec, err = json.Marshal(item.Object["spec"]); err != nil {
 			return nil, fmt.Errorf("reading %s %s: %w", resource.GroupResource(), item.GetName(), err)

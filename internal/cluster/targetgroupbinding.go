@@ -1,12 +1,10 @@
 package cluster
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -17,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // The two APIs that serve TargetGroupBindings.
@@ -55,8 +53,8 @@ type Binding struct {
 }
 
 // Service names the bound Service.
-func (b Binding) Service() service.Name {
-	return service.Name{Namespace: b.Namespace, Name: b.ServiceName}
+func (b Binding) Service() workload.Name {
+	return workload.Name{Namespace: b.Namespace, Name: b.ServiceName}
 }
 
 type bindingObject struct {
@@ -75,36 +73,7 @@ type bindingObject struct {
 
 // BindingAPIs returns those of the two APIs that the cluster serves. It needs no permission.
 func (c *Client) BindingAPIs(ctx context.Context) ([]Resource, error) {
-	// A 404 means "not installed" only if it comes from an API server.
-	if served, err := c.serves(ctx, "/api/v1", "services"); err != nil || !served {
-		return nil, fmt.Errorf("asking the cluster for its APIs: %w", cmp.Or(err, errNotKubernetes))
-	}
-	var apis []Resource
-	for _, api := range []Resource{ControllerBindings, AutoModeBindings} {
-		served, err := c.serves(ctx, path.Join("/apis", api.Group, api.Version), api.Resource)
-		if err != nil {
-			return nil, fmt.Errorf("asking the cluster for %s: %w", api.GroupResource(), err)
-		}
-		if served {
-			apis = append(apis, api)
-		}
-	}
-	return apis, nil
-}
-
-func (c *Client) serves(ctx context.Context, groupPath, resource string) (bool, error) {
-	body, err := c.core.Get().AbsPath(groupPath).SetHeader("Accept", runtime.ContentTypeJSON).DoRaw(ctx)
-	if apierrors.IsNotFound(err) {
-		return false, nil
-	}
-	if err != nil {
-		return false, err
-	}
-	var list metav1.APIResourceList
-	if json.Unmarshal(body, &list) != nil {
-		return false, errNotKubernetes
-	}
-	return slices.ContainsFunc(list.APIResources, func(r metav1.APIResource) bool { return r.Name == resource }), nil
+	return c.served(ctx, ControllerBindings, AutoModeBindings)
 }
 
 // Binding reads a TargetGroupBinding. With no error, found is the cluster's own word.
@@ -133,12 +102,12 @@ func (c *Client) Bindings(ctx context.Context) ([]Binding, error) {
 	}
 	var bindings []Binding
 	for _, api := range apis {
-		list, err := c.dynamic.Resource(api).List(ctx, metav1.ListOptions{})
+		items, err := c.listAll(ctx, api)
 		if err != nil {
-			return nil, fmt.Errorf("listing %s: %w", api.GroupResource(), err)
+			return nil, err
 		}
-		for i := range list.Items {
-			binding, err := decodeBinding(api, &list.Items[i])
+		for i := range items {
+			binding, err := decodeBinding(api, &items[i])
 			if err != nil {
 				return nil, err
 			}

@@ -52,7 +52,7 @@ func (a abandoning) RoundTrip(request *http.Request) (*http.Response, error) {
 	}()
 	select {
 	case got := <-answered:
-		return got.response, got.err
+		return got.response, markNoServer(got.err)
 	case <-request.Context().Done():
 		return nil, context.Cause(request.Context())
 	}

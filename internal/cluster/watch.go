@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/watch"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // pollInterval stands in for a watch that is forbidden or broken.
@@ -16,7 +16,7 @@ const pollInterval = 500 * time.Millisecond
 
 // AwaitChange returns when the Service may differ from seen (nil for an absent one), and after limit
 // at the latest. The caller reads it again either way, so a dropped watch loses nothing.
-func (c *Client) AwaitChange(ctx context.Context, name service.Name, seen *Live, limit time.Duration) {
+func (c *Client) AwaitChange(ctx context.Context, name workload.Name, seen *Live, limit time.Duration) {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	if !c.watchForChange(ctx, name, seen) {
@@ -29,7 +29,7 @@ func (c *Client) AwaitChange(ctx context.Context, name service.Name, seen *Live,
 
 // watchForChange starts from the present state, because the Service's own version may be older than
 // the history that the API server keeps.
-func (c *Client) watchForChange(ctx context.Context, name service.Name, seen *Live) (changed bool) {
+func (c *Client) watchForChange(ctx context.Context, name workload.Name, seen *Live) (changed bool) {
 	changes, err := c.core.Get().Namespace(name.Namespace).Resource("services").
 		Param("watch", "true").
 		Param("fieldSelector", fields.OneTermEqualSelector("metadata.name", name.Name).String()).

@@ -8,10 +8,10 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 const (
@@ -24,10 +24,10 @@ const (
 func AWS(h *aws.Holdings, ignore, providers ownership.IgnoreRules) Inventory {
 	var inv Inventory
 	unwanted := inv.reportLeftovers(h.Leftovers())
-	if h.Doubt == nil {
+	if h.Proof.Holds() {
 		inv.Doubts = nil // The only one left is that other clusters share the VPC.
 	}
-	bound, namesakes := map[aws.ARN][]service.Name{}, map[aws.Origin]int{}
+	bound, namesakes := map[aws.ARN][]workload.Name{}, map[aws.Origin]int{}
 	for _, group := range h.TargetGroups {
 		for _, arn := range group.LoadBalancers {
 			if name := group.BoundService(); !name.IsZero() {
@@ -44,7 +44,8 @@ func AWS(h *aws.Holdings, ignore, providers ownership.IgnoreRules) Inventory {
 			continue
 		}
 		frontend := awsFrontend(h, lb, bound[lb.ARN], ignore)
-		if frontend.Orphaned = unwanted[strings.ToLower(lb.ID())]; frontend.Orphaned {
+		frontend.Orphaned = unwanted[strings.ToLower(lb.ID())]
+		if frontend.Orphaned {
 			frontend.Services = nil
 		}
 		if lb.IsNetwork() {
@@ -55,22 +56,21 @@ func AWS(h *aws.Holdings, ignore, providers ownership.IgnoreRules) Inventory {
 			inv.reportLoadBalancer(lb, frontend)
 		}
 	}
-	if h.Doubt == nil {
+	if h.Proof.Holds() {
 		inv.reportAWSServices(h, unwanted)
 	}
 	return inv.sorted()
 }
 
-func awsFrontend(h *aws.Holdings, lb aws.LoadBalancer, bound []service.Name, ignore ownership.IgnoreRules) Frontend {
+func awsFrontend(h *aws.Holdings, lb aws.LoadBalancer, bound []workload.Name, ignore ownership.IgnoreRules) Frontend {
 	entry := h.Entry(lb)
 	frontend := Frontend{Name: lb.Name, ID: lb.ID(), LoadBalancer: lb.Name, Addresses: entry.Addresses, Hostname: lb.DNSName}
-	if frontend.attribute(entry, ignore); !frontend.ignored {
+	frontend.attribute(entry, ignore)
+	if !frontend.ignored {
 		entry.Key.Kind = ownership.Frontend
 		frontend.attribute(entry, ignore)
 	}
-	services := slices.DeleteFunc(append(slices.Clone(bound), entry.Builtin.Service), service.Name.IsZero)
-	slices.SortFunc(services, service.Name.Compare)
-	frontend.Services = slices.Compact(services)
+	frontend.Services = workload.Distinct(append(slices.Clone(bound), entry.Builtin.Workload.Service()))
 	return frontend
 }
 
@@ -122,7 +122,7 @@ func (inv *Inventory) reportLoadBalancer(lb aws.LoadBalancer, frontend Frontend)
 	switch name := lb.Origin().Service; {
 	case frontend.Orphaned && len(fixed) > 0:
 		inv.report(StuckAddress, lb.Name,
-			fmt.Sprintf("Load balancer %q holds %s for a Service that no longer exists, so nothing else can have them.", lb.Name, dialect.Phrase(lb.Zones.Addresses())),
+			fmt.Sprintf("Load balancer %q holds %s for a Service that no longer exists, so nothing else can have them.", lb.Name, address.Phrase(lb.Zones.Addresses())),
 			"Apply an lbfrontend_orphan_sweep, which deletes the load balancer and leaves its Elastic IPs.")
 	case !frontend.Orphaned && !name.IsZero() && frontend.Owner == ownership.Controller && len(fixed) == 0:
 		inv.report(Unprotected, name.String(),
@@ -140,7 +140,7 @@ func (inv *Inventory) reportAWSServices(h *aws.Holdings, unwanted map[string]boo
 		}
 	}
 	for _, svc := range h.Census.Services() {
-		if svc.Type != service.LoadBalancer || svc.Terminating {
+		if svc.Type != workload.LoadBalancer || svc.Terminating {
 			continue
 		}
 		var own aws.LoadBalancer
@@ -158,7 +158,7 @@ func (inv *Inventory) reportAWSServices(h *aws.Holdings, unwanted map[string]boo
 }
 
 // reportAWSRequests compares what the Service asks for with its own load balancer, which is zero if it has none.
-func (inv *Inventory) reportAWSRequests(svc service.Service, own aws.LoadBalancer, holders map[string]aws.LoadBalancer, unwanted map[string]bool) {
+func (inv *Inventory) reportAWSRequests(svc workload.Service, own aws.LoadBalancer, holders map[string]aws.LoadBalancer, unwanted map[string]bool) {
 	var missing []string
 	for _, requested := range aws.RequestedAddresses(svc) {
 		holder, held := holders[requested]

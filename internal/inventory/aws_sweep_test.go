@@ -8,11 +8,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/scope"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/fakecluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 const wholeStack = "load_balancer target_group rule security_group"
@@ -40,10 +42,10 @@ func TestAWSSweepRemovesInOrder(t *testing.T) {
 				c.serve(v, "shop/web")
 			}
 
-			found := v.look(ownership.Sweep{})
+			found := v.look(scope.Terms{})
 			wantOrphans(t, found, c.orphans)
-			equal(t, len(v.sweep(asPlanned(ownership.Sweep{}, found)).All()), 0)
-			equal(t, v.removals(), c.removals)
+			check.Equal(t, len(v.sweep(asPlanned(scope.Terms{}, found)).All()), 0)
+			check.Equal(t, v.removals(), c.removals)
 		})
 	}
 }
@@ -51,11 +53,11 @@ func TestAWSSweepRemovesInOrder(t *testing.T) {
 func TestAWSSweepRemovesOnlyWhatThePlanListed(t *testing.T) {
 	v := newVPC(t)
 	v.lose(v.serveByTags("shop/early"))
-	planned := asPlanned(ownership.Sweep{}, v.look(ownership.Sweep{}))
+	planned := asPlanned(scope.Terms{}, v.look(scope.Terms{}))
 	v.lose(v.serveByTags("shop/late"))
 
 	v.sweep(planned)
-	wantOrphans(t, v.look(ownership.Sweep{}), wholeStack)
+	wantOrphans(t, v.look(scope.Terms{}), wholeStack)
 }
 
 // awsClaims each keep a dead Service's whole stack.
@@ -64,22 +66,22 @@ var awsClaims = map[string]struct {
 	why     string
 }{
 	"a namesake, which the controller gives the same load balancer": {
-		func(v *vpc, dead stack) { v.cluster.put(v.cluster.newService(dead.Name.String())) }, "Service shop/old exists",
+		func(v *vpc, dead stack) { v.cluster.Put(v.cluster.NewService(dead.Name.String())) }, "Service shop/old exists",
 	},
 	"a Service whose status names it": {
 		func(v *vpc, dead stack) {
-			renamed := v.cluster.newService("shop/renamed")
+			renamed := v.cluster.NewService("shop/renamed")
 			renamed.Hostnames = []string{strings.ToUpper(dead.Hostnames[0])}
-			v.cluster.put(renamed)
+			v.cluster.Put(renamed)
 		}, "Service shop/renamed",
 	},
 	"a TargetGroupBinding": {
 		func(v *vpc, dead stack) {
-			v.cluster.bind(map[aws.ARN]service.Name{aws.ARN(dead.targetGroup): named("shop/bound")}, nil)
+			v.cluster.Bind(map[string]workload.Name{dead.targetGroup: fakecluster.Name("shop/bound")}, nil)
 		}, "Service shop/bound, through a TargetGroupBinding",
 	},
 	"TargetGroupBindings that cannot be listed": {
-		func(v *vpc, _ stack) { v.cluster.bind(nil, errors.New("targetgroupbindings is forbidden")) }, "targetgroupbindings is forbidden",
+		func(v *vpc, _ stack) { v.cluster.Bind(nil, errors.New("targetgroupbindings is forbidden")) }, "targetgroupbindings is forbidden",
 	},
 	"somebody's listener": {
 		func(v *vpc, dead stack) {
@@ -100,7 +102,7 @@ var awsClaims = map[string]struct {
 			v.do(journal.Test, func(a *awsapi.Account) error { return a.AddTags(dead.id, awsapi.Tags{"lbfrontend-load-balancer": "1"}) })
 		}, "lbfrontend_aws_load_balancer",
 	},
-	"a cluster that does not answer": {func(v *vpc, _ stack) { v.cluster.fail(errUnreachable) }, "connection refused"},
+	"a cluster that does not answer": {func(v *vpc, _ stack) { v.cluster.Fail(fakecluster.ErrRefused) }, "connection refused"},
 }
 
 func TestAWSSweepSparesWhatIsClaimed(t *testing.T) {
@@ -108,12 +110,12 @@ func TestAWSSweepSparesWhatIsClaimed(t *testing.T) {
 		t.Run(name+", after the plan", func(t *testing.T) {
 			v := newVPC(t)
 			dead := v.lose(v.serveByTags("shop/old"))
-			planned := asPlanned(ownership.Sweep{}, v.look(ownership.Sweep{}))
+			planned := asPlanned(scope.Terms{}, v.look(scope.Terms{}))
 			c.arrange(v, dead)
 
-			wantOrphans(t, v.look(ownership.Sweep{}), "")
-			contains(t, reasons(v.sweep(planned)), c.why)
-			equal(t, v.removals(), nil)
+			wantOrphans(t, v.look(scope.Terms{}), "")
+			check.Contains(t, reasons(v.sweep(planned)), c.why)
+			check.Equal(t, v.removals(), nil)
 		})
 		t.Run(name+", while another orphan is deleted", func(t *testing.T) {
 			v := newVPC(t)
@@ -122,8 +124,8 @@ func TestAWSSweepSparesWhatIsClaimed(t *testing.T) {
 			v.Journal.Protect(journal.Selector{Object: dead.id}, journal.Selector{Object: dead.targetGroup}, journal.Selector{Name: "*" + dead.securityGroup + "*"})
 			v.Before(awsapi.Match{Actor: journal.Provider, Writes: true}, func(awsapi.Request) { c.arrange(v, dead) })
 
-			contains(t, reasons(v.sweep(asPlanned(ownership.Sweep{}, v.look(ownership.Sweep{})))), c.why)
-			equal(t, v.removals()[0], "DeleteLoadBalancer")
+			check.Contains(t, reasons(v.sweep(asPlanned(scope.Terms{}, v.look(scope.Terms{})))), c.why)
+			check.Equal(t, v.removals()[0], "DeleteLoadBalancer")
 		})
 	}
 }
@@ -143,10 +145,10 @@ func TestAWSSweepSparesWhatIsIgnored(t *testing.T) {
 		{ignoreName(ownership.SecurityGroup, dead.securityGroup), "load_balancer target_group"},
 		{ignoreName(ownership.SecurityGroup, v.Network.NodeGroup), "load_balancer target_group"},
 	} {
-		found := v.look(ownership.Sweep{Ignore: c.ignore})
+		found := v.look(scope.Terms{Ignore: c.ignore})
 		t.Log(c.ignore)
 		wantOrphans(t, found, c.orphans)
-		contains(t, reasons(found), "matches")
+		check.Contains(t, reasons(found), "matches")
 	}
 }
 
@@ -174,8 +176,8 @@ func TestAWSSweepSparesASecurityGroupInUse(t *testing.T) {
 				v.do(journal.Test, func(a *awsapi.Account) error { return c.use(v, a, dead.securityGroup) })
 			})
 
-			contains(t, reasons(v.sweep(ownership.Sweep{})), c.why)
-			equal(t, v.removals(), stackRemovals[:2])
+			check.Contains(t, reasons(v.sweep(scope.Terms{})), c.why)
+			check.Equal(t, v.removals(), stackRemovals[:2])
 		})
 	}
 }
@@ -183,11 +185,11 @@ func TestAWSSweepSparesASecurityGroupInUse(t *testing.T) {
 func TestAWSSweepSparesALoadBalancerMadeForAServiceToCome(t *testing.T) {
 	v := newVPC(t)
 	_, err := v.Seed(journal.Peer, awsapi.LoadBalancer{Name: "edge", Mappings: v.mappings(), Tags: awsapi.ControllerTags(awsapi.ClusterName, "shop/soon")})
-	must(t, err)
+	check.Must(t, err)
 
-	contains(t, reasons(v.sweep(ownership.Sweep{})), "yet to come")
-	equal(t, v.removals(), nil)
-	equal(t, findings(v.inventory(nil), "orphan"), nil)
+	check.Contains(t, reasons(v.sweep(scope.Terms{})), "yet to come")
+	check.Equal(t, v.removals(), nil)
+	check.Equal(t, findings(v.inventory(nil), "orphan"), nil)
 }
 
 // In each case the scope has a living Service's load balancer, and the configured cluster does not have that Service.
@@ -195,26 +197,26 @@ func TestAWSSweepAndDestroyNeedProof(t *testing.T) {
 	moveNodes := func(v *vpc, cluster string) {
 		v.do(journal.Platform, func(a *awsapi.Account) error {
 			instance, err := a.AddInstance(awsapi.Interface{SubnetID: v.Network.Private[0].ID}, awsapi.Tags{"eks:cluster-name": cluster})
-			v.cluster.nodes = []service.Node{{ProviderID: "aws:///eu-west-1a/" + instance.ID}}
+			v.cluster.SetNodes(workload.Node{ProviderID: "aws:///eu-west-1a/" + instance.ID})
 			return err
 		})
 	}
 	// handOver retags a load balancer of the configured cluster for the scope's controller.
-	handOver := func(v *vpc, name func(service.Service) string) {
-		svc := v.cluster.newService("shop/migrated")
+	handOver := func(v *vpc, name func(workload.Service) string) {
+		svc := v.cluster.NewService("shop/migrated")
 		v.admit(v.build(svc, awsapi.LoadBalancer{Name: name(svc), Tags: awsapi.ControllerTags(awsapi.ClusterName, svc.Name.String())}))
 	}
-	formerName := func(svc service.Service) string { return generatedName("staging", svc) }
+	formerName := func(svc workload.Service) string { return generatedName("staging", svc) }
 	for name, c := range map[string]struct {
 		arrange func(v *vpc)
 		why     string
 	}{
-		"a cluster that is not on AWS":    {func(v *vpc) { v.cluster.nodes = []service.Node{{ProviderID: "kind://docker/kind"}} }, "none of the connected cluster's"},
+		"a cluster that is not on AWS":    {func(v *vpc) { v.cluster.SetNodes(workload.Node{ProviderID: "kind://docker/kind"}) }, "none of the connected cluster's"},
 		"another cluster in the same VPC": {func(v *vpc) { moveNodes(v, "staging") }, `cluster "staging"`},
 		"a cluster of the same name in another VPC": {func(v *vpc) {
 			v.do(journal.Platform, func(a *awsapi.Account) error {
 				network, err := a.AddNetwork(awsapi.ClusterName)
-				v.cluster.nodes = []service.Node{{ProviderID: network.NodeProviderID()}}
+				v.cluster.SetNodes(workload.Node{ProviderID: network.NodeProviderID()})
 				return err
 			})
 		}, "Nodes are tagged for"},
@@ -223,7 +225,7 @@ func TestAWSSweepAndDestroyNeedProof(t *testing.T) {
 			handOver(v, formerName)
 		}, `cluster "staging"`},
 		"the same, once that cluster has no Nodes": {func(v *vpc) {
-			v.cluster.nodes = nil
+			v.cluster.SetNodes()
 			handOver(v, formerName)
 		}, "none of the connected cluster's"},
 		"the same, where instances may not be read": {func(v *vpc) {
@@ -232,18 +234,18 @@ func TestAWSSweepAndDestroyNeedProof(t *testing.T) {
 			handOver(v, formerName)
 		}, "DescribeInstances"},
 		"the same, with a name from the cloud provider": {func(v *vpc) {
-			v.cluster.nodes = nil
-			handOver(v, service.Service.CloudName)
+			v.cluster.SetNodes()
+			handOver(v, workload.Service.CloudName)
 		}, "none of the connected cluster's"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			v := newVPC(t)
-			v.cluster.remove(v.serveByTags("theirs/web").Name)
+			v.cluster.Remove(v.serveByTags("theirs/web").Name)
 			c.arrange(v)
 
-			contains(t, reasons(v.sweep(ownership.Sweep{})), c.why)
-			equal(t, v.removals(), nil)
-			contains(t, fmt.Sprint(v.client().ProveCluster(t.Context(), v.scope.Cluster, v.scope.VPCID, v.cluster.census(), v.cluster.Nodes)), c.why)
+			check.Contains(t, reasons(v.sweep(scope.Terms{})), c.why)
+			check.Equal(t, v.removals(), nil)
+			check.Contains(t, fmt.Sprint(v.holdings(scope.Terms{}).Proof.Doubt()), c.why)
 		})
 	}
 }
@@ -252,36 +254,36 @@ func TestAWSServiceIsProofWithoutNodes(t *testing.T) {
 	for name, serve := range map[string]func(*vpc, string) stack{"by UID": (*vpc).serveByUID, "by tags": (*vpc).serveByTags, "Classic": (*vpc).serveClassic} {
 		t.Run(name, func(t *testing.T) {
 			v := newVPC(t)
-			v.cluster.nodes = nil
+			v.cluster.SetNodes()
 			v.lose(v.serveByTags("shop/old"))
-			wantOrphans(t, v.look(ownership.Sweep{}), "")
+			wantOrphans(t, v.look(scope.Terms{}), "")
 			serve(v, "shop/web")
-			wantOrphans(t, v.look(ownership.Sweep{}), wholeStack)
+			wantOrphans(t, v.look(scope.Terms{}), wholeStack)
 		})
 	}
 }
 
 func TestAWSSweepOfADeletedClusterLeavesItsNeighbours(t *testing.T) {
-	word := ownership.Sweep{Deleted: deleted}
+	word := scope.Terms{Deleted: deleted}
 	v := newVPC(t)
 	v.lose(v.serveByTags("shop/web"))
 	v.lose(v.serveIngress())
-	v.build(service.Service{}, awsapi.LoadBalancer{Name: "k8s-theirs-0123456789", Tags: awsapi.ControllerTags("staging", "shop/web")})
-	v.build(service.Service{}, awsapi.LoadBalancer{Name: v.cluster.newService("theirs/untagged").CloudName()})
-	v.build(service.Service{}, awsapi.LoadBalancer{Name: "edge"})
-	v.cluster.fail(errUnreachable)
+	v.build(workload.Service{}, awsapi.LoadBalancer{Name: "k8s-theirs-0123456789", Tags: awsapi.ControllerTags("staging", "shop/web")})
+	v.build(workload.Service{}, awsapi.LoadBalancer{Name: v.cluster.NewService("theirs/untagged").CloudName()})
+	v.build(workload.Service{}, awsapi.LoadBalancer{Name: "edge"})
+	v.cluster.Fail(fakecluster.ErrRefused)
 
 	found := v.look(word)
 	wantOrphans(t, found, "load_balancer load_balancer target_group target_group rule security_group")
-	contains(t, reasons(found), `another cluster, "staging"`, "no cluster")
+	check.Contains(t, reasons(found), `another cluster, "staging"`, "no cluster")
 
-	v.Before(awsapi.Match{Actor: journal.Provider, Writes: true}, func(awsapi.Request) { v.cluster.fail(errors.New("forbidden")) })
-	contains(t, reasons(v.sweep(word)), "forbidden")
-	equal(t, len(v.removals()), 1)
+	v.Before(awsapi.Match{Actor: journal.Provider, Writes: true}, func(awsapi.Request) { v.cluster.Fail(errors.New("forbidden")) })
+	check.Contains(t, reasons(v.sweep(word)), "forbidden")
+	check.Equal(t, len(v.removals()), 1)
 
-	v.cluster.fail(errUnreachable)
+	v.cluster.Fail(fakecluster.ErrRefused)
 	v.sweep(word)
-	equal(t, len(v.Account().LoadBalancers), 3)
+	check.Equal(t, len(v.Account().LoadBalancers), 3)
 	wantBlockers(t, v.blockers(nil), "")
 }
 
@@ -289,9 +291,9 @@ func TestAWSSweepOfADeletedClusterLeavesItsNeighbours(t *testing.T) {
 func TestAWSServiceMadeDuringTheLookIsNoOrphan(t *testing.T) {
 	v := newVPC(t)
 	v.Before(awsapi.Match{Actor: journal.Provider, Service: awsapi.ELBv2, Action: "DescribeLoadBalancers"}, func(awsapi.Request) { v.serveByUID("shop/new") })
-	holdings := v.holdings(ownership.Sweep{})
-	equal(t, len(holdings.LoadBalancers), 1)
-	equal(t, len(holdings.Leftovers().All()), 0)
+	holdings := v.holdings(scope.Terms{})
+	check.Equal(t, len(holdings.LoadBalancers), 1)
+	check.Equal(t, len(holdings.Leftovers().All()), 0)
 }
 
 func TestAWSSweepWaitsForInterfacesToGo(t *testing.T) {
@@ -300,13 +302,13 @@ func TestAWSSweepWaitsForInterfacesToGo(t *testing.T) {
 	v.lose(v.serveByTags("shop/old"))
 	v.Before(awsapi.Match{Action: "DeleteTargetGroup"}, func(awsapi.Request) {
 		v.Before(awsapi.Match{Action: "DescribeNetworkInterfaces", Skip: 2}, func(awsapi.Request) {
-			equal(t, v.removals(), stackRemovals[:2])
+			check.Equal(t, v.removals(), stackRemovals[:2])
 			v.Advance(2 * time.Hour)
 		})
 	})
 
-	v.sweep(ownership.Sweep{})
-	equal(t, v.removals(), stackRemovals)
+	v.sweep(scope.Terms{})
+	check.Equal(t, v.removals(), stackRemovals)
 }
 
 func TestAWSSweepOutlastsTrouble(t *testing.T) {
@@ -318,8 +320,8 @@ func TestAWSSweepOutlastsTrouble(t *testing.T) {
 				v.Inject(awsapi.Fault{Match: awsapi.Match{Action: action}, Trouble: trouble})
 			}
 
-			equal(t, len(v.sweep(ownership.Sweep{}).All()), 0)
-			equal(t, v.removals(), stackRemovals)
+			check.Equal(t, len(v.sweep(scope.Terms{}).All()), 0)
+			check.Equal(t, v.removals(), stackRemovals)
 		})
 	}
 }
@@ -330,14 +332,14 @@ func TestAWSSweepDoesNotTakeAFailedDeleteForDone(t *testing.T) {
 	v.lose(v.serveByTags("shop/old"))
 	deletion := awsapi.Match{Action: "DeleteLoadBalancer"}
 	v.Inject(awsapi.Fault{Match: deletion, Trouble: awsapi.ServerError})
-	v.Before(deletion, func(awsapi.Request) { v.cluster.bind(nil, errors.New("forbidden")) })
+	v.Before(deletion, func(awsapi.Request) { v.cluster.Bind(nil, errors.New("forbidden")) })
 	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
 	defer cancel()
 	defer v.Journal.BeginApply()()
 
-	_, err := v.client().Sweep(ctx, v.scope, ownership.Sweep{}, v.cluster)
-	must(t, err)
-	equal(t, len(v.removals()), 0)
+	_, err := v.scope().Sweep(ctx, v.cluster, scope.Terms{})
+	check.Must(t, err)
+	check.Equal(t, len(v.removals()), 0)
 }
 
 func TestAWSSweepReportsOnlyTheRefusalThatStopsIt(t *testing.T) {
@@ -347,8 +349,8 @@ func TestAWSSweepReportsOnlyTheRefusalThatStopsIt(t *testing.T) {
 			v.lose(v.serveByTags("shop/old"))
 			v.Inject(awsapi.Fault{Match: awsapi.Match{Action: action}, Trouble: awsapi.AccessDenied, Rate: 1})
 
-			_, err := v.trySweep(ownership.Sweep{})
-			contains(t, fmt.Sprint(err), action)
+			_, err := v.trySweep(scope.Terms{})
+			check.Contains(t, fmt.Sprint(err), action)
 			if _, trespass := errors.AsType[*ownership.TrespassError](err); trespass || len(v.removals()) < i {
 				t.Errorf("after %v: %v", v.removals(), err)
 			}
@@ -371,8 +373,8 @@ func TestAWSSweepOfWhatVanishes(t *testing.T) {
 				})
 			})
 
-			equal(t, len(v.sweep(ownership.Sweep{}).All()), 0)
-			equal(t, len(v.Account().LoadBalancers), 1)
+			check.Equal(t, len(v.sweep(scope.Terms{}).All()), 0)
+			check.Equal(t, len(v.Account().LoadBalancers), 1)
 		})
 	}
 }

@@ -7,16 +7,18 @@ import (
 	"time"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/fakecluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 const allocationsAnnotation = "service.beta.kubernetes.io/aws-load-balancer-eip-allocations"
 
 // serveOnElasticIP serves a new Service on a new Elastic IP that it asks for.
 func (v *vpc) serveOnElasticIP(name string) stack {
-	svc, allocation := v.cluster.newService(name), v.AllocateAddress("").AllocationID
+	svc, allocation := v.cluster.NewService(name), v.AllocateAddress("").AllocationID
 	svc.Annotations[allocationsAnnotation] = allocation
 	return v.admit(v.build(svc, awsapi.LoadBalancer{
 		Name: svc.CloudName(), Tags: awsapi.CloudProviderTags(awsapi.ClusterName, name),
@@ -28,10 +30,10 @@ func TestAWSOwnersAndImports(t *testing.T) {
 	v := newVPC(t)
 	chosen, fixed, classic := v.serveByTags("shop/web"), v.serveOnElasticIP("shop/fixed"), v.serveClassic("shop/classic")
 	dead, ingress := v.lose(v.serveByUID("shop/old")), v.serveIngress()
-	stray := v.build(service.Service{}, awsapi.LoadBalancer{Name: "stray"})
-	v.build(service.Service{}, awsapi.LoadBalancer{Name: "legacy"})
-	v.build(service.Service{}, awsapi.LoadBalancer{Name: "edge", Tags: awsapi.Tags{"lbfrontend-load-balancer": "1"}})
-	v.build(service.Service{}, awsapi.LoadBalancer{Name: "theirs", Tags: awsapi.ControllerTags("staging", "shop/web")})
+	stray := v.build(workload.Service{}, awsapi.LoadBalancer{Name: "stray"})
+	v.build(workload.Service{}, awsapi.LoadBalancer{Name: "legacy"})
+	v.build(workload.Service{}, awsapi.LoadBalancer{Name: "edge", Tags: awsapi.Tags{"lbfrontend-load-balancer": "1"}})
+	v.build(workload.Service{}, awsapi.LoadBalancer{Name: "theirs", Tags: awsapi.ControllerTags("staging", "shop/web")})
 
 	inv := v.inventory(ignoreName(ownership.LoadBalancer, "legacy"))
 
@@ -39,13 +41,13 @@ func TestAWSOwnersAndImports(t *testing.T) {
 	for _, f := range inv.Frontends {
 		got[f.Name] = fmt.Sprint(f.Owner, " ", f.Services, " ", f.Orphaned)
 	}
-	equal(t, got, map[string]string{
+	check.Equal(t, got, map[string]string{
 		chosen.name: "controller [shop/web] false", fixed.name: "controller [shop/fixed] false", classic.name: "controller [shop/classic] false",
 		dead.name: "controller [] true", ingress.name: "controller [] false",
 		"stray": "unmanaged [] false", "legacy": "ignored [] false", "edge": "terraform [] false",
 	})
-	equal(t, inv.Doubts, nil)
-	equal(t, importIDs(t, inv.ImportBlocks()), map[string]string{
+	check.Equal(t, inv.Doubts, nil)
+	check.Equal(t, importIDs(t, inv.ImportBlocks()), map[string]string{
 		"lbfrontend_aws_service_frontend.shop_web": "prod/shop/web",
 		"lbfrontend_aws_load_balancer.shop_fixed":  fixed.id,
 		"lbfrontend_aws_load_balancer.stray":       stray.id,
@@ -54,9 +56,9 @@ func TestAWSOwnersAndImports(t *testing.T) {
 
 func TestAWSFindings(t *testing.T) {
 	asker := func(v *vpc, allocation string) {
-		svc := v.cluster.newService("shop/new")
+		svc := v.cluster.NewService("shop/new")
 		svc.Annotations[allocationsAnnotation] = allocation
-		v.cluster.put(svc)
+		v.cluster.Put(svc)
 	}
 	const first = "a0000000100004000800000000000000"
 	for name, c := range map[string]struct {
@@ -67,7 +69,7 @@ func TestAWSFindings(t *testing.T) {
 		"none for a Service on its Elastic IP": {func(*vpc, stack) {}, nil, ""},
 		"none while its status trails": {func(v *vpc, web stack) {
 			web.Hostnames = nil
-			v.cluster.put(web.Service)
+			v.cluster.Put(web.Service)
 		}, nil, ""},
 		"addresses that AWS chose": {func(v *vpc, _ stack) { v.serveByTags("shop/api") }, []string{"unprotected shop/api"}, "lbfrontend_aws_binding"},
 		"an edited annotation": {func(v *vpc, web stack) {
@@ -90,8 +92,8 @@ func TestAWSFindings(t *testing.T) {
 			v := newVPC(t)
 			c.arrange(v, v.serveOnElasticIP("shop/web"))
 			inv := v.inventory(nil)
-			equal(t, findings(inv), c.want)
-			contains(t, inv.Summary(), c.causeOrCure)
+			check.Equal(t, findings(inv), c.want)
+			check.Contains(t, inv.Summary(), c.causeOrCure)
 		})
 	}
 }
@@ -100,12 +102,12 @@ func TestAWSBlockers(t *testing.T) {
 	v := newVPC(t)
 	v.SetPageSize(1)
 	v.SetLags(awsapi.Lags{Release: time.Hour})
-	v.cluster.fail(errUnreachable)
+	v.cluster.Fail(fakecluster.ErrRefused)
 	lent := awsapi.ControllerTags(awsapi.ClusterName, "shop/soon")
 	lent["lbfrontend-load-balancer"] = "1"
-	v.build(service.Service{}, awsapi.LoadBalancer{Name: "lent", Tags: lent})
-	v.build(service.Service{}, awsapi.LoadBalancer{Name: "edge"})
-	v.build(service.Service{}, awsapi.LoadBalancer{Name: "theirs", Tags: awsapi.ControllerTags("staging", "shop/web")})
+	v.build(workload.Service{}, awsapi.LoadBalancer{Name: "lent", Tags: lent})
+	v.build(workload.Service{}, awsapi.LoadBalancer{Name: "edge"})
+	v.build(workload.Service{}, awsapi.LoadBalancer{Name: "theirs", Tags: awsapi.ControllerTags("staging", "shop/web")})
 	wantBlockers(t, v.blockers(nil), "")
 
 	network, classic, ingress := v.serveByTags("shop/web"), v.serveClassic("shop/classic"), v.serveIngress()

@@ -7,7 +7,7 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 const (
@@ -19,7 +19,7 @@ const (
 func Azure(h *azure.Holdings, ignore ownership.IgnoreRules) Inventory {
 	var inv Inventory
 	unwanted := inv.reportLeftovers(h.Leftovers())
-	placed := newAzurePlaces(h)
+	placed := azurePlaces{Index: azure.NewIndex(h.Views, h.PublicIPs), holdings: h}
 	for _, view := range h.Views {
 		for _, part := range view.LoadBalancer.Parts(ownership.Frontend) {
 			found := azure.Found{View: view, Frontend: part}
@@ -33,10 +33,10 @@ func Azure(h *azure.Holdings, ignore ownership.IgnoreRules) Inventory {
 			}
 		}
 	}
-	if doubt := h.Doubt(); doubt == nil {
+	if proof := h.Proof(); proof.Holds() {
 		placed.reportServices(&inv)
 	} else if len(inv.Doubts) == 0 {
-		inv.Doubts = []string{fmt.Sprintf("The cluster's Services are not compared with %s, because %v.", h.Scope, doubt)}
+		inv.Doubts = []string{fmt.Sprintf("The cluster's Services are not compared with %s, because %v.", h.Scope, proof.Doubt())}
 	}
 	return inv.sorted()
 }
@@ -62,7 +62,7 @@ func (inv *Inventory) reportStuck(found azure.Found, unwanted map[string]bool) {
 	}
 	cause := fmt.Sprintf("The %s cannot be deleted (PublicIPAddressCannotBeDeleted): %s still holds it for a Service that no longer exists.", ip, ip.HolderPhrase())
 	for _, name := range ip.TaggedServices() {
-		if _, presence := found.View.Census.Lookup(name); presence == service.Present {
+		if _, presence := found.View.Census.Lookup(name); presence == workload.Present {
 			cause += fmt.Sprintf(" Today's Service %s is a namesake with another UID, for which the controller may try for ever.", name)
 		}
 	}
@@ -95,7 +95,7 @@ func (p azurePlaces) importOf(found azure.Found, group azure.Group) Import {
 		retain = azure.RetainAddress
 	}
 	svc, presence := view.Census.LookupCloudName(found.Frontend.CloudName)
-	chosen := presence == service.Present && len(azure.RequestedAddresses(svc))+len(azure.RequestedPublicIPNames(svc)) == 0
+	chosen := presence == workload.Present && len(azure.RequestedAddresses(svc))+len(azure.RequestedPublicIPNames(svc)) == 0
 	if family, sole := p.familyOf(svc, found); chosen && sole {
 		id := strings.TrimSuffix(group.Name+"/"+svc.Name.String()+"/"+string(family), "/")
 		return Import{ResourceType: azureServiceFrontendType, ID: id}.

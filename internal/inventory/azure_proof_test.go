@@ -5,8 +5,10 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/scope"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/fakecluster"
 )
 
 // In each case the group holds a living Service's frontend, and the configured cluster does not have that Service.
@@ -14,7 +16,7 @@ func TestAzureSweepAndDestroyNeedProof(t *testing.T) {
 	const stranger = "10.224.9.9"
 	elsewhere := func(g *group, loadBalancer string) served {
 		g.machines = []string{stranger}
-		return g.provision(g.cluster.newService("theirs/web"), groupName, loadBalancer)
+		return g.provision(g.cluster.NewService("theirs/web"), groupName, loadBalancer)
 	}
 	for name, c := range map[string]struct {
 		arrange func(g *group) served
@@ -22,33 +24,33 @@ func TestAzureSweepAndDestroyNeedProof(t *testing.T) {
 	}{
 		"the Services cannot be listed": {
 			func(g *group) served {
-				defer g.cluster.fail(errUnreachable)
+				defer g.cluster.Fail(fakecluster.ErrRefused)
 				return g.serve("shop/web", publicLB)
 			},
 			"could not be listed",
 		},
 		"another cluster": {
 			func(g *group) served {
-				g.cluster.nodes = []service.Node{node("other", "10.224.0.4")}
-				return g.provision(g.cluster.newService("theirs/web"), groupName, publicLB)
+				g.cluster.SetNodes(node("other", "10.224.0.4"))
+				return g.provision(g.cluster.NewService("theirs/web"), groupName, publicLB)
 			},
 			"neither a Service nor a Node",
 		},
 		"another cluster with the same manifests": {
 			func(g *group) served {
 				theirs := elsewhere(g, publicLB)
-				g.cluster.put(g.asker("theirs/web", theirs))
+				g.cluster.Put(g.asker("theirs/web", theirs))
 				return theirs
 			},
 			"neither a Service nor a Node",
 		},
 		"a cluster whose status still shows an address that has moved": {
 			func(g *group) served {
-				g.cluster.nodes = nil
+				g.cluster.SetNodes()
 				theirs := elsewhere(g, publicLB)
-				former := g.cluster.newService("shop/gateway")
+				former := g.cluster.NewService("shop/gateway")
 				former.Addresses = elsewhere(g, publicLB).Addresses
-				g.cluster.put(former)
+				g.cluster.Put(former)
 				return theirs
 			},
 			"neither a Service nor a Node",
@@ -64,13 +66,13 @@ func TestAzureSweepAndDestroyNeedProof(t *testing.T) {
 			func(g *group) served {
 				g.serve("shop/web", publicLB)
 				g.machines = nil
-				return g.provision(g.cluster.newService("theirs/web"), groupName, "staging")
+				return g.provision(g.cluster.NewService("theirs/web"), groupName, "staging")
 			},
 			`load balancer "staging"`,
 		},
 		"a neighbour of the same name on the internal twin, with no Nodes to be seen": {
 			func(g *group) served {
-				g.cluster.nodes = nil
+				g.cluster.SetNodes()
 				g.serve("shop/web", publicLB)
 				return elsewhere(g, privateLB)
 			},
@@ -80,13 +82,14 @@ func TestAzureSweepAndDestroyNeedProof(t *testing.T) {
 			func(g *group) served {
 				g.serve("shop/web", publicLB)
 				g.machines = nil
-				return g.provision(g.cluster.newService("theirs/web"), groupName, privateLB)
+				return g.provision(g.cluster.NewService("theirs/web"), groupName, privateLB)
 			},
 			`load balancer "kubernetes-internal"`,
 		},
 		"a neighbour of the same name on the internal twin, while this cluster has no machine": {
 			func(g *group) served {
-				g.cluster.nodes, g.machines = nil, nil
+				g.cluster.SetNodes()
+				g.machines = nil
 				g.serve("shop/web", publicLB)
 				return elsewhere(g, privateLB)
 			},
@@ -105,12 +108,12 @@ func TestAzureSweepAndDestroyNeedProof(t *testing.T) {
 			g := newGroup(t)
 			theirs := c.arrange(g)
 
-			found := g.look(ownership.Sweep{})
+			found := g.look(scope.Terms{})
 			wantOrphans(t, found, "")
-			contains(t, reasons(found), c.why)
-			g.sweep(ownership.Sweep{})
-			equal(t, g.removals(), nil)
-			equal(t, g.abandonedToADestroy(theirs), false)
+			check.Contains(t, reasons(found), c.why)
+			g.sweep(scope.Terms{})
+			check.Equal(t, g.removals(), nil)
+			check.Equal(t, g.abandonedToADestroy(theirs), false)
 		})
 	}
 }
@@ -118,13 +121,13 @@ func TestAzureSweepAndDestroyNeedProof(t *testing.T) {
 // abandonedToADestroy says whether the destroy of a frontend or a load balancer takes the Service for gone.
 func (g *group) abandonedToADestroy(s served) bool {
 	g.t.Helper()
-	client := g.client()
+	client := azure.NewReader(g.client(), g.cluster)
 	id, err := azure.LoadBalancerType.ParseID(s.loadBalancerID)
-	must(g.t, err)
+	check.Must(g.t, err)
 	view, err := client.View(g.t.Context(), id, snapshot.Fresh)
-	must(g.t, err)
+	check.Must(g.t, err)
 	view, err = client.Examine(g.t.Context(), view, snapshot.Fresh)
-	must(g.t, err)
+	check.Must(g.t, err)
 	return view.Abandoned(view.LoadBalancer.Part(ownership.FoldedKey(ownership.Frontend, s.CloudName())))
 }
 
@@ -133,11 +136,11 @@ func TestAzureSweepAndDestroyAcceptProof(t *testing.T) {
 		"a Node in the pool":                        func(*group) {},
 		"a Node in the group, if the pool is empty": func(g *group) { g.machines = nil },
 		"a Service on the load balancer": func(g *group) {
-			g.cluster.nodes = nil
+			g.cluster.SetNodes(node("other", "10.224.0.4"))
 			g.serve("shop/db", privateLB)
 		},
 		"a Service on its twin": func(g *group) {
-			g.cluster.nodes = nil
+			g.cluster.SetNodes(node("other", "10.224.0.4"))
 			g.serve("shop/web", publicLB)
 		},
 	} {
@@ -146,9 +149,9 @@ func TestAzureSweepAndDestroyAcceptProof(t *testing.T) {
 			arrange(g)
 			dead := g.orphan("shop/old", privateLB)
 
-			equal(t, g.abandonedToADestroy(dead), true)
-			g.sweep(ownership.Sweep{})
-			equal(t, g.Get(dead.frontendID), nil)
+			check.Equal(t, g.abandonedToADestroy(dead), true)
+			g.sweep(scope.Terms{})
+			check.Equal(t, g.Get(dead.frontendID), nil)
 		})
 	}
 }
@@ -159,15 +162,15 @@ func TestAzureSweepLeavesOtherClustersAddresses(t *testing.T) {
 		why     string
 	}{
 		"one of another name": {
-			func(g *group) { g.allocate(g.cluster.newService("theirs/new"), "staging") },
+			func(g *group) { g.allocate(g.cluster.NewService("theirs/new"), "staging") },
 			`"staging"`,
 		},
 		"one of the same name that has only the internal load balancer so far": {
 			func(g *group) {
 				ours := g.machines
 				g.machines = []string{"10.224.9.9"}
-				g.provision(g.cluster.newService("theirs/db"), groupName, privateLB)
-				g.allocate(g.cluster.newService("theirs/new"), publicLB)
+				g.provision(g.cluster.NewService("theirs/db"), groupName, privateLB)
+				g.allocate(g.cluster.NewService("theirs/new"), publicLB)
 				g.machines = ours
 			},
 			`load balancer "kubernetes-internal"`,
@@ -175,8 +178,8 @@ func TestAzureSweepLeavesOtherClustersAddresses(t *testing.T) {
 		"one of the same name whose load balancer is in another group": {
 			func(g *group) {
 				g.hand.Group("other")
-				g.provision(g.cluster.newService("theirs/web"), "other", publicLB)
-				g.allocate(g.cluster.newService("theirs/new"), publicLB)
+				g.provision(g.cluster.NewService("theirs/web"), "other", publicLB)
+				g.allocate(g.cluster.NewService("theirs/new"), publicLB)
 			},
 			`resource group "other"`,
 		},
@@ -186,11 +189,11 @@ func TestAzureSweepLeavesOtherClustersAddresses(t *testing.T) {
 			c.arrange(g)
 			g.serve("shop/web", publicLB)
 
-			found := g.look(ownership.Sweep{})
-			equal(t, len(found.All()), 0)
-			contains(t, reasons(found), c.why)
-			g.sweep(ownership.Sweep{})
-			equal(t, g.removals(), nil)
+			found := g.look(scope.Terms{})
+			check.Equal(t, len(found.All()), 0)
+			check.Contains(t, reasons(found), c.why)
+			g.sweep(scope.Terms{})
+			check.Equal(t, g.removals(), nil)
 		})
 	}
 }

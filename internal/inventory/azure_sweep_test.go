@@ -9,9 +9,12 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/scope"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/fakecluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 const wholeService = "rule probe frontend public_ip"
@@ -26,26 +29,26 @@ func TestAzureSweepRemovesInOrder(t *testing.T) {
 	g.serve("shop/web", publicLB)
 	g.orphan("shop/admin", privateLB)
 
-	found := g.look(ownership.Sweep{})
+	found := g.look(scope.Terms{})
 	wantOrphans(t, found, "rule probe frontend rule probe frontend load_balancer public_ip")
-	left := g.sweep(asPlanned(ownership.Sweep{}, found))
+	left := g.sweep(asPlanned(scope.Terms{}, found))
 
-	equal(t, g.removals(), []string{"probe rule", "frontend", "probe rule", "frontend load_balancer", "public_ip"})
-	equal(t, len(left.All()), 0)
+	check.Equal(t, g.removals(), []string{"probe rule", "frontend", "probe rule", "frontend load_balancer", "public_ip"})
+	check.Equal(t, len(left.All()), 0)
 }
 
 func TestAzureSweepRemovesOnlyWhatThePlanListed(t *testing.T) {
 	g := newGroup(t)
 	g.serve("shop/web", publicLB)
 	g.orphan("shop/early", publicLB)
-	planned := asPlanned(ownership.Sweep{}, g.look(ownership.Sweep{}))
+	planned := asPlanned(scope.Terms{}, g.look(scope.Terms{}))
 	late := g.orphan("shop/late", publicLB)
 
 	g.sweep(planned)
 
-	found := g.look(ownership.Sweep{})
+	found := g.look(scope.Terms{})
 	wantOrphans(t, found, wholeService)
-	equal(t, found.Orphans[2].ID, late.frontendID)
+	check.Equal(t, found.Orphans[2].ID, late.frontendID)
 }
 
 // In each case a dead Service has left a frontend beside a living Service's.
@@ -68,22 +71,22 @@ func TestAzureSweepSparesWhatIsClaimedOrIgnored(t *testing.T) {
 		},
 		"a living Service's rule": {
 			func(g *group, dead served) rules {
-				sharer := g.cluster.newService("shop/sharer")
+				sharer := g.cluster.NewService("shop/sharer")
 				g.addRule(sharer, dead.frontendID, 443)
-				g.cluster.put(sharer)
+				g.cluster.Put(sharer)
 				return nil
 			},
 			"rule probe", "Service shop/sharer",
 		},
 		"a Service that asks for the address": {
-			func(g *group, dead served) rules { g.cluster.put(g.asker("shop/heir", dead)); return nil },
+			func(g *group, dead served) rules { g.cluster.Put(g.asker("shop/heir", dead)); return nil },
 			"rule probe", "Service shop/heir",
 		},
 		"a Service that asks for the public IP by name": {
 			func(g *group, dead served) rules {
-				heir := g.cluster.newService("shop/heir")
+				heir := g.cluster.NewService("shop/heir")
 				heir.Annotations[azure.AnnotationPublicIPName] = "KUBERNETES-" + dead.CloudName()
-				g.cluster.put(heir)
+				g.cluster.Put(heir)
 				return nil
 			},
 			"rule probe", "Service shop/heir",
@@ -91,8 +94,8 @@ func TestAzureSweepSparesWhatIsClaimedOrIgnored(t *testing.T) {
 		"a Service that asks for the address while it is ClusterIP": {
 			func(g *group, dead served) rules {
 				heir := g.asker("shop/heir", dead)
-				heir.Type = service.ClusterIP
-				g.cluster.put(heir)
+				heir.Type = workload.ClusterIP
+				g.cluster.Put(heir)
 				return nil
 			},
 			"rule probe frontend", "Service shop/heir",
@@ -155,17 +158,17 @@ func TestAzureSweepSparesWhatIsClaimedOrIgnored(t *testing.T) {
 			g := newGroup(t)
 			g.serve("shop/web", publicLB)
 			dead := g.orphan("shop/old", publicLB)
-			plannedBefore := g.look(ownership.Sweep{})
+			plannedBefore := g.look(scope.Terms{})
 			wantOrphans(t, plannedBefore, wholeService)
-			sweep := ownership.Sweep{Ignore: c.arrange(g, dead)}
+			sweep := scope.Terms{Ignore: c.arrange(g, dead)}
 
 			found := g.look(sweep)
 			wantOrphans(t, found, c.orphans)
-			contains(t, reasons(found), c.why)
+			check.Contains(t, reasons(found), c.why)
 
-			contains(t, reasons(g.sweep(asPlanned(sweep, plannedBefore))), c.why)
+			check.Contains(t, reasons(g.sweep(asPlanned(sweep, plannedBefore))), c.why)
 			wantRemovals := map[string][]string{"rule probe": {"probe rule"}, "rule probe frontend": {"probe rule", "frontend"}}
-			equal(t, g.removals(), wantRemovals[c.orphans])
+			check.Equal(t, g.removals(), wantRemovals[c.orphans])
 		})
 	}
 }
@@ -173,9 +176,9 @@ func TestAzureSweepSparesWhatIsClaimedOrIgnored(t *testing.T) {
 func TestAzureIgnoredFrontendShieldsItsDetachedAddress(t *testing.T) {
 	g := newGroup(t)
 	g.serve("shop/web", publicLB)
-	ip := g.allocate(g.cluster.newService("shop/old"), publicLB)
-	wantOrphans(t, g.look(ownership.Sweep{}), "public_ip")
-	wantOrphans(t, g.look(ownership.Sweep{Ignore: ignoreAddress(ownership.Frontend, addresses(g.Address(ip))[0])}), "")
+	ip := g.allocate(g.cluster.NewService("shop/old"), publicLB)
+	wantOrphans(t, g.look(scope.Terms{}), "public_ip")
+	wantOrphans(t, g.look(scope.Terms{Ignore: ignoreAddress(ownership.Frontend, addresses(g.Address(ip))[0])}), "")
 }
 
 // Each race comes just before the sweep's first write, which takes the rule.
@@ -184,9 +187,9 @@ func TestAzureSweepYieldsDuringTheApply(t *testing.T) {
 		race func(g *group, dead served)
 		why  string
 	}{
-		"to a Service that asks for the address": {func(g *group, dead served) { g.cluster.put(g.asker("shop/heir", dead)) }, "Service shop/heir"},
+		"to a Service that asks for the address": {func(g *group, dead served) { g.cluster.Put(g.asker("shop/heir", dead)) }, "Service shop/heir"},
 		"to a pin":                               {(*group).pin, pinName},
-		"to a cluster that stops answering":      {func(g *group, _ served) { g.cluster.fail(errUnreachable) }, "could not be listed"},
+		"to a cluster that stops answering":      {func(g *group, _ served) { g.cluster.Fail(fakecluster.ErrRefused) }, "could not be listed"},
 		"to a private link service": {
 			func(g *group, dead served) { g.hand.PrivateLinkService(groupName, "db", dead.frontendID, subnetID) }, `private link service "db"`,
 		},
@@ -197,17 +200,17 @@ func TestAzureSweepYieldsDuringTheApply(t *testing.T) {
 			dead := g.orphan("shop/old", publicLB)
 			g.BeforeNext(providerWrites, func() { c.race(g, dead) })
 
-			contains(t, reasons(g.sweep(asPlanned(ownership.Sweep{}, g.look(ownership.Sweep{})))), c.why)
-			equal(t, g.removals(), []string{"probe rule"})
+			check.Contains(t, reasons(g.sweep(asPlanned(scope.Terms{}, g.look(scope.Terms{})))), c.why)
+			check.Equal(t, g.removals(), []string{"probe rule"})
 		})
 	}
 }
 
 func TestAzureSweepProvesAnAddressAgain(t *testing.T) {
 	for name, race := range map[string]func(g *group, dead served){
-		"a Service asks for it":       func(g *group, dead served) { g.cluster.put(g.asker("shop/heir", dead)) },
+		"a Service asks for it":       func(g *group, dead served) { g.cluster.Put(g.asker("shop/heir", dead)) },
 		"it is retained":              func(g *group, dead served) { g.hand.Edit(dead.publicIPID, func(doc arm.Doc) { delete(doc, "tags") }) },
-		"the cluster stops answering": func(g *group, _ served) { g.cluster.fail(errUnreachable) },
+		"the cluster stops answering": func(g *group, _ served) { g.cluster.Fail(fakecluster.ErrRefused) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := newGroup(t)
@@ -215,8 +218,8 @@ func TestAzureSweepProvesAnAddressAgain(t *testing.T) {
 			dead := g.orphan("shop/old", publicLB)
 			g.BeforeNext(arm.Match{Actor: journal.Provider, Method: http.MethodGet, Name: "kubernetes-" + dead.CloudName()}, func() { race(g, dead) })
 
-			g.sweep(ownership.Sweep{})
-			equal(t, g.removals(), []string{"probe rule", "frontend"})
+			g.sweep(scope.Terms{})
+			check.Equal(t, g.removals(), []string{"probe rule", "frontend"})
 		})
 	}
 }
@@ -227,8 +230,8 @@ func TestAzureSweepKeepsAServiceThatIsServedMeanwhile(t *testing.T) {
 	var late served
 	g.BeforeNext(providerWrites, func() { late = g.serve("shop/new", publicLB) })
 
-	g.sweep(ownership.Sweep{})
-	equal(t, g.Get(late.loadBalancerID).Names(arm.Frontends), []string{late.CloudName()})
+	g.sweep(scope.Terms{})
+	check.Equal(t, g.Get(late.loadBalancerID).Names(arm.Frontends), []string{late.CloudName()})
 }
 
 // The cloud is read before the cluster. The other way round, this Service would be an orphan.
@@ -237,7 +240,7 @@ func TestAzureServiceMadeDuringTheLookIsNoOrphan(t *testing.T) {
 	g.serve("shop/web", publicLB)
 	g.BeforeNext(arm.Match{Actor: journal.Provider, Type: arm.LoadBalancers}, func() { g.serve("shop/first", publicLB) })
 	g.BeforeNext(arm.Match{Actor: journal.Provider, Type: arm.PublicIPAddresses}, func() { g.serve("shop/second", publicLB) })
-	equal(t, len(g.look(ownership.Sweep{}).All()), 0)
+	check.Equal(t, len(g.look(scope.Terms{}).All()), 0)
 }
 
 func TestAzureLoadBalancerOfOrphansStaysIfAnythingElseWantsIt(t *testing.T) {
@@ -248,50 +251,50 @@ func TestAzureLoadBalancerOfOrphansStaysIfAnythingElseWantsIt(t *testing.T) {
 		"a tag":  {func(g *group, id string) { g.hand.Edit(id, func(doc arm.Doc) { doc.SetTag("team", "edge") }) }, `tag "team"`},
 		"a pool": {func(g *group, id string) { g.hand.Add(id, arm.Pools, arm.Pool("bastions")) }, `pool "bastions"`},
 		"a pending Service": {
-			func(g *group, _ string) { g.cluster.put(g.cluster.newService("shop/new")) }, "Service shop/new",
+			func(g *group, _ string) { g.cluster.Put(g.cluster.NewService("shop/new")) }, "Service shop/new",
 		},
 		"a Service with a dead address": {
 			func(g *group, _ string) {
-				svc := g.cluster.newService("shop/stale")
+				svc := g.cluster.NewService("shop/stale")
 				svc.Addresses = addresses("203.0.113.9")
-				g.cluster.put(svc)
+				g.cluster.Put(svc)
 			}, "Service shop/stale",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := newGroup(t)
 			dead := g.orphan("shop/old", publicLB)
-			planned := asPlanned(ownership.Sweep{}, g.look(ownership.Sweep{}))
+			planned := asPlanned(scope.Terms{}, g.look(scope.Terms{}))
 			c.arrange(g, dead.loadBalancerID)
 
-			contains(t, reasons(g.sweep(planned)), "last frontend", c.why)
-			equal(t, g.removals(), []string{"probe rule"})
+			check.Contains(t, reasons(g.sweep(planned)), "last frontend", c.why)
+			check.Equal(t, g.removals(), []string{"probe rule"})
 		})
 	}
 }
 
 func TestAzureSweepOfADeletedCluster(t *testing.T) {
-	word := ownership.Sweep{Deleted: deleted}
+	word := scope.Terms{Deleted: deleted}
 	g := newGroup(t)
 	g.orphan("shop/web", publicLB)
-	theirs := g.provision(g.cluster.newService("theirs/web"), groupName, "staging")
-	g.cluster.fail(errUnreachable)
+	theirs := g.provision(g.cluster.NewService("theirs/web"), groupName, "staging")
+	g.cluster.Fail(fakecluster.ErrRefused)
 
 	found := g.look(word)
 	wantOrphans(t, found, "")
-	contains(t, reasons(found), "cluster_name")
+	check.Contains(t, reasons(found), "cluster_name")
 
-	g.scope.Cluster = publicLB
+	g.clusterName = publicLB
 	wantOrphans(t, g.look(word), "rule probe frontend load_balancer public_ip")
 
-	g.BeforeNext(providerWrites, func() { g.cluster.fail(errors.New("forbidden")) })
-	contains(t, reasons(g.sweep(word)), "forbidden")
-	equal(t, g.removals(), []string{"probe rule"})
+	g.BeforeNext(providerWrites, func() { g.cluster.Fail(errors.New("forbidden")) })
+	check.Contains(t, reasons(g.sweep(word)), "forbidden")
+	check.Equal(t, g.removals(), []string{"probe rule"})
 
-	g.cluster.fail(errUnreachable)
+	g.cluster.Fail(fakecluster.ErrRefused)
 	g.sweep(word)
-	equal(t, g.removals(), []string{"probe rule", "frontend load_balancer", "public_ip"})
-	equal(t, len(g.Get(theirs.loadBalancerID).Names(arm.Rules)), 1)
+	check.Equal(t, g.removals(), []string{"probe rule", "frontend load_balancer", "public_ip"})
+	check.Equal(t, len(g.Get(theirs.loadBalancerID).Names(arm.Rules)), 1)
 }
 
 func TestAzureSweepOutlastsTrouble(t *testing.T) {
@@ -307,8 +310,8 @@ func TestAzureSweepOutlastsTrouble(t *testing.T) {
 				g.Inject(arm.Fault{Match: arm.Match{Actor: journal.Provider, Type: kind, Writes: true}, Failure: failure, Delay: time.Millisecond})
 			}
 
-			equal(t, len(g.sweep(ownership.Sweep{}).All()), 0)
-			equal(t, g.removals(), []string{"probe rule", "frontend", "public_ip"})
+			check.Equal(t, len(g.sweep(scope.Terms{}).All()), 0)
+			check.Equal(t, g.removals(), []string{"probe rule", "frontend", "public_ip"})
 		})
 	}
 }
@@ -326,8 +329,8 @@ func TestAzureSweepOfWhatVanishes(t *testing.T) {
 				g.controller.Delete(dead.publicIPID)
 			})
 
-			equal(t, len(g.sweep(ownership.Sweep{}).All()), 0)
-			equal(t, g.Get(dead.loadBalancerID), nil)
+			check.Equal(t, len(g.sweep(scope.Terms{}).All()), 0)
+			check.Equal(t, g.Get(dead.loadBalancerID), nil)
 		})
 	}
 }
@@ -337,6 +340,6 @@ func TestAzureSweepWithoutPermissionSaysSo(t *testing.T) {
 	g.orphan("shop/old", publicLB)
 	g.principal = g.NewPrincipal(journal.Provider, arm.Reader)
 
-	_, err := g.trySweep(asPlanned(ownership.Sweep{}, g.look(ownership.Sweep{})))
-	contains(t, fmt.Sprint(err), "Microsoft.Network/loadBalancers/write")
+	_, err := g.trySweep(asPlanned(scope.Terms{}, g.look(scope.Terms{})))
+	check.Contains(t, fmt.Sprint(err), "Microsoft.Network/loadBalancers/write")
 }

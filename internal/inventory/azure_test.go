@@ -7,9 +7,12 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/inventory"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/scope"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/fakecluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 func TestAzureOwnersAndImports(t *testing.T) {
@@ -19,7 +22,7 @@ func TestAzureOwnersAndImports(t *testing.T) {
 	g.pin(pinned)
 	asked := g.serve("shop/asked", privateLB)
 	asked.Annotations[azure.AnnotationIPv4] = asked.Addresses[0].String()
-	g.cluster.put(asked.Service)
+	g.cluster.Put(asked.Service)
 	for _, name := range []string{"legacy", "stray"} {
 		g.hand.Add(id, arm.Frontends, arm.PublicFrontend(name, g.hand.PublicIP(groupName, name)))
 	}
@@ -30,7 +33,7 @@ func TestAzureOwnersAndImports(t *testing.T) {
 	for _, f := range inv.Frontends {
 		got[f.Name] = fmt.Sprint(f.Owner, " ", f.Services, " ", f.Orphaned)
 	}
-	equal(t, got, map[string]string{
+	check.Equal(t, got, map[string]string{
 		arm.AKSOutboundFrontend: "platform [] false",
 		chosen.CloudName():      "controller [shop/web] false",
 		pinned.CloudName():      "terraform [shop/pinned] false",
@@ -39,7 +42,7 @@ func TestAzureOwnersAndImports(t *testing.T) {
 		"legacy":                "ignored [] false",
 		"stray":                 "unmanaged [] false",
 	})
-	equal(t, importIDs(t, inv.ImportBlocks()), map[string]string{
+	check.Equal(t, importIDs(t, inv.ImportBlocks()), map[string]string{
 		"lbfrontend_azure_service_frontend.shop_web": "cluster/shop/web",
 		"lbfrontend_azure_frontend.shop_asked":       asked.frontendID,
 		"lbfrontend_azure_frontend.stray":            arm.ChildID(id, arm.Frontends, "stray"),
@@ -55,20 +58,20 @@ func TestAzureFindings(t *testing.T) {
 	}{
 		"none for a Service that is served": {func(*group, served) {}, nil, ""},
 		"none for one that is pending and asks for nothing": {
-			func(g *group, _ served) { g.cluster.put(g.cluster.newService("shop/new")) }, nil, "",
+			func(g *group, _ served) { g.cluster.Put(g.cluster.NewService("shop/new")) }, nil, "",
 		},
 		"none for another controller's": {
 			func(g *group, _ served) {
-				svc := g.cluster.newService("shop/vpn")
+				svc := g.cluster.NewService("shop/vpn")
 				svc.Class, svc.Addresses = "tailscale", addresses("100.64.0.1")
-				g.cluster.put(svc)
+				g.cluster.Put(svc)
 			}, nil, "",
 		},
 		"none for an additional address": {
 			func(g *group, web served) {
 				web.Annotations["service.beta.kubernetes.io/azure-additional-public-ips"] = "203.0.113.9"
 				web.Addresses = append(web.Addresses, addresses("203.0.113.9")...)
-				g.cluster.put(web.Service)
+				g.cluster.Put(web.Service)
 			}, nil, "",
 		},
 		"a rule that was removed": {
@@ -79,22 +82,22 @@ func TestAzureFindings(t *testing.T) {
 		"a request that is not met": {
 			func(g *group, web served) {
 				web.LoadBalancerIP = "203.0.113.9"
-				g.cluster.put(web.Service)
+				g.cluster.Put(web.Service)
 			}, []string{"address_mismatch shop/web"}, "asks for 203.0.113.9",
 		},
 		"a public IP that does not exist": {
 			func(g *group, _ served) {
-				svc := g.cluster.newService("shop/new")
+				svc := g.cluster.NewService("shop/new")
 				svc.Annotations[azure.AnnotationPublicIPName] = "missing"
-				g.cluster.put(svc)
+				g.cluster.Put(svc)
 			}, []string{"address_mismatch shop/new"}, `"missing"`,
 		},
 		"a port that a Service holds": {
-			func(g *group, web served) { g.cluster.put(g.asker("shop/rival", web)) },
+			func(g *group, web served) { g.cluster.Put(g.asker("shop/rival", web)) },
 			[]string{"address_conflict shop/rival"}, "port 80/TCP of it for Service shop/web",
 		},
 		"a port that a dead Service holds": {
-			func(g *group, _ served) { g.cluster.put(g.asker("shop/heir", g.orphan("shop/old", publicLB))) },
+			func(g *group, _ served) { g.cluster.Put(g.asker("shop/heir", g.orphan("shop/old", publicLB))) },
 			[]string{"address_conflict shop/heir"}, "lbfrontend_orphan_sweep",
 		},
 		"an address that a dead namesake holds": {
@@ -108,8 +111,8 @@ func TestAzureFindings(t *testing.T) {
 			g := newGroup(t)
 			c.arrange(g, g.serve("shop/web", publicLB))
 			inv := g.inventory(nil)
-			equal(t, findings(inv, wrong...), c.want)
-			contains(t, inv.Summary(), c.causeOrCure)
+			check.Equal(t, findings(inv, wrong...), c.want)
+			check.Contains(t, inv.Summary(), c.causeOrCure)
 		})
 	}
 }
@@ -117,63 +120,63 @@ func TestAzureFindings(t *testing.T) {
 func TestAzureAddressIsUnprotectedUntilRetained(t *testing.T) {
 	g := newGroup(t)
 	public, private := g.serve("shop/web", publicLB), g.serve("shop/db", privateLB)
-	equal(t, findings(g.inventory(nil)), []string{"unprotected shop/db", "unprotected shop/web"})
-	equal(t, findings(g.inventory(ignoreName(ownership.Frontend, "*"))), nil)
+	check.Equal(t, findings(g.inventory(nil)), []string{"unprotected shop/db", "unprotected shop/web"})
+	check.Equal(t, findings(g.inventory(ignoreName(ownership.Frontend, "*"))), nil)
 
 	g.hand.Edit(public.publicIPID, func(doc arm.Doc) { delete(doc, "tags") })
 	g.pin(private)
-	equal(t, findings(g.inventory(nil)), nil)
+	check.Equal(t, findings(g.inventory(nil)), nil)
 }
 
 func TestAzureInventoryOfTheWrongClusterBlamesNobody(t *testing.T) {
 	g := newGroup(t)
-	g.cluster.nodes = []service.Node{node("other", "10.9.0.4")}
-	g.provision(g.cluster.newService("theirs/web"), groupName, publicLB)
-	ours := g.cluster.newService("shop/web")
+	g.cluster.SetNodes(node("other", "10.9.0.4"))
+	g.provision(g.cluster.NewService("theirs/web"), groupName, publicLB)
+	ours := g.cluster.NewService("shop/web")
 	ours.Addresses = addresses("203.0.113.9")
-	g.cluster.put(ours)
+	g.cluster.Put(ours)
 
 	inv := g.inventory(nil)
-	equal(t, findings(inv), nil)
-	contains(t, inv.Summary(), "NOT JUDGED", "neither a Service nor a Node")
+	check.Equal(t, findings(inv), nil)
+	check.Contains(t, inv.Summary(), "NOT JUDGED", "neither a Service nor a Node")
 }
 
 func TestAzureInventoryWithoutAClusterNamesServicesByTags(t *testing.T) {
 	g := newGroup(t)
 	g.serve("shop/web", publicLB)
-	g.cluster.fail(errUnreachable)
+	g.cluster.Fail(fakecluster.ErrRefused)
 
 	inv := g.inventory(nil)
-	equal(t, inv.Frontends[0].Services, []service.Name{named("shop/web")})
-	equal(t, len(inv.Doubts), 1)
+	check.Equal(t, inv.Frontends[0].Services, []workload.Name{fakecluster.Name("shop/web")})
+	check.Equal(t, len(inv.Doubts), 1)
 }
 
 func TestAzureBlockers(t *testing.T) {
 	g := newGroup(t)
 	g.As(t, journal.Platform).AKS(groupName, "main")
-	g.allocate(g.cluster.newService("shop/leaked"), publicLB)
+	g.allocate(g.cluster.NewService("shop/leaked"), publicLB)
 	web, pinned := g.serve("shop/web", publicLB), g.serve("shop/pinned", publicLB)
 	g.pin(pinned)
-	g.cluster.fail(errUnreachable)
-	read := func(teardown *azure.Teardown, want string) {
+	g.cluster.Fail(fakecluster.ErrRefused)
+	read := func(in scope.Scope, ignore ownership.IgnoreRules, want string) {
 		t.Helper()
-		blockers, err := teardown.Blockers(t.Context())
-		must(t, err)
+		blockers, err := in.Blockers(t.Context(), g.cluster, ignore)
+		check.Must(t, err)
 		wantBlockers(t, blockers, want)
 	}
-	teardown := g.client().Teardown(g.scope, nil)
+	teardown := g.scope()
 
-	read(teardown, "frontend rule rule")
-	read(g.client().Teardown(g.scope, ignoreName(ownership.Frontend, web.CloudName())), "rule")
+	read(teardown, nil, "frontend rule rule")
+	read(g.scope(), ignoreName(ownership.Frontend, web.CloudName()), "rule")
 
 	g.controller.Edit(web.loadBalancerID, func(doc arm.Doc) {
 		doc.Remove(arm.Rules, doc.Names(arm.Rules)...).Remove(arm.Frontends, web.CloudName())
 	})
-	read(teardown, "public_ip")
+	read(teardown, nil, "public_ip")
 
 	g.controller.Delete(web.publicIPID)
-	read(teardown, "")
+	read(teardown, nil, "")
 
-	g.scope.Group.Name = "deleted-with-its-cluster"
-	read(g.client().Teardown(g.scope, nil), "")
+	g.at.Name = "deleted-with-its-cluster"
+	read(g.scope(), nil, "")
 }

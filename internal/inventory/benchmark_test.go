@@ -24,10 +24,12 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/provider"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/certs"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // BenchmarkInventory reads the data source at Azure's limits (600 frontends and 1,500 rules, with 5,000
@@ -44,11 +46,11 @@ func BenchmarkInventory(b *testing.B) {
 				"azure":      {"metadata_host": %q, "subscription_id": %q, "tenant_id": %q, "client_id": %q, "client_secret": %q, "use_cli": false},
 				"kubernetes": {"host": %q, "cluster_ca_certificate": %q, "token": "any"}
 			}`, replayARM(b, g.Server, &requests), arm.SubscriptionID, arm.TenantID, g.Provider.ClientID, g.Provider.ClientSecret,
-				replayCluster(b, g.cluster.services, &requests), certs.Loopback().PEM)
+				replayCluster(b, g.cluster.Census(b.Context(), snapshot.Fresh).Services(), &requests), certs.Loopback().PEM)
 			read := func(server tfprotov6.ProviderServer, group string) *tfprotov6.ReadDataSourceResponse {
 				config := fmt.Appendf(nil, `{"azure": {"resource_group_name": %q}}`, group)
 				resp, err := server.ReadDataSource(b.Context(), &tfprotov6.ReadDataSourceRequest{TypeName: "lbfrontend_inventory", Config: &tfprotov6.DynamicValue{JSON: config}})
-				must(b, err)
+				check.Must(b, err)
 				return resp
 			}
 			read(configure(b, settings), groupName)
@@ -79,7 +81,7 @@ func BenchmarkInventory(b *testing.B) {
 func configure(b *testing.B, settings string) tfprotov6.ProviderServer {
 	server := providerserver.NewProtocol6(provider.New("benchmark")())()
 	resp, err := server.ConfigureProvider(b.Context(), &tfprotov6.ConfigureProviderRequest{Config: &tfprotov6.DynamicValue{JSON: []byte(settings)}})
-	must(b, err)
+	check.Must(b, err)
 	for _, diagnostic := range resp.Diagnostics {
 		b.Fatal(diagnostic.Summary, ": ", diagnostic.Detail)
 	}
@@ -97,7 +99,7 @@ func serveTLS(b *testing.B, handler http.HandlerFunc) *httptest.Server {
 // replayARM returns a metadata host that stands before the stand-in, and repeats its first answer to each read.
 func replayARM(b *testing.B, cloud *arm.Server, requests *atomic.Int64) string {
 	target, err := url.Parse(cloud.URL)
-	must(b, err)
+	check.Must(b, err)
 	upstream := httputil.NewSingleHostReverseProxy(target)
 	var mu sync.Mutex
 	answers := map[string]*httptest.ResponseRecorder{}
@@ -121,13 +123,13 @@ func replayARM(b *testing.B, cloud *arm.Server, requests *atomic.Int64) string {
 }
 
 // replayCluster returns the URL of a server that lists the Services as an API server does, in pages of 500, and no Node.
-func replayCluster(b *testing.B, services []service.Service, requests *atomic.Int64) string {
+func replayCluster(b *testing.B, services []workload.Service, requests *atomic.Int64) string {
 	scheme := runtime.NewScheme()
-	must(b, corev1.AddToScheme(scheme))
+	check.Must(b, corev1.AddToScheme(scheme))
 	encode := func(kind string, list runtime.Object) []byte {
 		list.GetObjectKind().SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind(kind))
 		encoded, err := runtime.Encode(protobuf.NewSerializer(scheme, scheme), list)
-		must(b, err)
+		check.Must(b, err)
 		return encoded
 	}
 	pages := map[string][]byte{"/api/v1/nodes": encode("NodeList", &corev1.NodeList{ListMeta: metav1.ListMeta{ResourceVersion: "1"}})}

@@ -7,7 +7,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // Colours are set for text too, so that a node reads on a light or a dark page.
@@ -24,7 +25,7 @@ const diagramClasses = `  classDef terraform fill:#e6dcfa,stroke:#7b42bc,color:#
 func (inv Inventory) Diagram() string {
 	var out, edges strings.Builder
 	out.WriteString("flowchart LR\n")
-	services := map[service.Name]int{}
+	services := map[workload.Name]int{}
 	open := ""
 	for i, f := range inv.Frontends {
 		group := f.LoadBalancer
@@ -70,7 +71,7 @@ func label(lines ...string) string {
 			continue
 		}
 		var text strings.Builder
-		for _, r := range Plain(line) {
+		for _, r := range refusal.Plain(line) {
 			if r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(" ./-+", r)) {
 				text.WriteRune(r)
 			} else {

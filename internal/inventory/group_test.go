@@ -1,7 +1,6 @@
 package inventory_test
 
 import (
-	"context"
 	"fmt"
 	"strings"
 	"testing"
@@ -9,9 +8,12 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/inventory"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/scope"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/fakecluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 const (
@@ -26,33 +28,17 @@ var (
 	subnetID  = arm.ChildID(networkID, arm.Subnets, "nodes")
 )
 
-// azureWitness is a knownCluster as the Azure adapter sees it.
-type azureWitness struct{ *knownCluster }
-
-func (w azureWitness) Census(context.Context) service.Census      { return w.census() }
-func (w azureWitness) FreshCensus(context.Context) service.Census { return w.census() }
-
-func (w azureWitness) Service(_ context.Context, name service.Name) (service.Service, service.Presence, error) {
-	svc, presence := w.census().Lookup(name)
-	return svc, presence, w.census().Gap()
-}
-
-func (w azureWitness) FreshService(ctx context.Context, name service.Name) (service.Service, service.Presence, error) {
-	return w.Service(ctx, name)
-}
-
-func (azureWitness) LatestWarning(context.Context, service.Name) string { return "" }
-
 // group is a resource group of the ARM stand-in, in which the test plays the
 // controller. Its journal is checked when the test ends.
 type group struct {
 	*arm.Server
 	t       testing.TB
-	cluster *knownCluster
+	cluster *fakecluster.Cluster
 	// controller and hand edit the cloud.
 	controller, hand arm.Editor
 	principal        arm.Principal
-	scope            azure.Scope
+	at               azure.Group
+	clusterName      string
 	// machines are the addresses of those that a new load balancer's pool holds.
 	machines []string
 }
@@ -66,9 +52,9 @@ func newGroup(t testing.TB) *group {
 	t.Cleanup(server.Close)
 	t.Cleanup(func() { server.Journal.Check(t) })
 	g := &group{
-		Server: server, t: t, cluster: &knownCluster{nodes: []service.Node{node(groupName, "10.224.0.4")}},
+		Server: server, t: t, cluster: fakecluster.New(node(groupName, "10.224.0.4")),
 		controller: server.As(t, journal.Controller), hand: server.As(t, journal.Test), principal: server.Provider,
-		scope: azure.Scope{Group: azure.Group{Subscription: arm.SubscriptionID, Name: groupName}}, machines: []string{"10.224.0.4"},
+		at: azure.Group{Subscription: arm.SubscriptionID, Name: groupName}, machines: []string{"10.224.0.4"},
 	}
 	g.hand.Group(groupName)
 	g.hand.Network(groupName, "vnet", arm.Subnet("nodes", "10.224.0.0/16"))
@@ -77,8 +63,8 @@ func newGroup(t testing.TB) *group {
 
 func machineName(ip string) string { return "node-" + strings.ReplaceAll(ip, ".", "-") }
 
-func node(group, ip string) service.Node {
-	return service.Node{
+func node(group, ip string) workload.Node {
+	return workload.Node{
 		Name: machineName(ip), Addresses: addresses(ip),
 		ProviderID: "azure://" + arm.GroupID(group) + "/providers/Microsoft.Compute/virtualMachines/" + machineName(ip),
 	}
@@ -98,22 +84,22 @@ func (g *group) client() *azure.Client {
 	client, err := azure.New(g.t.Context(), azure.Config{
 		SubscriptionID: arm.SubscriptionID, TenantID: arm.TenantID, MetadataHost: g.Host(),
 		ClientID: g.principal.ClientID, ClientSecret: g.principal.ClientSecret,
-	}, azureWitness{g.cluster})
-	must(g.t, err)
+	})
+	check.Must(g.t, err)
 	return client
 }
 
 // served is a Service with what the controller made for it.
 type served struct {
-	service.Service
+	workload.Service
 	loadBalancerID, frontendID, publicIPID string
 }
 
 // serve creates a Service, and on the named load balancer what the controller would make for it.
 func (g *group) serve(name, loadBalancer string) served {
 	g.t.Helper()
-	s := g.provision(g.cluster.newService(name), groupName, loadBalancer)
-	g.cluster.put(s.Service)
+	s := g.provision(g.cluster.NewService(name), groupName, loadBalancer)
+	g.cluster.Put(s.Service)
 	return s
 }
 
@@ -126,7 +112,7 @@ func (g *group) orphan(name, loadBalancer string) served {
 }
 
 // provision leaves the cluster as it is. The public IP is in the group under test wherever the load balancer is.
-func (g *group) provision(svc service.Service, loadBalancerGroup, loadBalancer string) served {
+func (g *group) provision(svc workload.Service, loadBalancerGroup, loadBalancer string) served {
 	g.t.Helper()
 	cluster, internal := strings.CutSuffix(loadBalancer, "-internal")
 	s := served{Service: svc, loadBalancerID: arm.ID(loadBalancerGroup, arm.LoadBalancers, loadBalancer)}
@@ -147,11 +133,11 @@ func (g *group) provision(svc service.Service, loadBalancerGroup, loadBalancer s
 	return s
 }
 
-func (g *group) allocate(svc service.Service, cluster string) string {
+func (g *group) allocate(svc workload.Service, cluster string) string {
 	return g.controller.PublicIP(groupName, cluster+"-"+svc.CloudName(), "k8s-azure-service", svc.Name.String(), "k8s-azure-cluster-name", cluster)
 }
 
-func (g *group) addRule(svc service.Service, frontendID string, port int) {
+func (g *group) addRule(svc workload.Service, frontendID string, port int) {
 	g.t.Helper()
 	loadBalancerID, _, _ := strings.Cut(frontendID, "/"+string(arm.Frontends))
 	name := fmt.Sprintf("%s-TCP-%d", svc.CloudName(), port)
@@ -161,7 +147,7 @@ func (g *group) addRule(svc service.Service, frontendID string, port int) {
 
 // lose removes the Service from the cluster, and lets the journal accept the removal of all that it had.
 func (g *group) lose(s served) {
-	g.cluster.remove(s.Name)
+	g.cluster.Remove(s.Name)
 	g.Journal.ServiceGone(journal.Selector{Name: s.CloudName() + "*"}, journal.Selector{Kind: "load_balancer"})
 	g.Journal.Allow(journal.Selector{Object: "*-" + s.CloudName()})
 }
@@ -171,34 +157,34 @@ func (g *group) pin(s served) {
 }
 
 // asker returns a new Service that asks for the address of another.
-func (g *group) asker(name string, of served) service.Service {
-	svc := g.cluster.newService(name)
+func (g *group) asker(name string, of served) workload.Service {
+	svc := g.cluster.NewService(name)
 	svc.Annotations[azure.AnnotationIPv4] = of.Addresses[0].String()
 	return svc
 }
 
-func (g *group) holdings(sweep ownership.Sweep) *azure.Holdings {
+func (g *group) holdings(sweep scope.Terms) *azure.Holdings {
 	g.t.Helper()
-	holdings, err := g.client().Holdings(g.t.Context(), g.scope, sweep)
-	must(g.t, err)
+	holdings, err := g.scope().Holdings(g.t.Context(), g.cluster, sweep)
+	check.Must(g.t, err)
 	return holdings
 }
 
-func (g *group) look(sweep ownership.Sweep) ownership.Leftovers { return g.holdings(sweep).Leftovers() }
+func (g *group) look(sweep scope.Terms) scope.Leftovers { return g.holdings(sweep).Leftovers() }
 
 func (g *group) inventory(ignore ownership.IgnoreRules) inventory.Inventory {
-	return inventory.Azure(g.holdings(ownership.Sweep{Ignore: ignore}), ignore)
+	return inventory.Azure(g.holdings(scope.Terms{Ignore: ignore}), ignore)
 }
 
-func (g *group) trySweep(sweep ownership.Sweep) (ownership.Leftovers, error) {
+func (g *group) trySweep(sweep scope.Terms) (scope.Leftovers, error) {
 	defer g.Journal.BeginApply()()
-	return g.client().Sweep(g.t.Context(), g.scope, sweep)
+	return g.scope().Sweep(g.t.Context(), g.cluster, sweep)
 }
 
-func (g *group) sweep(sweep ownership.Sweep) ownership.Leftovers {
+func (g *group) sweep(sweep scope.Terms) scope.Leftovers {
 	g.t.Helper()
 	left, err := g.trySweep(sweep)
-	must(g.t, err)
+	check.Must(g.t, err)
 	return left
 }
 
@@ -218,3 +204,5 @@ func (g *group) removals() []string {
 	}
 	return writes
 }
+
+func (g *group) scope() *azure.Scope { return azure.NewScope(g.client(), g.at, g.clusterName) }

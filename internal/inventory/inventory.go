@@ -13,7 +13,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/scope"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // Inventory is one scope at one moment.
@@ -35,7 +36,7 @@ type Frontend struct {
 	Hostname     string
 	Owner        ownership.Owner
 	Reason       string
-	Services     []service.Name
+	Services     []workload.Name
 	// Orphaned says that the frontend's Service is gone and that nothing wants it.
 	Orphaned bool
 	// Import is zero for a frontend that no resource of this provider can stand for.
@@ -133,9 +134,9 @@ func (inv Inventory) sorted() Inventory {
 const sweepCure = "Apply an lbfrontend_orphan_sweep for this scope."
 
 // reportLeftovers makes a finding of each leftover that nothing wants, and returns their IDs in lower case.
-func (inv *Inventory) reportLeftovers(found ownership.Leftovers) map[string]bool {
+func (inv *Inventory) reportLeftovers(found scope.Leftovers) map[string]bool {
 	unwanted := map[string]bool{}
-	cause := func(made ownership.Made) string {
+	cause := func(made scope.Made) string {
 		unwanted[strings.ToLower(made.ID)] = true
 		if made.Incidental {
 			return fmt.Sprintf("The %s serves nothing but orphans.", made)

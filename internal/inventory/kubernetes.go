@@ -9,7 +9,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 const serviceAddressType = "lbfrontend_service_address"
@@ -39,7 +39,7 @@ func Kubernetes(tenants []Tenant, namespace string, ignore ownership.IgnoreRules
 	}
 	var inv Inventory
 	for _, tenant := range tenants {
-		if tenant.Type != service.LoadBalancer || namespace != "" && tenant.Name.Namespace != namespace {
+		if tenant.Type != workload.LoadBalancer || namespace != "" && tenant.Name.Namespace != namespace {
 			continue
 		}
 		frontend := tenant.frontend(ignore)
@@ -53,7 +53,7 @@ func Kubernetes(tenants []Tenant, namespace string, ignore ownership.IgnoreRules
 
 func (t Tenant) frontend(ignore ownership.IgnoreRules) Frontend {
 	name := t.Name.String()
-	frontend := Frontend{Name: name, ID: name, Addresses: dialect.Sorted(t.Addresses), Services: []service.Name{t.Name}}
+	frontend := Frontend{Name: name, ID: name, Addresses: address.Sorted(t.Addresses), Services: []workload.Name{t.Name}}
 	if len(t.Hostnames) > 0 {
 		frontend.Hostname = t.Hostnames[0]
 	}
@@ -66,14 +66,15 @@ func (t Tenant) frontend(ignore ownership.IgnoreRules) Frontend {
 		return frontend
 	}
 	traits := t.Dialect.Traits()
-	if frontend.LoadBalancer = traits.Name; len(t.Addresses) == 0 {
+	frontend.LoadBalancer = traits.Name
+	if len(t.Addresses) == 0 {
 		return frontend
 	}
 	frontend.Import = Import{ResourceType: serviceAddressType, ID: name}.with("service", name)
 	frontend.Import.Arguments = append(frontend.Import.Arguments, Argument{"addresses", stringList(address.Strings(frontend.Addresses))})
 	sharingKey, _ := traits.SharingKey(t.Live)
 	frontend.Import = frontend.Import.with("controller", traits.Name).with("sharing_key", sharingKey)
-	if len(without(t.Addresses, t.asked())) > 0 {
+	if len(address.Without(t.Addresses, t.asked())) > 0 {
 		frontend.Import = frontend.Import.with("mode", "verify")
 	}
 	return frontend
@@ -82,7 +83,7 @@ func (t Tenant) frontend(ignore ownership.IgnoreRules) Frontend {
 func (inv *Inventory) reportTenant(tenant Tenant, holders map[netip.Addr][]Tenant) {
 	subject, asked := tenant.Name.String(), tenant.asked()
 	contested := false
-	for _, addr := range dialect.Sorted(slices.Concat(asked, tenant.Addresses)) {
+	for _, addr := range address.Sorted(slices.Concat(asked, tenant.Addresses)) {
 		if cause, cure := tenant.conflict(addr, holders[addr]); cause != "" {
 			inv.report(AddressConflict, subject, cause, cure)
 			contested = true
@@ -95,14 +96,14 @@ func (inv *Inventory) reportTenant(tenant Tenant, holders map[netip.Addr][]Tenan
 	spec := dialect.Listed(tenant.LoadBalancerIP)
 	switch {
 	case contested:
-	case len(without(asked, tenant.Addresses)) > 0:
+	case len(address.Without(asked, tenant.Addresses)) > 0:
 		inv.report(AddressMismatch, subject, mismatch(asked, tenant.Addresses), cure)
-	case len(without(spec, tenant.Addresses)) > 0:
+	case len(address.Without(spec, tenant.Addresses)) > 0:
 		inv.report(AddressMismatch, subject, mismatch(spec, tenant.Addresses)+" An annotation keeps the controller from following spec.loadBalancerIP.",
 			"Make the two agree, or declare the address with "+serviceAddressType+".")
-	case len(without(tenant.Addresses, asked)) > 0:
+	case len(address.Without(tenant.Addresses, asked)) > 0:
 		inv.report(Unprotected, subject,
-			fmt.Sprintf("The Service does not ask for %s, so it may get another address when it is re-created.", dialect.Phrase(without(tenant.Addresses, asked))),
+			fmt.Sprintf("The Service does not ask for %s, so it may get another address when it is re-created.", address.Phrase(address.Without(tenant.Addresses, asked))),
 			"Declare the address with "+serviceAddressType+", or put it in the Service's manifest.")
 	}
 }
@@ -116,7 +117,7 @@ func (t Tenant) conflict(addr netip.Addr, holders []Tenant) (cause, cure string)
 			continue
 		}
 		for _, port := range t.Ports {
-			if slices.ContainsFunc(holder.Ports, func(other service.Port) bool { return other.Number == port.Number && other.Protocol == port.Protocol }) {
+			if slices.ContainsFunc(holder.Ports, func(other workload.Port) bool { return other.Number == port.Number && other.Protocol == port.Protocol }) {
 				return fmt.Sprintf("Service %s holds port %d/%s of %s too.", holder.Name, port.Number, port.Protocol, addr), "Give one of the two another port or another address."
 			}
 		}
@@ -131,6 +132,6 @@ func (t Tenant) conflict(addr netip.Addr, holders []Tenant) (cause, cure string)
 	return "", ""
 }
 
-func without(addrs, others []netip.Addr) []netip.Addr {
-	return slices.DeleteFunc(slices.Clone(addrs), func(addr netip.Addr) bool { return slices.Contains(others, addr) })
+func mismatch(requested, served []netip.Addr) string {
+	return fmt.Sprintf("The Service asks for %s and is served at %s.", address.Phrase(requested), address.Phrase(served))
 }

@@ -7,15 +7,17 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/inventory"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/fakecluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 func TestKubernetesFindings(t *testing.T) {
-	metalLB, err := dialect.Parse("metallb")
-	must(t, err)
+	metalLB, err := dialect.BareMetal().Parse("metallb")
+	check.Must(t, err)
 	const one, two = "192.168.2.1", "192.168.2.2"
 	tenant := func(name, asks string, port int32, served ...string) inventory.Tenant {
-		svc := service.Service{Name: named(name), Type: service.LoadBalancer, Addresses: addresses(served...), Ports: []service.Port{{Protocol: service.TCP, Number: port}}}
+		svc := workload.Service{Name: fakecluster.Name(name), Type: workload.LoadBalancer, Addresses: addresses(served...), Ports: []workload.Port{{Protocol: workload.TCP, Number: port}}}
 		if asks != "" {
 			svc.Annotations = map[string]string{"metallb.io/loadBalancerIPs": asks}
 		}
@@ -39,7 +41,7 @@ func TestKubernetesFindings(t *testing.T) {
 		"held in another namespace": {tenants: tenants{tenant("a/web", "", 80, one), tenant("b/web", one, 80)}, namespace: "b", want: []string{"address_conflict b/web"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			equal(t, findings(inventory.Kubernetes(c.tenants, c.namespace, c.ignore)), c.want)
+			check.Equal(t, findings(inventory.Kubernetes(c.tenants, c.namespace, c.ignore)), c.want)
 		})
 	}
 }

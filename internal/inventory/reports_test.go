@@ -14,14 +14,16 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/inventory"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/fakecluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 func sample() inventory.Inventory {
 	importing := func(id string) inventory.Import {
 		return inventory.Import{ResourceType: "lbfrontend_x", ID: id, Arguments: []inventory.Argument{{Name: "service", Value: cty.StringVal(id)}}}
 	}
-	shared := []service.Name{named("a/one"), named("a/two"), named("a/three"), named("shop/web")}
+	shared := []workload.Name{fakecluster.Name("a/one"), fakecluster.Name("a/two"), fakecluster.Name("a/three"), fakecluster.Name("shop/web")}
 	return inventory.Inventory{
 		Frontends: []inventory.Frontend{
 			{Name: "a01", LoadBalancer: "kubernetes", Addresses: addresses("20.0.0.1"), Owner: ownership.Controller, Services: shared[3:], Import: importing("one")},
@@ -38,7 +40,7 @@ func sample() inventory.Inventory {
 }
 
 func TestSummary(t *testing.T) {
-	equal(t, sample().Summary(), `3 frontends, 3 findings
+	check.Equal(t, sample().Summary(), `3 frontends, 3 findings
 
 ADDRESS      OWNER       SERVICES                  FRONTEND
 20.0.0.1     controller  shop/web                  kubernetes: a01
@@ -58,12 +60,12 @@ NOT JUDGED
   Something was out of sight. Something was out of sight. Something was out of sight. So was
        something else.
 `)
-	equal(t, inventory.Inventory{}.Summary(), "0 frontends, 0 findings\n")
+	check.Equal(t, inventory.Inventory{}.Summary(), "0 frontends, 0 findings\n")
 }
 
 func TestDiagram(t *testing.T) {
 	drawing, _, _ := strings.Cut(sample().Diagram(), "  classDef")
-	equal(t, drawing, `flowchart LR
+	check.Equal(t, drawing, `flowchart LR
   subgraph lb0["kubernetes"]
     f0["20.0.0.1 <br> a01 <br> controller"]:::controller
     f1["20.0.0.2 <br> a02 <br> orphan"]:::orphan
@@ -82,7 +84,7 @@ func TestDiagram(t *testing.T) {
 }
 
 func TestImportBlocks(t *testing.T) {
-	equal(t, sample().ImportBlocks(), `import {
+	check.Equal(t, sample().ImportBlocks(), `import {
   to = lbfrontend_x.shop_web
   id = "one"
 }
@@ -98,7 +100,7 @@ func TestImportLabelsAreValidAndDistinct(t *testing.T) {
 	for _, name := range []string{"web", "Web", "web_2", "web-2", "web.", "1st", "???", ""} {
 		inv.Frontends = append(inv.Frontends, inventory.Frontend{Name: name, Owner: ownership.Unmanaged, Import: inventory.Import{ResourceType: "x", ID: "<" + name + ">"}})
 	}
-	equal(t, importIDs(t, inv.ImportBlocks()), map[string]string{
+	check.Equal(t, importIDs(t, inv.ImportBlocks()), map[string]string{
 		"x.web": "<web>", "x.web_2": "<Web>", "x.web_2_2": "<web_2>", "x.web_2_3": "<web-2>", "x.web_3": "<web.>",
 		"x.frontend_1st": "<1st>", "x.frontend": "<???>", "x.frontend_2": "<>",
 	})
@@ -107,7 +109,7 @@ func TestImportLabelsAreValidAndDistinct(t *testing.T) {
 func TestDeadAddressMustBeSeenTwice(t *testing.T) {
 	lasting, fleeting := inventory.Finding{Code: inventory.DeadAddress, Subject: "a/one"}, inventory.Finding{Code: inventory.DeadAddress, Subject: "a/two"}
 	second := inventory.Inventory{Findings: []inventory.Finding{lasting, fleeting, {Code: inventory.Orphan, Subject: "new"}}}
-	equal(t, findings(second.Confirming(inventory.Inventory{Findings: []inventory.Finding{lasting}})), []string{"dead_address a/one", "orphan new"})
+	check.Equal(t, findings(second.Confirming(inventory.Inventory{Findings: []inventory.Finding{lasting}})), []string{"dead_address a/one", "orphan new"})
 }
 
 // mermaidLine is all that the diagram may say. A label holds nothing that Mermaid, HTML or Markdown would act on.
@@ -130,7 +132,7 @@ func FuzzReportsStayPlainText(f *testing.F) {
 		hostile := func(text string) inventory.Inventory {
 			return inventory.Inventory{
 				Frontends: []inventory.Frontend{{
-					Name: text, LoadBalancer: text + "!", Hostname: text, Owner: ownership.Unmanaged, Services: []service.Name{{Namespace: text, Name: text}},
+					Name: text, LoadBalancer: text + "!", Hostname: text, Owner: ownership.Unmanaged, Services: []workload.Name{{Namespace: text, Name: text}},
 					Import: inventory.Import{ResourceType: "x", ID: text, Arguments: []inventory.Argument{
 						{Name: "tags", Value: cty.ObjectVal(map[string]cty.Value{text: cty.StringVal(text)})},
 					}},
@@ -154,8 +156,8 @@ func FuzzReportsStayPlainText(f *testing.F) {
 			}
 		}
 		blocks, want := parseBlocks(t, inv.ImportBlocks()), inv.Frontends[0].Import
-		equal(t, len(blocks), 2)
-		equal(t, literal(t, blocks[0], "id").AsString(), cty.StringVal(text).AsString())
+		check.Equal(t, len(blocks), 2)
+		check.Equal(t, literal(t, blocks[0], "id").AsString(), cty.StringVal(text).AsString())
 		if got := literal(t, blocks[1], "tags"); !got.RawEquals(want.Arguments[0].Value) {
 			t.Errorf("tags read back as %#v from:\n%s", got, inv.ImportBlocks())
 		}
@@ -168,7 +170,7 @@ func parseBlocks(t *testing.T, text string) hclsyntax.Blocks {
 	if diagnostics.HasErrors() {
 		t.Fatalf("%v in:\n%s", diagnostics, text)
 	}
-	equal(t, string(hclwrite.Format([]byte(text))), text)
+	check.Equal(t, string(hclwrite.Format([]byte(text))), text)
 	body, _ := file.Body.(*hclsyntax.Body)
 	return body.Blocks
 }

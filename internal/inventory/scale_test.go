@@ -6,9 +6,10 @@ import (
 	"testing"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // fill gives one load balancer that many public frontends, and rules, probes and
@@ -17,8 +18,9 @@ import (
 func (g *group) fill(frontends int) {
 	id := arm.ID(groupName, arm.LoadBalancers, publicLB)
 	lb := arm.Doc{"sku": arm.Doc{"name": "Standard"}}.Add(arm.Pools, nodePool(publicLB, g.machines...))
+	var services []workload.Service
 	for i := range frontends {
-		svc := g.cluster.newService(fmt.Sprintf("team-%d/web", i))
+		svc := g.cluster.NewService(fmt.Sprintf("team-%d/web", i))
 		ip, frontendID := g.allocate(svc, publicLB), arm.ChildID(id, arm.Frontends, svc.CloudName())
 		lb.Add(arm.Frontends, arm.PublicFrontend(svc.CloudName(), ip))
 		rules := 2 + i%2
@@ -32,15 +34,16 @@ func (g *group) fill(frontends int) {
 			lb.Add(arm.Rules, arm.Rule(name, frontendID, port).Set("properties.probe", arm.Ref(arm.ChildID(id, arm.Probes, name))))
 		}
 		if svc.Addresses = addresses(g.Address(ip)); i%10 > 1 {
-			g.cluster.services = append(g.cluster.services, svc)
+			services = append(services, svc)
 		}
 	}
 	g.controller.Put(id, lb)
-	for i := len(g.cluster.services); i < frontends*5000/azure.MaxFrontends; i++ {
-		svc := g.cluster.newService(fmt.Sprintf("team-%d/backend", i))
-		svc.Type = service.ClusterIP
-		g.cluster.services = append(g.cluster.services, svc)
+	for i := len(services); i < frontends*5000/azure.MaxFrontends; i++ {
+		svc := g.cluster.NewService(fmt.Sprintf("team-%d/backend", i))
+		svc.Type = workload.ClusterIP
+		services = append(services, svc)
 	}
+	g.cluster.Has(services...)
 }
 
 func TestAzureRequestsGrowOnlyByPages(t *testing.T) {
@@ -52,11 +55,11 @@ func TestAzureRequestsGrowOnlyByPages(t *testing.T) {
 			g.fill(frontends)
 
 			inv := g.inventory(nil)
-			equal(t, len(inv.Frontends), frontends)
-			equal(t, len(findings(inv, "stuck_address")), frontends/10)
-			// The group's load balancers, and for the orphans' sake the subscription's and its private link services.
-			const otherLists = 3
-			equal(t, len(g.Journal.Requests().By(journal.Provider)), otherLists+(frontends+pageSize-1)/pageSize)
+			check.Equal(t, len(inv.Frontends), frontends)
+			check.Equal(t, len(findings(inv, "stuck_address")), frontends/10)
+			// The group's load balancers, and for the orphans' sake the subscription's, its private link services and the group's interfaces.
+			const otherLists = 4
+			check.Equal(t, len(g.Journal.Requests().By(journal.Provider)), otherLists+(frontends+pageSize-1)/pageSize)
 		})
 	}
 }
@@ -70,11 +73,11 @@ func TestAWSRequestsGrowOnlyByPages(t *testing.T) {
 				v.serveByUID(fmt.Sprintf("team-%d/web", i))
 			}
 
-			equal(t, len(v.inventory(nil).Frontends), count)
+			check.Equal(t, len(v.inventory(nil).Frontends), count)
 			reads := v.Journal.Requests().By(journal.Provider).Where(func(r journal.Request) bool { return strings.HasPrefix(r.Operation, "Describe") })
 			// Load balancers, Classic ones, target groups, security groups and interfaces; then the tags of the first and the third.
 			const lists = 5
-			equal(t, len(reads), lists+2*((count+tagBatch-1)/tagBatch))
+			check.Equal(t, len(reads), lists+2*((count+tagBatch-1)/tagBatch))
 		})
 	}
 }

@@ -10,7 +10,8 @@ import (
 
 	"github.com/mitchellh/go-wordwrap"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 const (
@@ -19,20 +20,6 @@ const (
 	// lineWidth is that of the findings, and about that of a row.
 	lineWidth = 100
 )
-
-// Plain returns text with everything that a terminal would act on, or that
-// would break a line or reorder it, written as a Go escape.
-func Plain(text string) string {
-	var plain strings.Builder
-	for _, r := range text {
-		if strconv.IsPrint(r) {
-			plain.WriteRune(r)
-		} else {
-			plain.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		}
-	}
-	return plain.String()
-}
 
 // Summary returns the frontends as a table, with the findings below it.
 func (inv Inventory) Summary() string {
@@ -66,7 +53,7 @@ func (inv Inventory) Summary() string {
 // writeWrapped writes a paragraph after the lead, with its further lines indented below the first.
 func writeWrapped(out *strings.Builder, lead, text string) {
 	const indent = "       "
-	wrapped := wordwrap.WrapString(Plain(text), uint(lineWidth-len(indent)))
+	wrapped := wordwrap.WrapString(refusal.Plain(text), uint(lineWidth-len(indent)))
 	out.WriteString(lead + strings.ReplaceAll(wrapped, "\n", "\n"+indent) + "\n")
 }
 
@@ -90,7 +77,7 @@ func (f Frontend) servicesCell() string {
 		return "(orphan)"
 	}
 	shown := f.Services[:min(len(f.Services), servicesShown)]
-	cell := strings.Join(service.Strings(shown), ", ")
+	cell := strings.Join(workload.Strings(shown), ", ")
 	if more := len(f.Services) - len(shown); more > 0 {
 		cell += fmt.Sprintf(" +%d", more)
 	}
@@ -113,7 +100,7 @@ func writeTable(out *strings.Builder, header []string, rows [][]string) {
 	table := tabwriter.NewWriter(out, 0, 0, padding, ' ', 0)
 	for _, row := range slices.Insert(rows, 0, header) {
 		for i, cell := range row {
-			row[i] = cmp.Or(Plain(cell), "-")
+			row[i] = cmp.Or(refusal.Plain(cell), "-")
 		}
 		_, _ = fmt.Fprintln(table, strings.Join(row, "\t")) // A strings.Builder never fails.
 	}

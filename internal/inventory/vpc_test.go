@@ -1,7 +1,6 @@
 package inventory_test
 
 import (
-	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -10,54 +9,33 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/inventory"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/scope"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/fakecluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
-
-// awsWitness is a knownCluster as the AWS adapter sees it.
-type awsWitness struct {
-	*knownCluster
-	bound       map[aws.ARN]service.Name
-	bindingsErr error
-}
-
-func (w *awsWitness) Census(context.Context, service.Name, snapshot.Freshness) service.Census {
-	return w.census()
-}
-
-func (w *awsWitness) BoundServices(context.Context) (map[aws.ARN]service.Name, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.bound, w.bindingsErr
-}
-
-func (w *awsWitness) bind(bound map[aws.ARN]service.Name, err error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.bound, w.bindingsErr = bound, err
-}
 
 // vpc is an account of the AWS stand-in, in which the test plays the
 // controllers. Its journal is checked when the test ends.
 type vpc struct {
 	*awsapi.Server
 	t       *testing.T
-	cluster *awsWitness
-	scope   aws.Scope
+	cluster *fakecluster.Cluster
+	named   aws.ClusterInVPC
 }
 
 func newVPC(t *testing.T) *vpc {
 	t.Helper()
 	t.Parallel()
 	server, err := awsapi.Start(journal.New())
-	must(t, err)
+	check.Must(t, err)
 	t.Cleanup(server.Close)
 	t.Cleanup(func() { server.Journal.Check(t) })
 	return &vpc{
-		Server: server, t: t, scope: aws.Scope{Cluster: awsapi.ClusterName, VPCID: server.Network.VPCID},
-		cluster: &awsWitness{knownCluster: &knownCluster{nodes: []service.Node{{ProviderID: server.Network.NodeProviderID()}}}},
+		Server: server, t: t, named: aws.ClusterInVPC{Cluster: awsapi.ClusterName, VPCID: server.Network.VPCID},
+		cluster: fakecluster.New(workload.Node{ProviderID: server.Network.NodeProviderID()}),
 	}
 }
 
@@ -69,7 +47,7 @@ func (v *vpc) client() *aws.Client {
 		Region: awsapi.Region, AccessKey: keys.AccessKey, SecretKey: keys.SecretKey, SkipMetadata: true,
 		Endpoints: aws.Endpoints{EC2: v.URL, ELB: v.URL, ELBv2: v.URL, STS: v.URL},
 	})
-	must(v.t, err)
+	check.Must(v.t, err)
 	return client
 }
 
@@ -83,7 +61,7 @@ func (v *vpc) do(actor journal.Actor, change func(*awsapi.Account) error) {
 
 // stack is a Service with what a controller made for it. ID is its load balancer's ARN or Classic name.
 type stack struct {
-	service.Service
+	workload.Service
 	id, name, targetGroup, securityGroup string
 }
 
@@ -92,7 +70,7 @@ func (v *vpc) mappings() []awsapi.Mapping {
 }
 
 // build makes a load balancer with a listener and a target group, and leaves the cluster as it is.
-func (v *vpc) build(svc service.Service, lb awsapi.LoadBalancer) stack {
+func (v *vpc) build(svc workload.Service, lb awsapi.LoadBalancer) stack {
 	v.t.Helper()
 	if lb.Mappings == nil {
 		lb.Mappings = v.mappings()
@@ -116,23 +94,23 @@ func (v *vpc) newGroup(group awsapi.SecurityGroup, toNodes awsapi.Permission) (i
 }
 
 func (v *vpc) admit(s stack) stack {
-	v.cluster.put(s.Service)
+	v.cluster.Put(s.Service)
 	return s
 }
 
 // serveByUID serves a new Service as cloud-provider-aws does.
 func (v *vpc) serveByUID(name string) stack {
-	svc := v.cluster.newService(name)
+	svc := v.cluster.NewService(name)
 	return v.admit(v.build(svc, awsapi.LoadBalancer{Name: svc.CloudName(), Tags: awsapi.CloudProviderTags(awsapi.ClusterName, name)}))
 }
 
-func generatedName(cluster string, svc service.Service) string {
+func generatedName(cluster string, svc workload.Service) string {
 	return fmt.Sprintf("k8s-%.8s-%.8s-%.5x", svc.Name.Namespace, svc.Name.Name, sha256.Sum256([]byte(cluster+svc.UID+awsapi.InternetFacing)))
 }
 
 // serveByTags serves a new Service as the AWS Load Balancer Controller does.
 func (v *vpc) serveByTags(name string) stack {
-	svc, tags := v.cluster.newService(name), awsapi.ControllerTags(awsapi.ClusterName, name)
+	svc, tags := v.cluster.NewService(name), awsapi.ControllerTags(awsapi.ClusterName, name)
 	generated := generatedName(awsapi.ClusterName, svc)
 	group := v.newGroup(awsapi.SecurityGroup{Name: generated, Description: "managed", Tags: tags},
 		awsapi.Permission{Protocol: "tcp", FromPort: 80, ToPort: 80, Description: "elbv2.k8s.aws/targetGroupBinding=shared"})
@@ -143,7 +121,7 @@ func (v *vpc) serveByTags(name string) stack {
 
 // serveClassic serves a new Service with a Classic Load Balancer.
 func (v *vpc) serveClassic(name string) stack {
-	svc := v.cluster.newService(name)
+	svc := v.cluster.NewService(name)
 	s := stack{Service: svc, id: svc.CloudName(), name: svc.CloudName()}
 	s.securityGroup = v.newGroup(awsapi.SecurityGroup{
 		Name: "k8s-elb-" + s.name, Description: "for " + name, Tags: awsapi.Tags{"kubernetes.io/cluster/" + awsapi.ClusterName: "owned"},
@@ -161,7 +139,7 @@ func (v *vpc) serveClassic(name string) stack {
 
 // serveIngress makes an Application Load Balancer, which has no Service.
 func (v *vpc) serveIngress() stack {
-	return v.build(service.Service{}, awsapi.LoadBalancer{
+	return v.build(workload.Service{}, awsapi.LoadBalancer{
 		Name: "k8s-shop-site-0123456789", Type: awsapi.TypeApplication,
 		Mappings: append(v.mappings(), awsapi.Mapping{SubnetID: v.Network.Public[1].ID}),
 		Tags:     awsapi.Tags{"elbv2.k8s.aws/cluster": awsapi.ClusterName, "ingress.k8s.aws/stack": "shop/site"},
@@ -170,7 +148,7 @@ func (v *vpc) serveIngress() stack {
 
 // lose removes the Service from the cluster, and lets the journal accept the removal of all that it had.
 func (v *vpc) lose(s stack) stack {
-	v.cluster.remove(s.Name)
+	v.cluster.Remove(s.Name)
 	for _, id := range []string{s.id, s.targetGroup, s.securityGroup} {
 		if id != "" {
 			v.Journal.ServiceGone(journal.Selector{Object: id}, journal.Selector{Kind: awsapi.KindRule, Name: "*" + id + "*"})
@@ -179,35 +157,35 @@ func (v *vpc) lose(s stack) stack {
 	return s
 }
 
-func (v *vpc) holdings(sweep ownership.Sweep) *aws.Holdings {
+func (v *vpc) holdings(sweep scope.Terms) *aws.Holdings {
 	v.t.Helper()
-	holdings, err := v.client().Holdings(v.t.Context(), v.scope, sweep, v.cluster)
-	must(v.t, err)
+	holdings, err := v.scope().Holdings(v.t.Context(), v.cluster, sweep)
+	check.Must(v.t, err)
 	return holdings
 }
 
-func (v *vpc) look(sweep ownership.Sweep) ownership.Leftovers { return v.holdings(sweep).Leftovers() }
+func (v *vpc) look(sweep scope.Terms) scope.Leftovers { return v.holdings(sweep).Leftovers() }
 
 func (v *vpc) inventory(ignore ownership.IgnoreRules) inventory.Inventory {
-	return inventory.AWS(v.holdings(ownership.Sweep{Ignore: ignore}), ignore, nil)
+	return inventory.AWS(v.holdings(scope.Terms{Ignore: ignore}), ignore, nil)
 }
 
-func (v *vpc) trySweep(sweep ownership.Sweep) (ownership.Leftovers, error) {
+func (v *vpc) trySweep(sweep scope.Terms) (scope.Leftovers, error) {
 	defer v.Journal.BeginApply()()
-	return v.client().Sweep(v.t.Context(), v.scope, sweep, v.cluster)
+	return v.scope().Sweep(v.t.Context(), v.cluster, sweep)
 }
 
-func (v *vpc) sweep(sweep ownership.Sweep) ownership.Leftovers {
+func (v *vpc) sweep(sweep scope.Terms) scope.Leftovers {
 	v.t.Helper()
 	left, err := v.trySweep(sweep)
-	must(v.t, err)
+	check.Must(v.t, err)
 	return left
 }
 
-func (v *vpc) blockers(ignore ownership.IgnoreRules) []ownership.Blocker {
+func (v *vpc) blockers(ignore ownership.IgnoreRules) []scope.Made {
 	v.t.Helper()
-	blockers, err := v.client().Blockers(v.t.Context(), v.scope, ignore)
-	must(v.t, err)
+	blockers, err := v.scope().Blockers(v.t.Context(), v.cluster, ignore)
+	check.Must(v.t, err)
 	return blockers
 }
 
@@ -221,3 +199,5 @@ func (v *vpc) removals() []string {
 	}
 	return operations
 }
+
+func (v *vpc) scope() aws.Scope { return aws.NewScope(v.client(), v.named) }

@@ -11,6 +11,14 @@ type Decision struct {
 	Kept   []Kept
 }
 
+// Keeps returns why the entry with that key stays, if it was dropped and does.
+func (d Decision) Keeps(key Key) (Kept, bool) {
+	if i := slices.IndexFunc(d.Kept, func(kept Kept) bool { return kept.Key == key }); i >= 0 {
+		return d.Kept[i], true
+	}
+	return Kept{}, false
+}
+
 // Kept is a dropped entry that stays, because of its owner or of claims on it.
 type Kept struct {
 	Owned
@@ -22,11 +30,16 @@ func (k Kept) Why() string {
 	if len(k.Holders) == 0 {
 		return "its owner is " + string(k.Owner) + " (" + k.Reason + ")"
 	}
-	holders := make([]string, len(k.Holders))
+	return "it is still needed by " + strings.Join(k.HolderNames(), ", ")
+}
+
+// HolderNames lists what needs the entry.
+func (k Kept) HolderNames() []string {
+	names := make([]string, len(k.Holders))
 	for i, claim := range k.Holders {
-		holders[i] = claim.Holder
+		names[i] = claim.Holder
 	}
-	return "it is still needed by " + strings.Join(holders, ", ")
+	return names
 }
 
 // Decide returns which of the dropped entries go. An entry that stays keeps
@@ -34,7 +47,7 @@ func (k Kept) Why() string {
 func Decide(live []Entry, in Intent) Decision {
 	going := Set{}
 	for _, entry := range live {
-		if in.mayRemove(entry) && len(entry.Claims) == 0 {
+		if in.mayRemove(entry) && len(in.claimsOn(entry)) == 0 {
 			going[entry.Key] = true
 		}
 	}
@@ -58,7 +71,7 @@ func Decide(live []Entry, in Intent) Decision {
 		case in.drops(entry):
 			decision.Kept = append(decision.Kept, Kept{
 				Owned:   Owned{Entry: entry, Attribution: in.Attribute(entry)},
-				Holders: claimsOn(entry, live, going),
+				Holders: append(in.claimsOn(entry), usersOf(entry, live, going)...),
 			})
 		}
 	}
@@ -74,18 +87,19 @@ func Removable(live []Entry, in Intent, candidates Set) []Entry {
 			listed[entry.Key] = true
 		}
 	}
-	return Decide(live, Intent{Listed: listed, Ignore: in.Ignore}).Remove
+	return Decide(live, Intent{Listed: listed, Remembered: in.Remembered, Ignore: in.Ignore}).Remove
 }
 
-func claimsOn(entry Entry, live []Entry, going Set) []Claim {
-	claims := slices.Clone(entry.Claims)
+// usersOf returns the claims of the entries that stay and that use this one.
+func usersOf(entry Entry, live []Entry, going Set) []Claim {
+	var claims []Claim
 	for _, user := range live {
 		if going[user.Key] || !slices.Contains(user.Uses, entry.Key) {
 			continue
 		}
-		claim := Claim{Holder: user.String(), Service: user.Builtin.Service}
-		if !claim.Service.IsZero() {
-			claim.Holder += " of Service " + claim.Service.String()
+		claim := Claim{Holder: user.String(), Workload: user.Builtin.Workload}
+		if !claim.Workload.IsZero() {
+			claim.Holder += " of " + claim.Workload.String()
 		}
 		claims = append(claims, claim)
 	}

@@ -8,10 +8,10 @@ import (
 	"testing"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
-var web = service.Name{Namespace: "default", Name: "web"}
+var web = workload.Name{Namespace: "default", Name: "web"}
 
 func entry(kind ownership.Kind, name string, uses ...ownership.Entry) ownership.Entry {
 	e := ownership.Entry{Key: ownership.FoldedKey(kind, name), Name: name, Value: "as read"}
@@ -103,7 +103,7 @@ func TestWhatStaysKeepsAllThatItUses(t *testing.T) {
 	frontend, probe := entry(ownership.Frontend, "ingress"), entry(ownership.Probe, "health")
 	pin, rule := entry(ownership.NATRule, "pin", frontend), entry(ownership.Rule, "ssh", frontend, probe)
 	theirs := ownedBy(ownership.Controller, entry(ownership.Listener, "theirs", rule))
-	theirs.Builtin.Service = web
+	theirs.Builtin.Workload = workload.ServiceRef(web)
 
 	decision := ownership.Decide([]ownership.Entry{frontend, probe, pin, rule, theirs}, ownership.Intent{Prior: keys(frontend, probe, pin, rule, theirs)})
 	var whys []string

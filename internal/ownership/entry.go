@@ -2,7 +2,7 @@
 // Terraform may remove from it, and whether a write keeps to that. It is pure:
 // it imports nothing of Terraform, a cloud or Kubernetes.
 //
-// An adapter describes a live object as entries, and a resource's wishes as an
+// A cloud describes a live object as entries, and a resource's wishes as an
 // Intent. The one rule is that Terraform removes only what it declared, no
 // longer declares, and nobody else claims:
 //
@@ -13,6 +13,9 @@
 //	no            yes              nothing               terraform   unless claimed
 //	no            no               another resource's    terraform   no
 //	no            no               nothing               unmanaged   if listed, unless claimed
+//
+// The exceptions to it are the fields of Intent that say so. Deleting a whole object
+// follows the same rule for each of its parts.
 package ownership
 
 import (
@@ -20,7 +23,7 @@ import (
 	"net/netip"
 	"strings"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // Kind is the sort of thing an entry is.
@@ -84,16 +87,20 @@ func FoldedKey(kind Kind, name string) Key { return Key{Kind: kind, ID: strings.
 
 // Attribution is an owner, and the grounds for it.
 type Attribution struct {
-	Owner   Owner
-	Service service.Name // the Service that the entry is for, where known
-	Reason  string
+	Owner    Owner
+	Workload workload.Ref // what the entry is for, where known
+	Platform string       // the platform's name, if that is the owner
+	Reason   string
 }
 
-// Claim is something that needs an entry to exist.
+// Claim is something that needs an entry to exist, or that may need it and could not be asked.
 type Claim struct {
-	Holder  string // as it reads in a sentence: `private link service "db"`
-	Service service.Name
+	Holder   string // as it reads in a sentence: `private link service "db"`
+	Workload workload.Ref
 }
+
+// ClaimOf returns the claim of a live workload.
+func ClaimOf(ref workload.Ref) Claim { return Claim{Holder: ref.String(), Workload: ref} }
 
 // Entry is one separately owned part of a shared object.
 type Entry struct {
@@ -105,18 +112,24 @@ type Entry struct {
 	// Value is the entry's whole content. The guard compares it, and nothing else reads it.
 	Value string
 
-	// Builtin is the verdict of the adapter's built-in rules: Controller, Platform,
+	// Builtin is the verdict of the cloud's built-in rules: Controller, Platform,
 	// Terraform for what bears this provider's mark, or no owner at all.
 	Builtin Attribution
 
-	// Abandoned is set on a controller's entry only on proof that its Service is gone.
+	// Abandoned is set on a controller's entry only when a scope.Proof shows that its workload is gone.
 	Abandoned bool
+
+	// Pin says that the entry is there only to keep what it uses.
+	Pin bool
 
 	// Uses lists the entries that this one refers to, and so claims.
 	Uses []Key
 
 	// Claims lists what needs the entry from outside the object.
 	Claims []Claim
+
+	// Parts lists what is deleted along with the entry, if it is a whole object.
+	Parts []Entry
 }
 
 func (e Entry) String() string { return fmt.Sprintf("%s %q", e.Key.Kind.Noun(), e.Name) }

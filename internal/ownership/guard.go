@@ -1,6 +1,9 @@
 package ownership
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // TrespassError reports a write that would touch what is not Terraform's.
 // It means a fault in the provider: the write is never sent.
@@ -15,16 +18,19 @@ func (e *TrespassError) Error() string {
 		e.Action, e.Entry, e.Why)
 }
 
-// Guard compares an object about to be written with the one that was read. It
-// refuses every difference but these: a Declared entry is added or changed, or
-// an entry that the intent drops, that its owner lets go and that nothing claims
-// is removed. It takes no Decision on trust.
-func Guard(before, after []Entry, in Intent) error {
+// Guard compares an object about to be written with the one that was read. Each difference must be allowed
+// by one of the intents, of which there are several when resources share a write. An entry may be added or
+// changed if it is declared. It may be removed if its owner lets it go and nothing claims it.
+//
+// Guard works from what is about to be sent, so it stops a write that differs from its Decision. It relies
+// on the same description of the entries as Decide does.
+func Guard(before, after []Entry, intents ...Intent) error {
+	allowed := func(by func(Intent) bool) bool { return slices.ContainsFunc(intents, by) }
 	written := make(map[Key]string, len(after))
 	used := Set{}
 	existed := KeysOf(before)
 	for _, entry := range after {
-		if !existed[entry.Key] && !in.Declared[entry.Key] {
+		if !existed[entry.Key] && !allowed(func(in Intent) bool { return in.Declared[entry.Key] }) {
 			return &TrespassError{Entry: entry, Action: "add", Why: "is not declared"}
 		}
 		written[entry.Key] = entry.Value
@@ -34,13 +40,17 @@ func Guard(before, after []Entry, in Intent) error {
 	}
 
 	for _, entry := range before {
+		mayChange := func(in Intent) bool { return in.mayChange(entry.Key) }
+		mayRemove := func(in Intent) bool { return in.mayTakeOut(entry) }
+		unclaimed := func(in Intent) bool { return in.mayTakeOut(entry) && len(in.claimsOn(entry)) == 0 }
 		value, stays := written[entry.Key]
 		switch {
-		case stays && value != entry.Value && (!in.Declared[entry.Key] || in.Adopted[entry.Key]):
+		case stays && value != entry.Value && !allowed(mayChange):
 			return &TrespassError{Entry: entry, Action: "change", Why: "is not Terraform's to change"}
-		case !stays && !in.mayRemove(entry):
+		case stays:
+		case !allowed(mayRemove):
 			return &TrespassError{Entry: entry, Action: "remove", Why: "is not Terraform's to remove"}
-		case !stays && (len(entry.Claims) > 0 || used[entry.Key]):
+		case used[entry.Key] || !allowed(unclaimed):
 			return &TrespassError{Entry: entry, Action: "remove", Why: "is still claimed"}
 		}
 	}

@@ -1,6 +1,8 @@
 package ownership
 
-// Intent is what one resource wants of a shared object.
+import "slices"
+
+// Intent is what one resource wants of a shared object. The zero Intent allows no change.
 type Intent struct {
 	// Declared entries are Terraform's to create and change.
 	Declared Set
@@ -11,40 +13,45 @@ type Intent struct {
 	// Prior entries were declared in the prior state.
 	Prior Set
 
-	// Listed entries are the unmanaged ones that the plan showed as going.
-	Listed Set
-
-	// Orphans are a controller's entries to remove if they are still Abandoned.
-	Orphans Set
+	// Remembered are claims that the resource's state records and that no proof has ended.
+	Remembered map[Key][]Claim
 
 	Ignore IgnoreRules
-}
 
-// Attribute returns the owner of entry.
-func (in Intent) Attribute(entry Entry) Attribution {
-	builtin := entry.Builtin
-	if in.declares(entry.Key) {
-		return Attribution{Owner: Terraform, Service: builtin.Service, Reason: "declared in this resource"}
-	}
-	if builtin.Owner == Controller || builtin.Owner == Platform {
-		return builtin
-	}
-	if rule, ok := in.Ignore.Match(entry); ok {
-		return Attribution{Owner: Ignored, Reason: "matches " + rule.String()}
-	}
-	if in.Prior[entry.Key] {
-		return Attribution{Owner: Terraform, Reason: "declared in this resource's prior state"}
-	}
-	if builtin.Owner == Terraform {
-		return builtin
-	}
-	return Attribution{Owner: Unmanaged, Reason: "not declared, and no rule matches it"}
+	// The remaining fields are every exception to the rule that nothing of another's is removed or
+	// changed. Each stands for an argument by which a configuration asks for it. None overrides a claim.
+
+	// Listed entries are the unmanaged ones that the plan showed as going: unmanaged = "remove".
+	Listed Set
+
+	// Orphans are a controller's entries, to be removed if they are still Abandoned: the orphan sweep, and
+	// the destroy of what they were left on.
+	Orphans Set
+
+	// Untagged are the tags by which a controller would delete an address: retain.
+	Untagged Set
+
+	// Retyped entries change along with their load balancer's IP versions: ip_address_type.
+	Retyped Set
+
+	// Cycled entries are declared, and go only to come back with other addresses: allow_zone_outage.
+	Cycled Set
+
+	// Forced lets a whole object take along the parts of others that nothing claims: force_destroy.
+	Forced bool
 }
 
 func (in Intent) declares(key Key) bool { return in.Declared[key] || in.Adopted[key] }
 
 // DropsNothing reports whether the intent lets no entry go, whoever owns it.
-func (in Intent) DropsNothing() bool { return len(in.Prior)+len(in.Listed)+len(in.Orphans) == 0 }
+func (in Intent) DropsNothing() bool {
+	return len(in.Prior)+len(in.Listed)+len(in.Orphans)+len(in.Untagged)+len(in.Cycled) == 0
+}
+
+// mayChange reports whether an entry that exists may be given another value.
+func (in Intent) mayChange(key Key) bool {
+	return in.Retyped[key] || in.Declared[key] && !in.Adopted[key]
+}
 
 // drops reports whether the intent asks for entry to go, whether or not it may.
 func (in Intent) drops(entry Entry) bool {
@@ -54,6 +61,9 @@ func (in Intent) drops(entry Entry) bool {
 
 // mayRemove reports whether entry's owner lets it go. Claims may still keep it.
 func (in Intent) mayRemove(entry Entry) bool {
+	if in.Untagged[entry.Key] && entry.Key.Kind == Tag {
+		return true
+	}
 	if !in.drops(entry) {
 		return false
 	}
@@ -70,21 +80,14 @@ func (in Intent) mayRemove(entry Entry) bool {
 	}
 }
 
-// Owned is an entry with its owner.
-type Owned struct {
-	Entry
-	Attribution
+// mayTakeOut reports whether a write may lack the entry: for good, or until a later write brings it back.
+func (in Intent) mayTakeOut(entry Entry) bool {
+	return in.mayRemove(entry) || in.Cycled[entry.Key] && in.Declared[entry.Key]
 }
 
-// Classify returns the owner of each entry that users can see.
-func Classify(live []Entry, in Intent) []Owned {
-	owned := make([]Owned, 0, len(live))
-	for _, entry := range live {
-		if entry.Key.Kind != Field {
-			owned = append(owned, Owned{Entry: entry, Attribution: in.Attribute(entry)})
-		}
-	}
-	return owned
+// claimsOn returns all that keeps an entry whatever its owner says, but for the entries that use it.
+func (in Intent) claimsOn(entry Entry) []Claim {
+	return slices.Concat(entry.Claims, in.Remembered[entry.Key], in.obstaclesIn(entry))
 }
 
 // Policy says what a resource does about unmanaged entries.

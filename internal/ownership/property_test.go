@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // TestMain seeds the properties. Run them with -rapid.seed=0 to try new cases.
@@ -39,7 +40,7 @@ var (
 		e.Abandoned = e.Builtin.Owner == ownership.Controller && rapid.Bool().Draw(t, "abandoned")
 		e.Uses = rapid.SliceOfN(anyKey, 0, 2).Draw(t, "uses")
 		if rapid.IntRange(0, 4).Draw(t, "claimed") == 4 {
-			e.Claims = []ownership.Claim{{Holder: "a Service", Service: web}}
+			e.Claims = []ownership.Claim{{Holder: "a Service", Workload: workload.ServiceRef(web)}}
 		}
 		return e
 	})

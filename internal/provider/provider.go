@@ -1,28 +1,28 @@
-// Package provider assembles the Terraform provider from its settings,
-// resources, data sources, list resources and functions.
+// Package provider assembles the Terraform provider from the list of clouds.
 package provider
 
 import (
 	"context"
-	"os"
 	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
-	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/function"
 	"github.com/hashicorp/terraform-plugin-framework/list"
+	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
-	"github.com/hashicorp/terraform-plugin-framework/types/basetypes"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/provider/attrs"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/provider/awsresource"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/provider/azureresource"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/provider/clients"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/provider/inventoryresource"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/provider/serviceresource"
+	aws "github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/tf"
+	azure "github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/tf"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/clients"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/cloud"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/functions"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/scoperesource"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/serviceresource"
 )
 
 var (
@@ -31,19 +31,25 @@ var (
 )
 
 type lbfrontend struct {
-	version string
-}
-
-type settingsModel struct {
-	Azure      types.Object `tfsdk:"azure"`
-	AWS        types.Object `tfsdk:"aws"`
-	Kubernetes types.Object `tfsdk:"kubernetes"`
-	Ignore     types.List   `tfsdk:"ignore"`
+	version  string
+	shared   *clients.Set
+	clouds   []cloud.Cloud
+	dialects dialect.Set
 }
 
 // New returns a constructor of the provider.
 func New(version string) func() provider.Provider {
-	return func() provider.Provider { return &lbfrontend{version: version} }
+	return func() provider.Provider {
+		shared := clients.New()
+		p := &lbfrontend{version: version, shared: shared, dialects: dialect.BareMetal(), clouds: []cloud.Cloud{
+			azure.Cloud(shared),
+			aws.Cloud(shared),
+		}}
+		for _, c := range p.clouds {
+			p.dialects = append(p.dialects, c.Dialects...)
+		}
+		return p
+	}
 }
 
 func (p *lbfrontend) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
@@ -51,71 +57,56 @@ func (p *lbfrontend) Metadata(_ context.Context, _ provider.MetadataRequest, res
 	resp.Version = p.version
 }
 
-func (*lbfrontend) Schema(_ context.Context, _ provider.SchemaRequest, resp *provider.SchemaResponse) {
+func (p *lbfrontend) Schema(_ context.Context, _ provider.SchemaRequest, resp *provider.SchemaResponse) {
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "Lets Terraform and a Kubernetes cloud controller share a load balancer frontend. " +
 			"Each part of the configuration is optional, and environment variables alone are enough for any connection.",
 		Attributes: map[string]schema.Attribute{
-			"azure":      azureresource.SettingsAttribute(),
-			"aws":        awsresource.SettingsAttribute(),
-			"kubernetes": serviceresource.SettingsAttribute(),
+			"kubernetes": clients.KubernetesAttribute(),
 			"ignore":     attrs.ProviderIgnoreAttribute(),
 		},
 	}
+	for _, c := range p.clouds {
+		resp.Schema.Attributes[c.Name] = c.Settings
+	}
 }
 
-// Configure leaves out each part that is not wholly known. Such a part must not
-// fall back to the environment, which may name another cluster or account.
+// Configure hands no data to the framework: each resource is constructed with the connections that are filled in here.
 func (p *lbfrontend) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
-	var model settingsModel
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &model)...); resp.Diagnostics.HasError() {
-		return
+	var kubernetes types.Object
+	var ignore types.List
+	resp.Diagnostics.Append(req.Config.GetAttribute(ctx, path.Root("kubernetes"), &kubernetes)...)
+	resp.Diagnostics.Append(req.Config.GetAttribute(ctx, path.Root("ignore"), &ignore)...)
+	resp.Diagnostics.Append(p.shared.Configure(ctx, kubernetes, ignore, p.version)...)
+	for _, c := range p.clouds {
+		var settings types.Object
+		resp.Diagnostics.Append(req.Config.GetAttribute(ctx, path.Root(c.Name), &settings)...)
+		resp.Diagnostics.Append(c.Configure(ctx, settings, p.version)...)
 	}
+}
 
-	settings := clients.Settings{Ignore: model.Ignore}
-	if attrs.FullyKnown(ctx, model.Azure) {
-		config, diags := azureresource.Config(model.Azure, os.Getenv)
-		resp.Diagnostics.Append(diags...)
-		config.ProviderVersion = p.version
-		settings.Azure = &config
+func (p *lbfrontend) Resources(context.Context) []func() resource.Resource {
+	all := slices.Concat(serviceresource.Resources(p.shared, p.dialects), scoperesource.Resources(p.shared, p.clouds))
+	for _, c := range p.clouds {
+		all = append(all, c.Resources...)
 	}
-	if attrs.FullyKnown(ctx, model.AWS) {
-		config, diags := decode[awsresource.Settings](ctx, model.AWS, &resp.Diagnostics).Config(ctx)
-		resp.Diagnostics.Append(diags...)
-		config.AppID = "terraform-provider-lbfrontend/" + p.version
-		settings.AWS = &config
+	return all
+}
+
+func (p *lbfrontend) DataSources(context.Context) []func() datasource.DataSource {
+	all := slices.Concat(serviceresource.DataSources(p.dialects), scoperesource.DataSources(p.shared, p.clouds, p.dialects))
+	for _, c := range p.clouds {
+		all = append(all, c.DataSources...)
 	}
-	if attrs.FullyKnown(ctx, model.Kubernetes) {
-		config, diags := decode[serviceresource.Settings](ctx, model.Kubernetes, &resp.Diagnostics).Config(ctx)
-		resp.Diagnostics.Append(diags...)
-		config.UserAgent = "terraform-provider-lbfrontend/" + p.version
-		settings.Kubernetes = &config
+	return all
+}
+
+func (p *lbfrontend) ListResources(context.Context) []func() list.ListResource {
+	var all []func() list.ListResource
+	for _, c := range p.clouds {
+		all = append(all, c.ListResources...)
 	}
-
-	set := clients.New(settings)
-	resp.ResourceData, resp.DataSourceData, resp.ListResourceData = set, set, set
+	return all
 }
 
-func decode[T any](ctx context.Context, part types.Object, diags *diag.Diagnostics) T {
-	var settings T
-	if !part.IsNull() {
-		diags.Append(part.As(ctx, &settings, basetypes.ObjectAsOptions{})...)
-	}
-	return settings
-}
-
-func (*lbfrontend) Resources(context.Context) []func() resource.Resource {
-	return slices.Concat(azureresource.Resources(), awsresource.Resources(), serviceresource.Resources(), inventoryresource.Resources())
-}
-
-func (*lbfrontend) DataSources(context.Context) []func() datasource.DataSource {
-	return slices.Concat(azureresource.DataSources(), awsresource.DataSources(), serviceresource.DataSources(), inventoryresource.DataSources())
-}
-
-func (*lbfrontend) ListResources(context.Context) []func() list.ListResource {
-	return slices.Concat(azureresource.ListResources(), awsresource.ListResources(), serviceresource.ListResources())
-}
-
-func (*lbfrontend) Functions(context.Context) []func() function.Function {
-	return []func() function.Function{func() function.Function { return staticAddresses{} }}
-}
+func (*lbfrontend) Functions(context.Context) []func() function.Function { return functions.All() }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/acceptance/story"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
 )
@@ -64,7 +65,7 @@ var awsCall = regexp.MustCompile(`\b(ec2|elb|classic)\.(\w+)Input\{`)
 
 func TestTheAWSPoliciesHaveExactlyTheCallsInTheCode(t *testing.T) {
 	paths, err := filepath.Glob("../../aws/*.go")
-	must(t, err)
+	check.Must(t, err)
 	called := map[string]string{} // the phase of each action
 	for _, path := range slices.DeleteFunc(paths, func(path string) bool { return strings.HasSuffix(path, "_test.go") }) {
 		for _, call := range awsCall.FindAllStringSubmatch(read(t, path), -1) {
@@ -82,7 +83,7 @@ func TestTheAWSPoliciesHaveExactlyTheCallsInTheCode(t *testing.T) {
 	allowed := map[string]string{}
 	for _, phase := range []string{"plan", "apply"} {
 		var policy struct{ Statement []struct{ Action []string } }
-		must(t, json.Unmarshal([]byte(read(t, permissionsDir+"aws-"+phase+".json")), &policy))
+		check.Must(t, json.Unmarshal([]byte(read(t, permissionsDir+"aws-"+phase+".json")), &policy))
 		for _, statement := range policy.Statement {
 			for _, action := range statement.Action {
 				allowed[action] = phase

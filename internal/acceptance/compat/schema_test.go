@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 )
 
 const schemaFile = "testdata/schema.txt"
@@ -17,7 +19,7 @@ func TestTheSchemaOnlyGrows(t *testing.T) {
 	}
 	switch diff := cmp.Diff(recorded.String(), current.String()); {
 	case *record != "":
-		must(t, os.WriteFile(schemaFile, []byte(current.String()), 0o600))
+		check.Must(t, os.WriteFile(schemaFile, []byte(current.String()), 0o600))
 	case len(recorded) == 0, *complete && diff != "":
 		t.Errorf("run make compat to record this (-recorded +current):\n%s", diff)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/acceptance/story"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/tools"
 )
 
@@ -27,12 +28,12 @@ var providerAddress = regexp.MustCompile(`provider\[\\"[^"]+\\"\]`)
 
 func TestSavedStatesPlanEmpty(t *testing.T) {
 	versions, err := os.ReadDir(savedDir)
-	must(t, err)
+	check.Must(t, err)
 	if len(versions) == 0 {
 		t.Fatal("no state is saved: run make compat")
 	}
 	source, err := tools.ProviderSource()
-	must(t, err)
+	check.Must(t, err)
 	for _, version := range versions {
 		t.Run(version.Name(), func(t *testing.T) {
 			saved := func(name string) string { return read(t, filepath.Join(savedDir, version.Name(), name)) }
@@ -49,7 +50,7 @@ func TestSavedStatesPlanEmpty(t *testing.T) {
 
 func TestEveryResourceHasASavedState(t *testing.T) {
 	paths, err := filepath.Glob(filepath.Join(savedDir, "*", stateFile))
-	must(t, err)
+	check.Must(t, err)
 	var states string
 	for _, path := range paths {
 		states += read(t, path)

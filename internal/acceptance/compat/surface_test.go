@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/provider"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 )
 
 // surface is all that a configuration or a state can name, by path.
@@ -40,9 +41,9 @@ func currentSurface(t *testing.T) surface {
 	t.Helper()
 	server := providerserver.NewProtocol6(provider.New("test")())()
 	schemas, err := server.GetProviderSchema(t.Context(), &tfprotov6.GetProviderSchemaRequest{})
-	must(t, err)
+	check.Must(t, err)
 	identities, err := server.GetResourceIdentitySchemas(t.Context(), &tfprotov6.GetResourceIdentitySchemasRequest{})
-	must(t, err)
+	check.Must(t, err)
 	for _, d := range slices.Concat(schemas.Diagnostics, identities.Diagnostics) {
 		t.Fatalf("%s: %s", d.Summary, d.Detail)
 	}

@@ -11,6 +11,8 @@ import (
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 )
 
 func TestAWSHoldsAnElasticIPUntilItsInterfaceGoes(t *testing.T) {
@@ -42,10 +44,10 @@ func TestAWSSwapsAnAddressOnlyByLeavingItsZone(t *testing.T) {
 	a.expect(t, refusedLike("InvalidConfigurationRequest"), set(in(a.first), other))
 	a.expect(t, refusedLike("ValidationError"), set())
 
-	must(t, set(other))
+	check.Must(t, set(other))
 	a.awaitHolder(t, old, "")
 	a.active(t, arn)
-	must(t, set(on(a.first, next), other))
+	check.Must(t, set(on(a.first, next), other))
 	a.awaitHolder(t, next, arn)
 
 	after, got := a.active(t, arn), map[string]string{}
@@ -104,7 +106,7 @@ func TestAWSRefusesALoadBalancer(t *testing.T) {
 
 	t.Run("but not an equal one, so success proves no ownership", func(t *testing.T) {
 		out, err := a.elb.CreateLoadBalancer(t.Context(), nlb("taken", in(a.first)))
-		must(t, err)
+		check.Must(t, err)
 		if got := *out.LoadBalancers[0].LoadBalancerArn; got != taken {
 			t.Errorf("got %s, want %s; delete it by hand", got, taken)
 		}
@@ -119,7 +121,7 @@ func TestAWSRefusesATakenPrivateAddress(t *testing.T) {
 	found, err := a.ec2.DescribeNetworkInterfaces(t.Context(), &ec2.DescribeNetworkInterfacesInput{
 		Filters: []ec2types.Filter{{Name: new("description"), Values: []string{"ELB " + path}}},
 	})
-	must(t, err)
+	check.Must(t, err)
 	if len(found.NetworkInterfaces) != 1 {
 		t.Fatalf("a load balancer in one zone has %d interfaces", len(found.NetworkInterfaces))
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/aws/smithy-go"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
 )
 
@@ -56,10 +57,10 @@ func newAWS(t *testing.T) *aws {
 		var err error
 		// CreateLoadBalancer and SetSubnets are throttled to one call in five seconds.
 		settings, err = config.LoadDefaultConfig(t.Context(), config.WithRetryMaxAttempts(12))
-		must(t, err)
+		check.Must(t, err)
 	} else {
 		server, err := awsapi.Start(journal.New())
-		must(t, err)
+		check.Must(t, err)
 		t.Cleanup(server.Close)
 		server.SetLags(awsapi.Lags{Visible: time.Minute, Provisioning: 3 * time.Minute, Release: 3 * time.Minute})
 		keys, network := server.Credentials(journal.Test), server.Network
@@ -72,7 +73,7 @@ func newAWS(t *testing.T) *aws {
 	a.elb, a.ec2 = elb.NewFromConfig(settings), ec2.NewFromConfig(settings)
 	a.first, a.second, a.twin = subnets[0], subnets[1], subnets[2]
 	found, err := a.ec2.DescribeSubnets(t.Context(), &ec2.DescribeSubnetsInput{SubnetIds: []string{a.first}})
-	must(t, err)
+	check.Must(t, err)
 	a.vpc, a.firstRange = *found.Subnets[0].VpcId, netip.MustParsePrefix(*found.Subnets[0].CidrBlock)
 	return a
 }
@@ -109,7 +110,7 @@ func (a *aws) address(t *testing.T) string {
 	out, err := a.ec2.AllocateAddress(t.Context(), &ec2.AllocateAddressInput{TagSpecifications: []ec2types.TagSpecification{
 		{ResourceType: ec2types.ResourceTypeElasticIp, Tags: []ec2types.Tag{{Key: new("Name"), Value: new(prefix + "address")}}},
 	}})
-	must(t, err)
+	check.Must(t, err)
 	afterwards(t, *out.AllocationId, func(ctx context.Context) error {
 		return a.eventually(func() error {
 			return errorOf(a.ec2.ReleaseAddress(ctx, &ec2.ReleaseAddressInput{AllocationId: out.AllocationId}))
@@ -140,7 +141,7 @@ func (a *aws) awaitHolder(t *testing.T, allocation, arn string) {
 	if _, path, ok := strings.Cut(arn, ":loadbalancer/"); ok {
 		want = "ELB " + path
 	}
-	must(t, a.eventually(func() error {
+	check.Must(t, a.eventually(func() error {
 		got, err := a.holderOf(t.Context(), allocation)
 		if err == nil && got != want {
 			err = fmt.Errorf("%s is held by %q, want %q", allocation, got, want)
@@ -173,7 +174,7 @@ func (a *aws) tryCreate(t *testing.T, input *elb.CreateLoadBalancerInput) (strin
 func (a *aws) create(t *testing.T, input *elb.CreateLoadBalancerInput) string {
 	t.Helper()
 	arn, err := a.tryCreate(t, input)
-	must(t, err)
+	check.Must(t, err)
 	a.active(t, arn)
 	return arn
 }
@@ -181,7 +182,7 @@ func (a *aws) create(t *testing.T, input *elb.CreateLoadBalancerInput) string {
 // active waits until a load balancer can be read and is active, and returns it.
 func (a *aws) active(t *testing.T, arn string) (lb types.LoadBalancer) {
 	t.Helper()
-	must(t, a.eventually(func() error {
+	check.Must(t, a.eventually(func() error {
 		out, err := a.elb.DescribeLoadBalancers(t.Context(), &elb.DescribeLoadBalancersInput{LoadBalancerArns: []string{arn}})
 		if err != nil {
 			return err
@@ -219,7 +220,7 @@ func (a *aws) deleteTargetGroup(ctx context.Context, arn string) error {
 func (a *aws) securityGroup(t *testing.T, name string) string {
 	t.Helper()
 	out, err := a.ec2.CreateSecurityGroup(t.Context(), &ec2.CreateSecurityGroupInput{GroupName: new(prefix + name), Description: &name, VpcId: &a.vpc})
-	must(t, err)
+	check.Must(t, err)
 	afterwards(t, *out.GroupId, func(ctx context.Context) error {
 		return a.eventually(func() error { return a.deleteSecurityGroup(ctx, *out.GroupId) })
 	})

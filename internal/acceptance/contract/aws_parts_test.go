@@ -13,14 +13,15 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 )
 
 func TestAWSListenersAndTargetGroups(t *testing.T) {
 	a, ctx := newAWS(t), t.Context()
 	web, err := a.tryTargetGroup(t, "web", 80)
-	must(t, err)
+	check.Must(t, err)
 	spare, err := a.tryTargetGroup(t, "spare", 80)
-	must(t, err)
+	check.Must(t, err)
 	one, two := a.create(t, nlb("one", in(a.first))), a.create(t, nlb("two", in(a.first)))
 	listen := func(arn string, port int32, protocol types.ProtocolEnum, group string) (*elb.CreateListenerOutput, error) {
 		return a.elb.CreateListener(ctx, &elb.CreateListenerInput{
@@ -32,7 +33,7 @@ func TestAWSListenersAndTargetGroups(t *testing.T) {
 	a.expect(t, refused("DuplicateTargetGroupName"), errorOf(a.tryTargetGroup(t, "web", 81)))
 
 	listener, err := listen(one, 80, "TCP", web)
-	must(t, err)
+	check.Must(t, err)
 	a.expect(t, accepted, errorOf(listen(one, 80, "TCP", web)))
 	a.expect(t, refused("DuplicateListener"), errorOf(listen(one, 80, "TCP", spare)))
 	a.expect(t, refusedLike("IncompatibleProtocols"), errorOf(listen(one, 53, "UDP", spare)))
@@ -42,12 +43,12 @@ func TestAWSListenersAndTargetGroups(t *testing.T) {
 	a.expect(t, refused("ResourceInUse"), a.deleteTargetGroup(ctx, web))
 
 	// Listeners go with their load balancer, and target groups stay.
-	must(t, a.delete(ctx, one))
+	check.Must(t, a.delete(ctx, one))
 	describeWeb := func() error {
 		return errorOf(a.elb.DescribeTargetGroups(ctx, &elb.DescribeTargetGroupsInput{TargetGroupArns: []string{web}}))
 	}
 	a.expect(t, accepted, describeWeb())
-	must(t, a.eventually(func() error { return a.deleteTargetGroup(ctx, web) }))
+	check.Must(t, a.eventually(func() error { return a.deleteTargetGroup(ctx, web) }))
 	a.expect(t, refused("TargetGroupNotFound"), describeWeb())
 	a.expect(t, refused("ListenerNotFound"), errorOf(a.elb.DeleteListener(ctx, &elb.DeleteListenerInput{ListenerArn: listener.Listeners[0].ListenerArn})))
 }
@@ -74,7 +75,7 @@ func TestAWSKeepsWhatIsFixedOrProtected(t *testing.T) {
 			LoadBalancerArn: &bare, Attributes: []types.LoadBalancerAttribute{{Key: new(awsapi.DeletionProtection), Value: new(strconv.FormatBool(on))}},
 		}))
 	}
-	must(t, protect(ctx, true))
+	check.Must(t, protect(ctx, true))
 	afterwards(t, "the protection of "+bare, func(ctx context.Context) error { return protect(ctx, false) })
 	a.expect(t, refused("OperationNotPermitted"), a.delete(ctx, bare))
 }
@@ -82,7 +83,7 @@ func TestAWSKeepsWhatIsFixedOrProtected(t *testing.T) {
 func TestAWSLimitsTagsAndBatches(t *testing.T) {
 	a, ctx := newAWS(t), t.Context()
 	gone := a.create(t, nlb("gone", in(a.first)))
-	must(t, a.delete(ctx, gone))
+	check.Must(t, a.delete(ctx, gone))
 	arn := a.create(t, nlb("tagged", in(a.first)))
 	read := func(arns ...string) error {
 		return errorOf(a.elb.DescribeTags(ctx, &elb.DescribeTagsInput{ResourceArns: arns}))
@@ -100,7 +101,7 @@ func TestAWSLimitsTagsAndBatches(t *testing.T) {
 	a.expect(t, refused("DuplicateTagKeys"), errorOf(a.elb.AddTags(ctx, &elb.AddTagsInput{ResourceArns: []string{arn}, Tags: []types.Tag{twice, twice}})))
 	a.expect(t, accepted, errorOf(a.elb.RemoveTags(ctx, &elb.RemoveTagsInput{ResourceArns: []string{arn}, TagKeys: []string{"absent"}})))
 	for i := range 50 {
-		must(t, add(fmt.Sprint("tag", i), ""))
+		check.Must(t, add(fmt.Sprint("tag", i), ""))
 	}
 	a.expect(t, refusedLike("TooManyTags"), add("one-more", ""))
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/certs"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
 )
 
@@ -52,9 +53,9 @@ func newAzure(t *testing.T) *azure {
 		credential, err = azidentity.NewClientSecretCredential(arm.TenantID, server.Provider.ClientID, server.Provider.ClientSecret,
 			&azidentity.ClientSecretCredentialOptions{ClientOptions: options.ClientOptions, DisableInstanceDiscovery: true})
 	}
-	must(t, err)
+	check.Must(t, err)
 	a.client, err = azarm.NewClient("contract", "v0.0.0", credential, &options)
-	must(t, err)
+	check.Must(t, err)
 	a.location = a.get(t, a.group+"?api-version="+groupVersion).Text("location")
 	return a
 }
@@ -107,7 +108,7 @@ func (a *azure) write(ctx context.Context, method, id string, body arm.Doc, head
 func (a *azure) get(t *testing.T, target string) arm.Doc {
 	t.Helper()
 	doc, err := a.do(t.Context(), http.MethodGet, target, nil)
-	must(t, err)
+	check.Must(t, err)
 	return doc
 }
 
@@ -119,7 +120,7 @@ func (a *azure) tryCreate(t *testing.T, id string, doc arm.Doc) error {
 
 func (a *azure) create(t *testing.T, kind arm.Type, name string, doc arm.Doc) string {
 	t.Helper()
-	must(t, a.tryCreate(t, a.id(kind, name), doc))
+	check.Must(t, a.tryCreate(t, a.id(kind, name), doc))
 	return a.id(kind, name)
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 )
 
 func adding(collection arm.Collection, children ...arm.Doc) func(arm.Doc) {
@@ -47,7 +48,7 @@ func (a *azure) refuses(t *testing.T, id string, edits []refusedEdit) {
 			a.expect(t, c.want, a.edit(t, id, c.edit))
 			if diff := cmp.Diff(before, a.get(t, id)); diff != "" {
 				t.Errorf("the object changed (-before +after):\n%s", diff)
-				must(t, a.write(t.Context(), http.MethodPut, id, before))
+				check.Must(t, a.write(t.Context(), http.MethodPut, id, before))
 			}
 		})
 	}
@@ -62,7 +63,7 @@ func TestAzureRefusesOnAPublicLoadBalancer(t *testing.T) {
 	pooledRule := func(name string, port int) arm.Doc {
 		return arm.Rule(name, web, port).Set("properties.backendAddressPool", arm.Ref(pool))
 	}
-	must(t, a.edit(t, id, func(lb arm.Doc) { lb.Add(arm.Pools, arm.Pool("nodes")).Add(arm.Rules, pooledRule("http", 80)) }))
+	check.Must(t, a.edit(t, id, func(lb arm.Doc) { lb.Add(arm.Pools, arm.Pool("nodes")).Add(arm.Rules, pooledRule("http", 80)) }))
 
 	a.refuses(t, id, []refusedEdit{
 		{"one address twice", refused("PublicIPReferencedByMultipleIPConfigs"), adding(arm.Frontends, arm.PublicFrontend("x", strings.ToUpper(used)))},

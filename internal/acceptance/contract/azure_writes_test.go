@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 )
 
 // pin is an inbound NAT rule with no target, as the provider writes it.
@@ -21,7 +22,7 @@ func TestAzureLetsAPinHoldAFrontendAndItsAddress(t *testing.T) {
 	web := arm.ChildID(id, arm.Frontends, "web")
 	deleteAddress := func() error { return a.write(t.Context(), http.MethodDelete, address, nil) }
 
-	must(t, a.edit(t, id, adding(arm.NATRules, pin(web))))
+	check.Must(t, a.edit(t, id, adding(arm.NATRules, pin(web))))
 	if got := a.get(t, address).Text("properties.ipConfiguration.id"); !strings.EqualFold(got, web) {
 		t.Errorf("the public IP says that it is on %q, want %s", got, web)
 	}
@@ -41,7 +42,7 @@ func TestAzureHonoursConditions(t *testing.T) {
 	for name, id := range map[string]string{"a public IP": address, "a load balancer": a.loadBalancer(t, "conditional")} {
 		t.Run(name, func(t *testing.T) {
 			ctx, stale := t.Context(), a.get(t, id)
-			must(t, a.edit(t, id, func(doc arm.Doc) { doc.SetTag("by", "another") }))
+			check.Must(t, a.edit(t, id, func(doc arm.Doc) { doc.SetTag("by", "another") }))
 			fresh := a.get(t, id)
 
 			a.expect(t, refused("PreconditionFailed"), a.write(ctx, http.MethodPut, id, stale, "If-Match", stale.Text("etag")))
@@ -64,7 +65,7 @@ func TestAzureChangesTheETagWithAPool(t *testing.T) {
 	a := newAzure(t)
 	id := a.loadBalancer(t, "pooled", arm.PublicFrontend("web", a.publicIP(t, "pooled")))
 	stale := a.get(t, id)
-	must(t, a.write(t.Context(), http.MethodPut, arm.ChildID(id, arm.Pools, "nodes"), arm.Pool("nodes")))
+	check.Must(t, a.write(t.Context(), http.MethodPut, arm.ChildID(id, arm.Pools, "nodes"), arm.Pool("nodes")))
 	a.expect(t, refused("PreconditionFailed"), a.write(t.Context(), http.MethodPut, id, stale, "If-Match", stale.Text("etag")))
 }
 
@@ -75,7 +76,7 @@ func TestAzureTakesBackWhatItGave(t *testing.T) {
 	member := arm.PrivateFrontend("primary", subnet, "").Set("properties.loadBalancerBackendAddressPools", []any{arm.Ref(arm.ChildID(id, arm.Pools, "nodes"))})
 	a.create(t, arm.NetworkInterfaces, "node", arm.Doc{}.Add(arm.IPConfigurations, member))
 
-	must(t, a.edit(t, id, adding(arm.Frontends, arm.PrivateFrontend("top", subnet, "10.0.0.14"))))
+	check.Must(t, a.edit(t, id, adding(arm.Frontends, arm.PrivateFrontend("top", subnet, "10.0.0.14"))))
 	after := a.get(t, id)
 	if got := after.Child(arm.Frontends, "dynamic").Text("properties.privateIPAddress"); got != "10.0.0.4" {
 		t.Errorf("the dynamic frontend is on %q, want the subnet's lowest address, kept through the write", got)
@@ -105,11 +106,11 @@ func TestAzureTakesBackWhatItGave(t *testing.T) {
 func TestAzureKeepsAnAddressThroughAChangeOfTags(t *testing.T) {
 	a := newAzure(t)
 	id := a.publicIP(t, "tagged")
-	must(t, a.edit(t, id, func(ip arm.Doc) { ip.SetTag("k8s-azure-service", "shop/web").SetTag("team", "web") }))
+	check.Must(t, a.edit(t, id, func(ip arm.Doc) { ip.SetTag("k8s-azure-service", "shop/web").SetTag("team", "web") }))
 	a.loadBalancer(t, "tagged", arm.PublicFrontend("web", id))
 	before := a.get(t, id)
 
-	must(t, a.edit(t, id, func(ip arm.Doc) { delete(ip.At("tags"), "k8s-azure-service") }))
+	check.Must(t, a.edit(t, id, func(ip arm.Doc) { delete(ip.At("tags"), "k8s-azure-service") }))
 	after := a.get(t, id)
 	for _, path := range []string{"properties.ipAddress", "properties.ipConfiguration.id", "tags.team"} {
 		if got := after.Text(path); got == "" || got != before.Text(path) {

@@ -113,10 +113,3 @@ func TestOnlyAGuessedCodeMayDifferOnARealCloud(t *testing.T) {
 		}
 	}
 }
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}

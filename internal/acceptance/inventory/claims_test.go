@@ -9,6 +9,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/azurecluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/scripted/awslbc"
@@ -42,7 +43,7 @@ func TestAzureSweepSparesWhatIsClaimedPinnedOrIgnored(t *testing.T) {
 	)
 	g.azure.RequireNames(g.azure.LoadBalancerID(), arm.Frontends, pinned.Prefix, shared.Prefix, linked.Prefix, ignored.Prefix)
 	g.azure.RequireNames(g.azure.LoadBalancerID(), arm.Rules, ignored.Prefix+"-TCP-80", sharer.Prefix+"-TCP-443")
-	equal(t, "public IPs", len(g.azure.Cloud.List(g.azure.Group, arm.PublicIPAddresses)), 4)
+	check.Same(t, "public IPs", len(g.azure.Cloud.List(g.azure.Group, arm.PublicIPAddresses)), 4)
 	workspace.Plan().Empty()
 }
 
@@ -74,7 +75,7 @@ func TestAzureSweepYieldsToServicesCreatedAfterThePlan(t *testing.T) {
 	})
 	workspace.ApplySaved().OK().Warned(spared(first.Prefix, "Service shop/heir-1"), spared(second.Prefix, "Service shop/heir-2"))
 
-	equal(t, "removals", g.removals(), []string{"probe rule"})
+	check.Same(t, "removals", g.removals(), []string{"probe rule"})
 	g.WaitServed("shop/heir-1", first.Address)
 	g.WaitServed("shop/heir-2", second.Address)
 	g.azure.RequireServed(newcomer)
@@ -99,7 +100,7 @@ func TestAWSSweepSparesWhatIsClaimedIgnoredOrRecreated(t *testing.T) {
 	workspace := v.Workspace().Config(block(sweep, v.scope, `ignore = [{ kind = "load_balancer", name = "k8s-shop-ignored-*" }]`))
 	workspace.Apply().OK()
 	workspace.Plan().Does(sweeps).Warned(spared(dead["ignored"].Name, "matches"), spared(dead["guarded"].Name, "deletion_protection"))
-	contains(t, shownGoing(workspace), dead["before"].ARN, dead["during"].ARN)
+	check.Contains(t, shownGoing(workspace), dead["before"].ARN, dead["during"].ARN)
 
 	v.CreateService(story.ClassService(awslbc.Controller, "shop/before", nil))
 	v.Cloud.Before(awsapi.Match{Actor: journal.Provider, Writes: true}, func(awsapi.Request) {
@@ -109,7 +110,7 @@ func TestAWSSweepSparesWhatIsClaimedIgnoredOrRecreated(t *testing.T) {
 	})
 	workspace.ApplySaved().OK().Warned(spared(dead["before"].Name, "Service shop/before exists"), spared(dead["during"].Name, "Service shop/during exists"))
 
-	equal(t, "removals", v.removals(), []string{"DeleteLoadBalancer", "DeleteTargetGroup", "DeleteSecurityGroup"})
+	check.Same(t, "removals", v.removals(), []string{"DeleteLoadBalancer", "DeleteTargetGroup", "DeleteSecurityGroup"})
 	script.SetDelay(0)
-	equal(t, "the namesake's load balancer", v.NLBOf("shop/during").ARN, dead["during"].ARN)
+	check.Same(t, "the namesake's load balancer", v.NLBOf("shop/during").ARN, dead["during"].ARN)
 }

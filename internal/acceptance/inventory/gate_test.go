@@ -12,6 +12,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/acceptance/story"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/cli"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
@@ -84,7 +85,7 @@ func TestAzureGateWaitsForASlowControllerButNotForPinsOrAKS(t *testing.T) {
 	g.azure.Delete(private)
 	workspace, mark := g.Workspace().Config(gated(g.scope)), g.Journal.Len()
 	workspace.Apply().Quiet()
-	equal(t, "requests before the destroy", len(g.Journal.Since(mark).By(journal.Provider)), 0)
+	check.Same(t, "requests before the destroy", len(g.Journal.Since(mark).By(journal.Provider)), 0)
 
 	destroy := startDestroy(g.Story, workspace, "LIST loadBalancers")
 	g.azure.Cloud.BeforeNext(arm.Match{Actor: journal.Controller, Type: arm.LoadBalancers, Writes: true}, func() { destroy.stillWaits("the frontend") })
@@ -92,7 +93,7 @@ func TestAzureGateWaitsForASlowControllerButNotForPinsOrAKS(t *testing.T) {
 	g.Must(g.Cluster.DeleteService(t.Context(), public.Name))
 	destroy.completes()
 
-	equal(t, "the public IP exists", g.exists(public.PublicIPID), false)
+	check.Same(t, "the public IP exists", g.exists(public.PublicIPID), false)
 	g.azure.RequireNames(g.azure.LoadBalancerID(), arm.Frontends, arm.AKSOutboundFrontend)
 	g.azure.RequireNames(g.azure.InternalLoadBalancerID(), arm.Frontends, private.Prefix)
 }
@@ -108,7 +109,7 @@ func TestAzureGateNamesWhatHoldsItUpAndOutlivesTheCluster(t *testing.T) {
 
 	workspace.Destroy().Refused(naming(timedOut,
 		alive.Address, "Service shop/web, which still exists", terminating.Address, "Service shop/db, which is terminating", "load-balancer-cleanup"))
-	equal(t, "the network is still there", workspace.State()[network] != nil, true)
+	check.Same(t, "the network is still there", workspace.State()[network] != nil, true)
 
 	g.Cluster.Proxy.Refuse()
 	workspace.Destroy().Refused(naming(timedOut, alive.Address, "Service shop/web", terminating.Address, "lbfrontend_orphan_sweep"))
@@ -117,7 +118,7 @@ func TestAzureGateNamesWhatHoldsItUpAndOutlivesTheCluster(t *testing.T) {
 	workspace.Config(gated(g.scope, impatient) + block(sweep, g.scope, clusterDeleted)).Apply().Quiet()
 	workspace.Apply().Does(sweeps)
 	workspace.Destroy().Quiet()
-	equal(t, "the address that nobody asked to delete exists", g.exists(alive.PublicIPID), true)
+	check.Same(t, "the address that nobody asked to delete exists", g.exists(alive.PublicIPID), true)
 }
 
 func TestAWSGateWaitsForEveryKindOfLoadBalancerButNotForTheNodes(t *testing.T) {
@@ -139,9 +140,9 @@ func TestAWSGateWaitsForEveryKindOfLoadBalancerButNotForTheNodes(t *testing.T) {
 			t.Errorf("%s is not named with %s in:\n%s", name, whose, detail)
 		}
 	}
-	equal(t, "target groups named", strings.Count(detail, "target group"), 3)
-	equal(t, "security groups named", strings.Count(detail, "security group"), 3)
-	contains(t, detail, "k8s-elb-"+classic.Name, "k8s-traffic-")
+	check.Same(t, "target groups named", strings.Count(detail, "target group"), 3)
+	check.Same(t, "security groups named", strings.Count(detail, "security group"), 3)
+	check.Contains(t, detail, "k8s-elb-"+classic.Name, "k8s-traffic-")
 
 	workspace.Config(gated(v.scope)).Apply().Does(actions{gate: "update"})
 	destroy := startDestroy(v.Story, workspace, "DescribeTargetGroups")

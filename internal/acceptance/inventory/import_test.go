@@ -13,6 +13,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/azurecluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/cli"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
@@ -26,9 +27,9 @@ func importOnly(s *story.Story, workspace *story.Workspace, count int) cli.State
 	s.T.Helper()
 	defer unchanged(s)()
 	planned := workspace.Apply().OK().Actions
-	equal(s.T, fmt.Sprint("the actions of ", planned), slices.Collect(maps.Values(planned)), slices.Repeat([]string{"import"}, count))
+	check.Same(s.T, fmt.Sprint("the actions of ", planned), slices.Collect(maps.Values(planned)), slices.Repeat([]string{"import"}, count))
 	workspace.Plan().Empty()
-	equal(s.T, "writes to the cluster", len(s.Cluster.Proxy.Requests().Writes()), 0)
+	check.Same(s.T, "writes to the cluster", len(s.Cluster.Proxy.Requests().Writes()), 0)
 	return workspace.State()
 }
 
@@ -97,7 +98,7 @@ func TestFortyAzureServicesAreImportedToAnEmptyPlan(t *testing.T) {
 	addresses := serveAll(g.Story, services)
 	g.azure.Cloud.SetPageSize(7)
 	g.Set(g.azure.SettingWithRole(arm.Reader))
-	check := func(state cli.State) { equal(t, "imported addresses", values(state, "ip_address"), addresses) }
+	check := func(state cli.State) { check.Same(t, "imported addresses", values(state, "ip_address"), addresses) }
 
 	check(paste(g.Story, g.scope, fleetSize))
 	query(g.Story, "lbfrontend_azure_frontend", fmt.Sprintf("resource_group_name = %q", g.azure.Group), fleetSize, check)
@@ -115,9 +116,9 @@ func TestDualStackSharedAndStrayFrontendsAreImportedToAnEmptyPlan(t *testing.T) 
 	addresses = append(addresses, g.azure.Cloud.Address(stray), g.azure.Cloud.Address(arm.ChildID(bastion, arm.Frontends, "ssh")))
 	slices.Sort(addresses)
 
-	equal(t, "imported addresses", values(paste(g.Story, g.scope, len(addresses)), "ip_address"), addresses)
+	check.Same(t, "imported addresses", values(paste(g.Story, g.scope, len(addresses)), "ip_address"), addresses)
 	g.Set(story.Without("kubernetes"))
-	equal(t, "imported with no cluster", values(paste(g.Story, g.scope, len(addresses)), "ip_address"), addresses)
+	check.Same(t, "imported with no cluster", values(paste(g.Story, g.scope, len(addresses)), "ip_address"), addresses)
 }
 
 func TestFortyAWSServicesAreImportedToAnEmptyPlan(t *testing.T) {
@@ -145,7 +146,7 @@ func TestFortyAWSServicesAreImportedToAnEmptyPlan(t *testing.T) {
 	v.seedIngress("shop/site")
 	v.Cloud.SetPageSize(7)
 	check := func(state cli.State) {
-		equal(t, "imported names", strings.ToLower(fmt.Sprint(values(state, "dns_name"))), strings.ToLower(fmt.Sprint(hostnames)))
+		check.Same(t, "imported names", strings.ToLower(fmt.Sprint(values(state, "dns_name"))), strings.ToLower(fmt.Sprint(hostnames)))
 	}
 
 	check(paste(v.Story, v.scope, fleetSize))
@@ -160,5 +161,5 @@ func TestALoadBalancerOfNoControllerIsImportedWithItsTags(t *testing.T) {
 		Mappings: []awsapi.Mapping{{SubnetID: v.Public[0], AllocationID: v.Cloud.AllocateAddress("").AllocationID}, {SubnetID: v.Public[1]}},
 	}, 443)
 
-	equal(t, "tags", paste(v.Story, v.scope, 1)["lbfrontend_aws_load_balancer.edge"].Under("tags"), cli.Attributes(tags))
+	check.Same(t, "tags", paste(v.Story, v.scope, 1)["lbfrontend_aws_load_balancer.edge"].Under("tags"), cli.Attributes(tags))
 }

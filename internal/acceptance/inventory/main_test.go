@@ -7,9 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
-
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/acceptance/story"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/cli"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
@@ -89,23 +86,6 @@ func unchanged(s *story.Story) (check func()) {
 		s.T.Helper()
 		if changes := s.Journal.Since(mark).By(journal.Provider).Changes(); len(changes) > 0 {
 			s.T.Errorf("want no change, but the provider %v", changes)
-		}
-	}
-}
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
-		t.Fatalf("%s (-want +got):\n%s", what, diff)
-	}
-}
-
-// contains ignores where the text is wrapped.
-func contains(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(strings.Join(strings.Fields(text), " "), part) {
-			t.Fatalf("no %q in:\n%s", part, text)
 		}
 	}
 }

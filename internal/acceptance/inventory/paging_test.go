@@ -14,6 +14,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/acceptance/story"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
 )
@@ -34,17 +35,17 @@ func TestAzurePagesAndWhatVanishesBetweenReads(t *testing.T) {
 		}
 	})
 	taken, _ := take(g.Story, g.scope)
-	equal(t, "frontends", column(taken, "frontends", "load_balancer", "services.0"),
+	check.Same(t, "frontends", column(taken, "frontends", "load_balancer", "services.0"),
 		[]string{"kubernetes", "kubernetes blog/web", "kubernetes", "kubernetes-internal shop/db"})
-	equal(t, "stuck addresses", findings(taken, "stuck_address"), []string{"kubernetes-" + dead.Prefix})
+	check.Same(t, "stuck addresses", findings(taken, "stuck_address"), []string{"kubernetes-" + dead.Prefix})
 
 	// Somebody else deletes the orphaned address just before the sweep does.
 	g.azure.Cloud.BeforeNext(arm.Match{Actor: journal.Provider, Method: http.MethodDelete}, func() { g.azure.Hand.Delete(dead.PublicIPID) })
 	workspace := g.Workspace().Config(block(sweep, g.scope, deleteAddresses))
 	workspace.Apply().Quiet()
 	workspace.Apply().Does(sweeps).Quiet()
-	equal(t, "removals", g.removals(), []string{"probe rule", "frontend"})
-	equal(t, "the address exists", g.exists(dead.PublicIPID), false)
+	check.Same(t, "removals", g.removals(), []string{"probe rule", "frontend"})
+	check.Same(t, "the address exists", g.exists(dead.PublicIPID), false)
 }
 
 func TestAWSPagesAndWhatVanishesBetweenReads(t *testing.T) {
@@ -68,7 +69,7 @@ func TestAWSPagesAndWhatVanishesBetweenReads(t *testing.T) {
 	taken, _ := take(v.Story, v.scope)
 	services := column(taken, "frontends", "services.0")
 	slices.Sort(services)
-	equal(t, "Services", services, []string{"blog/classic", "blog/web", "shop/old"})
+	check.Same(t, "Services", services, []string{"blog/classic", "blog/web", "shop/old"})
 
 	// Somebody else deletes the orphan just before the sweep does, and leaves its target group.
 	controller.Kill()
@@ -81,7 +82,7 @@ func TestAWSPagesAndWhatVanishesBetweenReads(t *testing.T) {
 	workspace := v.Workspace().Config(block(sweep, v.scope))
 	workspace.Apply().Quiet()
 	workspace.Apply().Does(sweeps).Quiet()
-	equal(t, "removals", v.removals(), []string{"DeleteTargetGroup"})
+	check.Same(t, "removals", v.removals(), []string{"DeleteTargetGroup"})
 }
 
 // The API server pages by 500. The living Service sorts onto the second page.
@@ -101,8 +102,8 @@ func TestAServiceOnALaterPageIsNoOrphan(t *testing.T) {
 	}
 
 	taken, _ := take(g.Story, g.scope)
-	equal(t, "frontends", column(taken, "frontends", "services.0", "orphaned"), []string{"zoo/web false"})
-	equal(t, "requests to the cluster: two pages of Services, and the Nodes", g.Cluster.Proxy.Len(), 3)
+	check.Same(t, "frontends", column(taken, "frontends", "services.0", "orphaned"), []string{"zoo/web false"})
+	check.Same(t, "requests to the cluster: two pages of Services, and the Nodes", g.Cluster.Proxy.Len(), 3)
 
 	g.Cluster.Proxy.Before(func(request kube.Request) int {
 		if strings.Contains(request.URL, "continue=") {
@@ -111,6 +112,6 @@ func TestAServiceOnALaterPageIsNoOrphan(t *testing.T) {
 		return 0
 	})
 	taken, warnings := take(g.Story, g.scope)
-	equal(t, "orphans when the second page has expired", findings(taken, "orphan"), nil)
-	contains(t, warnings.String(), "could not be listed")
+	check.Same(t, "orphans when the second page has expired", findings(taken, "orphan"), nil)
+	check.Contains(t, warnings.String(), "could not be listed")
 }

@@ -9,12 +9,16 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/acceptance/story"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/scripted/awslbc"
 )
 
-const unproved = "lack of proof"
+const (
+	unproved         = "lack of proof"
+	deletesAddresses = "The sweep will delete addresses"
+)
 
 // wantNothingSweptWithoutAList needs a scope with an orphan, which the workspace's state then lists.
 // Each plan skips the refresh or is made beforehand, so that it is the apply which has to hold back.
@@ -50,7 +54,7 @@ func TestAzureSweepNeedsTheListOfServices(t *testing.T) {
 
 	g.allowDeletion(dead)
 	workspace.Config(g.Provider(as(g.Story, listing("services"))) + block(sweep, g.scope, deleteAddresses)).Apply().Does(sweeps).Quiet()
-	equal(t, "removals", g.removals(), []string{"probe rule", "frontend", "public_ip"})
+	check.Same(t, "removals", g.removals(), []string{"probe rule", "frontend", "public_ip"})
 	g.azure.RequireServed(alive)
 }
 
@@ -69,7 +73,7 @@ func TestAWSSweepNeedsTheListsOfServicesAndBindings(t *testing.T) {
 	bindings := listing("targetgroupbindings")
 	bindings.Group = awslbc.Controller.Bindings.Group
 	workspace.Config(v.Provider(as(v.Story, listing("services"), bindings)) + block(sweep, v.scope)).Apply().Does(sweeps).Quiet()
-	equal(t, "removals", v.removals(), []string{"DeleteLoadBalancer", "DeleteTargetGroup", "DeleteSecurityGroup"})
+	check.Same(t, "removals", v.removals(), []string{"DeleteLoadBalancer", "DeleteTargetGroup", "DeleteSecurityGroup"})
 }
 
 func azureNode(group, name, ip string) *corev1.Node {
@@ -89,9 +93,9 @@ func TestAzureSweepDoesNotBelieveAnotherCluster(t *testing.T) {
 	workspace := g.Workspace().Config(block(sweep, g.scope, deleteAddresses) + block(inventory, g.scope))
 	workspace.Apply().OK().Warned(naming(unproved, why), naming("may lack findings", why))
 	state := workspace.State()
-	equal(t, "orphans", column(state[sweep], "orphans", "name"), nil)
-	equal(t, "orphans in the inventory", findings(state[inventory], "orphan"), nil)
-	equal(t, "complete", state[inventory]["complete"], "false")
+	check.Same(t, "orphans", column(state[sweep], "orphans", "name"), nil)
+	check.Same(t, "orphans in the inventory", findings(state[inventory], "orphan"), nil)
+	check.Same(t, "complete", state[inventory]["complete"], "false")
 }
 
 func TestAzureSweepLeavesANeighbourOfTheSameName(t *testing.T) {
@@ -106,7 +110,7 @@ func TestAzureSweepLeavesANeighbourOfTheSameName(t *testing.T) {
 	workspace := g.Workspace().Config(block(sweep, g.scope))
 	workspace.Apply().OK()
 	workspace.Apply().Does(sweeps).Warned(naming(unproved, `load balancer "kubernetes-internal"`))
-	equal(t, "removals", g.removals(), []string{"probe rule", "frontend"})
+	check.Same(t, "removals", g.removals(), []string{"probe rule", "frontend"})
 	g.azure.RequireServed(theirs)
 }
 
@@ -120,7 +124,7 @@ func TestAWSSweepLeavesOtherClustersAndDoesNotBelieveThem(t *testing.T) {
 	}, 80)
 	workspace := v.Workspace().Config(block(sweep, v.scope))
 	workspace.Apply().OK().Warned(naming(unproved, `another cluster, "staging"`))
-	equal(t, "orphans", column(workspace.State()[sweep], "orphans", "name"), nil)
+	check.Same(t, "orphans", column(workspace.State()[sweep], "orphans", "name"), nil)
 
 	// A former cluster has been scaled to nothing, and its status still names a load balancer that it handed over.
 	script.Stop()
@@ -154,7 +158,7 @@ func TestClusterDeletedIsBelievedOnlyOfASilentCluster(t *testing.T) {
 	g.azure.Controller.Kill()
 	g.Cluster.Proxy.Refuse()
 	workspace.Plan().Empty().Warned(naming(unproved, successor.Prefix, "has appeared since"))
-	equal(t, "removals", g.removals(), nil)
+	check.Same(t, "removals", g.removals(), nil)
 
 	for _, service := range []story.AzureService{web, successor} {
 		g.azure.Gone(service)
@@ -163,5 +167,5 @@ func TestClusterDeletedIsBelievedOnlyOfASilentCluster(t *testing.T) {
 	g.Journal.ServiceGone(journal.Selector{Object: g.azure.LoadBalancerID()})
 	workspace.Apply("-replace=" + sweep).OK()
 	workspace.Apply().Does(sweeps).Quiet()
-	equal(t, "removals", g.removals(), []string{"probe rule", "frontend load_balancer", "public_ip", "public_ip"})
+	check.Same(t, "removals", g.removals(), []string{"probe rule", "frontend load_balancer", "public_ip", "public_ip"})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/azurecluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/cli"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
@@ -43,17 +44,17 @@ func TestBareMetalInventoryFindsFaultsAndImportsAwkwardText(t *testing.T) {
 	s.CreateService(kube.LoadBalancer("web/outside", map[string]string{request: "198.51.100.1"}))
 
 	taken, warnings := take(s, "kubernetes = {}")
-	equal(t, "warnings", warnings, nil)
-	equal(t, "findings", column(taken, "findings", "code", "subject"),
+	check.Same(t, "warnings", warnings, nil)
+	check.Same(t, "findings", column(taken, "findings", "code", "subject"),
 		[]string{"address_conflict dns/rival", "address_mismatch web/outside", "unprotected web/nginx"})
 	wantPlainReports(t, taken)
 	state := importOnly(s, s.Workspace().Config(taken["import_blocks"]), 2)
-	equal(t, "the sharing key", state["lbfrontend_service_address.dns_coredns"]["sharing_key"], awkward)
+	check.Same(t, "the sharing key", state["lbfrontend_service_address.dns_coredns"]["sharing_key"], awkward)
 
 	s.Set(as(s, kube.ReadNamespace("web")))
 	taken, warnings = take(s, `kubernetes = { namespace = "web" }`)
-	equal(t, "one namespace's frontends", column(taken, "frontends", "name", "address"), []string{"web/outside", "web/nginx 192.0.2.10"})
-	contains(t, warnings.String(), `outside namespace "web" cannot be seen`)
+	check.Same(t, "one namespace's frontends", column(taken, "frontends", "name", "address"), []string{"web/outside", "web/nginx 192.0.2.10"})
+	check.Contains(t, warnings.String(), `outside namespace "web" cannot be seen`)
 	s.Workspace().Config(block(inventory, "kubernetes = {}")).Plan().Refused(naming("forbidden"))
 }
 
@@ -65,7 +66,7 @@ func TestAwkwardAzureTagsAndAnnotationsStayPlainText(t *testing.T) {
 	g.CreateService(kube.LoadBalancer("shop/odd", map[string]string{azurecluster.IPNameAnnotation: awkward}))
 
 	taken, _ := take(g.Story, g.scope)
-	contains(t, taken["summary"], `${var.x} %{ if true }\nINJECTED \x1b[2J`)
+	check.Contains(t, taken["summary"], `${var.x} %{ if true }\nINJECTED \x1b[2J`)
 	wantPlainReports(t, taken)
 }
 
@@ -86,9 +87,9 @@ func TestAwkwardAWSNamesAndTagsStayPlainText(t *testing.T) {
 	workspace.Apply().OK()
 	taken := workspace.State()[inventory]
 	wantPlainReports(t, taken)
-	contains(t, taken["summary"], `a"] ${var.x} %{ if true }\nINJECTED \u009b[2J <b>`)
-	contains(t, taken["diagram"], `a#34;#93; #36;#123;var.x#125;`, `#60;b#62;`)
-	contains(t, taken["import_blocks"], `"a\"] $${var.x} %%{ if true }\nINJECTED \u009b[2J <b>"`)
+	check.Contains(t, taken["summary"], `a"] ${var.x} %{ if true }\nINJECTED \u009b[2J <b>`)
+	check.Contains(t, taken["diagram"], `a#34;#93; #36;#123;var.x#125;`, `#60;b#62;`)
+	check.Contains(t, taken["import_blocks"], `"a\"] $${var.x} %%{ if true }\nINJECTED \u009b[2J <b>"`)
 	wantPlain(t, "the gate's error", workspace.Destroy().Refused(naming(timedOut, "INJECTED")).Diagnostics.String())
 }
 

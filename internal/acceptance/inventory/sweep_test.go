@@ -9,6 +9,7 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/acceptance/story"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/scripted/awslbc"
@@ -40,22 +41,22 @@ func TestAStuckAddressIsReportedAndRemovedInOrder(t *testing.T) {
 
 	taken, _ := take(g.Story, g.scope)
 	address, rule := "kubernetes-"+dead.Prefix, dead.Prefix+"-TCP-80"
-	equal(t, "stuck addresses", findings(taken, "stuck_address"), []string{address})
-	equal(t, "orphans", findings(taken, "orphan"), []string{dead.Prefix, rule, rule, address})
-	contains(t, taken["summary"], "PublicIPAddressCannotBeDeleted", "namesake", "delete_addresses = true")
+	check.Same(t, "stuck addresses", findings(taken, "stuck_address"), []string{address})
+	check.Same(t, "orphans", findings(taken, "orphan"), []string{dead.Prefix, rule, rule, address})
+	check.Contains(t, taken["summary"], "PublicIPAddressCannotBeDeleted", "namesake", "delete_addresses = true")
 
 	workspace.Plan().Does(sweeps)
-	contains(t, shownGoing(workspace), `"rule" -> null`, `"probe" -> null`, `"frontend" -> null`, rule, dead.Address)
+	check.Contains(t, shownGoing(workspace), `"rule" -> null`, `"probe" -> null`, `"frontend" -> null`, rule, dead.Address)
 	workspace.ApplySaved().Quiet()
-	equal(t, "removals", g.removals(), []string{"probe rule", "frontend"})
-	equal(t, "kept addresses", column(workspace.State()[sweep], "kept_addresses", "name", "service"), []string{address + " shop/web"})
+	check.Same(t, "removals", g.removals(), []string{"probe rule", "frontend"})
+	check.Same(t, "kept addresses", column(workspace.State()[sweep], "kept_addresses", "name", "service"), []string{address + " shop/web"})
 	workspace.Plan().Empty()
 
 	g.allowDeletion(dead)
 	workspace.Config(block(sweep, g.scope, deleteAddresses)).Plan().Does(sweeps)
-	contains(t, shownGoing(workspace), `"public_ip" -> null`, address)
+	check.Contains(t, shownGoing(workspace), `"public_ip" -> null`, address)
 	workspace.ApplySaved().Quiet()
-	equal(t, "removals", g.removals(), []string{"probe rule", "frontend", "public_ip"})
+	check.Same(t, "removals", g.removals(), []string{"probe rule", "frontend", "public_ip"})
 	workspace.Plan().Empty().Quiet()
 	g.azure.RequireServed(namesake)
 	g.azure.RequireServed(neighbour)
@@ -75,15 +76,15 @@ func TestADeadRuleOnTerraformsFrontendIsRemovedAndTheServiceHeals(t *testing.T) 
 	g.Must(g.azure.Controller.Restart())
 	g.CreateService(kube.LoadBalancer("shop/web", asking(address)))
 	taken, _ := take(g.Story, g.scope)
-	equal(t, "conflicts", findings(taken, "address_conflict"), []string{"shop/web"})
-	contains(t, taken["summary"], "holds port 80/TCP of it for a Service that no longer exists")
+	check.Same(t, "conflicts", findings(taken, "address_conflict"), []string{"shop/web"})
+	check.Contains(t, taken["summary"], "holds port 80/TCP of it for a Service that no longer exists")
 
 	workspace.Plan().Does(sweeps)
-	equal(t, "the new Service's addresses", kube.Served(g.Service("shop/web")), nil)
+	check.Same(t, "the new Service's addresses", kube.Served(g.Service("shop/web")), nil)
 	workspace.ApplySaved().OK()
 	g.WaitServed("shop/web", address)
-	equal(t, "removals", g.removals(), []string{"probe rule"})
-	equal(t, "pins", len(g.azure.Cloud.Get(g.azure.LoadBalancerID()).Children(arm.NATRules)), 1)
+	check.Same(t, "removals", g.removals(), []string{"probe rule"})
+	check.Same(t, "pins", len(g.azure.Cloud.Get(g.azure.LoadBalancerID()).Children(arm.NATRules)), 1)
 	workspace.Plan().Empty()
 }
 
@@ -105,22 +106,22 @@ func TestAWSOrphansAreRemovedInOrderAndFreeTheirElasticIP(t *testing.T) {
 
 	workspace := v.Workspace().Config(block(sweep, v.scope) + block(inventory, v.scope))
 	workspace.Apply().Quiet()
-	equal(t, "what creating the sweep removed", v.removals(), nil)
+	check.Same(t, "what creating the sweep removed", v.removals(), nil)
 	taken := workspace.State()[inventory]
-	equal(t, "stuck addresses", findings(taken, "stuck_address"), []string{network.Name})
-	equal(t, "conflicts", findings(taken, "address_conflict"), []string{"voice/trunk"})
+	check.Same(t, "stuck addresses", findings(taken, "stuck_address"), []string{network.Name})
+	check.Same(t, "conflicts", findings(taken, "address_conflict"), []string{"voice/trunk"})
 
 	workspace.Plan().Does(sweeps)
-	contains(t, shownGoing(workspace), network.ARN, classic.Name, tagged.ARN, classic.SecurityGroups[0], tagged.SecurityGroups[0])
+	check.Contains(t, shownGoing(workspace), network.ARN, classic.Name, tagged.ARN, classic.SecurityGroups[0], tagged.SecurityGroups[0])
 	workspace.ApplySaved().Quiet()
-	equal(t, "removals", v.removals(), []string{
+	check.Same(t, "removals", v.removals(), []string{
 		"DeleteLoadBalancer", "DeleteLoadBalancer", "DeleteLoadBalancer", "DeleteTargetGroup", "DeleteTargetGroup",
 		"RevokeSecurityGroupIngress", "DeleteSecurityGroup", "DeleteSecurityGroup",
 	})
 
 	v.Must(controller.Restart()) // Its next retry may be minutes away.
 	namesake := v.NLBOf("voice/trunk")
-	equal(t, "the namesake's addresses", v.Cloud.Account().PublicIPs(namesake.ARN), map[string]string{v.Public[0]: "203.0.113.10"})
+	check.Same(t, "the namesake's addresses", v.Cloud.Account().PublicIPs(namesake.ARN), map[string]string{v.Public[0]: "203.0.113.10"})
 	v.NLB(ingress.ARN)
 	workspace.Plan().Empty().Quiet()
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/tools"
 )
 
@@ -17,7 +18,7 @@ var layers = map[string]int{"azure": 1, "aws": 1, "cluster": 1, "inventory": 2, 
 func released(t *testing.T) map[string][]string {
 	t.Helper()
 	listed, err := tools.Go(t.Context(), ".", "list", "-deps", "-f", `{{.ImportPath}} {{join .Imports " "}}`, ".")
-	must(t, err)
+	check.Must(t, err)
 	imports := map[string][]string{}
 	for line := range strings.Lines(listed) {
 		paths := strings.Fields(line)
@@ -62,11 +63,4 @@ func folderOf(path string) string {
 	}
 	folder, _, _ := strings.Cut(below, "/")
 	return folder
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/azurecluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/cli"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/stage"
@@ -20,7 +21,7 @@ import (
 // The clone has what is committed, and not the working tree's edits.
 func TestCloneAndMakeInstall(t *testing.T) {
 	root, err := tools.Root()
-	must(t, err)
+	check.Must(t, err)
 	clone, home := t.TempDir(), t.TempDir()
 	run(t, clone, nil, "git", "clone", "--quiet", "file://"+root, ".")
 
@@ -62,26 +63,26 @@ resource "lbfrontend_azure_frontend" "web" {
 func useWithEachCLI(t *testing.T, versionConstraint string, install func(*testing.T, *cli.Folder)) {
 	t.Helper()
 	source, err := tools.ProviderSource()
-	must(t, err)
+	check.Must(t, err)
 	bed, err := stage.Start(t.Context(), stage.Azure)
-	must(t, err)
+	check.Must(t, err)
 	t.Cleanup(bed.Close)
 
 	for _, tool := range []tools.Tool{tools.Terraform, tools.Tofu} {
 		t.Run(tool.Name, func(t *testing.T) {
 			t.Setenv(cli.ChoiceVariable, tool.Name)
 			folder, err := cli.NewBareFolder(t.Context(), t.TempDir())
-			must(t, err)
+			check.Must(t, err)
 			folder.Env = append(folder.Env, bed.Environment()...)
 			install(t, folder)
 
 			service := "web/" + tool.Name
 			publicIP := serveOnReservedIP(t, bed, service)
-			must(t, folder.Write("main.tf", fmt.Sprintf(config, source, versionConstraint, bed.AzureCluster.LoadBalancerID(), publicIP)))
+			check.Must(t, folder.Write("main.tf", fmt.Sprintf(config, source, versionConstraint, bed.AzureCluster.LoadBalancerID(), publicIP)))
 			expect := func(want string, args ...string) {
 				t.Helper()
 				output, err := folder.Text(t.Context(), args...)
-				must(t, err)
+				check.Must(t, err)
 				if !strings.Contains(output, want) {
 					t.Fatalf("%s %v does not say %q:\n%s", tool.Name, args, want, output)
 				}
@@ -94,7 +95,7 @@ func useWithEachCLI(t *testing.T, versionConstraint string, install func(*testin
 			expect("No changes", "plan")
 			expect("1 destroyed", "destroy", "-auto-approve")
 			end()
-			must(t, bed.BrokenPromises())
+			check.Must(t, bed.BrokenPromises())
 		})
 	}
 }
@@ -103,12 +104,12 @@ func useWithEachCLI(t *testing.T, versionConstraint string, install func(*testin
 func serveOnReservedIP(t *testing.T, bed *stage.Stage, service string) string {
 	t.Helper()
 	id, err := bed.ReservePublicIP(filepath.Base(service))
-	must(t, err)
+	check.Must(t, err)
 	address := bed.ARM.Address(id)
 	_, err = bed.Cluster.CreateService(t.Context(), kube.LoadBalancer(service, map[string]string{azurecluster.IPv4Annotation: address}))
-	must(t, err)
+	check.Must(t, err)
 	_, err = bed.Cluster.WaitServed(t.Context(), service, address)
-	must(t, err)
+	check.Must(t, err)
 	return id
 }
 
@@ -127,6 +128,6 @@ func run(t *testing.T, dir string, extraEnv []string, program string, args ...st
 func read(t *testing.T, dir, name string) []byte {
 	t.Helper()
 	content, err := os.ReadFile(filepath.Join(dir, name))
-	must(t, err)
+	check.Must(t, err)
 	return content
 }

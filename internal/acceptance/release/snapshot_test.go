@@ -18,6 +18,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"sigs.k8s.io/yaml"
 
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/cli"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/tools"
 )
@@ -36,13 +37,13 @@ const (
 
 func TestSnapshot(t *testing.T) {
 	root, err := tools.Root()
-	must(t, err)
+	check.Must(t, err)
 	key := newKey(t)
 	dist := buildSnapshot(t, root, key)
 
 	t.Run("the zip holds the binary under its versioned name", func(t *testing.T) {
 		archive, err := zip.OpenReader(filepath.Join(dist, zipName))
-		must(t, err)
+		check.Must(t, err)
 		defer archive.Close()
 		executable := map[string]bool{}
 		for _, file := range archive.File {
@@ -62,7 +63,7 @@ func TestSnapshot(t *testing.T) {
 				Protocols []string `json:"protocol_versions"`
 			} `json:"metadata"`
 		}
-		must(t, json.Unmarshal(manifest, &got))
+		check.Must(t, json.Unmarshal(manifest, &got))
 		if got.Version != 1 || !slices.Equal(got.Metadata.Protocols, []string{"6.0"}) {
 			t.Errorf("got %+v", got)
 		}
@@ -91,16 +92,16 @@ func TestSnapshot(t *testing.T) {
 
 	t.Run("the zip works from a filesystem mirror", func(t *testing.T) {
 		source, err := tools.ProviderSource()
-		must(t, err)
+		check.Must(t, err)
 		mirror := t.TempDir()
 		for _, host := range cli.Hosts {
 			dir := filepath.Join(mirror, host, source)
-			must(t, os.MkdirAll(dir, 0o700))
-			must(t, os.Link(filepath.Join(dist, zipName), filepath.Join(dir, zipName)))
+			check.Must(t, os.MkdirAll(dir, 0o700))
+			check.Must(t, os.Link(filepath.Join(dist, zipName), filepath.Join(dir, zipName)))
 		}
 		useWithEachCLI(t, version, func(t *testing.T, folder *cli.Folder) {
 			t.Helper()
-			must(t, folder.UseInstallation(fmt.Sprintf("  filesystem_mirror { path = %q }\n", mirror)))
+			check.Must(t, folder.UseInstallation(fmt.Sprintf("  filesystem_mirror { path = %q }\n", mirror)))
 		})
 	})
 }
@@ -117,7 +118,7 @@ func newKey(t *testing.T) key {
 		t.Fatal("signing a release needs gpg: install GnuPG 2")
 	}
 	home := t.TempDir()
-	must(t, os.Chmod(home, 0o700))
+	check.Must(t, os.Chmod(home, 0o700))
 	env := []string{"GNUPGHOME=" + home}
 	t.Cleanup(func() { run(t, home, env, "gpgconf", "--kill", "gpg-agent") })
 
@@ -136,15 +137,15 @@ func newKey(t *testing.T) key {
 func buildSnapshot(t *testing.T, root string, signer key) string {
 	t.Helper()
 	goreleaser, err := tools.Find(t.Context(), tools.GoReleaser)
-	must(t, err)
+	check.Must(t, err)
 
 	var config map[string]any
 	var parts struct {
 		Builds []map[string]any `json:"builds"`
 	}
 	original := read(t, root, ".goreleaser.yml")
-	must(t, yaml.Unmarshal(original, &config))
-	must(t, yaml.Unmarshal(original, &parts))
+	check.Must(t, yaml.Unmarshal(original, &config))
+	check.Must(t, yaml.Unmarshal(original, &parts))
 	for _, build := range parts.Builds {
 		build["targets"] = []string{cli.Platform}
 	}
@@ -152,8 +153,8 @@ func buildSnapshot(t *testing.T, root string, signer key) string {
 	dist, configFile := filepath.Join(dir, "dist"), filepath.Join(dir, "goreleaser.yml")
 	config["builds"], config["dist"] = parts.Builds, dist
 	narrowed, err := yaml.Marshal(config)
-	must(t, err)
-	must(t, os.WriteFile(configFile, narrowed, 0o600))
+	check.Must(t, err)
+	check.Must(t, os.WriteFile(configFile, narrowed, 0o600))
 
 	run(t, root, signer.env, goreleaser, "release", "--snapshot", "--timeout=35m", "--config", configFile)
 	return dist

@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-testing/terraform"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/acceptance/story"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/scripted/kubevip"
 )
 
@@ -63,16 +64,19 @@ func TestAChartSetsTheAnnotationsAndTheResourceVerifies(t *testing.T) {
 		resource.TestStep{
 			PreConfig: unwritten,
 			Config:    declare(dns, "192.168.2.120", `controller = ""`),
-			Check:     func(*terraform.State) error { equal(t, "managed", managedByProvider(s.Service(dns)), true); return nil },
+			Check: func(*terraform.State) error {
+				check.Same(t, "managed", managedByProvider(s.Service(dns)), true)
+				return nil
+			},
 		},
 		resource.TestStep{ResourceName: resourceDNS, ImportState: true, ImportStateVerify: true, ImportStateVerifyIgnore: []string{"controller"}},
 		resource.TestStep{
 			Config: declare(dns, "192.168.2.120", `mode = "verify"`, `controller = "kube-vip"`),
 			Check: func(*terraform.State) error {
-				equal(t, "managed", managedByProvider(s.Service(dns)), false)
+				check.Same(t, "managed", managedByProvider(s.Service(dns)), false)
 				return nil
 			},
 		},
 	)
-	equal(t, "the request", s.Service(dns).Annotations[kubeVIPKey], "192.168.2.120")
+	check.Same(t, "the request", s.Service(dns).Annotations[kubeVIPKey], "192.168.2.120")
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/acceptance/story"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
 )
 
@@ -20,13 +21,13 @@ func TestOnAWSAnnotationsPlaceTheAddressesAndTheResourceOnlyVerifies(t *testing.
 		annotationsBlock("lbc", "aws-load-balancer-controller", `"203.0.113.10", "203.0.113.11"`, subnets) +
 		annotationsBlock("pasted", "AWS", `"203.0.113.10, 203.0.113.11"`, fmt.Sprintf(`subnet_ids = ["%s, %s", ""]`, a.Public[1], a.Public[0])))
 	w.Apply().Quiet()
-	equal(t, "the result for lists copied from annotations", fmt.Sprint(annotationsIn(w, "pasted")), fmt.Sprint(annotationsIn(w, "plain")))
-	equal(t, "the other controller's type", annotationsIn(w, "lbc")[story.AWSAnnotation+"type"], "external")
+	check.Same(t, "the result for lists copied from annotations", fmt.Sprint(annotationsIn(w, "pasted")), fmt.Sprint(annotationsIn(w, "plain")))
+	check.Same(t, "the other controller's type", annotationsIn(w, "lbc")[story.AWSAnnotation+"type"], "external")
 	lb := a.ServeNLB(kube.LoadBalancer(dns, annotationsIn(w, "plain")))
 
 	unwritten := noWrites(a.Story)
 	w.Config(declare(dns, "203.0.113.11 203.0.113.10")).Apply().Quiet()
-	equal(t, "hostname", strings.EqualFold(w.State()[resourceDNS]["hostname"], lb.DNSName), true)
+	check.Same(t, "hostname", strings.EqualFold(w.State()[resourceDNS]["hostname"], lb.DNSName), true)
 	w.Plan().Empty().Quiet()
 	timesOut(w, func(timeouts string) string { return declare(dns, "203.0.113.10 203.0.113.12", timeouts) },
 		onAddresses(`Requested: 203.0.113.10 and 203.0.113.12\nServed: 203.0.113.10 and 203.0.113.11.*Nothing was written.*re-create the Service`)).

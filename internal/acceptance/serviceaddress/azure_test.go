@@ -10,6 +10,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/acceptance/story"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/azurecluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
 )
@@ -42,11 +43,11 @@ func TestOnAzureARemovedFrontendIsDriftAndTheApplyBringsItBack(t *testing.T) {
 	w.Apply().OK()
 	a.RequireServed(public)
 	a.RequireServed(private)
-	equal(t, "controller", w.State()[resourceDNS]["controller"], "azure")
-	equal(t, "the public IP's group", s.Service(dns).Annotations[azurecluster.GroupAnnotation], "edge")
+	check.Same(t, "controller", w.State()[resourceDNS]["controller"], "azure")
+	check.Same(t, "the public IP's group", s.Service(dns).Annotations[azurecluster.GroupAnnotation], "edge")
 	mark := s.Journal.Len()
 	w.Plan().Empty().Quiet()
-	equal(t, "requests to Azure in a plan", len(s.Journal.Since(mark).By(journal.Provider)), 2)
+	check.Same(t, "requests to Azure in a plan", len(s.Journal.Since(mark).By(journal.Provider)), 2)
 
 	dropFrontend(a, a.LoadBalancerID(), public.Prefix)
 	dropFrontend(a, a.InternalLoadBalancerID(), private.Prefix)
@@ -118,7 +119,7 @@ func TestOnAzureThePlanSaysThatAMoveDeletesTheAllocatedAddress(t *testing.T) {
 	w.Config(declare(dns, allocated.Address)).Apply().Quiet()
 	w.Config(declare(dns, "${terraform_data.ip.output}") + fmt.Sprintf(`resource "terraform_data" "ip" { input = %q }`, first)).Plan().OK().Warned(deleted)
 	w.Config(declare(dns, first)).Apply().OK().Warned(deleted)
-	equal(t, "the allocated public IP being gone", a.Cloud.Get(allocated.PublicIPID) == nil, true)
+	check.Same(t, "the allocated public IP being gone", a.Cloud.Get(allocated.PublicIPID) == nil, true)
 	w.Config(declare(dns, second)).Plan().Quiet()
 }
 
@@ -154,7 +155,7 @@ func TestOnAzureAServiceMovesFromItsRetainedAddressToAFrontendOfTerraforms(t *te
 	served.Addresses = []string{a.Cloud.Address(chosen)}
 	a.RequireServed(served)
 	a.RequireNames(a.LoadBalancerID(), arm.Frontends, "chosen")
-	equal(t, "the retained address", a.Cloud.Address(served.PublicIPID), served.Address)
+	check.Same(t, "the retained address", a.Cloud.Address(served.PublicIPID), served.Address)
 	w.Plan().Empty()
 }
 
@@ -192,7 +193,7 @@ func TestOnAzureLeftoverRequestsDualStackAndSides(t *testing.T) {
 		svc.Addresses = wanted[name]
 		a.RequireServed(svc)
 	}
-	equal(t, "the name of the public IP", s.Service("name/web").Annotations[azurecluster.IPNameAnnotation], "")
+	check.Same(t, "the name of the public IP", s.Service("name/web").Annotations[azurecluster.IPNameAnnotation], "")
 	w.Plan().Empty().Quiet()
 }
 
@@ -210,4 +211,18 @@ func TestAnnotationsGetANewServiceItsAddressOnAzure(t *testing.T) {
 
 	w.Config(annotationsBlock("none", "azure", `"203.0.113.99"`)+annotationsBlock("mixed", "azure", fmt.Sprintf(`%q, "fd00:50::9"`, public))).Plan().
 		Refused(onAddresses("Public IP not found"), onAddresses("must both be private"))
+}
+
+func TestOnAzureAMoveOntoHAPortsIsRefused(t *testing.T) {
+	s := story.New(t)
+	a := s.Azure(story.AzureOptions{})
+	a.Serve(kube.LoadBalancer(dns, map[string]string{azurecluster.InternalAnnotation: "true"}))
+	lb := a.InternalLoadBalancerID()
+	a.Hand.Add(lb, arm.Frontends, arm.PrivateFrontend("firewall", a.SubnetID(azurecluster.NodeSubnet), "10.224.200.1"))
+	a.Hand.Add(lb, arm.Rules, arm.Rule("every-port", arm.ChildID(lb, arm.Frontends, "firewall"), 0).Set("properties.protocol", "All"))
+	defer noWrites(s)()
+
+	w, taken := s.Workspace().Config(declare(dns, "10.224.200.1")), onAddresses(`Port is taken.*"every-port"`)
+	w.Plan().OK().Warned(taken)
+	w.ApplySaved().Refused(taken)
 }

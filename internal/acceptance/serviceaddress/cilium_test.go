@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/acceptance/story"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
 )
 
@@ -26,7 +27,7 @@ func TestCiliumRules(t *testing.T) {
 	d.assigns(spec(dns, "192.0.2.17 2001:db8::1"))
 	d.refuses(spec(dns, "192.0.2.20 2001:db8::1"), "spec.loadBalancerIP .*managed by helm")
 	d.assigns(spec(dns, "192.0.2.20 2001:db8::1", forced, sharing("edge")))
-	equal(t, "the request", s.Service(dns).Annotations[ciliumKey], "192.0.2.20,2001:db8::1")
+	check.Same(t, "the request", s.Service(dns).Annotations[ciliumKey], "192.0.2.20,2001:db8::1")
 
 	d.refuses(spec("web/nginx", "192.0.2.20", forced, sharing("edge")), "sharing-cross-namespace")
 	for _, name := range []string{dns, "web/nginx"} {
@@ -38,5 +39,5 @@ func TestCiliumRules(t *testing.T) {
 	blind.Pace.Outage = time.Second
 	matches(t, blind.start(t.Context(), spec(dns, "192.0.2.99 2001:db8::1"))(), "IPAMRequestSatisfied: no_pool.*served there again")
 	servedNow(s, dns, "192.0.2.20 2001:db8::1")
-	equal(t, "the sharing key", s.Service(dns).Annotations["lbipam.cilium.io/sharing-key"], "edge")
+	check.Same(t, "the sharing key", s.Service(dns).Annotations["lbipam.cilium.io/sharing-key"], "edge")
 }

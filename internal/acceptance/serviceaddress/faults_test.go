@@ -14,6 +14,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/acceptance/story"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/scripted/kubevip"
 )
@@ -62,7 +63,7 @@ func TestNoWriteCreatesAServiceOrReachesANamesake(t *testing.T) {
 	sameVersion := *current
 	sameVersion.UID, sameVersion.ManagedFields = read.UID, read.ManagedFields
 	allStale(&sameVersion)
-	equal(t, "the namesake's version", s.Service(dns).ResourceVersion, namesake.ResourceVersion)
+	check.Same(t, "the namesake's version", s.Service(dns).ResourceVersion, namesake.ResourceVersion)
 
 	// A namesake that appears between read and write is checked afresh, and its chart's key respected.
 	beforeNextPatch(s, func() {
@@ -70,7 +71,7 @@ func TestNoWriteCreatesAServiceOrReachesANamesake(t *testing.T) {
 		namesake = s.CreateService(asking(dns, metalLBKey, "192.0.2.99"))
 	})
 	matches(t, d.start(t.Context(), spec(dns, "192.0.2.20", on("metallb")))(), "managed by helm")
-	equal(t, "the second namesake's version", s.Service(dns).ResourceVersion, namesake.ResourceVersion)
+	check.Same(t, "the second namesake's version", s.Service(dns).ResourceVersion, namesake.ResourceVersion)
 
 	// So is a key that the chart sets in that moment.
 	s.UpdateService(dns, func(svc *corev1.Service) { svc.Annotations = nil })
@@ -102,7 +103,7 @@ func TestTheWaitOutlastsALateServiceADroppedWatchAndARestart(t *testing.T) {
 	awaitRequest(s, s.Cluster.Proxy.Len()-1, "watch")
 	s.Must(s.Cluster.SetServed(t.Context(), dns, "192.0.2.20"))
 	s.Must(ended())
-	equal(t, "the request", s.Service(dns).Annotations[ciliumKey], "192.0.2.20")
+	check.Same(t, "the request", s.Service(dns).Annotations[ciliumKey], "192.0.2.20")
 }
 
 func TestAServiceThatIsBeingReinstalledIsWaitedFor(t *testing.T) {
@@ -186,7 +187,7 @@ func TestBadInputAndUnsuitableServices(t *testing.T) {
 		return declare("db/postgres", "192.0.2.1") + declare(dns, "192.0.2.2") + declare("no/such", "192.0.2.3", timeouts)
 	}, notBalancer, undetectable, story.Want{Attribute: "service", Text: "no/such does not exist.*timed out"}).Warned(notBalancer, undetectable)
 	unwritten()
-	equal(t, "resources in the state", len(w.State()), 0)
+	check.Same(t, "resources in the state", len(w.State()), 0)
 }
 
 func TestAClusterThatCannotBeAskedKeepsTheState(t *testing.T) {
@@ -200,7 +201,7 @@ func TestAClusterThatCannotBeAskedKeepsTheState(t *testing.T) {
 		Plan().Does(map[string]string{"terraform_data.cluster": "create"}).Quiet()
 	w.Folder.Env = append(w.Folder.Env, "KUBE_CONFIG_PATH="+s.Cluster.Provider.Kubeconfig)
 	w.Config(s.Provider(story.Setting{Name: "kubernetes", HCL: `{ host = "" }`}) + config).Plan().Empty().Warned(story.Want{Text: "host is empty"})
-	equal(t, "requests with no cluster named", s.Cluster.Proxy.Len(), mark)
+	check.Same(t, "requests with no cluster named", s.Cluster.Proxy.Len(), mark)
 
 	s.Cluster.Proxy.Refuse()
 	w.Config(config).Plan().Empty().Warned(story.Want{Text: "keeps what was last known of Service dns/coredns.*connection refused"})
@@ -222,7 +223,7 @@ func TestANoChangePlanOf200AddressesIsOneRequest(t *testing.T) {
 	w := s.Workspace().Config(config)
 	w.Apply().Quiet()
 	lists := s.Cluster.Proxy.Requests().Where(func(r kube.Request) bool { return r.Verb == "list" })
-	equal(t, "lists in the plan and the apply that adopt them", len(lists), 2)
+	check.Same(t, "lists in the plan and the apply that adopt them", len(lists), 2)
 
 	mark := s.Cluster.Proxy.Len()
 	w.Plan().Empty().Quiet()
@@ -235,5 +236,5 @@ func TestANoChangePlanOf200AddressesIsOneRequest(t *testing.T) {
 	s.Must(err)
 	mark = s.Cluster.Proxy.Len()
 	w.Config(s.Provider(story.Kubernetes(reader)) + config).Plan().Empty().Quiet()
-	equal(t, "requests with a Role", len(s.Cluster.Proxy.Since(mark)), 2)
+	check.Same(t, "requests with a Role", len(s.Cluster.Proxy.Since(mark)), 2)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/acceptance/story"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/assignment"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/scripted/kubevip"
 )
@@ -34,11 +35,11 @@ func TestCurrentKubeVIPMovesTheAddressAndARecreatedServiceIsDrift(t *testing.T) 
 
 	w.Apply().Does(creates).Quiet()
 	servedNow(s, dns, "192.168.2.2")
-	equal(t, "spec.loadBalancerIP", s.Service(dns).Spec.LoadBalancerIP, "192.168.2.2")
+	check.Same(t, "spec.loadBalancerIP", s.Service(dns).Spec.LoadBalancerIP, "192.168.2.2")
 	state := w.State()[resourceDNS]
-	equal(t, "controller", state["controller"], "kube-vip")
-	equal(t, "served_addresses", state["served_addresses.0"], "192.168.2.2")
-	equal(t, "annotations", state["annotations."+kubeVIPKey], "192.168.2.2")
+	check.Same(t, "controller", state["controller"], "kube-vip")
+	check.Same(t, "served_addresses", state["served_addresses.0"], "192.168.2.2")
+	check.Same(t, "annotations", state["annotations."+kubeVIPKey], "192.168.2.2")
 	w.Plan().Empty().Quiet()
 
 	s.DeleteService(dns)
@@ -50,8 +51,8 @@ func TestCurrentKubeVIPMovesTheAddressAndARecreatedServiceIsDrift(t *testing.T) 
 	w.Config(declare(dns, "192.168.2.2", "allow_outside_pool = true", "force = true")).Apply().Does(updates)
 	w.Destroy().Quiet()
 	servedNow(s, dns, "192.168.2.2")
-	equal(t, "the request after destroy", s.Service(dns).Annotations[kubeVIPKey], "192.168.2.2")
-	equal(t, "the provider managing fields after destroy", managedByProvider(s.Service(dns)), false)
+	check.Same(t, "the request after destroy", s.Service(dns).Annotations[kubeVIPKey], "192.168.2.2")
+	check.Same(t, "the provider managing fields after destroy", managedByProvider(s.Service(dns)), false)
 }
 
 func TestOldKubeVIPFailsWithTheCureUntilItsPodsRestart(t *testing.T) {
@@ -61,7 +62,7 @@ func TestOldKubeVIPFailsWithTheCureUntilItsPodsRestart(t *testing.T) {
 
 	timesOut(w, func(timeouts string) string { return declare(dns, "192.168.2.2", timeouts) },
 		onAddresses(`Requested: 192\.168\.2\.2\nServed: 192\.168\.2\.100.*request stays in place.*before 0\.8\.10.*restart the kube-vip pods`))
-	equal(t, "the request", s.Service(dns).Annotations[kubeVIPKey], "192.168.2.2")
+	check.Same(t, "the request", s.Service(dns).Annotations[kubeVIPKey], "192.168.2.2")
 	servedNow(s, dns, "192.168.2.100")
 
 	restart()

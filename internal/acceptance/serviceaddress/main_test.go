@@ -19,8 +19,10 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/assignment"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/offline"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 func TestMain(m *testing.M) { story.Main(m) }
@@ -69,17 +71,10 @@ func dualStack(svc *corev1.Service) *corev1.Service {
 	return svc
 }
 
-func equal[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Fatalf("%s is %v, want %v", what, got, want)
-	}
-}
-
 // servedNow demands that status shows the addresses, given in sorted order, without waiting.
 func servedNow(s *story.Story, name, want string) {
 	s.T.Helper()
-	equal(s.T, name+"'s status", strings.Join(slices.Sorted(slices.Values(kube.Served(s.Service(name)))), " "), want)
+	check.Same(s.T, name+"'s status", strings.Join(slices.Sorted(slices.Values(kube.Served(s.Service(name)))), " "), want)
 }
 
 // noWrites returns a check that the provider has written nothing to the cluster since this call.
@@ -120,11 +115,11 @@ func directly(s *story.Story, grants ...kube.Grant) direct {
 	s.Must(err)
 	s.T.Cleanup(s.BeginApply())
 	pace := assignment.Pace{Outage: time.Minute, Recovery: kube.Patience, Recheck: 500 * time.Millisecond}
-	return direct{Assigner: assignment.Assigner{Cluster: client, Pace: pace}, s: s}
+	return direct{Assigner: assignment.Assigner{Cluster: client, Pace: pace, Dialects: offline.Dialects()}, s: s}
 }
 
 func spec(name, addresses string, edits ...func(*assignment.Spec)) assignment.Spec {
-	parsedName, nameErr := service.ParseName(name)
+	parsedName, nameErr := workload.ParseName(name)
 	parsed, addressErr := address.ParseList(strings.ReplaceAll(addresses, " ", ","))
 	if err := errors.Join(nameErr, addressErr); err != nil {
 		panic(err)
@@ -143,7 +138,7 @@ func sharing(key string) func(*assignment.Spec) {
 }
 
 func on(controller string) func(*assignment.Spec) {
-	return func(spec *assignment.Spec) { spec.Dialect, _ = dialect.Parse(controller) }
+	return func(spec *assignment.Spec) { spec.Dialect, _ = offline.Dialects().Parse(controller) }
 }
 
 // start runs the assignment in the background, and returns a function that waits for its error.

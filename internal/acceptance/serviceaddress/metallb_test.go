@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/acceptance/story"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/metallb"
 )
@@ -79,7 +80,7 @@ func TestMetalLBKeepsServingThroughBadRequests(t *testing.T) {
 	timesOut(w, func(timeouts string) string { return blind + declare(dns, "192.0.2.11", timeouts) },
 		onAddresses(`Served: no address.*AllocationFailed.*web/nginx.*lost 192\.0\.2\.20.*put back, and the Service is served there again`))
 	servedNow(s, dns, "192.0.2.20")
-	equal(t, "the request", s.Service(dns).Annotations[metalLBKey], "192.0.2.20")
+	check.Same(t, "the request", s.Service(dns).Annotations[metalLBKey], "192.0.2.20")
 	w.Config(blind + declare(dns, "192.0.2.20")).Plan().Empty().Quiet()
 }
 
@@ -95,7 +96,7 @@ func TestAChartsKeyIsTakenOnlyByForceAndOursSurviveItsUpgrades(t *testing.T) {
 
 	w.Config(declare(dns, "192.0.2.20", "force = true")).Apply().Quiet()
 	upgradeChart(s)
-	equal(t, "the request after the upgrades", s.Service(dns).Annotations[metalLBKey], "192.0.2.20")
+	check.Same(t, "the request after the upgrades", s.Service(dns).Annotations[metalLBKey], "192.0.2.20")
 	w.Plan().Empty()
 
 	// kubectl replace drops the request. MetalLB keeps the address for now, but nothing holds it there.
@@ -105,8 +106,8 @@ func TestAChartsKeyIsTakenOnlyByForceAndOursSurviveItsUpgrades(t *testing.T) {
 	w.Apply("-replace=" + resourceDNS).Quiet()
 	w.Destroy().Quiet()
 	servedNow(s, dns, "192.0.2.20")
-	equal(t, "the request after destroy", s.Service(dns).Annotations[metalLBKey], "192.0.2.20")
-	equal(t, "the provider managing fields after destroy", managedByProvider(s.Service(dns)), false)
+	check.Same(t, "the request after destroy", s.Service(dns).Annotations[metalLBKey], "192.0.2.20")
+	check.Same(t, "the provider managing fields after destroy", managedByProvider(s.Service(dns)), false)
 }
 
 // upgradeChart applies a manifest without the address: server-side, and then with the three-way
@@ -127,7 +128,7 @@ func upgradeChart(s *story.Story) {
 	s.Must(err)
 	live, err = services.Patch(s.T.Context(), "coredns", types.StrategicMergePatchType, patch, metav1.PatchOptions{FieldManager: "kubectl-client-side-apply"})
 	s.Must(err)
-	equal(s.T, "the chart's own annotations", live.Annotations["first"]+"|"+live.Annotations["second"], "|yes")
+	check.Same(s.T, "the chart's own annotations", live.Annotations["first"]+"|"+live.Annotations["second"], "|yes")
 }
 
 func TestImportSpellingAndDualStack(t *testing.T) {
@@ -135,8 +136,8 @@ func TestImportSpellingAndDualStack(t *testing.T) {
 	s.Serve(dualStack(kube.LoadBalancer("mail/smtp", nil)))
 	w := s.Workspace()
 	w.Config(declare("mail/smtp", "2001:DB8:0::1 192.0.2.30/32", `controller = "MetalLB"`, `sharing_key = ""`)).Apply().Quiet()
-	equal(t, "the request", s.Service("mail/smtp").Annotations[metalLBKey], "192.0.2.30,2001:db8::1")
-	equal(t, "served_addresses.1", w.State()["lbfrontend_service_address.mail"]["served_addresses.1"], "2001:db8::1")
+	check.Same(t, "the request", s.Service("mail/smtp").Annotations[metalLBKey], "192.0.2.30,2001:db8::1")
+	check.Same(t, "served_addresses.1", w.State()["lbfrontend_service_address.mail"]["served_addresses.1"], "2001:db8::1")
 	w.Config(declare("mail/ smtp ", "192.0.2.30 2001:db8::1", `controller = "metallb"`, `sharing_key = ""`, `mode = "Apply"`)).Plan().Empty()
 
 	byIdentity := `identity = { service = "dns/coredns" }`
@@ -157,12 +158,12 @@ func TestImportSpellingAndDualStack(t *testing.T) {
 	imports.Apply().Quiet()
 	imports.Plan().Empty()
 	unwritten()
-	equal(t, "the mode of a Service that asks", imports.State()["lbfrontend_service_address.mail"]["mode"], "apply")
-	equal(t, "the mode of one that does not", imports.State()[resourceDNS]["mode"], "verify")
+	check.Same(t, "the mode of a Service that asks", imports.State()["lbfrontend_service_address.mail"]["mode"], "apply")
+	check.Same(t, "the mode of one that does not", imports.State()[resourceDNS]["mode"], "verify")
 
 	imports.Write("generated.tf", strings.Replace(imports.Read("generated.tf"), `"verify"`, `"apply"`, 1))
 	imports.Apply().Does(updates)
-	equal(t, "the request", s.Service(dns).Annotations[metalLBKey], "192.0.2.10")
+	check.Same(t, "the request", s.Service(dns).Annotations[metalLBKey], "192.0.2.10")
 }
 
 func TestAServiceThatMovesAwayUnblocksThoseThatWait(t *testing.T) {
@@ -192,10 +193,10 @@ func TestMetalLBRules(t *testing.T) {
 	// MetalLB freezes a Service that has both the annotation and spec.loadBalancerIP.
 	s.UpdateService(dns, func(svc *corev1.Service) { svc.Spec.LoadBalancerIP = "192.0.2.10" })
 	d.assigns(spec(dns, "192.0.2.10"))
-	equal(t, "the annotation beside an equal spec", s.Service(dns).Annotations[metalLBKey], "")
+	check.Same(t, "the annotation beside an equal spec", s.Service(dns).Annotations[metalLBKey], "")
 	d.refuses(spec(dns, "192.0.2.20"), "spec.loadBalancerIP .*managed by helm")
 	d.assigns(spec(dns, "192.0.2.20", forced))
-	equal(t, "spec.loadBalancerIP", s.Service(dns).Spec.LoadBalancerIP, "")
+	check.Same(t, "spec.loadBalancerIP", s.Service(dns).Spec.LoadBalancerIP, "")
 
 	const oldKey = "metallb.universe.tf/loadBalancerIPs"
 	s.Serve(asking("old/chart", oldKey, "192.0.2.25"), "192.0.2.25")
@@ -214,7 +215,7 @@ func TestMetalLBRules(t *testing.T) {
 	blind := directly(s, kube.PatchService(dns))
 	blind.Pace.Outage, blind.Pace.Recheck = 0, kube.Patience
 	matches(t, blind.start(t.Context(), spec(dns, "192.0.2.20"))(), "served there again")
-	equal(t, "the sharing key", s.Service(dns).Annotations["metallb.io/allow-shared-ip"], "dns")
+	check.Same(t, "the sharing key", s.Service(dns).Annotations["metallb.io/allow-shared-ip"], "dns")
 
 	// A chart's list with a space after the comma is the same request, and so no conflict.
 	s.Serve(dualStack(asking("mail/imap", metalLBKey, "2001:DB8::9, 192.0.2.39")))
@@ -238,7 +239,7 @@ func TestAnOutageEndsEarlyAndAnInterruptEndsIt(t *testing.T) {
 		svc.Spec.LoadBalancerIP = "192.0.2.12"
 	})
 	matches(t, d.start(t.Context(), spec("web/moved", "192.0.2.11", forced))(), "served there again")
-	equal(t, "the request", s.Service("web/moved").Spec.LoadBalancerIP+"|"+s.Service("web/moved").Annotations[metalLBKey], "192.0.2.12|")
+	check.Same(t, "the request", s.Service("web/moved").Spec.LoadBalancerIP+"|"+s.Service("web/moved").Annotations[metalLBKey], "192.0.2.12|")
 
 	d.Pace.Outage = time.Hour
 	ctx, interrupt := context.WithCancel(t.Context())

@@ -16,6 +16,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/acceptance/story"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/assignment"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/scripted/kubevip"
 )
@@ -59,9 +60,9 @@ func TestGetAndPatchOnOneServiceAreEnough(t *testing.T) {
 
 	outcome, err := d.Observe(t.Context(), spec(dns, ""))
 	s.Must(err)
-	equal(t, "what is in force", fmt.Sprint(outcome.InForce(false)), "[192.168.2.120]")
+	check.Same(t, "what is in force", fmt.Sprint(outcome.InForce(false)), "[192.168.2.120]")
 	s.Must(d.Release(t.Context(), spec(dns, "").Service))
-	equal(t, "the provider managing fields", managedByProvider(s.Service(dns)), false)
+	check.Same(t, "the provider managing fields", managedByProvider(s.Service(dns)), false)
 
 	// Another Service is forbidden, which is not the same as absent.
 	if _, err := d.Observe(t.Context(), spec("dns/other", "")); !cluster.Forbidden(err) || errors.Is(err, assignment.ErrAbsent) {
@@ -86,6 +87,6 @@ func TestWithTheGuidesRolesNothingIsForbidden(t *testing.T) {
 	matches(t, ended(), "interrupted. The request stays in place")
 
 	requests := s.Cluster.Proxy.Requests()
-	equal(t, "reads of events", len(requests.Where(func(r kube.Request) bool { return r.Resource == "events" })), 1)
-	equal(t, "what was forbidden", requests.Where(func(r kube.Request) bool { return r.Status == http.StatusForbidden }).String(), "")
+	check.Same(t, "reads of events", len(requests.Where(func(r kube.Request) bool { return r.Resource == "events" })), 1)
+	check.Same(t, "what was forbidden", requests.Where(func(r kube.Request) bool { return r.Status == http.StatusForbidden }).String(), "")
 }

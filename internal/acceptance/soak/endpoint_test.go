@@ -17,6 +17,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/acceptance/story"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/certs"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
 )
 
@@ -103,9 +104,9 @@ func TestAzureTokensGoOnlyToTheConfiguredEndpoint(t *testing.T) {
 		return len(z.Journal.Since(mark).Where(func(r journal.Request) bool { return strings.Contains(r.Object, "/operations/") }))
 	}
 
-	equal(t, "polls of an operation at the endpoint", polls(60001), 1)
+	check.Same(t, "polls of an operation at the endpoint", polls(60001), 1)
 	front.operations.Store(&foreign)
-	equal(t, "polls of an operation elsewhere, which a read settles instead", polls(60002), 0)
+	check.Same(t, "polls of an operation elsewhere, which a read settles instead", polls(60002), 0)
 
 	front.pages.Store(&foreign)
 	w.Plan().Refused(story.Want{Text: "points to " + foreign})

@@ -8,6 +8,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/acceptance/story"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/azurecluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 )
 
 // Each limit is tried at its value and at one more. Validation reaches no cloud, so the refusal comes at once.
@@ -64,5 +65,5 @@ func TestWhatIsPastALimitIsRefusedAtOnce(t *testing.T) {
 	w.Config(within).Text("validate")
 	mark := s.Journal.Len()
 	w.Config(past).Plan().Refused(wants...)
-	equal(t, "requests before the refusals", s.Journal.Since(mark), nil)
+	check.Same(t, "requests before the refusals", s.Journal.Since(mark), nil)
 }

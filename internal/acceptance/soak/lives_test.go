@@ -7,8 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -16,6 +14,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/azurecluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/cli"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
@@ -38,13 +37,6 @@ var (
 	}
 	clusterLives = []life{{name: "service_address", start: serviceAddressLife, sample: sample{interrupt, "destroy"}}}
 )
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
-		t.Fatalf("%s (-want +got):\n%s", what, diff)
-	}
-}
 
 func cutAzure(t *testing.T, c *cutter, options ...story.Option) azureWorld {
 	z := newAzureWorld(story.New(t, options...))
@@ -94,7 +86,7 @@ func retainingLife(z azureWorld, declare func(service story.AzureService, retain
 			name: name, before: func() string { return declare(service, retain) },
 			check: func(cli.State) {
 				z.requireClaim(z.LoadBalancerID(), service.Address, claim{retain: retain})
-				equal(z.T, "the address is the controller's", z.Cloud.Get(service.PublicIPID).Text("tags.k8s-azure-service") != "", retain == "none")
+				check.Same(z.T, "the address is the controller's", z.Cloud.Get(service.PublicIPID).Text("tags.k8s-azure-service") != "", retain == "none")
 				z.RequireServed(service)
 			},
 		}
@@ -109,7 +101,7 @@ func retainingLife(z azureWorld, declare func(service story.AzureService, retain
 		name: "destroy", check: func(cli.State) {
 			z.RequireServed(service)
 			z.Delete(service)
-			equal(z.T, "the retained address", z.Cloud.Address(service.PublicIPID), service.Address)
+			check.Same(z.T, "the retained address", z.Cloud.Address(service.PublicIPID), service.Address)
 		},
 	}}
 }
@@ -144,7 +136,7 @@ func azureLoadBalancerLife(t *testing.T, c *cutter) (*story.Story, []stage) {
 				`backend_pools = ["nodes"]`, object("tags", is(name, "yes")), object("frontends", frontends...)),
 			check: func(state cli.State) {
 				z.RequireNames(id, arm.Frontends, keys...)
-				equal(t, "tags", z.Cloud.Get(id).At("tags"), arm.Doc{name: "yes"})
+				check.Same(t, "tags", z.Cloud.Get(id).At("tags"), arm.Doc{name: "yes"})
 				for _, key := range keys {
 					z.requireClaim(id, state[address]["frontends."+key+".ip_address"], pinned)
 				}
@@ -153,7 +145,7 @@ func azureLoadBalancerLife(t *testing.T, c *cutter) (*story.Story, []stage) {
 	}
 	return z.Story, []stage{
 		declare("create", "web", "old"), declare("update", "web", "new"),
-		{name: "destroy", check: func(cli.State) { equal(t, "the load balancer", z.Cloud.Get(id), nil) }},
+		{name: "destroy", check: func(cli.State) { check.Same(t, "the load balancer", z.Cloud.Get(id), nil) }},
 	}
 }
 
@@ -178,7 +170,7 @@ func azureSweepLife(t *testing.T, c *cutter) (*story.Story, []stage) {
 	}, func() {
 		z.RequireNames(z.LoadBalancerID(), arm.Frontends, live.Prefix)
 		z.RequireNames(z.InternalLoadBalancerID(), arm.Frontends)
-		equal(t, "public IPs", len(z.Cloud.List(z.Group, arm.PublicIPAddresses)), 1)
+		check.Same(t, "public IPs", len(z.Cloud.List(z.Group, arm.PublicIPAddresses)), 1)
 		z.RequireServed(live)
 		z.Must(z.Controller.Restart())
 	})
@@ -195,7 +187,7 @@ func awsSweepLife(t *testing.T, c *cutter) (*story.Story, []stage) {
 		a.Journal.ServiceGone(journal.Selector{Object: "*" + dead.Name + "*"}, journal.Selector{Object: "*k8s-default-dead-*"})
 	}, func() {
 		account := a.Cloud.Account()
-		equal(t, "load balancers and target groups", []int{len(account.LoadBalancers), len(account.TargetGroups)}, []int{1, 1})
+		check.Same(t, "load balancers and target groups", []int{len(account.LoadBalancers), len(account.TargetGroups)}, []int{1, 1})
 		a.NLB(live.ARN)
 		a.Must(controller.Restart())
 	})
@@ -208,8 +200,8 @@ func (a awsWorld) loadBalancerStage(name string, ips map[string]string, more ...
 		name: name, config: block(address, append(more, is("name", "edge"), subnetMappings(ips), object("tags", is(tag, "yes")), "allow_zone_outage = true")...),
 		check: func(state cli.State) {
 			arn := state[address]["arn"]
-			equal(a.T, "load balancers", len(a.Cloud.Account().LoadBalancers), 1)
-			equal(a.T, "addresses", a.Cloud.Account().PublicIPs(arn), ips)
+			check.Same(a.T, "load balancers", len(a.Cloud.Account().LoadBalancers), 1)
+			check.Same(a.T, "addresses", a.Cloud.Account().PublicIPs(arn), ips)
 			a.Must(wantTags(a.NLB(arn).Tags, map[string]string{tag: "yes"}))
 		},
 	}
@@ -222,7 +214,7 @@ func awsLoadBalancerLife(t *testing.T, c *cutter) (*story.Story, []stage) {
 	return a.Story, []stage{
 		a.loadBalancerStage("create", map[string]string{a.Public[0]: fresh(), a.Public[1]: staying}),
 		a.loadBalancerStage("update", map[string]string{a.Public[0]: fresh(), a.Public[1]: staying, a.Public[2]: fresh()}),
-		{name: "destroy", check: func(cli.State) { equal(t, "load balancers", len(a.Cloud.Account().LoadBalancers), 0) }},
+		{name: "destroy", check: func(cli.State) { check.Same(t, "load balancers", len(a.Cloud.Account().LoadBalancers), 0) }},
 	}
 }
 
@@ -233,7 +225,7 @@ func adoptedLoadBalancerLife(t *testing.T, c *cutter) (*story.Story, []stage) {
 	return a.Story, []stage{
 		a.loadBalancerStage("create", ips), a.loadBalancerStage("update", ips),
 		{name: "destroy", check: func(cli.State) {
-			equal(t, "tags", a.NLB(lb.ARN).Tags, lb.Tags)
+			check.Same(t, "tags", a.NLB(lb.ARN).Tags, lb.Tags)
 			a.Must(a.served(a.Service("default/web")))
 		}},
 	}
@@ -245,11 +237,11 @@ func bindingLife(t *testing.T, c *cutter) (*story.Story, []stage) {
 	lb := a.SeedNLB(journal.Peer, awsapi.LoadBalancer{Name: "edge", Mappings: []awsapi.Mapping{{SubnetID: a.Public[0]}}}, 22)
 	require := func(ports []int, bindings int) {
 		account := a.Cloud.Account()
-		equal(t, "ports", slices.Sorted(maps.Keys(account.ListenersOf(lb.ARN))), ports)
-		equal(t, "target groups", len(account.TargetGroups), len(ports))
+		check.Same(t, "ports", slices.Sorted(maps.Keys(account.ListenersOf(lb.ARN))), ports)
+		check.Same(t, "target groups", len(account.TargetGroups), len(ports))
 		found, err := script.Bindings(t.Context())
 		a.Must(err)
-		equal(t, "TargetGroupBindings", len(found), bindings)
+		check.Same(t, "TargetGroupBindings", len(found), bindings)
 	}
 	declare := func(name, service string, more ...string) stage {
 		backend := kube.LoadBalancer(service, nil, 8080)
@@ -286,15 +278,15 @@ func serviceAddressLife(t *testing.T, _ *cutter) (*story.Story, []stage) {
 		return stage{
 			name:   name,
 			config: block("lbfrontend_service_address.dns", is("service", service), fmt.Sprintf("addresses = [%q]", address)),
-			check:  func(cli.State) { equal(t, "the address", kube.Served(s.Service(service)), []string{address}) },
+			check:  func(cli.State) { check.Same(t, "the address", kube.Served(s.Service(service)), []string{address}) },
 		}
 	}
 	return s, []stage{
 		declare("create", "192.168.2.10"), declare("update", "192.168.2.11"),
 		{name: "destroy", check: func(cli.State) {
 			left := s.Service(service)
-			equal(t, "the address", kube.Served(left), []string{"192.168.2.11"})
-			equal(t, "the provider holds fields", slices.ContainsFunc(left.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+			check.Same(t, "the address", kube.Served(left), []string{"192.168.2.11"})
+			check.Same(t, "the provider holds fields", slices.ContainsFunc(left.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
 				return strings.Contains(entry.Manager, "lbfrontend")
 			}), false)
 			s.DeleteService(service)

@@ -2,8 +2,12 @@ package story
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
 )
@@ -66,4 +70,22 @@ func override(settings []Setting, changes ...Setting) []Setting {
 		settings = append(slices.DeleteFunc(settings, func(s Setting) bool { return s.Name == change.Name }), change)
 	}
 	return settings
+}
+
+// BrokenConnections are kubernetes settings for the story's living cluster that fail before a request is sent.
+func (s *Story) BrokenConnections() []Setting {
+	s.T.Helper()
+	dir := s.T.TempDir()
+	config, err := clientcmd.LoadFromFile(s.Cluster.Provider.Kubeconfig)
+	s.Must(err)
+	for name := range config.AuthInfos {
+		config.AuthInfos[name] = &clientcmdapi.AuthInfo{ClientCertificate: filepath.Join(dir, "lost.crt"), ClientKey: filepath.Join(dir, "lost.key")}
+	}
+	withoutKey := filepath.Join(dir, "kubeconfig")
+	s.Must(clientcmd.WriteToFile(*config, withoutKey))
+	return []Setting{
+		Kubernetes(kube.User{Kubeconfig: withoutKey}),
+		Kubernetes(kube.User{Kubeconfig: filepath.Join(dir, "missing")}),
+		{Name: "kubernetes", HCL: fmt.Sprintf(`{ config_path = %q, config_context = "mistyped" }`, s.Cluster.Provider.Kubeconfig)},
+	}
 }

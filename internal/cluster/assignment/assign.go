@@ -5,12 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/netip"
-	"slices"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
@@ -181,7 +180,7 @@ func (r *attempt) observe(ctx context.Context) error {
 	return err
 }
 
-func (r *attempt) served() bool { return dialect.Same(r.outcome.Served, r.spec.Addresses) }
+func (r *attempt) served() bool { return address.Same(r.outcome.Served, r.spec.Addresses) }
 
 // ask checks and writes the request, unless the one that this attempt made is still in place.
 func (r *attempt) ask(ctx context.Context, d dialect.Dialect) error {
@@ -191,7 +190,7 @@ func (r *attempt) ask(ctx context.Context, d dialect.Dialect) error {
 	if r.writes == maxWrites {
 		return &refusal.Error{
 			Summary: "The request keeps being undone",
-			Detail:  fmt.Sprintf("Service %s was asked for %s %d times, and something changed it back each time.", r.svc.Name, dialect.Phrase(r.spec.Addresses), r.writes),
+			Detail:  fmt.Sprintf("Service %s was asked for %s %d times, and something changed it back each time.", r.svc.Name, address.Phrase(r.spec.Addresses), r.writes),
 			Cure:    "Look for a GitOps tool, an admission webhook or a second lbfrontend_service_address that sets this Service's address.",
 		}
 	}
@@ -252,11 +251,7 @@ func (r *attempt) outageIsTooLong(err error) bool {
 // showing the requested ones. A Service that is deleted or changes its type loses them anyway.
 func (r *attempt) lostAddress() bool {
 	return r.earlier != nil && r.svc != nil && r.svc.UID == r.earlier.UID && !r.svc.Terminating && checkType(r.svc) == nil &&
-		len(missing(r.earlier.Addresses, r.svc.Addresses)) > 0 && len(missing(r.spec.Addresses, r.svc.Addresses)) > 0
-}
-
-func missing(wanted, present []netip.Addr) []netip.Addr {
-	return slices.DeleteFunc(slices.Clone(wanted), func(addr netip.Addr) bool { return slices.Contains(present, addr) })
+		len(address.Without(r.earlier.Addresses, r.svc.Addresses)) > 0 && len(address.Without(r.spec.Addresses, r.svc.Addresses)) > 0
 }
 
 // unblockWaiters nudges the Services that have asked for an address which this one has just left.
@@ -264,7 +259,7 @@ func (r *attempt) unblockWaiters(ctx context.Context) []refusal.Warning {
 	if r.earlier == nil {
 		return nil
 	}
-	left := missing(r.earlier.Addresses, r.svc.Addresses)
+	left := address.Without(r.earlier.Addresses, r.svc.Addresses)
 	if len(left) == 0 {
 		return nil
 	}
@@ -274,15 +269,15 @@ func (r *attempt) unblockWaiters(ctx context.Context) []refusal.Warning {
 	}
 	var warnings []refusal.Warning
 	for _, other := range others {
-		awaited := missing(r.outcome.Dialect.Asked(other), other.Addresses)
-		if checkType(other) != nil || len(missing(awaited, left)) == len(awaited) {
+		awaited := address.Without(r.outcome.Dialect.Asked(other), other.Addresses)
+		if checkType(other) != nil || len(address.Without(awaited, left)) == len(awaited) {
 			continue
 		}
 		// A Service that has changed since the list is being reconciled anyway.
 		if _, err := r.Cluster.Nudge(ctx, other); err != nil && !errors.Is(err, cluster.ErrStale) {
 			warnings = append(warnings, refusal.Warning{
 				Summary: "A Service may still wait for the freed address",
-				Detail:  fmt.Sprintf("Service %s has left %s, for which %s has asked, but the controller could not be prompted: %v.", r.spec.Service, dialect.Phrase(left), other.Name, err),
+				Detail:  fmt.Sprintf("Service %s has left %s, for which %s has asked, but the controller could not be prompted: %v.", r.spec.Service, address.Phrase(left), other.Name, err),
 				Cure:    "Change any annotation of the waiting Service.",
 			})
 		}

@@ -8,19 +8,20 @@ import (
 	"net/netip"
 	"time"
 
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // Spec is the wanted assignment.
 type Spec struct {
 	dialect.Request
 
-	Service service.Name
+	Service workload.Name
 	// Dialect is nil if it is to be detected. Presumed then stands in where the Service shows no sign,
 	// as one that was just re-created does not.
 	Dialect  dialect.Dialect
@@ -58,10 +59,9 @@ var DefaultPace = Pace{Grace: 10 * time.Second, Outage: 20 * time.Second, Recove
 
 // Assigner works on the Services of one cluster.
 type Assigner struct {
-	Cluster *cluster.Client
-	Azure   dialect.Azure
-	AWS     dialect.AWS
-	Pace    Pace
+	Cluster  *cluster.Client
+	Dialects dialect.Set
+	Pace     Pace
 }
 
 // What Observe may find in place of an Outcome.
@@ -71,7 +71,7 @@ var (
 )
 
 func (a Assigner) sources(freshness snapshot.Freshness) dialect.Sources {
-	return dialect.Sources{Cluster: a.Cluster, Azure: a.Azure, AWS: a.AWS, Freshness: freshness}
+	return dialect.Sources{Cluster: a.Cluster, Freshness: freshness}
 }
 
 // Observe reports how the Service stands, from the reads that the run shares.
@@ -108,7 +108,7 @@ func observe(ctx context.Context, from dialect.Sources, d dialect.Dialect, svc *
 // verify is set. An address served by chance may go at the next restart. Where request and status
 // differ, any part of either could be what a configuration declares, so none is in force.
 func (o Outcome) InForce(verify bool) []netip.Addr {
-	if verify || o.Dialect.Traits().VerifyOnly || dialect.Same(o.Served, o.Asked) {
+	if verify || o.Dialect.Traits().VerifyOnly || address.Same(o.Served, o.Asked) {
 		return o.Served
 	}
 	return nil
@@ -118,13 +118,13 @@ func (a Assigner) dialectOf(ctx context.Context, spec Spec, svc *cluster.Live) (
 	if spec.Dialect != nil {
 		return spec.Dialect, nil
 	}
-	detected, err := dialect.Detect(ctx, a.Cluster, svc)
+	detected, err := a.Dialects.Detect(ctx, a.Cluster, svc)
 	switch {
 	case err == nil:
 		return detected, nil
 	case spec.Presumed != nil:
 		return spec.Presumed, nil
-	case svc.Type != service.LoadBalancer:
+	case svc.Type != workload.LoadBalancer:
 		return nil, checkType(svc)
 	}
 	return nil, err
@@ -171,7 +171,7 @@ func (a Assigner) Cautions(ctx context.Context, spec Spec) []refusal.Warning {
 	if !ok || !spec.writes(d) {
 		return nil
 	}
-	leaving := missing(d.Traits().Concerning(spec.Addresses, svc.Addresses), spec.Addresses)
+	leaving := address.Without(d.Traits().Concerning(spec.Addresses, svc.Addresses), spec.Addresses)
 	return cautioner.Cautions(ctx, a.sources(snapshot.Shared), svc, leaving)
 }
 
@@ -181,7 +181,7 @@ func (s Spec) MayWrite() bool { return !s.Verify && (s.Dialect == nil || s.write
 func (s Spec) writes(d dialect.Dialect) bool { return !s.Verify && !d.Traits().VerifyOnly }
 
 // Release gives up the provider's fields on a Service and leaves their values.
-func (a Assigner) Release(ctx context.Context, name service.Name) error {
+func (a Assigner) Release(ctx context.Context, name workload.Name) error {
 	began := time.Now()
 	return wait.Until(ctx, "the fields of Service "+name.String()+" to be released", func(ctx context.Context) error {
 		svc, err := a.Cluster.Live(ctx, name, snapshot.Fresh)

@@ -12,7 +12,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // CheckAddresses refuses a list that no Service of that controller can have. With a nil dialect it
@@ -42,7 +42,7 @@ func CheckAddresses(d dialect.Dialect, addresses []netip.Addr) error {
 }
 
 func checkType(svc *cluster.Live) error {
-	if svc.Type == service.LoadBalancer {
+	if svc.Type == workload.LoadBalancer {
 		return nil
 	}
 	return &refusal.Error{
@@ -74,13 +74,13 @@ func checkShape(d dialect.Dialect, svc *cluster.Live, addresses []netip.Addr) er
 // checkStaysPut tells one who expects a move that the controller makes none, ahead of a wait in vain.
 func checkStaysPut(ctx context.Context, from dialect.Sources, d dialect.Dialect, svc *cluster.Live, addresses []netip.Addr) error {
 	outcome, err := observe(ctx, from, d, svc, addresses)
-	if err != nil || len(outcome.Served) == 0 || dialect.Same(outcome.Served, addresses) {
+	if err != nil || len(outcome.Served) == 0 || address.Same(outcome.Served, addresses) {
 		return err
 	}
 	return &refusal.Error{
 		Summary: "This resource cannot move the Service",
 		Detail: fmt.Sprintf("Service %s is served at %s. On %s this resource writes nothing, and only waits for %s.",
-			svc.Name, dialect.Phrase(outcome.Served), d.Traits().Name, dialect.Phrase(addresses)),
+			svc.Name, address.Phrase(outcome.Served), d.Traits().Name, address.Phrase(addresses)),
 		Cure: d.Traits().Cure, Argument: refusal.At("addresses"), Live: true,
 	}
 }
@@ -96,8 +96,8 @@ func prepare(ctx context.Context, from dialect.Sources, d dialect.Dialect, svc *
 			return nil, err
 		}
 	}
-	joined := missing(spec.Addresses, svc.Addresses)
-	if len(joined) > 0 || !dialect.Same(d.Traits().Concerning(spec.Addresses, d.Asked(svc)), spec.Addresses) {
+	joined := address.Without(spec.Addresses, svc.Addresses)
+	if len(joined) > 0 || !address.Same(d.Traits().Concerning(spec.Addresses, d.Asked(svc)), spec.Addresses) {
 		if err := d.Check(ctx, from, svc, spec.Request); err != nil {
 			return nil, err
 		}
@@ -181,7 +181,7 @@ func (heldError) Error() string { return "another Service has the address" }
 func checkHolders(d dialect.Dialect, svc *cluster.Live, sharingKey string, addr netip.Addr, others []*cluster.Live) error {
 	askedAlready := slices.Contains(d.Asked(svc), addr)
 	for _, other := range others {
-		if other.Name == svc.Name || other.Type != service.LoadBalancer && !d.Traits().Reservations {
+		if other.Name == svc.Name || other.Type != workload.LoadBalancer && !d.Traits().Reservations {
 			continue
 		}
 		asked := d.Traits().Concerning([]netip.Addr{addr}, d.Asked(other))
@@ -214,7 +214,7 @@ func checkHolders(d dialect.Dialect, svc *cluster.Live, sharingKey string, addr 
 
 func portClash(a, b *cluster.Live) string {
 	for _, port := range a.Ports {
-		if slices.ContainsFunc(b.Ports, func(other service.Port) bool { return other.Number == port.Number && other.Protocol == port.Protocol }) {
+		if slices.ContainsFunc(b.Ports, func(other workload.Port) bool { return other.Number == port.Number && other.Protocol == port.Protocol }) {
 			return fmt.Sprintf("They cannot share it, because both use port %d/%s.", port.Number, port.Protocol)
 		}
 	}

@@ -15,7 +15,8 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/offline"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 const (
@@ -30,7 +31,7 @@ const (
 )
 
 func controller(name string) dialect.Dialect {
-	d, _ := dialect.Parse(name)
+	d, _ := offline.Dialects().Parse(name)
 	return d
 }
 
@@ -43,9 +44,9 @@ type edit func(*cluster.Live)
 
 // balancer returns an IPv4 LoadBalancer Service on port 80.
 func balancer(name string, edits ...edit) *cluster.Live {
-	svc := &cluster.Live{Service: service.Service{
-		Name: service.Name{Namespace: "apps", Name: name}, UID: name, Type: service.LoadBalancer, Annotations: map[string]string{},
-		Ports: []service.Port{{Protocol: service.TCP, Number: 80}}, Families: []address.Family{address.IPv4},
+	svc := &cluster.Live{Service: workload.Service{
+		Name: workload.Name{Namespace: "apps", Name: name}, UID: name, Type: workload.LoadBalancer, Annotations: map[string]string{},
+		Ports: []workload.Port{{Protocol: workload.TCP, Number: 80}}, Families: []address.Family{address.IPv4},
 	}}
 	for _, apply := range edits {
 		apply(svc)
@@ -55,8 +56,8 @@ func balancer(name string, edits ...edit) *cluster.Live {
 
 func servedAt(text string) edit { return func(svc *cluster.Live) { svc.Addresses = list(text) } }
 
-func onPort(number int32, protocol service.Protocol) edit {
-	return func(svc *cluster.Live) { svc.Ports = []service.Port{{Protocol: protocol, Number: number}} }
+func onPort(number int32, protocol workload.Protocol) edit {
+	return func(svc *cluster.Live) { svc.Ports = []workload.Port{{Protocol: protocol, Number: number}} }
 }
 
 func annotation(key, value string, managers ...string) edit {
@@ -72,7 +73,7 @@ func annotation(key, value string, managers ...string) edit {
 	}
 }
 
-func clusterIP(svc *cluster.Live)   { svc.Type = service.ClusterIP }
+func clusterIP(svc *cluster.Live)   { svc.Type = workload.ClusterIP }
 func terminating(svc *cluster.Live) { svc.Terminating = true }
 
 // wantError demands an error that matches the pattern, or none if the pattern is empty.
@@ -179,10 +180,10 @@ func TestCheckHolders(t *testing.T) {
 		"being deleted":             {"metallb", nil, []edit{holds, terminating}, "holds", true},
 		"moving away":               {"metallb", nil, []edit{holds, annotation(metalLBKey, two)}, "holds", true},
 		"asking in another family":  {"azure", nil, []edit{holds, annotation(azureIPv6, six)}, "holds", false},
-		"shared on another port":    {"metallb", nil, []edit{holds, keyed, onPort(443, service.TCP)}, "", false},
-		"shared by protocol":        {"metallb", nil, []edit{holds, keyed, onPort(80, service.UDP)}, "", false},
-		"held with no key":          {"metallb", nil, []edit{holds, onPort(443, service.TCP)}, "same sharing_key", false},
-		"shared on Azure":           {"azure", nil, []edit{holds, onPort(443, service.TCP)}, "", false},
+		"shared on another port":    {"metallb", nil, []edit{holds, keyed, onPort(443, workload.TCP)}, "", false},
+		"shared by protocol":        {"metallb", nil, []edit{holds, keyed, onPort(80, workload.UDP)}, "", false},
+		"held with no key":          {"metallb", nil, []edit{holds, onPort(443, workload.TCP)}, "same sharing_key", false},
+		"shared on Azure":           {"azure", nil, []edit{holds, onPort(443, workload.TCP)}, "", false},
 		"a leftover key":            {"metallb", nil, []edit{clusterIP, annotation(metalLBKey, one)}, "", false},
 		"a reservation on kube-vip": {"kube-vip", nil, []edit{clusterIP, annotation(kubeVIPKey, one)}, "has asked for", false},
 	} {

@@ -9,12 +9,13 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // endingOf says how the wait ended, or nothing if it was not cut short.
@@ -66,7 +67,7 @@ func (r *attempt) conclude(ctx context.Context, reason error, ending string) err
 	// The controller may have acted since the last look, above all after an interrupt.
 	if svc, _ := r.Cluster.Live(ctx, r.spec.Service, snapshot.Fresh); svc != nil && svc.UID == r.uid {
 		r.svc = svc
-		if r.observe(ctx) == nil && errors.Is(reason, errNotServed) && dialect.Same(r.outcome.InForce(r.spec.Verify), r.spec.Addresses) {
+		if r.observe(ctx) == nil && errors.Is(reason, errNotServed) && address.Same(r.outcome.InForce(r.spec.Verify), r.spec.Addresses) {
 			return nil
 		}
 	}
@@ -98,26 +99,26 @@ func (r *attempt) conclude(ctx context.Context, reason error, ending string) err
 func (r *attempt) evidence(ctx context.Context) []string {
 	lines := []string{
 		"Service: " + r.spec.Service.String(),
-		"Requested: " + dialect.Phrase(r.spec.Addresses),
-		"Served: " + dialect.Phrase(r.outcome.Served),
+		"Requested: " + address.Phrase(r.spec.Addresses),
+		"Served: " + address.Phrase(r.outcome.Served),
 	}
 	if r.svc == nil {
 		return lines
 	}
-	if !dialect.Same(r.svc.Addresses, r.outcome.Served) && len(r.svc.Addresses) > 0 {
-		lines = append(lines, "In the Service's status: "+dialect.Phrase(r.svc.Addresses))
+	if !address.Same(r.svc.Addresses, r.outcome.Served) && len(r.svc.Addresses) > 0 {
+		lines = append(lines, "In the Service's status: "+address.Phrase(r.svc.Addresses))
 	}
 	// Without the list there is no holder to name, and the event may still name it.
 	others, _ := r.Cluster.Visible(ctx, r.spec.Service.Namespace, snapshot.Fresh)
-	for _, addr := range missing(r.spec.Addresses, r.outcome.Served) {
-		var holders []service.Name
+	for _, addr := range address.Without(r.spec.Addresses, r.outcome.Served) {
+		var holders []workload.Name
 		for _, other := range others {
 			if other.Name != r.spec.Service && slices.Contains(other.Addresses, addr) {
 				holders = append(holders, other.Name)
 			}
 		}
 		if len(holders) > 0 {
-			lines = append(lines, fmt.Sprintf("Holder of %s: %s", addr, strings.Join(service.Strings(holders), ", ")))
+			lines = append(lines, fmt.Sprintf("Holder of %s: %s", addr, strings.Join(workload.Strings(holders), ", ")))
 		}
 	}
 	for _, condition := range r.svc.Conditions {
@@ -136,9 +137,9 @@ func (r *attempt) putBack(ctx context.Context) string {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), r.Pace.Recovery)
 	defer cancel()
 	old := r.earlier.Addresses
-	lost := fmt.Sprintf("The Service lost %s to this request", dialect.Phrase(old))
+	lost := fmt.Sprintf("The Service lost %s to this request", address.Phrase(old))
 	restored := false
-	err := wait.Until(ctx, dialect.Phrase(old)+" to be served again", func(ctx context.Context) error {
+	err := wait.Until(ctx, address.Phrase(old)+" to be served again", func(ctx context.Context) error {
 		svc, err := r.Cluster.Live(ctx, r.spec.Service, snapshot.Fresh)
 		switch {
 		case err != nil:
@@ -147,7 +148,7 @@ func (r *attempt) putBack(ctx context.Context) string {
 		case !restored:
 			err = r.restore(ctx, svc)
 			restored = err == nil
-		case len(missing(old, svc.Addresses)) == 0:
+		case len(address.Without(old, svc.Addresses)) == 0:
 			return nil
 		}
 		if err == nil {
@@ -176,7 +177,7 @@ func (r *attempt) restore(ctx context.Context, svc *cluster.Live) error {
 			fields[field] = value
 		}
 	}
-	if !dialect.Same(d.Asked(r.earlier), r.earlier.Addresses) {
+	if !address.Same(d.Asked(r.earlier), r.earlier.Addresses) {
 		key, _ := d.Traits().SharingKey(r.earlier)
 		var err error
 		if fields, err = d.Translate(ctx, r.sources(snapshot.Fresh), svc, dialect.Request{Addresses: r.earlier.Addresses, SharingKey: key}); err != nil {

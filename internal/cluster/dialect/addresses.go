@@ -8,25 +8,9 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 )
 
-// Sorted returns each address once, IPv4 first.
-func Sorted(addresses []netip.Addr) []netip.Addr {
-	return slices.Compact(slices.SortedFunc(slices.Values(addresses), netip.Addr.Compare))
-}
-
-// Same reports whether two lists hold the same addresses.
-func Same(a, b []netip.Addr) bool { return slices.Equal(Sorted(a), Sorted(b)) }
-
-// Phrase lists addresses for a message.
-func Phrase(addresses []netip.Addr) string {
-	if len(addresses) == 0 {
-		return "no address"
-	}
-	return strings.Join(address.Strings(addresses), " and ")
-}
-
 // commaList has no spaces: one in any Service's list stops all of kube-vip's allocations.
 func commaList(addresses []netip.Addr) string {
-	return strings.Join(address.Strings(Sorted(addresses)), ",")
+	return strings.Join(address.Strings(address.Sorted(addresses)), ",")
 }
 
 // Listed reads a list as a controller would. A malformed one asks for nothing.
@@ -39,16 +23,12 @@ func Listed(text string) []netip.Addr {
 		}
 		addresses = append(addresses, addr.Unmap())
 	}
-	return Sorted(addresses)
+	return address.Sorted(addresses)
 }
 
 // Concerning keeps the addresses that a request for the wanted ones has a say in.
 func (t Traits) Concerning(wanted, addresses []netip.Addr) []netip.Addr {
-	return slices.DeleteFunc(Sorted(addresses), func(addr netip.Addr) bool {
-		return t.PerFamily && len(wanted) > 0 && !hasFamilyOf(wanted, addr)
+	return slices.DeleteFunc(address.Sorted(addresses), func(addr netip.Addr) bool {
+		return t.PerFamily && len(wanted) > 0 && !address.HasFamilyOf(wanted, addr)
 	})
-}
-
-func hasFamilyOf(addresses []netip.Addr, addr netip.Addr) bool {
-	return slices.ContainsFunc(addresses, func(other netip.Addr) bool { return other.Is4() == addr.Is4() })
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
 )
 
@@ -15,7 +16,7 @@ import (
 type bareMetal struct{}
 
 func (bareMetal) Served(_ context.Context, _ Sources, svc *cluster.Live) ([]netip.Addr, error) {
-	return Sorted(svc.Addresses), nil
+	return address.Sorted(svc.Addresses), nil
 }
 
 // requestFields puts a request under an address key and a sharing key.

@@ -39,7 +39,7 @@ func (cilium) Traits() Traits {
 
 // Asked adds spec.loadBalancerIP to the annotation, as Cilium does.
 func (cilium) Asked(svc *cluster.Live) []netip.Addr {
-	return Sorted(slices.Concat(Listed(svc.Annotations[keyInUse(svc, ciliumAddresses...)]), inSpec(svc)))
+	return address.Sorted(slices.Concat(Listed(svc.Annotations[keyInUse(svc, ciliumAddresses...)]), inSpec(svc)))
 }
 
 func (cilium) Translate(_ context.Context, _ Sources, svc *cluster.Live, request Request) (cluster.Fields, error) {

@@ -11,7 +11,8 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // cloudFinalizer is put on a Service by every controller built on k8s.io/cloud-provider.
@@ -19,37 +20,37 @@ const cloudFinalizer = "service.kubernetes.io/load-balancer-cleanup"
 
 // Detect tells a Service's controller by the strongest kind of sign that the Service shows. It does
 // not guess between two.
-func Detect(ctx context.Context, from Cluster, svc *cluster.Live) (Dialect, error) {
+func (s Set) Detect(ctx context.Context, from Cluster, svc *cluster.Live) (Dialect, error) {
 	if svc.Class != "" {
-		if found := matching(svc, hasClass); len(found) == 1 {
+		if found := s.matching(svc, hasClass); len(found) == 1 {
 			return found[0], nil
 		}
 	}
-	found := matching(svc, wasServedBy)
+	found := s.matching(svc, wasServedBy)
 	if len(found) == 0 && svc.Class == "" && slices.Contains(svc.Finalizers, cloudFinalizer) {
 		// Without permission to list them there are no Nodes, and so no sign.
-		nodes, _ := from.Nodes(ctx)
-		found = matching(svc, func(traits Traits, _ *cluster.Live) bool { return runsOn(traits, nodes) })
+		nodes, _ := from.Nodes(ctx, snapshot.Shared)
+		found = s.matching(svc, func(traits Traits, _ *cluster.Live) bool { return runsOn(traits, nodes) })
 	}
 	if len(found) == 0 {
-		found = matching(svc, speaksTo)
+		found = s.matching(svc, speaksTo)
 	}
 	if len(found) == 1 {
 		return found[0], nil
 	}
 	detail := fmt.Sprintf("Nothing in the class, annotations, labels or field managers of Service %s shows which controller serves it.", svc.Name)
 	if len(found) > 1 {
-		detail = fmt.Sprintf("Service %s shows signs of several controllers: %s.", svc.Name, strings.Join(Names(found), ", "))
+		detail = fmt.Sprintf("Service %s shows signs of several controllers: %s.", svc.Name, strings.Join(found.Names(), ", "))
 	}
 	return nil, &refusal.Error{
 		Summary: "Cannot detect the load balancer controller", Detail: detail,
-		Cure:     "Set controller to one of " + strings.Join(Names(All()), ", ") + ".",
+		Cure:     "Set controller to one of " + strings.Join(s.Names(), ", ") + ".",
 		Argument: refusal.At("controller"), Live: true,
 	}
 }
 
-func matching(svc *cluster.Live, shows func(Traits, *cluster.Live) bool) []Dialect {
-	return slices.DeleteFunc(All(), func(d Dialect) bool { return !shows(d.Traits(), svc) })
+func (s Set) matching(svc *cluster.Live, shows func(Traits, *cluster.Live) bool) Set {
+	return slices.DeleteFunc(slices.Clone(s), func(d Dialect) bool { return !shows(d.Traits(), svc) })
 }
 
 func hasClass(traits Traits, svc *cluster.Live) bool {
@@ -78,8 +79,8 @@ func speaksTo(traits Traits, svc *cluster.Live) bool {
 	return slices.ContainsFunc(slices.Collect(maps.Keys(svc.Annotations)), func(key string) bool { return hasAnyPrefix(key, traits.Prefixes) })
 }
 
-func runsOn(traits Traits, nodes []service.Node) bool {
-	return traits.NodeScheme != "" && slices.ContainsFunc(nodes, func(node service.Node) bool {
+func runsOn(traits Traits, nodes []workload.Node) bool {
+	return traits.NodeScheme != "" && slices.ContainsFunc(nodes, func(node workload.Node) bool {
 		return strings.HasPrefix(node.ProviderID, traits.NodeScheme+"://")
 	})
 }

@@ -1,10 +1,9 @@
 // Package dialect knows how each load balancer controller is asked for an address, and what it
-// will refuse. To add a controller, write a Dialect in a file of its own and list it in All.
+// will refuse. To add a controller, write a Dialect in a file of its own and list it in BareMetal, or in its cloud.
 package dialect
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -12,12 +11,15 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
-// All returns the supported controllers.
-func All() []Dialect { return []Dialect{kubeVIP{}, metalLB{}, cilium{}, azure{}, aws{}} }
+// Set is the dialects that a provider knows.
+type Set []Dialect
+
+// BareMetal returns the controllers that need no cloud.
+func BareMetal() Set { return Set{kubeVIP{}, metalLB{}, cilium{}} }
 
 // Dialect is one controller's conventions.
 type Dialect interface {
@@ -85,9 +87,10 @@ type Request struct {
 
 // Hints say what cannot be read from a Service that does not exist yet.
 type Hints struct {
-	LegacyKeys    bool
-	SubnetIDs     []string
-	AWSController string
+	LegacyKeys bool
+	SubnetIDs  []string
+	// Controller is the name or alias by which the dialect was chosen.
+	Controller string
 }
 
 // Cluster is what the dialects read from the cluster besides the Service.
@@ -95,26 +98,22 @@ type Cluster interface {
 	Visible(ctx context.Context, namespace string, freshness snapshot.Freshness) ([]*cluster.Live, error)
 	ConfigMap(ctx context.Context, namespace, name string, freshness snapshot.Freshness) (map[string]string, error)
 	Customs(ctx context.Context, resource cluster.Resource, freshness snapshot.Freshness) ([]cluster.Custom, error)
-	Nodes(ctx context.Context) ([]service.Node, error)
+	Nodes(ctx context.Context, freshness snapshot.Freshness) ([]workload.Node, error)
 }
 
 // Sources are what a dialect may consult.
 type Sources struct {
-	Cluster   Cluster
-	Azure     Azure
-	AWS       AWS
+	Cluster Cluster
+
 	Freshness snapshot.Freshness
 }
 
-// ErrNoCloudAccess is the answer of a cloud that is not configured, or that forbids the read.
-var ErrNoCloudAccess = errors.New("the cloud cannot be read")
-
 // Parse returns the dialect of that name or alias, however it is capitalized or hyphenated.
-func Parse(name string) (Dialect, error) {
+func (s Set) Parse(name string) (Dialect, error) {
 	var known []string
-	for _, d := range All() {
+	for _, d := range s {
 		names := append([]string{d.Traits().Name}, d.Traits().Aliases...)
-		if slices.Contains(names, Spelling(name)) {
+		if slices.Contains(names, s.Spelling(name)) {
 			return d, nil
 		}
 		known = append(known, names...)
@@ -125,9 +124,9 @@ func Parse(name string) (Dialect, error) {
 var separators = strings.NewReplacer("-", "", "_", "", " ", "")
 
 // Spelling returns a controller's name or alias as its dialect spells it, or nothing.
-func Spelling(name string) string {
+func (s Set) Spelling(name string) string {
 	plain := func(text string) string { return separators.Replace(strings.ToLower(strings.TrimSpace(text))) }
-	for _, d := range All() {
+	for _, d := range s {
 		for _, spelling := range append([]string{d.Traits().Name}, d.Traits().Aliases...) {
 			if plain(spelling) == plain(name) {
 				return spelling
@@ -138,9 +137,9 @@ func Spelling(name string) string {
 }
 
 // Names returns each dialect's name.
-func Names(dialects []Dialect) []string {
-	names := make([]string, len(dialects))
-	for i, d := range dialects {
+func (s Set) Names() []string {
+	names := make([]string, len(s))
+	for i, d := range s {
 		names[i] = d.Traits().Name
 	}
 	return names

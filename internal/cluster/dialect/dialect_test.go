@@ -6,32 +6,28 @@ import (
 	"errors"
 	"net/netip"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 type texts = map[string]string
 
-// world is a cluster's surroundings, and an Azure subscription's public IPs.
+// world is a cluster's surroundings.
 type world struct {
-	services  []*cluster.Live
-	config    texts
-	poolsErr  error
-	pools     texts // one pool's spec, by API version
-	nodes     []service.Node
-	publicIPs texts // "group/name" by address; nil for no access
+	services []*cluster.Live
+	config   texts
+	poolsErr error
+	pools    texts // one pool's spec, by API version
 }
 
-func (w world) sources() Sources { return Sources{Cluster: w, Azure: w} }
+func (w world) sources() Sources { return Sources{Cluster: w} }
 
 func (w world) Visible(context.Context, string, snapshot.Freshness) ([]*cluster.Live, error) {
 	return w.services, nil
@@ -51,70 +47,21 @@ func (w world) Customs(_ context.Context, resource cluster.Resource, _ snapshot.
 	return nil, apierrors.NewNotFound(resource.GroupResource(), "")
 }
 
-func (w world) Nodes(context.Context) ([]service.Node, error) { return w.nodes, nil }
-
-func (w world) PublicIP(_ context.Context, addr netip.Addr, _ snapshot.Freshness) (name, group string, err error) {
-	if w.publicIPs == nil {
-		return "", "", ErrNoCloudAccess
-	}
-	group, name, _ = strings.Cut(w.publicIPs[addr.String()], "/")
-	return name, group, nil
+func (w world) Nodes(context.Context, snapshot.Freshness) ([]workload.Node, error) {
+	return nil, nil
 }
 
-func (world) CheckMove(context.Context, service.Service, []netip.Addr, snapshot.Freshness) error {
-	return ErrNoCloudAccess
-}
-
-func (world) DeadAddresses(context.Context, service.Service, snapshot.Freshness) ([]netip.Addr, error) {
-	return nil, ErrNoCloudAccess
-}
-
-func (world) PerishableAddresses(context.Context, service.Service, snapshot.Freshness) ([]netip.Addr, error) {
-	return nil, ErrNoCloudAccess
-}
-
-func live(svc service.Service) *cluster.Live {
-	svc.Name, svc.Families = service.Name{Namespace: "apps", Name: "web"}, []address.Family{address.IPv4}
+func live(svc workload.Service) *cluster.Live {
+	svc.Name, svc.Families = workload.Name{Namespace: "apps", Name: "web"}, []address.Family{address.IPv4}
 	return &cluster.Live{Service: svc}
 }
 
 func annotated(annotations texts) *cluster.Live {
-	return live(service.Service{Annotations: annotations})
-}
-
-func TestDetect(t *testing.T) {
-	azureNodes := world{nodes: []service.Node{{ProviderID: "azure:///subscriptions/s"}}}
-	written := annotated(texts{"metallb.io/address-pool": "p", azureInternal: "true"})
-	written.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: "cilium-operator-lb-ipam"}}
-	for _, test := range []struct {
-		want string
-		svc  *cluster.Live
-	}{
-		{"kube-vip", live(service.Service{Class: "kube-vip.io/kube-vip-class", Annotations: texts{metalLBNew + metalLBReceipt: "p"}})},
-		{"kube-vip", live(service.Service{Labels: texts{"implementation": "kube-vip"}})},
-		{"cilium", live(service.Service{Class: "io.cilium/l2-announcer"})},
-		{"cilium", written},
-		{"metallb", annotated(texts{metalLBOld + metalLBReceipt: "p", awsPrefix + "type": "nlb"})},
-		{"metallb", live(service.Service{Class: "example.com/edge", Annotations: texts{metalLBNew + metalLBPool: "p"}})},
-		{"aws", live(service.Service{Class: "eks.amazonaws.com/nlb"})},
-		{"aws", live(service.Service{Hostnames: []string{"a-1.elb.eu-west-1.amazonaws.com"}, Annotations: texts{azureInternal: "true"}})},
-		{"azure", annotated(texts{azureInternal: "true"})},
-		{"azure", live(service.Service{Finalizers: []string{cloudFinalizer}})},
-		{"azure", live(service.Service{Finalizers: []string{cloudFinalizer}, Annotations: texts{awsPrefix + "type": "nlb"}})},
-		{"Nothing in the class", live(service.Service{Labels: texts{"implementation": "other"}})},
-		{"Nothing in the class", live(service.Service{Class: "example.com/edge", Finalizers: []string{cloudFinalizer}})},
-		{"several controllers: kube-vip, metallb", annotated(texts{kubeVIPAddresses: "", metalLBNew + metalLBPool: "p"})},
-	} {
-		d, err := Detect(t.Context(), azureNodes, test.svc)
-		if err == nil && d.Traits().Name != test.want || err != nil && (Spelling(test.want) != "" || !strings.Contains(err.Error(), test.want)) {
-			t.Errorf("for %+v got %T, %v; want %s", test.svc.Service, d, err, test.want)
-		}
-	}
+	return live(workload.Service{Annotations: annotations})
 }
 
 func TestTranslate(t *testing.T) {
-	oldMetalLB := live(service.Service{Addresses: Listed("192.0.2.9"), Annotations: texts{metalLBOld + metalLBReceipt: "p"}})
-	subscription := world{publicIPs: texts{"192.0.2.1": "edge/ingress"}}
+	oldMetalLB := live(workload.Service{Addresses: Listed("192.0.2.9"), Annotations: texts{metalLBOld + metalLBReceipt: "p"}})
 	for name, test := range map[string]struct {
 		dialect Dialect
 		world   world
@@ -126,18 +73,6 @@ func TestTranslate(t *testing.T) {
 		"a pending Service beside that": {metalLB{}, world{services: []*cluster.Live{oldMetalLB}}, annotated(nil), "192.0.2.1", texts{metalLBOld + metalLBAddresses: "192.0.2.1"}},
 		"both of MetalLB's keys": {metalLB{}, world{}, annotated(texts{metalLBOld + metalLBAddresses: "", metalLBNew + metalLBAddresses: ""}), "192.0.2.1",
 			texts{metalLBNew + metalLBAddresses: "192.0.2.1"}},
-		"a public IP":             {azure{}, subscription, annotated(nil), "192.0.2.1", texts{azureIPv4: "192.0.2.1", azureGroup: "edge"}},
-		"its group in other case": {azure{}, subscription, annotated(texts{azureGroup: "EDGE", azureIPName: "ingress"}), "192.0.2.1", texts{azureIPv4: "192.0.2.1", azureGroup: "EDGE"}},
-		"keys that would beat it": {azure{}, subscription, annotated(texts{azureIPName: "old", azureInternal: "true"}), "192.0.2.1",
-			texts{azureIPv4: "192.0.2.1", azureGroup: "edge", azureIPName: "", azureInternal: "false"}},
-		"a rival name, while served": {azure{}, subscription, live(service.Service{Addresses: Listed("192.0.2.1"), Annotations: texts{azureIPName: "old", azureIPPrefix: "p"}}), "192.0.2.1",
-			texts{azureIPv4: "192.0.2.1", azureGroup: "edge", azureIPName: ""}},
-		"served at an unreadable IP": {azure{}, subscription, live(service.Service{Addresses: Listed("192.0.2.7"), Annotations: texts{azureIPName: "hidden"}}), "192.0.2.7",
-			texts{azureIPv4: "192.0.2.7"}},
-		"internal in other case":    {azure{}, subscription, annotated(texts{azureInternal: "True"}), "10.0.0.9", texts{azureIPv4: "10.0.0.9", azureInternal: "true"}},
-		"no access to Azure":        {azure{}, world{}, annotated(nil), "2001:db8::1", texts{azureIPv6: "2001:db8::1"}},
-		"a private address":         {azure{}, subscription, annotated(nil), "10.0.0.9", texts{azureIPv4: "10.0.0.9", azureInternal: "true"}},
-		"a network in public space": {azure{}, subscription, annotated(texts{azureInternal: "true"}), "198.51.100.9", texts{azureIPv4: "198.51.100.9", azureInternal: "true"}},
 	} {
 		fields, err := test.dialect.Translate(t.Context(), test.world.sources(), test.svc, Request{Addresses: Listed(test.address)})
 		if diff := cmp.Diff(test.want, fields.Annotations()); err != nil || diff != "" {
@@ -207,8 +142,6 @@ func TestAChartsSpellingStaysWhereTheControllerReadsIt(t *testing.T) {
 		{kubeVIP{}, kubeVIPAddresses, "2001:DB8:0::1,192.0.2.1", both, true},
 		{kubeVIP{}, kubeVIPAddresses, "192.0.2.1, 2001:db8::1", both, false},
 		{kubeVIP{}, kubeVIPAddresses, "192.0.2.1\n", "192.0.2.1", false},
-		{azure{}, azureIPv6, "FD00::A", "fd00::a", true},
-		{azure{}, azureIPv6, "fd00:0::a", "fd00::a", false},
 	} {
 		want := test.clean
 		if test.kept {
@@ -217,33 +150,6 @@ func TestAChartsSpellingStaysWhereTheControllerReadsIt(t *testing.T) {
 		fields, err := test.dialect.Translate(t.Context(), world{}.sources(), annotated(texts{test.key: test.present}), Request{Addresses: Listed(test.clean)})
 		if got := fields.Annotations()[test.key]; err != nil || got != want {
 			t.Errorf("%T with %q: got %q, %v; want %q", test.dialect, test.present, got, err, want)
-		}
-	}
-}
-
-func TestOnAzureARequestForOneFamilyMayNotCostTheOther(t *testing.T) {
-	subscription := world{publicIPs: texts{"192.0.2.1": "nodes/a", "2001:db8::1": "nodes/b", "192.0.2.2": "NODES/c", "192.0.2.3": "edge/d", "2001:db8::3": "edge/e"}}
-	svc := live(service.Service{Addresses: Listed("192.0.2.1,2001:db8::1")})
-	for request, refused := range map[string]bool{"192.0.2.2": false, "192.0.2.3": true, "10.0.0.9": true, "192.0.2.3,2001:db8::3": false} {
-		if err := (azure{}).Check(t.Context(), subscription.sources(), svc, Request{Addresses: Listed(request)}); (err != nil) != refused {
-			t.Errorf("%s: got %v", request, err)
-		}
-	}
-}
-
-func TestAzureSubnetsAsPeopleGiveThem(t *testing.T) {
-	const network = "/subscriptions/s/resourceGroups/subnets/providers/Microsoft.Network/virtualNetworks/vnet"
-	for text, want := range map[string]string{
-		"Front-1":                     "Front-1",
-		network + "/subnets/Front-1/": "Front-1",
-		network + "/SUBNETS/Front-1":  "Front-1",
-		"https://portal.azure.com/#@tenant/resource" + network + "/subnets/Front-1/overview": "Front-1",
-		network:       "",
-		"10.0.0.0/24": "",
-	} {
-		got, err := azure{}.Annotations(t.Context(), world{}.sources(), Request{Addresses: Listed("10.0.0.9")}, Hints{SubnetIDs: []string{text}})
-		if got[azureSubnet] != want || (err != nil) != (want == "") {
-			t.Errorf("%s: got %v, %v", text, got, err)
 		}
 	}
 }
@@ -266,16 +172,5 @@ func TestSharingNeedsTheSameBackendsWithLocalTraffic(t *testing.T) {
 		if obstacle := (metalLB{}).Obstacle(test.svc, "key", test.holder); (obstacle == "") != test.allowed {
 			t.Errorf("%v beside %v: got %q", test.svc, test.holder, obstacle)
 		}
-	}
-}
-
-func TestAzureLeavesOutAddressesThatWereNotAskedOfIt(t *testing.T) {
-	svc := live(service.Service{Addresses: Listed("192.0.2.1,192.0.2.2,2001:db8::1"), Annotations: texts{azureExtraIPs: "192.0.2.2"}})
-	served, err := azure{}.Served(t.Context(), world{}.sources(), svc)
-	if err != nil || Phrase(azure{}.Traits().Concerning(Listed("192.0.2.1"), served)) != "192.0.2.1" {
-		t.Errorf("got %v, %v", served, err)
-	}
-	if _, err := (aws{}).Translate(t.Context(), Sources{}, svc, Request{}); !errors.Is(err, errors.ErrUnsupported) {
-		t.Errorf("AWS translated a request: %v", err)
 	}
 }

@@ -8,9 +8,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/service"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // Whatever a Service asked for before, and under whichever keys, afterwards it asks for exactly the request.
@@ -29,7 +30,7 @@ func FuzzTranslate(f *testing.F) {
 		}
 		for _, d := range []Dialect{kubeVIP{}, metalLB{}, cilium{}} {
 			keys := d.Traits().RequestKeys
-			svc := live(service.Service{Annotations: texts{keys[len(keys)-1]: older}, LoadBalancerIP: spec})
+			svc := live(workload.Service{Annotations: texts{keys[len(keys)-1]: older}, LoadBalancerIP: spec})
 			if newer != "" {
 				svc.Annotations[keys[0]] = newer
 			}
@@ -38,7 +39,7 @@ func FuzzTranslate(f *testing.F) {
 			if value, set := fields[cluster.LoadBalancerIP]; set {
 				svc.LoadBalancerIP = value
 			}
-			if asked := d.Asked(svc); err != nil || !Same(asked, request.Addresses) || strings.Contains(svc.LoadBalancerIP, ",") {
+			if asked := d.Asked(svc); err != nil || !address.Same(asked, request.Addresses) || strings.Contains(svc.LoadBalancerIP, ",") {
 				t.Errorf("%T: with %v the Service asks for %v (%v)", d, fields, asked, err)
 			}
 		}
@@ -94,9 +95,9 @@ func FuzzParse(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, name string) {
-		d, err := Parse(name)
-		if again, _ := Parse(Spelling(name)); again != d || (err == nil) != (Spelling(name) != "") {
-			t.Errorf("%q is %T (%v), but its spelling %q is %T", name, d, err, Spelling(name), again)
+		d, err := BareMetal().Parse(name)
+		if again, _ := BareMetal().Parse(BareMetal().Spelling(name)); again != d || (err == nil) != (BareMetal().Spelling(name) != "") {
+			t.Errorf("%q is %T (%v), but its spelling %q is %T", name, d, err, BareMetal().Spelling(name), again)
 		}
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
 )
 
@@ -56,7 +57,7 @@ func (kubeVIP) Translate(_ context.Context, _ Sources, svc *cluster.Live, reques
 	case specIsAmong(svc, request.Addresses):
 		fields[cluster.LoadBalancerIP] = svc.LoadBalancerIP
 	case svc.LoadBalancerIP != "":
-		fields[cluster.LoadBalancerIP] = Sorted(request.Addresses)[0].String()
+		fields[cluster.LoadBalancerIP] = address.Sorted(request.Addresses)[0].String()
 	}
 	return fields, nil
 }

@@ -8,6 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 )
@@ -70,7 +71,7 @@ func (d metalLB) Translate(ctx context.Context, from Sources, svc *cluster.Live,
 	keepSpelling(fields, svc, addressKey)
 	switch {
 	case svc.LoadBalancerIP == "":
-	case Same(d.Asked(svc), request.Addresses):
+	case address.Same(d.Asked(svc), request.Addresses):
 		delete(fields, cluster.Annotation(addressKey))
 		fields[cluster.LoadBalancerIP] = svc.LoadBalancerIP
 	default:

@@ -62,7 +62,7 @@ func checkPools(pools []pool, svc *cluster.Live, addresses []netip.Addr, cure st
 	}
 	return &refusal.Error{
 		Summary: "Address is outside the pools",
-		Detail:  fmt.Sprintf("No pool gives out %s to Service %s. %s", Phrase(addresses), svc.Name, known),
+		Detail:  fmt.Sprintf("No pool gives out %s to Service %s. %s", address.Phrase(addresses), svc.Name, known),
 		Cure:    cure, Argument: refusal.At("addresses"), Live: true,
 	}
 }

@@ -103,9 +103,15 @@ func describeRouteTables(c call) (doc, error) {
 func describeInstances(c call) (doc, error) {
 	return ec2List[Instance]{
 		set: "reservationSet", idParam: "InstanceId", notFound: "InvalidInstanceID.NotFound",
-		id:     func(i Instance) string { return i.ID },
-		tags:   func(i Instance) Tags { return i.Tags },
-		facets: func(i Instance) facets { return facets{"instance-id": {i.ID}, "instance-state-name": {"running"}} },
+		id:   func(i Instance) string { return i.ID },
+		tags: func(i Instance) Tags { return i.Tags },
+		facets: func(i Instance) facets {
+			known := facets{"instance-id": {i.ID}, "instance-state-name": {"running"}, "vpc-id": nil}
+			if eni := find(c.Interfaces, func(eni Interface) bool { return eni.ID == i.InterfaceID }); eni != nil {
+				known["vpc-id"] = []string{c.subnetOf(eni.SubnetID).VPCID}
+			}
+			return known
+		},
 		render: func(i Instance) doc {
 			eni := find(c.Interfaces, func(eni Interface) bool { return eni.ID == i.InterfaceID })
 			subnet := c.subnetOf(eni.SubnetID)

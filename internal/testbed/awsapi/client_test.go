@@ -12,6 +12,7 @@ import (
 	"github.com/aws/smithy-go"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
 )
 
@@ -27,7 +28,7 @@ type bed struct {
 func newBed(t *testing.T) *bed {
 	t.Helper()
 	server, err := awsapi.Start(journal.New())
-	must(t, err)
+	check.Must(t, err)
 	t.Cleanup(server.Close)
 	keys := server.Credentials(journal.Provider)
 	config := aws.Config{
@@ -35,13 +36,6 @@ func newBed(t *testing.T) *bed {
 		Credentials: credentials.NewStaticCredentialsProvider(keys.AccessKey, keys.SecretKey, ""),
 	}
 	return &bed{Server: server, t: t, config: config, elb: elb.NewFromConfig(config), ec2: ec2.NewFromConfig(config)}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func errorOf[T any](_ T, err error) error { return err }
@@ -75,7 +69,7 @@ func (b *bed) tryCreate(name string, mappings ...types.SubnetMapping) (*elb.Crea
 func (b *bed) create(name string, mappings ...types.SubnetMapping) *string {
 	b.t.Helper()
 	out, err := b.tryCreate(name, mappings...)
-	must(b.t, err)
+	check.Must(b.t, err)
 	return out.LoadBalancers[0].LoadBalancerArn
 }
 

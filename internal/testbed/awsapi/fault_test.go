@@ -17,6 +17,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
 )
 
@@ -29,9 +30,9 @@ func TestOnlyALostAnswerTakesEffect(t *testing.T) {
 			b := newBed(t)
 			arn := b.create("edge", b.zone(0))
 			b.Inject(awsapi.Fault{Match: awsapi.Match{Action: "AddTags", Skip: 1}, Trouble: trouble})
-			must(t, b.addTag(arn, "before", ""))
+			check.Must(t, b.addTag(arn, "before", ""))
 			wantCode(t, b.addTag(arn, "during", ""), code)
-			must(t, b.addTag(arn, "after", ""))
+			check.Must(t, b.addTag(arn, "after", ""))
 			if _, written := b.Account().LoadBalancers[0].Tags["during"]; written != (trouble == awsapi.LostAnswer) {
 				t.Errorf("took effect: %t", written)
 			}
@@ -115,7 +116,7 @@ func TestCallersAreToldApart(t *testing.T) {
 	wantCode(t, errorOf(ec2.NewFromConfig(stranger).DescribeVpcs(ctx, nil)), "AuthFailure")
 	b.create("edge", b.zone(0))
 	elsewhere, err := b.elb.DescribeLoadBalancers(ctx, nil, func(o *elb.Options) { o.Region = "us-east-1" })
-	must(t, err)
+	check.Must(t, err)
 	if len(elsewhere.LoadBalancers) != 0 {
 		t.Error("another region shows the load balancer")
 	}
@@ -124,7 +125,7 @@ func TestCallersAreToldApart(t *testing.T) {
 func TestTheFenceForwardsNothing(t *testing.T) {
 	b := newBed(t)
 	proxy, err := url.Parse(b.Fence()["HTTPS_PROXY"])
-	must(t, err)
+	check.Must(t, err)
 	beyond := httptest.NewTLSServer(http.NotFoundHandler())
 	defer beyond.Close()
 	config := b.config
@@ -145,13 +146,13 @@ func TestTheJournalSeesWhatAControllerLoses(t *testing.T) {
 			b := newBed(t)
 			defer b.Journal.BeginApply()()
 			arn := b.create("edge", b.zone(0), b.zone(1))
-			must(t, b.Do(journal.Controller, func(a *awsapi.Account) error {
-				must(t, a.AddTags(*arn, awsapi.Tags{"team": "a"}))
+			check.Must(t, b.Do(journal.Controller, func(a *awsapi.Account) error {
+				check.Must(t, a.AddTags(*arn, awsapi.Tags{"team": "a"}))
 				return a.Forward(a.LoadBalancers[0], 443)
 			}))
-			must(t, b.addTag(arn, "own", "a"))
+			check.Must(t, b.addTag(arn, "own", "a"))
 			b.Journal.Check(t)
-			must(t, harm(b, arn))
+			check.Must(t, harm(b, arn))
 			if err := b.Journal.Err(); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("the journal says %v", err)
 			}

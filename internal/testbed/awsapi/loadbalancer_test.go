@@ -14,6 +14,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 )
 
 // The contract suite cannot time a request on real AWS, so the refusals that pass by themselves are here.
@@ -23,11 +24,11 @@ func TestAZoneAndItsAddressAreBusyUntilItsInterfaceGoes(t *testing.T) {
 	old, next := b.AllocateAddress(""), b.AllocateAddress("")
 	arn := b.create("edge", b.zone(0, old), b.zone(1))
 
-	must(t, b.setSubnets(arn, b.zone(1)))
+	check.Must(t, b.setSubnets(arn, b.zone(1)))
 	wantCode(t, b.setSubnets(arn, b.zone(0, next), b.zone(1)), "InvalidConfigurationRequest")
 	wantCode(t, b.setSubnets(arn, b.zone(1), b.zone(2, old)), "ResourceInUse")
 	b.Advance(time.Hour)
-	must(t, b.setSubnets(arn, b.zone(0, next), b.zone(1), b.zone(2, old)))
+	check.Must(t, b.setSubnets(arn, b.zone(0, next), b.zone(1), b.zone(2, old)))
 }
 
 func TestPagesSurviveADeletionBetweenThem(t *testing.T) {
@@ -39,9 +40,9 @@ func TestPagesSurviveADeletionBetweenThem(t *testing.T) {
 	var sizes []int
 	for pages := elb.NewDescribeLoadBalancersPaginator(b.elb, &elb.DescribeLoadBalancersInput{PageSize: new(int32(400))}); pages.HasMorePages(); {
 		page, err := pages.NextPage(t.Context())
-		must(t, err)
+		check.Must(t, err)
 		sizes = append(sizes, len(page.LoadBalancers))
-		must(t, b.delete(page.LoadBalancers[0].LoadBalancerArn))
+		check.Must(t, b.delete(page.LoadBalancers[0].LoadBalancerArn))
 	}
 	if !slices.Equal(sizes, []int{2, 2, 1}) {
 		t.Errorf("the pages held %v", sizes)
@@ -53,7 +54,7 @@ func TestSubnetsComeInNoOrderThatCanBeGuessed(t *testing.T) {
 	b := newBed(t)
 	byZone := []string{b.Network.Public[0].ID, b.Network.Public[1].ID, b.Network.Public[2].ID}
 	out, err := b.ec2.DescribeSubnets(t.Context(), &ec2.DescribeSubnetsInput{SubnetIds: byZone})
-	must(t, err)
+	check.Must(t, err)
 	var got []string
 	for _, subnet := range out.Subnets {
 		got = append(got, *subnet.SubnetId)
@@ -71,7 +72,7 @@ func TestANewLoadBalancerIsFirstMissingAndThenProvisioning(t *testing.T) {
 	for _, want := range []types.LoadBalancerStateEnum{"provisioning", "active"} {
 		b.Advance(time.Hour)
 		lb, err := b.describe(arn)
-		must(t, err)
+		check.Must(t, err)
 		if lb.State.Code != want {
 			t.Errorf("it is %s, want %s", lb.State.Code, want)
 		}
@@ -81,31 +82,31 @@ func TestANewLoadBalancerIsFirstMissingAndThenProvisioning(t *testing.T) {
 func TestClassicAndApplicationLoadBalancersHoldTheirSecurityGroup(t *testing.T) {
 	b, ctx := newBed(t), t.Context()
 	group, err := b.ec2.CreateSecurityGroup(ctx, &ec2.CreateSecurityGroupInput{GroupName: new("web"), Description: new("web"), VpcId: &b.Network.VPCID})
-	must(t, err)
+	check.Must(t, err)
 	groups, subnets := []string{*group.GroupId}, []string{b.Network.Public[0].ID, b.Network.Public[1].ID}
 	deleteGroup := func() error {
 		return errorOf(b.ec2.DeleteSecurityGroup(ctx, &ec2.DeleteSecurityGroupInput{GroupId: group.GroupId}))
 	}
 	old := classic.NewFromConfig(b.config)
-	must(t, errorOf(old.CreateLoadBalancer(ctx, &classic.CreateLoadBalancerInput{
+	check.Must(t, errorOf(old.CreateLoadBalancer(ctx, &classic.CreateLoadBalancerInput{
 		LoadBalancerName: new("web"), Subnets: subnets, SecurityGroups: groups, Tags: []classictypes.Tag{{Key: new("team"), Value: new("a")}},
 		Listeners: []classictypes.Listener{{Protocol: new("TCP"), LoadBalancerPort: 80, InstancePort: new(int32(30080))}},
 	})))
 	tags, err := old.DescribeTags(ctx, &classic.DescribeTagsInput{LoadBalancerNames: []string{"web"}})
-	must(t, err)
+	check.Must(t, err)
 	if got := *tags.TagDescriptions[0].Tags[0].Key; got != "team" {
 		t.Errorf("the Classic Load Balancer has the tag %q", got)
 	}
 	wantCode(t, deleteGroup(), "DependencyViolation")
 
 	application, err := b.elb.CreateLoadBalancer(ctx, &elb.CreateLoadBalancerInput{Name: new("web"), Subnets: subnets, SecurityGroups: groups})
-	must(t, err)
+	check.Must(t, err)
 	arn := application.LoadBalancers[0].LoadBalancerArn
 	if !strings.Contains(*arn, ":loadbalancer/app/web/") {
 		t.Errorf("the Application Load Balancer is %s", *arn)
 	}
-	must(t, errorOf(old.DeleteLoadBalancer(ctx, &classic.DeleteLoadBalancerInput{LoadBalancerName: new("web")})))
+	check.Must(t, errorOf(old.DeleteLoadBalancer(ctx, &classic.DeleteLoadBalancerInput{LoadBalancerName: new("web")})))
 	wantCode(t, deleteGroup(), "DependencyViolation")
-	must(t, b.delete(arn))
+	check.Must(t, b.delete(arn))
 	wantCode(t, deleteGroup(), "")
 }

@@ -6,28 +6,22 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsccm"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func TestTheRealControllerMakesAndRemovesBothTypes(t *testing.T) {
 	const prefix = "service.beta.kubernetes.io/aws-load-balancer-"
 	ctx := t.Context()
 	cluster, err := kube.Start(ctx)
-	must(t, err)
+	check.Must(t, err)
 	defer cluster.Stop()
 	cloud, err := awsapi.Start(journal.New())
-	must(t, err)
+	check.Must(t, err)
 	defer cloud.Close()
 	controller, err := awsccm.Start(ctx, t.TempDir(), cluster, cloud)
-	must(t, err)
+	check.Must(t, err)
 	defer controller.Kill()
 
 	address, subnet := cloud.AllocateAddress("203.0.113.10"), cloud.Network.Public[0].ID
@@ -37,9 +31,9 @@ func TestTheRealControllerMakesAndRemovesBothTypes(t *testing.T) {
 	}
 	for name, annotations := range services {
 		_, err := cluster.CreateService(ctx, kube.LoadBalancer(name, annotations, 80, 443))
-		must(t, err)
+		check.Must(t, err)
 		_, err = cluster.WaitServed(ctx, name)
-		must(t, err)
+		check.Must(t, err)
 	}
 	account := cloud.Account()
 	found := account.LoadBalancersTagged(awsapi.CloudProviderTags(awsapi.ClusterName, "web/network"))
@@ -50,10 +44,10 @@ func TestTheRealControllerMakesAndRemovesBothTypes(t *testing.T) {
 		t.Errorf("the Network Load Balancer answers on %v", got)
 	}
 
-	must(t, controller.Restart())
+	check.Must(t, controller.Restart())
 	for name := range services {
-		must(t, cluster.DeleteService(ctx, name))
-		must(t, cluster.WaitGone(ctx, name))
+		check.Must(t, cluster.DeleteService(ctx, name))
+		check.Must(t, cluster.WaitGone(ctx, name))
 	}
 	account = cloud.Account()
 	if len(account.LoadBalancers)+len(account.Classics)+len(account.TargetGroups) > 0 || len(account.SecurityGroups) != 1 || len(account.Addresses) != 1 {

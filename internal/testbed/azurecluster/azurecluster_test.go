@@ -8,6 +8,7 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/azurecluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
 )
@@ -19,17 +20,10 @@ type world struct {
 	kube  *kube.Cluster
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func (w world) serve(service *corev1.Service, want ...string) *corev1.Service {
 	w.t.Helper()
 	created, err := w.kube.CreateService(w.t.Context(), service)
-	must(w.t, err)
+	check.Must(w.t, err)
 	_, err = w.kube.WaitServed(w.t.Context(), service.Namespace+"/"+service.Name, want...)
 	if err != nil {
 		w.t.Fatal(err, w.Controller.LogTail())
@@ -39,20 +33,20 @@ func (w world) serve(service *corev1.Service, want ...string) *corev1.Service {
 
 func (w world) remove(service string) {
 	w.t.Helper()
-	must(w.t, w.kube.DeleteService(w.t.Context(), service))
-	must(w.t, w.kube.WaitGone(w.t.Context(), service))
+	check.Must(w.t, w.kube.DeleteService(w.t.Context(), service))
+	check.Must(w.t, w.kube.WaitGone(w.t.Context(), service))
 }
 
 // The provider is built on these habits of the controller.
 func TestControllerHabits(t *testing.T) {
 	cluster, err := kube.Start(t.Context())
-	must(t, err)
+	check.Must(t, err)
 	t.Cleanup(cluster.Stop)
 	cloud := arm.Start()
 	t.Cleanup(cloud.Close)
 	azure, err := azurecluster.Prepare(t.Context(), cloud, cluster, azurecluster.Options{Tags: map[string]string{"team": "platform"}})
-	must(t, err)
-	must(t, azure.StartController(t.Context(), t.TempDir()))
+	check.Must(t, err)
+	check.Must(t, azure.StartController(t.Context(), t.TempDir()))
 	t.Cleanup(azure.Controller.Stop)
 
 	for _, habit := range []struct {
@@ -109,7 +103,7 @@ func deletesUnpinnedFrontend(w world) {
 
 func sparesPinnedFrontend(w world) {
 	w.serveOnHandMadeFrontend(true)
-	must(w.t, w.Controller.Restart())
+	check.Must(w.t, w.Controller.Restart())
 	w.remove("default/web")
 	loadBalancer := w.cloud.Get(w.LoadBalancerID())
 	if loadBalancer.Child(arm.Frontends, "mine") == nil || len(loadBalancer.Children(arm.Rules)) > 0 {

@@ -18,6 +18,7 @@ import (
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
 )
 
@@ -29,17 +30,10 @@ func TestMain(m *testing.M) {
 	os.Exit(code)
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func servicesAs(t *testing.T, user kube.User, namespace string) typedcorev1.ServiceInterface {
 	t.Helper()
 	config, err := clientcmd.BuildConfigFromFlags("", user.Kubeconfig)
-	must(t, err)
+	check.Must(t, err)
 	return kubernetes.NewForConfigOrDie(config).CoreV1().Services(namespace)
 }
 
@@ -48,7 +42,7 @@ func createHeldService(t *testing.T, cluster *kube.Cluster, name string) {
 	service := kube.LoadBalancer(name, nil)
 	service.Finalizers = []string{"example.com/hold"}
 	_, err := cluster.CreateService(t.Context(), service)
-	must(t, err)
+	check.Must(t, err)
 }
 
 func TestEachBrokenPromiseIsAViolation(t *testing.T) {
@@ -81,7 +75,7 @@ func TestEachBrokenPromiseIsAViolation(t *testing.T) {
 		if step.applying {
 			end = cluster.Proxy.BeginApply()
 		}
-		must(t, step.act())
+		check.Must(t, step.act())
 		end()
 		got := strings.Join(cluster.Proxy.Since(mark).Violations(), "\n")
 		if !strings.Contains(got, step.want) || (got == "") != (step.want == "") {
@@ -103,7 +97,7 @@ func TestUsersHaveOnlyTheirGrants(t *testing.T) {
 		"everywhere":    {[]kube.Grant{kube.ReadNamespace("")}, [3]bool{true, true, true}},
 	} {
 		user, err := cluster.NewUser(ctx, test.grants...)
-		must(t, err)
+		check.Must(t, err)
 		_, get := servicesAs(t, user, "web").Get(ctx, "a", metav1.GetOptions{})
 		_, list := servicesAs(t, user, "web").List(ctx, metav1.ListOptions{})
 		_, listAll := servicesAs(t, user, "").List(ctx, metav1.ListOptions{})
@@ -128,7 +122,7 @@ func TestFaults(t *testing.T) {
 	remove()
 
 	watch, err := services.Watch(ctx, metav1.ListOptions{})
-	must(t, err)
+	check.Must(t, err)
 	if dropped := cluster.Proxy.DropWatches(); dropped != 1 {
 		t.Errorf("dropped %d watches, want 1", dropped)
 	}
@@ -140,9 +134,9 @@ func TestFaults(t *testing.T) {
 	if err := get(); !utilnet.IsConnectionRefused(err) {
 		t.Errorf("while refusing: got %v, want connection refused", err)
 	}
-	must(t, cluster.Proxy.Accept())
-	must(t, cluster.Restart(ctx))
-	must(t, get())
+	check.Must(t, cluster.Proxy.Accept())
+	check.Must(t, cluster.Restart(ctx))
+	check.Must(t, get())
 }
 
 const widgets = `
@@ -160,18 +154,18 @@ spec:
 func TestWipeLeavesNothing(t *testing.T) {
 	cluster, ctx := pool.Lease(t), t.Context()
 	createHeldService(t, cluster, "web/a")
-	must(t, cluster.SetServed(ctx, "web/a", "192.0.2.1"))
+	check.Must(t, cluster.SetServed(ctx, "web/a", "192.0.2.1"))
 	_, err := cluster.WaitServed(ctx, "web/a", "192.0.2.1")
-	must(t, err)
-	must(t, cluster.CreateNode(ctx, kube.Node("node", "10.0.0.4", "", nil)))
-	must(t, cluster.InstallCRDManifest([]byte(widgets)))
+	check.Must(t, err)
+	check.Must(t, cluster.CreateNode(ctx, kube.Node("node", "10.0.0.4", "", nil)))
+	check.Must(t, cluster.InstallCRDManifest([]byte(widgets)))
 	widget := &unstructured.Unstructured{}
-	must(t, widget.UnmarshalJSON([]byte(`{"apiVersion":"example.com/v1","kind":"Widget","metadata":{"name":"a","finalizers":["example.com/hold"]}}`)))
+	check.Must(t, widget.UnmarshalJSON([]byte(`{"apiVersion":"example.com/v1","kind":"Widget","metadata":{"name":"a","finalizers":["example.com/hold"]}}`)))
 	widgetsInWeb := cluster.Dynamic.Resource(schema.GroupVersionResource{Group: "example.com", Version: "v1", Resource: "widgets"}).Namespace("web")
 	_, err = widgetsInWeb.Create(ctx, widget, metav1.CreateOptions{})
-	must(t, err)
+	check.Must(t, err)
 
-	must(t, cluster.Wipe(ctx))
+	check.Must(t, cluster.Wipe(ctx))
 
 	_, nodeErr := cluster.Client.CoreV1().Nodes().Get(ctx, "node", metav1.GetOptions{})
 	_, namespaceErr := cluster.Client.CoreV1().Namespaces().Get(ctx, "web", metav1.GetOptions{})
@@ -182,7 +176,7 @@ func TestWipeLeavesNothing(t *testing.T) {
 		}
 	}
 	left, err := servicesAs(t, cluster.Provider, corev1.NamespaceAll).List(ctx, metav1.ListOptions{})
-	must(t, err)
+	check.Must(t, err)
 	var names []string
 	for _, service := range left.Items {
 		names = append(names, service.Name)

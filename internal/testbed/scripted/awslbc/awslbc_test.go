@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/scripted/awslbc"
@@ -31,21 +32,14 @@ func TestMain(m *testing.M) {
 	os.Exit(code)
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func start(t *testing.T, flavor awslbc.Flavor) (*kube.Cluster, *awsapi.Server, *awslbc.Script) {
 	t.Helper()
 	cluster := pool.Lease(t)
 	cloud, err := awsapi.Start(journal.New())
-	must(t, err)
+	check.Must(t, err)
 	t.Cleanup(cloud.Close)
 	script, err := awslbc.Start(t.Context(), flavor, cluster, cloud)
-	must(t, err)
+	check.Must(t, err)
 	t.Cleanup(script.Stop)
 	return cluster, cloud, script
 }
@@ -55,9 +49,9 @@ func serve(t *testing.T, cluster *kube.Cluster, flavor awslbc.Flavor, name strin
 	service := kube.LoadBalancer(name, annotations, 443)
 	service.Spec.LoadBalancerClass = &flavor.Class
 	_, err := cluster.CreateService(t.Context(), service)
-	must(t, err)
+	check.Must(t, err)
 	_, err = cluster.WaitServed(t.Context(), name)
-	must(t, err)
+	check.Must(t, err)
 }
 
 func TestItTakesOverATaggedLoadBalancerAndDestroysIt(t *testing.T) {
@@ -68,9 +62,9 @@ func TestItTakesOverATaggedLoadBalancerAndDestroysIt(t *testing.T) {
 		Name: "edge", Mappings: []awsapi.Mapping{{SubnetID: subnet, AllocationID: held.AllocationID}},
 		Attributes: map[string]string{awsapi.DeletionProtection: "true"}, Tags: awsapi.Tags{"team": "voice"},
 	}, 22)
-	must(t, err)
+	check.Must(t, err)
 	tags := awsapi.ControllerTags(awsapi.ClusterName, "web/api")
-	must(t, cloud.Do(journal.Test, func(a *awsapi.Account) error { return a.AddTags(lb.ARN, tags) }))
+	check.Must(t, cloud.Do(journal.Test, func(a *awsapi.Account) error { return a.AddTags(lb.ARN, tags) }))
 
 	serve(t, cluster, awslbc.Controller, "web/api", map[string]string{prefix + "eip-allocations": asked.AllocationID})
 	account := cloud.Account()
@@ -81,8 +75,8 @@ func TestItTakesOverATaggedLoadBalancerAndDestroysIt(t *testing.T) {
 		t.Errorf("it listens on %v", ports)
 	}
 
-	must(t, cluster.DeleteService(ctx, "web/api"))
-	must(t, cluster.WaitGone(ctx, "web/api"))
+	check.Must(t, cluster.DeleteService(ctx, "web/api"))
+	check.Must(t, cluster.WaitGone(ctx, "web/api"))
 	if account := cloud.Account(); len(account.LoadBalancers) != 0 || len(account.TargetGroups) != 1 {
 		t.Errorf("want only the untagged target group left, got %+v", account)
 	}
@@ -98,19 +92,19 @@ func TestAServiceTerminatesUntilItsSecurityGroupsCanGo(t *testing.T) {
 	}
 
 	script.SetDelay(time.Hour)
-	must(t, cluster.DeleteService(ctx, "web/api"))
-	must(t, script.Resync(ctx))
+	check.Must(t, cluster.DeleteService(ctx, "web/api"))
+	check.Must(t, script.Resync(ctx))
 	if len(cloud.Account().LoadBalancers) != 1 {
 		t.Error("it acted before its delay")
 	}
 	script.SetDelay(0)
-	must(t, script.Resync(ctx))
+	check.Must(t, script.Resync(ctx))
 	_, err := cluster.Service(ctx, "web/api")
 	if account := cloud.Account(); err != nil || len(account.LoadBalancers) != 0 || len(account.SecurityGroups) != 3 {
 		t.Errorf("want the Service (%v) and the groups without the load balancer, got %+v", err, account)
 	}
 	cloud.Advance(time.Hour)
-	must(t, cluster.WaitGone(ctx, "web/api"))
+	check.Must(t, cluster.WaitGone(ctx, "web/api"))
 	if groups := cloud.Account().SecurityGroups; len(groups) != 1 || len(groups[0].Ingress) != 0 {
 		t.Errorf("it left %+v", groups)
 	}
@@ -122,7 +116,7 @@ func TestABindingIsDefaultedGuardedAndServed(t *testing.T) {
 	service := kube.LoadBalancer("web/api", nil, 443)
 	service.Spec.Type = corev1.ServiceTypeClusterIP
 	_, err := cluster.CreateService(ctx, service)
-	must(t, err)
+	check.Must(t, err)
 	bind := func(name string) error {
 		_, err := bindings.Create(ctx, &unstructured.Unstructured{Object: map[string]any{
 			"apiVersion": "elbv2.k8s.aws/v1beta1", "kind": "TargetGroupBinding", "metadata": map[string]any{"name": name},
@@ -138,7 +132,7 @@ func TestABindingIsDefaultedGuardedAndServed(t *testing.T) {
 	}
 	waitForTargets := func(want ...awsapi.Target) {
 		t.Helper()
-		must(t, kube.Eventually(ctx, "the targets", func(context.Context) error {
+		check.Must(t, kube.Eventually(ctx, "the targets", func(context.Context) error {
 			if got := cloud.Account().TargetGroups[0].Targets; !slices.Equal(got, want) {
 				return fmt.Errorf("they are %v", got)
 			}
@@ -147,21 +141,21 @@ func TestABindingIsDefaultedGuardedAndServed(t *testing.T) {
 	}
 
 	refused(bind("early"), "unable to get target group")
-	must(t, cloud.Do(journal.Test, func(a *awsapi.Account) error {
+	check.Must(t, cloud.Do(journal.Test, func(a *awsapi.Account) error {
 		_, err := a.CreateTargetGroup(awsapi.TargetGroup{
 			Name: "api", VPCID: cloud.Network.VPCID, Protocol: "TCP", Port: 443, TargetType: "ip", Targets: []awsapi.Target{{ID: "10.0.0.9", Port: 1}},
 		})
 		return err
 	}))
-	must(t, bind("api"))
+	check.Must(t, bind("api"))
 	refused(bind("second"), "already bound")
 	waitForTargets(awsapi.Target{ID: awslbc.PodIP("web/api"), Port: 443})
 	_, err = bindings.Patch(ctx, "api", types.MergePatchType, []byte(`{"spec":{"vpcID":null}}`), metav1.PatchOptions{})
 	refused(err, "may not change")
 
-	must(t, bindings.Delete(ctx, "api", metav1.DeleteOptions{}))
+	check.Must(t, bindings.Delete(ctx, "api", metav1.DeleteOptions{}))
 	waitForTargets()
-	must(t, kube.Eventually(ctx, "the binding to go", func(ctx context.Context) error {
+	check.Must(t, kube.Eventually(ctx, "the binding to go", func(ctx context.Context) error {
 		if left, err := script.Bindings(ctx); err != nil || len(left) > 0 {
 			return fmt.Errorf("%d are left: %w", len(left), err)
 		}

@@ -1,0 +1,66 @@
+package tf
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/clients"
+)
+
+// account is what the AWS resources of one Terraform run share.
+type account struct {
+	writer *aws.Writer
+	turns  *aws.Turns
+}
+
+func readSettings(ctx context.Context, given types.Object, version string) (clients.Build[account], diag.Diagnostics) {
+	var diags diag.Diagnostics
+	config, invalid := clients.Decode[settings](ctx, given, &diags).config()
+	config.AppID = clients.UserAgent(version)
+	return func(ctx context.Context) (account, error) {
+		client, err := aws.New(ctx, config)
+		return account{writer: aws.NewWriter(client), turns: &aws.Turns{}}, err
+	}, append(diags, invalid...)
+}
+
+// configured gives a resource its provider's clients.
+type configured struct {
+	clients *clients.Set
+	aws     *clients.Connection[account]
+}
+
+// account adds an error diagnostic if there is no connection to AWS.
+func (c configured) account(ctx context.Context, diags *diag.Diagnostics) account {
+	connected, err := c.aws.Get(ctx)
+	diags.Append(attrs.Errors("Cannot connect to AWS", err)...)
+	return connected
+}
+
+// connect returns the AWS client.
+func (c configured) connect(ctx context.Context) (*aws.Client, error) {
+	connected, err := c.aws.Get(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return connected.writer.Client, nil
+}
+
+// client returns nil, with an error diagnostic, if there is no AWS client.
+func (c configured) client(ctx context.Context, diags *diag.Diagnostics) *aws.Client {
+	client, err := c.connect(ctx)
+	diags.Append(attrs.Errors("Cannot connect to AWS", err)...)
+	return client
+}
+
+// clientIfKnown is client for a refresh or a plan check, which are passed over
+// in silence while the provider's settings are unknown.
+func (c configured) clientIfKnown(ctx context.Context, diags *diag.Diagnostics) *aws.Client {
+	if !c.aws.Known() {
+		return nil
+	}
+	return c.client(ctx, diags)
+}

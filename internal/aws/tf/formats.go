@@ -1,0 +1,105 @@
+package tf
+
+import (
+	"strconv"
+
+	"github.com/hashicorp/terraform-plugin-framework/attr"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
+)
+
+var (
+	referenceFormat     = attrs.NewFormat("load balancer", aws.ParseReference)
+	nameFormat          = attrs.NewFormat("load balancer name", func(text string) (string, error) { return text, aws.CheckName(text) })
+	textFormat          = attrs.NewFormat("value", func(text string) (string, error) { return text, nil })
+	clusterFormat       = attrs.NewFormat("cluster name", aws.ParseClusterName)
+	elasticIPFormat     = attrs.NewFormat("IP address", aws.ParseElasticIP)
+	subnetFormat        = attrs.NewFormat("subnet ID", aws.SubnetID.Parse)
+	allocationFormat    = attrs.NewFormat("allocation ID", aws.AllocationID.Parse)
+	securityGroupFormat = attrs.NewFormat("security group ID", aws.SecurityGroupID.Parse)
+	schemeFormat        = attrs.OneOf("scheme", aws.InternetFacing, aws.Internal)
+	addressTypeFormat   = attrs.OneOf("IP address type", aws.IPv4, aws.DualStack)
+)
+
+// refreshOptional is Format.Refresh for an optional and computed argument, whose blank stays.
+func refreshOptional[T any](format attrs.Format[T], prior types.String, live string) types.String {
+	if attrs.IsBlank(prior) {
+		return prior
+	}
+	return format.Refresh(prior, live)
+}
+
+func stringObjectType(names ...string) types.ObjectType {
+	attributes := make(map[string]attr.Type, len(names))
+	for _, name := range names {
+		attributes[name] = types.StringType
+	}
+	return types.ObjectType{AttrTypes: attributes}
+}
+
+// refreshKeys gives each declared key its live value, and drops those that are not there.
+func refreshKeys(prior types.Map, live map[string]string) types.Map {
+	if prior.IsNull() {
+		return prior
+	}
+	elements := map[string]attr.Value{}
+	for key, element := range prior.Elements() {
+		if value, present := live[key]; element.IsNull() {
+			elements[key] = element
+		} else if present {
+			elements[key] = types.StringValue(value)
+		}
+	}
+	return types.MapValueMust(types.StringType, elements)
+}
+
+func mapOrNull(texts map[string]string) types.Map {
+	if len(texts) == 0 {
+		return types.MapNull(types.StringType)
+	}
+	return attrs.StringMap(texts)
+}
+
+// bySubnet maps each subnet to a value of its zone, where it has one.
+func bySubnet(zones aws.Zones, value func(aws.Zone) string) types.Map {
+	texts := map[string]string{}
+	for id, zone := range zones {
+		if text := value(zone); text != "" {
+			texts[id] = text
+		}
+	}
+	return attrs.StringMap(texts)
+}
+
+func publicIPs(zones aws.Zones) types.List {
+	var texts []string
+	for _, addr := range zones.Addresses() {
+		for _, zone := range zones {
+			if zone.PublicIP == addr {
+				texts = append(texts, addr.String())
+			}
+		}
+	}
+	return attrs.StringList(texts)
+}
+
+func listenerARNs(listeners []aws.Listener) types.Map {
+	arns := make(map[string]string, len(listeners))
+	for _, listener := range listeners {
+		arns[strconv.Itoa(int(listener.Port))] = string(listener.ARN)
+	}
+	return attrs.StringMap(arns)
+}
+
+// Descriptions that several schemas share.
+const (
+	describeARN        = "The load balancer's ARN."
+	describeDNSName    = "The load balancer's DNS name."
+	describeZoneID     = "The Route 53 hosted zone of the DNS name, for alias records."
+	describeVPCID      = "The VPC that the load balancer is in."
+	describeController = "The controller that holds the load balancer: `cloud-provider-aws`, `aws-load-balancer-controller` or `eks-auto-mode`."
+	describePublicIPs  = "The public IPv4 addresses in ascending order, whether Elastic IPs or chosen by AWS."
+	describeServices   = "The Services that use the load balancer, through a controller or a binding, as `namespace/name`."
+)

@@ -1,0 +1,131 @@
+package tf
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/clients"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
+)
+
+const (
+	// frontendTimeout covers a controller's start and the minutes that AWS takes to provision.
+	frontendTimeout = 15 * time.Minute
+	// diagnosisTimeout bounds the look at the Service after a wait has run out.
+	diagnosisTimeout = 10 * time.Second
+)
+
+// frontendResults is what the service frontend and the data source both report.
+type frontendResults struct {
+	DNSName            types.String `tfsdk:"dns_name"`
+	ZoneID             types.String `tfsdk:"zone_id"`
+	VPCID              types.String `tfsdk:"vpc_id"`
+	Scheme             types.String `tfsdk:"scheme"`
+	Controller         types.String `tfsdk:"controller"`
+	Addresses          types.Map    `tfsdk:"addresses"`
+	IPv6Addresses      types.Map    `tfsdk:"ipv6_addresses"`
+	AllocationIDs      types.Map    `tfsdk:"allocation_ids"`
+	ListenerARNs       types.Map    `tfsdk:"listener_arns"`
+	SecurityGroups     types.Set    `tfsdk:"security_groups"`
+	ServiceAnnotations types.Map    `tfsdk:"service_annotations"`
+	Ownership          types.List   `tfsdk:"ownership"`
+}
+
+func withFrontendResults(own map[string]schema.Attribute) map[string]schema.Attribute {
+	attributes := map[string]schema.Attribute{
+		"dns_name":   attrs.ComputedString(describeDNSName),
+		"zone_id":    attrs.ComputedString(describeZoneID),
+		"vpc_id":     attrs.ComputedString(describeVPCID),
+		"scheme":     attrs.ComputedString("`internet-facing` or `internal`."),
+		"controller": attrs.ComputedString(describeController),
+		"addresses": attrs.ComputedMap("The IPv4 address that clients use, by subnet ID: the public one of an internet-facing load balancer, " +
+			"and the private one of an internal one."),
+		"ipv6_addresses": attrs.ComputedMap("The IPv6 addresses of a dual-stack load balancer, by subnet ID."),
+		"allocation_ids": attrs.ComputedMap("The allocation IDs of the Elastic IPs, by subnet ID."),
+		"listener_arns":  attrs.ComputedMap("The listeners' ARNs, by port."),
+		"security_groups": schema.SetAttribute{
+			Computed: true, ElementType: types.StringType, MarkdownDescription: "The IDs of the load balancer's security groups.",
+		},
+		"service_annotations": attrs.ComputedMap("The annotations that give a re-created Service the same subnets and fixed addresses, " +
+			"for copying into a chart's values. Null without a controller."),
+		"ownership": attrs.OwnershipAttribute(),
+	}
+	maps.Copy(attributes, own)
+	return attributes
+}
+
+func newFrontendResults(seen aws.Observation) frontendResults {
+	return frontendResults{
+		DNSName:            types.StringValue(seen.DNSName),
+		ZoneID:             types.StringValue(seen.HostedZoneID),
+		VPCID:              types.StringValue(seen.VPCID),
+		Scheme:             types.StringValue(string(seen.Scheme)),
+		Controller:         attrs.StringOrNull(string(seen.Origin().Controller)),
+		Addresses:          bySubnet(seen.Served, func(z aws.Zone) string { return attrs.AddressText(z.Address()) }),
+		IPv6Addresses:      bySubnet(seen.Served, func(z aws.Zone) string { return attrs.AddressText(z.IPv6) }),
+		AllocationIDs:      bySubnet(seen.Served, func(z aws.Zone) string { return z.AllocationID }),
+		ListenerARNs:       listenerARNs(seen.Listeners),
+		SecurityGroups:     attrs.StringSet(seen.SecurityGroups),
+		ServiceAnnotations: mapOrNull(seen.Annotations),
+		Ownership:          attrs.Ownership(seen.Owned),
+	}
+}
+
+// look observes a load balancer of which the caller declares nothing.
+func look(ctx context.Context, set *clients.Set, client *aws.Client, lb aws.LoadBalancer, freshness snapshot.Freshness) (aws.Observation, error) {
+	// Rules that are not known yet only leave an entry shown as unmanaged until the next refresh.
+	ignore, _ := set.ProviderIgnore(ctx)
+	seen, err := client.Observe(ctx, lb, aws.Request{Ignore: ignore, Witness: set.Witness(ctx)}, freshness)
+	for i, owned := range seen.Owned {
+		if owned.Key.Kind == ownership.LoadBalancer {
+			seen.Owned[i].Attribution = ownership.Intent{Ignore: ignore}.Attribute(owned.Entry)
+		}
+	}
+	return seen, err
+}
+
+// await waits for a load balancer, and on timeout says what the cluster knows of the reason.
+func await(ctx context.Context, set *clients.Set, client *aws.Client, selector aws.Selector) (aws.LoadBalancer, error) {
+	lb, err := client.Await(ctx, selector, set.Witness(ctx))
+	ended, ok := errors.AsType[*wait.EndedError](err)
+	if !ok || !errors.Is(ended.Cause, context.DeadlineExceeded) || selector.Service.IsZero() {
+		return lb, err
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), diagnosisTimeout)
+	defer cancel()
+	return lb, &refusal.Error{
+		Summary:  "No load balancer for the Service",
+		Detail:   fmt.Sprintf("%v\n\n%s", err, diagnose(ctx, set.Witness(ctx), selector.Service)),
+		Cure:     "Check that the controller runs, or allow more time in the timeouts block.",
+		Argument: refusal.At("service"),
+	}
+}
+
+func diagnose(ctx context.Context, cluster workload.Witness, name workload.Name) string {
+	svc, presence, err := cluster.Service(ctx, name, snapshot.Fresh)
+	switch presence {
+	case workload.Unknown:
+		return fmt.Sprintf("The cluster could not be asked about the Service: %v.", err)
+	case workload.Absent:
+		return fmt.Sprintf("The cluster has no Service %s.", name)
+	case workload.Present:
+	}
+	event := "The Service has no warning event."
+	if latest := cluster.LatestWarning(ctx, name); latest != "" {
+		event = "The Service's latest warning event: " + latest
+	}
+	return strings.TrimSpace(aws.WhyNoLoadBalancer(svc) + " " + event)
+}

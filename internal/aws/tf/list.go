@@ -1,0 +1,129 @@
+package tf
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/list"
+	"github.com/hashicorp/terraform-plugin-framework/list/schema"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
+)
+
+var (
+	_ list.ListResource = (*loadBalancerResource)(nil)
+	_ list.ListResource = (*serviceFrontendResource)(nil)
+)
+
+type listFilter struct {
+	ClusterName types.String `tfsdk:"cluster_name"`
+	VPCID       types.String `tfsdk:"vpc_id"`
+}
+
+func listSchema(description string) schema.Schema {
+	return schema.Schema{
+		MarkdownDescription: description,
+		Attributes: map[string]schema.Attribute{
+			"cluster_name": schema.StringAttribute{
+				Optional: true, Validators: clusterFormat.Optional(), MarkdownDescription: "Only load balancers that a controller of this cluster holds.",
+			},
+			"vpc_id": schema.StringAttribute{Optional: true, MarkdownDescription: "Only load balancers in this VPC."},
+		},
+	}
+}
+
+func (*loadBalancerResource) ListResourceConfigSchema(_ context.Context, _ list.ListResourceSchemaRequest, resp *list.ListResourceSchemaResponse) {
+	resp.Schema = listSchema("The region's Network Load Balancers, for import.")
+}
+
+func (*serviceFrontendResource) ListResourceConfigSchema(_ context.Context, _ list.ListResourceSchemaRequest, resp *list.ListResourceSchemaResponse) {
+	resp.Schema = listSchema("The Services that controllers hold a Network Load Balancer for in the region, for import. " +
+		"A Service with more than one is left out, with a warning.")
+}
+
+func (r *loadBalancerResource) List(ctx context.Context, req list.ListRequest, stream *list.ListResultsStream) {
+	client, found, diags := r.listed(ctx, req)
+	var results []attrs.Listing[loadBalancerIdentity, loadBalancerModel]
+	for _, lb := range withListeners(ctx, req, client, found, &diags) {
+		results = append(results, attrs.Listing[loadBalancerIdentity, loadBalancerModel]{
+			Name: lb.Name, Identity: loadBalancerIdentity{ARN: types.StringValue(string(lb.ARN))},
+			State: func(ctx context.Context) (loadBalancerModel, error) { return r.imported(ctx, client, lb) },
+		})
+	}
+	stream.Results = attrs.ListResults(ctx, req, diags, results)
+}
+
+func (r *serviceFrontendResource) List(ctx context.Context, req list.ListRequest, stream *list.ListResultsStream) {
+	identify := func(lb aws.LoadBalancer) serviceFrontendIdentity {
+		origin := lb.Origin()
+		return newServiceFrontendIdentity(origin.Cluster, origin.Service)
+	}
+	client, found, diags := r.listed(ctx, req)
+	found = slices.DeleteFunc(found, func(lb aws.LoadBalancer) bool { return lb.Origin().Cluster == "" || lb.Origin().Service.IsZero() })
+	counts := map[serviceFrontendIdentity]int{}
+	for _, lb := range found {
+		if counts[identify(lb)]++; counts[identify(lb)] == 2 {
+			diags.AddWarning("More than one load balancer matches", fmt.Sprintf(
+				"%s has more than one load balancer and is left out. lbfrontend_orphan_sweep removes one that a deleted Service left.", lb.Origin()))
+		}
+	}
+	found = slices.DeleteFunc(found, func(lb aws.LoadBalancer) bool { return counts[identify(lb)] > 1 })
+	var results []attrs.Listing[serviceFrontendIdentity, serviceFrontendModel]
+	for _, lb := range withListeners(ctx, req, client, found, &diags) {
+		results = append(results, attrs.Listing[serviceFrontendIdentity, serviceFrontendModel]{
+			Name: identify(lb).id(), Identity: identify(lb),
+			State: func(ctx context.Context) (serviceFrontendModel, error) { return r.imported(ctx, client, lb) },
+		})
+	}
+	stream.Results = attrs.ListResults(ctx, req, diags, results)
+}
+
+// listed returns the load balancers that pass a list block's filter.
+func (c configured) listed(ctx context.Context, req list.ListRequest) (*aws.Client, []aws.LoadBalancer, diag.Diagnostics) {
+	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
+	defer cancel()
+	var filter listFilter
+	var diags diag.Diagnostics
+	if !req.Config.Raw.IsNull() {
+		diags.Append(req.Config.Get(ctx, &filter)...)
+	}
+	client := c.client(ctx, &diags)
+	if diags.HasError() {
+		return nil, nil, diags
+	}
+	found, err := client.Matching(ctx, aws.Selector{Cluster: clusterFormat.Value(filter.ClusterName)}, snapshot.Shared)
+	diags.Append(attrs.Errors("Cannot list the load balancers", err)...)
+	vpcID := attrs.Text(filter.VPCID)
+	return client, slices.DeleteFunc(found, func(lb aws.LoadBalancer) bool { return vpcID != "" && !strings.EqualFold(lb.VPCID, vpcID) }), diags
+}
+
+// withListeners completes as many load balancers as Terraform asks for in full, and leaves out those
+// that have vanished since they were listed.
+func withListeners(ctx context.Context, req list.ListRequest, client *aws.Client, found []aws.LoadBalancer, diags *diag.Diagnostics) []aws.LoadBalancer {
+	if !req.IncludeResource {
+		return found
+	}
+	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
+	defer cancel()
+	var complete []aws.LoadBalancer
+	for _, listed := range found {
+		lb, err := client.WithListeners(ctx, listed, snapshot.Shared)
+		if errors.Is(err, aws.ErrNotFound) {
+			continue
+		}
+		if diags.Append(attrs.Errors("Cannot read "+listed.Name, err)...); err != nil {
+			return nil
+		}
+		if complete = append(complete, lb); int64(len(complete)) == req.Limit {
+			break
+		}
+	}
+	return complete
+}

@@ -1,0 +1,187 @@
+package tf
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
+)
+
+var (
+	_ resource.ResourceWithIdentity       = (*loadBalancerResource)(nil)
+	_ resource.ResourceWithImportState    = (*loadBalancerResource)(nil)
+	_ resource.ResourceWithModifyPlan     = (*loadBalancerResource)(nil)
+	_ resource.ResourceWithMoveState      = (*loadBalancerResource)(nil)
+	_ resource.ResourceWithValidateConfig = (*loadBalancerResource)(nil)
+)
+
+type loadBalancerResource struct {
+	configured
+}
+
+func (*loadBalancerResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
+	resp.TypeName = req.ProviderTypeName + "_aws_load_balancer"
+	// An adopted load balancer is followed to the one that its re-created Service gets.
+	resp.ResourceBehavior.MutableIdentity = true
+}
+
+func (*loadBalancerResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+	var config loadBalancerModel
+	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); !resp.Diagnostics.HasError() {
+		resp.Diagnostics.Append(attrs.Errors("Invalid load balancer", config.written().Check())...)
+	}
+}
+
+// request is what the configuration asks of the load balancer that the state describes.
+// For a new resource the state is the zero model. The error is that the ignore rules are unknown.
+func (r *loadBalancerResource) request(ctx context.Context, config, state loadBalancerModel) (aws.Request, error) {
+	ignore, err := r.clients.Ignore(ctx, config.Ignore)
+	return aws.Request{
+		Desired:          config.spec(),
+		Prior:            state.spec(),
+		PriorAnnotations: attrs.TextMap(state.ServiceAnnotations),
+		Ignore:           ignore,
+		Listed: attrs.Listed(config.Unmanaged, state.UnmanagedEntries, func(kind ownership.Kind, name string) ownership.Key {
+			return ownership.Key{Kind: kind, ID: name}
+		}),
+		Witness: r.clients.Witness(ctx),
+	}, err
+}
+
+func (r *loadBalancerResource) removal(ctx context.Context, state loadBalancerModel) (aws.Removal, error) {
+	request, err := r.request(ctx, state, state)
+	request.Desired = aws.Spec{}
+	return aws.Removal{Request: request, Force: state.ForceDestroy.ValueBool()}, err
+}
+
+func (r *loadBalancerResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	const failed = "Cannot create the load balancer"
+	var config, plan loadBalancerModel
+	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	limited, cancel := attrs.WithTimeout(ctx, plan.Timeouts.Create, loadBalancerTimeout, &resp.Diagnostics)
+	defer cancel()
+	writer := r.account(ctx, &resp.Diagnostics).writer
+	request, err := r.request(ctx, config, loadBalancerModel{})
+	if resp.Diagnostics.Append(attrs.Errors(failed, err)...); resp.Diagnostics.HasError() {
+		return
+	}
+
+	outcome, err := writer.Create(limited, request)
+	resp.Diagnostics.Append(attrs.Warnings(outcome.Warnings...)...)
+	resp.Diagnostics.Append(attrs.Errors(failed, err)...)
+	if outcome.LoadBalancer.ARN == "" {
+		return
+	}
+	// Beside an error, this state is of a load balancer that the call itself made, so tainting it is safe.
+	state := plan.applied(observeAfterWrite(limited, writer.Client, outcome.LoadBalancer, request, &resp.Diagnostics))
+	resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
+	resp.Diagnostics.Append(resp.Identity.Set(ctx, state.identity())...)
+}
+
+// observeAfterWrite only warns if it fails, since an error would taint what was written well.
+func observeAfterWrite(ctx context.Context, client *aws.Client, lb aws.LoadBalancer, request aws.Request, diags *diag.Diagnostics) aws.Observation {
+	if diags.HasError() {
+		return glance(lb)
+	}
+	request.Prior, request.Listed = request.Desired, nil
+	seen, err := client.Observe(ctx, lb, request, snapshot.Fresh)
+	if err != nil {
+		diags.AddWarning("Load balancer not fully read", fmt.Sprintf("The change was made. The next refresh fills in the rest: %v.", err))
+		return glance(lb)
+	}
+	return seen
+}
+
+func (r *loadBalancerResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
+	defer cancel()
+	var state loadBalancerModel
+	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	// OpenTofu sends no identity, and the framework demands one back on every path.
+	resp.Diagnostics.Append(resp.Identity.Set(ctx, state.identity())...)
+	client := r.clientIfKnown(ctx, &resp.Diagnostics)
+	if client == nil || resp.Diagnostics.HasError() {
+		return
+	}
+
+	lb, err := client.Refresh(ctx, referenceFormat.Value(state.ARN), state.spec(), state.holder())
+	if errors.Is(err, aws.ErrNotFound) {
+		if !state.holder().IsZero() {
+			resp.Diagnostics.AddWarning("The controller's load balancer is gone", fmt.Sprintf(
+				"Load balancer %q has been deleted, as happens with its Service. The next apply creates a new one on the same addresses, "+
+					"unless a re-created Service has taken them by then.", state.LoadBalancerName.ValueString()))
+		}
+		resp.State.RemoveResource(ctx)
+		return
+	}
+	if err == nil {
+		resp.Diagnostics.Append(attrs.Warnings(lb.Ailments()...)...)
+		state, err = r.observe(ctx, client, state.refreshed(lb), lb)
+	}
+	if resp.Diagnostics.Append(attrs.Errors("Cannot read the load balancer", err)...); err == nil {
+		resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
+		resp.Diagnostics.Append(resp.Identity.Set(ctx, state.identity())...)
+	}
+}
+
+// observe sets a state's computed attributes from the shared reads.
+func (r *loadBalancerResource) observe(ctx context.Context, client *aws.Client, state loadBalancerModel, lb aws.LoadBalancer) (loadBalancerModel, error) {
+	request, unknownRules := r.request(ctx, state, state)
+	seen, err := client.Observe(ctx, lb, request, snapshot.Shared)
+	if unknownRules != nil {
+		seen.Unmanaged = nil // A rule that is not known yet may cover any of them.
+	}
+	return state.observed(seen), err
+}
+
+func (r *loadBalancerResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	const failed = "Cannot update the load balancer"
+	var config, plan, state loadBalancerModel
+	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	resp.Diagnostics.Append(resp.Identity.Set(ctx, state.identity())...)
+	limited, cancel := attrs.WithTimeout(ctx, plan.Timeouts.Update, loadBalancerTimeout, &resp.Diagnostics)
+	defer cancel()
+	writer := r.account(ctx, &resp.Diagnostics).writer
+	request, err := r.request(ctx, config, state)
+	if resp.Diagnostics.Append(attrs.Errors(failed, err)...); resp.Diagnostics.HasError() {
+		return
+	}
+
+	outcome, err := writer.Update(limited, state.arn(), request)
+	resp.Diagnostics.Append(attrs.Warnings(outcome.Warnings...)...)
+	resp.Diagnostics.Append(attrs.Errors(failed, err)...)
+	switch lb := outcome.LoadBalancer; {
+	case err == nil:
+		state = plan.applied(observeAfterWrite(limited, writer.Client, lb, request, &resp.Diagnostics))
+	case lb.ARN != "":
+		state = state.interrupted(plan, outcome.Gained(request.Desired), lb)
+	}
+	resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
+}
+
+func (r *loadBalancerResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	const failed = "Cannot destroy the load balancer"
+	var state loadBalancerModel
+	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	ctx, cancel := attrs.WithTimeout(ctx, state.Timeouts.Delete, loadBalancerTimeout, &resp.Diagnostics)
+	defer cancel()
+	writer := r.account(ctx, &resp.Diagnostics).writer
+	removal, err := r.removal(ctx, state)
+	if resp.Diagnostics.Append(attrs.Errors(failed, err)...); resp.Diagnostics.HasError() {
+		return
+	}
+
+	warnings, err := writer.Delete(ctx, state.arn(), removal)
+	resp.Diagnostics.Append(attrs.Warnings(warnings...)...)
+	resp.Diagnostics.Append(attrs.Errors(failed, err)...)
+}

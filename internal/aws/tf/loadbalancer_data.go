@@ -1,0 +1,168 @@
+package tf
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/hashicorp/terraform-plugin-framework-timeouts/datasource/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
+)
+
+var (
+	_ datasource.DataSourceWithValidateConfig = (*loadBalancerDataSource)(nil)
+)
+
+type loadBalancerDataSource struct {
+	configured
+}
+
+type loadBalancerDataModel struct {
+	ID           types.String   `tfsdk:"id"`
+	ARN          types.String   `tfsdk:"arn"`
+	Name         types.String   `tfsdk:"name"`
+	IPAddress    types.String   `tfsdk:"ip_address"`
+	Service      types.String   `tfsdk:"service"`
+	ClusterName  types.String   `tfsdk:"cluster_name"`
+	Wait         types.Bool     `tfsdk:"wait"`
+	AllowMissing types.Bool     `tfsdk:"allow_missing"`
+	Timeouts     timeouts.Value `tfsdk:"timeouts"`
+
+	Exists    types.Bool `tfsdk:"exists"`
+	PublicIPs types.List `tfsdk:"public_ips"`
+	Services  types.List `tfsdk:"services"`
+	Tags      types.Map  `tfsdk:"tags"`
+	frontendResults
+}
+
+func (m loadBalancerDataModel) selector() aws.Selector {
+	return aws.Selector{
+		Reference: cmp.Or(referenceFormat.Value(m.ARN), referenceFormat.Value(m.ID)),
+		Name:      attrs.Text(m.Name),
+		Address:   attrs.Address.Value(m.IPAddress),
+		Cluster:   clusterFormat.Value(m.ClusterName),
+		Service:   attrs.ServiceName.Value(m.Service),
+		Bindings:  true,
+	}
+}
+
+// observed reports the load balancer's own ARN and name, also where a DNS name was given for one.
+func (m loadBalancerDataModel) observed(seen aws.Observation) loadBalancerDataModel {
+	m.Exists = types.BoolValue(true)
+	m.ID, m.ARN, m.Name = types.StringValue(string(seen.ARN)), types.StringValue(string(seen.ARN)), types.StringValue(seen.Name)
+	m.ClusterName = cmp.Or(attrs.StringOrNull(seen.Origin().Cluster), m.ClusterName)
+	m.PublicIPs = publicIPs(seen.Served)
+	m.Services = attrs.StringList(workload.Strings(seen.Services))
+	m.Tags = attrs.StringMap(seen.Tags)
+	m.frontendResults = newFrontendResults(seen)
+	return m
+}
+
+func (*loadBalancerDataSource) Metadata(_ context.Context, req datasource.MetadataRequest, resp *datasource.MetadataResponse) {
+	resp.TypeName = req.ProviderTypeName + "_aws_load_balancer"
+}
+
+func (*loadBalancerDataSource) Schema(ctx context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
+	filter := func(validators []validator.String, description string) schema.StringAttribute {
+		return schema.StringAttribute{MarkdownDescription: description, Optional: true, Computed: true, Validators: validators}
+	}
+	attributes := map[string]schema.Attribute{
+		"id":           filter(referenceFormat.Optional(), "The same as `arn`."),
+		"arn":          filter(referenceFormat.Optional(), describeARN+" To look one up, its DNS name works too."),
+		"name":         filter(nameFormat.Optional(), "The load balancer's name."),
+		"cluster_name": filter(clusterFormat.Optional(), describeClusterName+" It narrows `service` where clusters share a region."),
+		"ip_address": schema.StringAttribute{
+			MarkdownDescription: "An address that the load balancer answers on.", Optional: true, Validators: attrs.Address.Optional(),
+		},
+		"service": schema.StringAttribute{
+			MarkdownDescription: "A Service, as `namespace/name`, that a controller made the load balancer for. " +
+				"If there is no such load balancer, one that the Service is bound to matches.",
+			Optional: true, Validators: attrs.ServiceName.Optional(),
+		},
+		"wait": schema.BoolAttribute{
+			MarkdownDescription: "Wait until the load balancer exists and is active, and a controller's has its listeners. Defaults to `false`.",
+			Optional:            true,
+		},
+		"allow_missing": schema.BoolAttribute{
+			MarkdownDescription: "If nothing matches, set `exists` to `false` and the other results to null, in place of an error. Defaults to `false`.",
+			Optional:            true,
+		},
+		"exists":     schema.BoolAttribute{MarkdownDescription: "Whether a load balancer matched.", Computed: true},
+		"public_ips": attrs.ComputedList(describePublicIPs),
+		"services":   attrs.ComputedList(describeServices),
+		"tags":       attrs.ComputedMap("All of the load balancer's tags."),
+	}
+	for name, attribute := range withFrontendResults(nil) {
+		attributes[name] = attribute
+	}
+	resp.Schema = schema.Schema{
+		MarkdownDescription: "One Network Load Balancer, found by its Service, an address, its name or its ARN. Whatever is given must all match, " +
+			"and two matches are an error. It needs no connection to the cluster.",
+		Attributes: attributes,
+		Blocks: map[string]schema.Block{"timeouts": timeouts.BlockWithOpts(ctx, timeouts.Opts{
+			ReadDescription: "How long to allow for the read, and with `wait` for the load balancer, such as `90s` or `1h`. Defaults to `15m`.",
+		})},
+	}
+}
+
+func (*loadBalancerDataSource) ValidateConfig(ctx context.Context, req datasource.ValidateConfigRequest, resp *datasource.ValidateConfigResponse) {
+	var config loadBalancerDataModel
+	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); resp.Diagnostics.HasError() {
+		return
+	}
+	given := func(value types.String) bool { return value.IsUnknown() || attrs.Text(value) != "" }
+	if !slices.ContainsFunc([]types.String{config.ID, config.ARN, config.Name, config.IPAddress, config.Service}, given) {
+		resp.Diagnostics.AddError("Nothing to look up", "Give service, ip_address, name or arn. An empty string counts as not given.")
+	}
+	if attrs.Text(config.ID) != "" && attrs.Text(config.ARN) != "" {
+		resp.Diagnostics.AddAttributeError(path.Root("id"), "Both id and arn are given", "They mean the same. Keep one.")
+	}
+	if config.Wait.ValueBool() && config.AllowMissing.ValueBool() {
+		resp.Diagnostics.AddAttributeError(path.Root("allow_missing"), "Both wait and allow_missing are set",
+			"One waits for a load balancer that is missing, and the other accepts that it is. Keep one.")
+	}
+}
+
+func (d *loadBalancerDataSource) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
+	var config loadBalancerDataModel
+	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
+	ctx, cancel := attrs.WithTimeout(ctx, config.Timeouts.Read, frontendTimeout, &resp.Diagnostics)
+	defer cancel()
+	client, err := d.connect(ctx)
+	if resp.Diagnostics.Append(attrs.Errors("Cannot connect to AWS", err)...); resp.Diagnostics.HasError() {
+		return
+	}
+
+	var lb aws.LoadBalancer
+	if config.Wait.ValueBool() {
+		lb, err = await(ctx, d.clients, client, config.selector())
+	} else {
+		lb, err = client.Find(ctx, config.selector(), snapshot.Fresh)
+	}
+	if errors.Is(err, aws.ErrNotFound) && config.AllowMissing.ValueBool() {
+		config.Exists = types.BoolValue(false)
+		resp.Diagnostics.Append(resp.State.Set(ctx, config)...)
+		return
+	}
+	if missing, ok := errors.AsType[*refusal.Error](err); ok && errors.Is(err, aws.ErrNotFound) {
+		missing.Cure += " If it is yet to be made, set wait = true; if it may be absent, allow_missing = true."
+	}
+	var seen aws.Observation
+	if err == nil {
+		seen, err = look(ctx, d.clients, client, lb, snapshot.Fresh)
+	}
+	if resp.Diagnostics.Append(attrs.Errors("Cannot read the load balancer", err)...); err == nil {
+		resp.Diagnostics.Append(resp.State.Set(ctx, config.observed(seen))...)
+	}
+}

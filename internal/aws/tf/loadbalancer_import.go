@@ -1,0 +1,118 @@
+package tf
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/netip"
+
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
+)
+
+func (r *loadBalancerResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
+	const failed = "Cannot import the load balancer"
+	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
+	defer cancel()
+	id := req.ID
+	if id == "" && req.Identity != nil {
+		var identity loadBalancerIdentity
+		resp.Diagnostics.Append(req.Identity.Get(ctx, &identity)...)
+		id = identity.ARN.ValueString()
+	}
+	selector, err := aws.ParseSelector(id)
+	resp.Diagnostics.Append(attrs.Errors("Invalid import ID", err)...)
+	client := r.client(ctx, &resp.Diagnostics)
+	if resp.Diagnostics.HasError() {
+		return
+	}
+
+	lb, err := client.Find(ctx, selector, snapshot.Shared)
+	var state loadBalancerModel
+	if err == nil {
+		state, err = r.imported(ctx, client, lb)
+	}
+	if resp.Diagnostics.Append(attrs.Errors(failed, err)...); err == nil {
+		resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
+		resp.Diagnostics.Append(resp.Identity.Set(ctx, state.identity())...)
+	}
+}
+
+// imported is the state of a load balancer that no configuration describes yet.
+func (r *loadBalancerResource) imported(ctx context.Context, client *aws.Client, lb aws.LoadBalancer) (loadBalancerModel, error) {
+	ignore, err := r.clients.ProviderIgnore(ctx)
+	if err != nil {
+		return loadBalancerModel{}, err
+	}
+	return r.observe(ctx, client, newLoadBalancerModel(ctx, lb, lb.Declaration(ignore)), lb)
+}
+
+// peerState is what a move needs of the state of hashicorp/aws's aws_lb.
+type peerState struct {
+	ARN            string          `json:"arn"`
+	Name           string          `json:"name"`
+	Internal       bool            `json:"internal"`
+	AddressType    aws.AddressType `json:"ip_address_type"`
+	DNSName        string          `json:"dns_name"`
+	ZoneID         string          `json:"zone_id"`
+	VPCID          string          `json:"vpc_id"`
+	Subnets        []string        `json:"subnets"`
+	SecurityGroups []string        `json:"security_groups"`
+	Tags           aws.Tags        `json:"tags"`
+	Mappings       []struct {
+		SubnetID     string     `json:"subnet_id"`
+		AllocationID string     `json:"allocation_id"`
+		PrivateIP    netip.Addr `json:"private_ipv4_address"`
+		IPv6         netip.Addr `json:"ipv6_address"`
+	} `json:"subnet_mapping"`
+}
+
+// loadBalancer has the resource's own tags only, so that the provider's default_tags are not taken for declared.
+func (s peerState) loadBalancer() aws.LoadBalancer {
+	lb := aws.LoadBalancer{
+		ARN: aws.ARN(s.ARN), Name: s.Name, Scheme: aws.InternetFacing, AddressType: s.AddressType,
+		DNSName: s.DNSName, HostedZoneID: s.ZoneID, VPCID: s.VPCID,
+		Zones: aws.Zones{}, SecurityGroups: s.SecurityGroups, Tags: s.Tags,
+	}
+	if s.Internal {
+		lb.Scheme = aws.Internal
+	}
+	for _, id := range s.Subnets {
+		lb.Zones[id] = aws.Zone{SubnetID: id}
+	}
+	for _, m := range s.Mappings {
+		lb.Zones[m.SubnetID] = aws.Zone{SubnetID: m.SubnetID, AllocationID: m.AllocationID, PrivateIP: m.PrivateIP, IPv6: m.IPv6}
+	}
+	return lb
+}
+
+func (*loadBalancerResource) MoveState(context.Context) []resource.StateMover {
+	return []resource.StateMover{{StateMover: moveFromPeer}}
+}
+
+// moveFromPeer makes no request, since the provider may not be configured yet; the
+// refresh that follows fills in the rest. It goes by the type's name alone, as
+// OpenTofu does not send the source provider's address.
+func moveFromPeer(ctx context.Context, req resource.MoveStateRequest, resp *resource.MoveStateResponse) {
+	if req.SourceTypeName != "aws_lb" && req.SourceTypeName != "aws_alb" || req.SourceRawState == nil {
+		return
+	}
+	var source peerState
+	err := json.Unmarshal(req.SourceRawState.JSON, &source)
+	if err == nil {
+		_, err = aws.ParseReference(source.ARN)
+	}
+	if err != nil {
+		resp.Diagnostics.AddError("Cannot move the load balancer", fmt.Sprintf("The state of the %s cannot be taken over: %v.", req.SourceTypeName, err))
+		return
+	}
+	lb := source.loadBalancer()
+	state := newLoadBalancerModel(ctx, lb, lb.Declaration(nil))
+	resp.Diagnostics.Append(resp.TargetState.Set(ctx, state)...)
+	if resp.TargetIdentity != nil {
+		resp.Diagnostics.Append(resp.TargetIdentity.Set(ctx, state.identity())...)
+	}
+}

@@ -1,0 +1,225 @@
+package tf
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework/attr"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
+)
+
+// The attributes of lend_to.
+const (
+	fieldCluster = "cluster_name"
+	fieldService = "service"
+)
+
+var loanType = stringObjectType(fieldCluster, fieldService)
+
+type loadBalancerModel struct {
+	Name            types.String   `tfsdk:"name"`
+	SubnetMappings  types.Map      `tfsdk:"subnet_mappings"`
+	Scheme          types.String   `tfsdk:"scheme"`
+	AddressType     types.String   `tfsdk:"ip_address_type"`
+	SecurityGroups  types.Set      `tfsdk:"security_groups"`
+	Tags            types.Map      `tfsdk:"tags"`
+	LendTo          types.Object   `tfsdk:"lend_to"`
+	AllowZoneOutage types.Bool     `tfsdk:"allow_zone_outage"`
+	ForceDestroy    types.Bool     `tfsdk:"force_destroy"`
+	Ignore          types.List     `tfsdk:"ignore"`
+	Unmanaged       types.String   `tfsdk:"unmanaged"`
+	Timeouts        timeouts.Value `tfsdk:"timeouts"`
+
+	loadBalancerFacts
+	Controller         types.String `tfsdk:"controller"`
+	ClusterName        types.String `tfsdk:"cluster_name"`
+	PublicIPs          types.List   `tfsdk:"public_ips"`
+	Services           types.List   `tfsdk:"services"`
+	ServiceAnnotations types.Map    `tfsdk:"service_annotations"`
+	Ownership          types.List   `tfsdk:"ownership"`
+	UnmanagedEntries   types.List   `tfsdk:"unmanaged_entries"`
+}
+
+// loadBalancerFacts never change during a load balancer's life.
+type loadBalancerFacts struct {
+	ID               types.String `tfsdk:"id"`
+	ARN              types.String `tfsdk:"arn"`
+	LoadBalancerName types.String `tfsdk:"load_balancer_name"`
+	DNSName          types.String `tfsdk:"dns_name"`
+	ZoneID           types.String `tfsdk:"zone_id"`
+	VPCID            types.String `tfsdk:"vpc_id"`
+}
+
+func (m loadBalancerModel) arn() aws.ARN { return aws.ARN(m.ARN.ValueString()) }
+
+func (m loadBalancerModel) identity() loadBalancerIdentity { return loadBalancerIdentity{ARN: m.ARN} }
+
+// written is the spec as written, less what is unknown.
+func (m loadBalancerModel) written() aws.Spec {
+	spec := aws.Spec{
+		Name:            attrs.Text(m.Name),
+		Scheme:          schemeFormat.Value(m.Scheme),
+		AddressType:     addressTypeFormat.Value(m.AddressType),
+		Mappings:        decodeMappings(m.SubnetMappings).spec(),
+		Tags:            attrs.TextMap(m.Tags),
+		AllowZoneOutage: m.AllowZoneOutage.ValueBool(),
+	}
+	for _, text := range attrs.Texts(m.SecurityGroups) {
+		if id := securityGroupFormat.Value(types.StringValue(text)); !slices.Contains(spec.SecurityGroups, id) {
+			spec.SecurityGroups = append(spec.SecurityGroups, id)
+		}
+	}
+	if !m.LendTo.IsNull() {
+		spec.LendTo = &aws.Loan{
+			Cluster: clusterFormat.Value(attrs.Field(m.LendTo, fieldCluster)),
+			Service: attrs.ServiceName.Value(attrs.Field(m.LendTo, fieldService)),
+		}
+	}
+	return spec
+}
+
+// spec is the written spec with the defaults that follow from the addresses. It
+// is taken from the configuration or the state: a plan mixes in computed addresses.
+func (m loadBalancerModel) spec() aws.Spec {
+	spec := m.written()
+	spec.Scheme = cmp.Or(spec.Scheme, spec.ImpliedScheme(), aws.InternetFacing)
+	if spec.AddressType == "" && slices.ContainsFunc(spec.Mappings, func(m aws.Mapping) bool { return m.IPv6.IsValid() }) {
+		spec.AddressType = aws.DualStack
+	}
+	return spec
+}
+
+// holder is the controller that held the load balancer when it was last read, if one did.
+func (m loadBalancerModel) holder() aws.Origin {
+	if m.Controller.IsNull() {
+		return aws.Origin{}
+	}
+	origin := aws.Origin{Controller: aws.Controller(m.Controller.ValueString()), Cluster: m.ClusterName.ValueString()}
+	if services := attrs.Texts(m.Services); len(services) == 1 {
+		origin.Service = attrs.ServiceName.Value(types.StringValue(services[0]))
+	}
+	return origin
+}
+
+// adopted says that the load balancer is a controller's, so that name means nothing to it.
+func (m loadBalancerModel) adopted() bool {
+	return !m.Controller.IsNull() && (m.LendTo.IsNull() || attrs.Text(m.Name) != m.LoadBalancerName.ValueString())
+}
+
+// newLoadBalancerModel is the state that an import or a move starts from, with every default set.
+func newLoadBalancerModel(ctx context.Context, lb aws.LoadBalancer, declared aws.Spec) loadBalancerModel {
+	mappings := mappingModels{}
+	for _, mapping := range declared.Mappings {
+		mappings[mapping.SubnetID] = mappingModel{}
+	}
+	m := loadBalancerModel{
+		Name:            types.StringValue(declared.Name),
+		SubnetMappings:  mappings.encode(),
+		SecurityGroups:  types.SetNull(types.StringType),
+		Tags:            mapOrNull(declared.Tags),
+		LendTo:          types.ObjectNull(loanType.AttrTypes),
+		AllowZoneOutage: types.BoolValue(false),
+		ForceDestroy:    types.BoolValue(false),
+		Ignore:          types.ListNull(attrs.IgnoreType),
+		Unmanaged:       types.StringValue(string(ownership.Keep)),
+		Timeouts:        attrs.NoTimeouts(ctx),
+	}
+	if len(declared.SecurityGroups) > 0 {
+		m.SecurityGroups = attrs.StringSet(declared.SecurityGroups)
+	}
+	if loan := declared.LendTo; loan != nil {
+		m.LendTo = types.ObjectValueMust(loanType.AttrTypes, map[string]attr.Value{
+			fieldCluster: types.StringValue(loan.Cluster), fieldService: types.StringValue(loan.Service.String()),
+		})
+	}
+	return m.refreshed(lb).observed(glance(lb))
+}
+
+// glance is the observation that needs no further read.
+func glance(lb aws.LoadBalancer) aws.Observation {
+	return aws.Observation{LoadBalancer: lb, Served: lb.Zones}
+}
+
+// refreshed gives the declared values their live ones.
+func (m loadBalancerModel) refreshed(lb aws.LoadBalancer) loadBalancerModel {
+	if loan := m.written().LendTo; loan != nil && !lb.LentTo(*loan) {
+		m.LendTo = types.ObjectNull(loanType.AttrTypes)
+	}
+	m.SubnetMappings = decodeMappings(m.SubnetMappings).refreshed(lb.Zones).encode()
+	m.Scheme = refreshOptional(schemeFormat, m.Scheme, string(lb.Scheme))
+	m.AddressType = refreshOptional(addressTypeFormat, m.AddressType, string(lb.AddressType))
+	m.Tags = refreshKeys(m.Tags, lb.Tags)
+	if !m.SecurityGroups.IsNull() {
+		m.SecurityGroups = types.SetValueMust(types.StringType, slices.DeleteFunc(m.SecurityGroups.Elements(), func(element attr.Value) bool {
+			text, _ := element.(types.String)
+			id := securityGroupFormat.Value(text)
+			return id != "" && !slices.Contains(lb.SecurityGroups, id)
+		}))
+	}
+	return m
+}
+
+// observed sets every computed attribute.
+func (m loadBalancerModel) observed(seen aws.Observation) loadBalancerModel {
+	arn := types.StringValue(string(seen.ARN))
+	m.loadBalancerFacts = loadBalancerFacts{
+		ID: arn, ARN: arn,
+		LoadBalancerName: types.StringValue(seen.Name),
+		DNSName:          types.StringValue(seen.DNSName),
+		ZoneID:           types.StringValue(seen.HostedZoneID),
+		VPCID:            types.StringValue(seen.VPCID),
+	}
+	m.Controller = attrs.StringOrNull(string(seen.Origin().Controller))
+	m.ClusterName = attrs.StringOrNull(seen.Origin().Cluster)
+	m.PublicIPs = publicIPs(seen.Served)
+	m.Services = attrs.StringList(workload.Strings(seen.Services))
+	m.ServiceAnnotations = mapOrNull(seen.Annotations)
+	m.Ownership = attrs.Ownership(seen.Owned)
+	m.UnmanagedEntries = attrs.Entries(seen.Unmanaged)
+	return m
+}
+
+// applied is the plan with its unknown values filled in.
+func (m loadBalancerModel) applied(seen aws.Observation) loadBalancerModel {
+	found := m.observed(seen)
+	found.SubnetMappings = decodeMappings(m.SubnetMappings).applied(seen.Zones).encode()
+	found.Scheme = attrs.KeepPlanned(m.Scheme, types.StringValue(string(seen.Scheme)))
+	found.AddressType = attrs.KeepPlanned(m.AddressType, types.StringValue(string(seen.AddressType)))
+	found.Controller = attrs.KeepPlanned(m.Controller, found.Controller)
+	found.ClusterName = attrs.KeepPlanned(m.ClusterName, found.ClusterName)
+	found.PublicIPs = attrs.KeepPlanned(m.PublicIPs, found.PublicIPs)
+	found.ServiceAnnotations = attrs.KeepPlanned(m.ServiceAnnotations, found.ServiceAnnotations)
+	found.UnmanagedEntries = attrs.KeepPlanned(m.UnmanagedEntries, found.UnmanagedEntries)
+	return found
+}
+
+// interrupted is the state after an update that failed part way: what was declared
+// before, as far as the load balancer has it, and what the update gained.
+func (m loadBalancerModel) interrupted(plan loadBalancerModel, gained aws.Spec, lb aws.LoadBalancer) loadBalancerModel {
+	mappings, before := decodeMappings(m.SubnetMappings), m.written()
+	for _, mapping := range gained.Mappings {
+		if !slices.ContainsFunc(before.Mappings, func(other aws.Mapping) bool { return other.SubnetID == mapping.SubnetID }) {
+			mappings[mapping.SubnetID] = mappingModel{}
+		}
+	}
+	m.SubnetMappings = mappings.encode()
+	if len(gained.Tags) > 0 {
+		maps.Copy(before.Tags, gained.Tags)
+		m.Tags = attrs.StringMap(before.Tags)
+	}
+	if len(gained.SecurityGroups) > 0 {
+		m.SecurityGroups = attrs.StringSet(slices.Compact(slices.Sorted(slices.Values(slices.Concat(before.SecurityGroups, gained.SecurityGroups)))))
+	}
+	if gained.LendTo != nil {
+		m.LendTo = plan.LendTo
+	}
+	return m.refreshed(lb)
+}

@@ -1,0 +1,207 @@
+package tf
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/terraform-plugin-framework/attr"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
+)
+
+// replacedKey is in private state. Terraform plans a replacement in two calls, and
+// only through it does the second, which has no prior state, know whose name and
+// addresses are about to be free.
+const replacedKey = "replaced_arn"
+
+// ModifyPlan takes no planned value from a live read, since it runs again during the apply.
+func (r *loadBalancerResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
+	defer cancel()
+	var config, plan, state loadBalancerModel
+	exists, stays := !req.State.Raw.IsNull(), !req.Plan.Raw.IsNull()
+	if exists {
+		resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	}
+	if stays {
+		resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
+		resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	}
+	switch {
+	case resp.Diagnostics.HasError():
+	case !stays:
+		r.checkDelete(ctx, state, &resp.Diagnostics)
+	case !exists:
+		resp.Diagnostics.Append(resp.Plan.Set(ctx, plan.withArguments(ctx, config, state))...)
+		replaced, diags := readReplaced(ctx, req)
+		resp.Diagnostics.Append(diags...)
+		r.check(ctx, config, state, &resp.Diagnostics, func(client *aws.Client, request aws.Request) ([]refusal.Warning, error) {
+			return client.CheckCreate(ctx, request, replaced)
+		})
+	default:
+		r.planUpdate(ctx, config, plan.withArguments(ctx, config, state), state, req, resp)
+	}
+}
+
+func (r *loadBalancerResource) planUpdate(
+	ctx context.Context, config, plan, state loadBalancerModel, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse,
+) {
+	resp.Diagnostics.Append(resp.Private.SetKey(ctx, replacedKey, privateString(state.ARN.ValueString()))...)
+	plan = plan.withResults(state)
+	var diags diag.Diagnostics
+	plan.UnmanagedEntries, diags = attrs.PlanUnmanaged(plan.Unmanaged, plan.UnmanagedEntries, state.UnmanagedEntries)
+	resp.Diagnostics.Append(diags...)
+	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
+
+	if resp.RequiresReplace = plan.replaces(state); len(resp.RequiresReplace) > 0 {
+		r.checkDelete(ctx, state, &resp.Diagnostics)
+		return
+	}
+	if !attrs.Settle(req, resp) {
+		r.check(ctx, config, state, &resp.Diagnostics, func(client *aws.Client, request aws.Request) ([]refusal.Warning, error) {
+			return client.CheckUpdate(ctx, state.arn(), request)
+		})
+	}
+}
+
+// withArguments plans the optional arguments that the configuration leaves out.
+func (m loadBalancerModel) withArguments(ctx context.Context, config, state loadBalancerModel) loadBalancerModel {
+	spec, mappingsKnown := config.spec(), attrs.FullyKnown(ctx, config.SubnetMappings)
+	if config.Scheme.IsNull() {
+		switch implied := spec.ImpliedScheme(); {
+		case !state.Scheme.IsNull() && (implied == "" || implied == state.spec().Scheme):
+			m.Scheme = state.Scheme
+		case implied != "" || mappingsKnown:
+			m.Scheme = types.StringValue(string(spec.Scheme))
+		default:
+			m.Scheme = types.StringUnknown()
+		}
+	}
+	if config.AddressType.IsNull() {
+		switch prior := addressTypeFormat.Value(state.AddressType); {
+		case prior == aws.DualStack, spec.AddressType == "" && prior != "" && !config.mayGetIPv6():
+			m.AddressType = state.AddressType
+		case spec.AddressType != "":
+			m.AddressType = types.StringValue(string(spec.AddressType))
+		default:
+			m.AddressType = types.StringUnknown() // An adopted load balancer keeps its own.
+		}
+	}
+	if !config.SubnetMappings.IsUnknown() && !slices.ContainsFunc(mapValues(config.SubnetMappings), attr.Value.IsUnknown) {
+		retyped := !m.AddressType.Equal(state.AddressType)
+		m.SubnetMappings = planMappings(
+			decodeMappings(config.SubnetMappings), decodeMappings(m.SubnetMappings), decodeMappings(state.SubnetMappings), retyped,
+		).encode()
+	}
+	return m
+}
+
+func mapValues(value types.Map) []attr.Value { return slices.Collect(maps.Values(value.Elements())) }
+
+func (m loadBalancerModel) mayGetIPv6() bool {
+	for _, mapping := range decodeMappings(m.SubnetMappings) {
+		if mapping.IPv6.IsUnknown() {
+			return true
+		}
+	}
+	return m.SubnetMappings.IsUnknown()
+}
+
+// withResults keeps each computed value known unless an argument that it follows from changes.
+func (m loadBalancerModel) withResults(state loadBalancerModel) loadBalancerModel {
+	m.loadBalancerFacts = state.loadBalancerFacts
+	m.Services, m.Ownership = types.ListUnknown(types.StringType), types.ListUnknown(attrs.OwnershipType)
+	m.UnmanagedEntries = types.ListUnknown(attrs.EntryType)
+	m.Controller, m.ClusterName = state.Controller, state.ClusterName
+	m.PublicIPs, m.ServiceAnnotations = state.PublicIPs, state.ServiceAnnotations
+
+	sameLoan := m.LendTo.Equal(state.LendTo)
+	removesZones := attrs.Policy.Value(m.Unmanaged) == ownership.Remove && hasEntry(state.UnmanagedEntries, ownership.Frontend)
+	sameAddresses := m.SubnetMappings.Equal(state.SubnetMappings) && m.AddressType.Equal(state.AddressType) && !removesZones
+	sameMirrored := m.Tags.Equal(state.Tags) && m.SecurityGroups.Equal(state.SecurityGroups) ||
+		state.Controller.ValueString() == string(aws.CloudProvider)
+	if !sameLoan {
+		m.Controller, m.ClusterName = types.StringUnknown(), types.StringUnknown()
+	}
+	if !sameAddresses {
+		m.PublicIPs = types.ListUnknown(types.StringType)
+	}
+	if !sameLoan || !state.Controller.IsNull() && (!sameAddresses || !sameMirrored) {
+		m.ServiceAnnotations = types.MapUnknown(types.StringType)
+	}
+	return m
+}
+
+func hasEntry(entries types.List, kind ownership.Kind) bool {
+	return slices.ContainsFunc(entries.Elements(), func(element attr.Value) bool {
+		object, _ := element.(types.Object)
+		return attrs.Field(object, "kind").ValueString() == string(kind)
+	})
+}
+
+// replaces lists the changed arguments that AWS fixes at creation.
+func (m loadBalancerModel) replaces(state loadBalancerModel) path.Paths {
+	var paths path.Paths
+	renamed := !nameFormat.Same(m.Name, state.Name) && !nameFormat.Same(m.Name, state.LoadBalancerName)
+	if renamed && !state.adopted() {
+		paths.Append(path.Root("name"))
+	}
+	if m.Scheme.IsUnknown() || !m.Scheme.Equal(state.Scheme) && m.spec().Scheme != state.spec().Scheme {
+		paths.Append(path.Root("scheme"))
+	}
+	wantsGroups := len(m.written().SecurityGroups) > 0 || slices.ContainsFunc(m.SecurityGroups.Elements(), attr.Value.IsUnknown)
+	hasGroups := len(state.written().SecurityGroups) > 0 || hasEntry(state.Ownership, ownership.SecurityGroup)
+	if wantsGroups && !hasGroups && state.Controller.IsNull() {
+		paths.Append(path.Root("security_groups"))
+	}
+	return paths
+}
+
+// check runs a live check once everything that it depends on is known.
+func (r *loadBalancerResource) check(
+	ctx context.Context, config, state loadBalancerModel, diags *diag.Diagnostics,
+	run func(*aws.Client, aws.Request) ([]refusal.Warning, error),
+) {
+	request, unknownRules := r.request(ctx, config, state)
+	if unknownRules != nil || !attrs.FullyKnown(ctx, config.Name, config.SubnetMappings, config.Scheme, config.AddressType,
+		config.SecurityGroups, config.Tags, config.LendTo, config.AllowZoneOutage) {
+		return
+	}
+	if client := r.clientIfKnown(ctx, diags); client != nil {
+		warnings, err := run(client, request)
+		diags.Append(attrs.Warnings(warnings...)...)
+		diags.Append(attrs.PlanErrors("Cannot check the load balancer", err)...)
+	}
+}
+
+// checkDelete is an early warning only. Delete decides again, since a replacement may never come here.
+func (r *loadBalancerResource) checkDelete(ctx context.Context, state loadBalancerModel, diags *diag.Diagnostics) {
+	removal, unknownRules := r.removal(ctx, state)
+	if client := r.clientIfKnown(ctx, diags); client != nil && unknownRules == nil {
+		warnings, err := client.CheckDelete(ctx, state.arn(), removal)
+		diags.Append(attrs.Warnings(warnings...)...)
+		diags.Append(attrs.PlanErrors("Cannot check the load balancer", err)...)
+	}
+}
+
+// privateString encodes a value of private state, which must be JSON.
+func privateString(text string) []byte {
+	encoded, _ := json.Marshal(text) // A string always encodes.
+	return encoded
+}
+
+// readReplaced returns the ID of the object that a new one replaces, or "".
+func readReplaced(ctx context.Context, req resource.ModifyPlanRequest) (replaced aws.ARN, diags diag.Diagnostics) {
+	encoded, diags := req.Private.GetKey(ctx, replacedKey)
+	_ = json.Unmarshal(encoded, &replaced) // With no key there is nothing to decode, and nothing is replaced.
+	return replaced, diags
+}

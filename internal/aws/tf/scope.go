@@ -1,0 +1,59 @@
+package tf
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/inventory"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/scope"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/clients"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/cloud"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
+)
+
+var (
+	scopeCluster = cloud.ScopeField{
+		Name: "cluster_name", Required: true, Format: attrs.NewFormat("cluster name", func(text string) (string, error) { return text, nil }),
+		Description: "The cluster's name, as its controllers put it in their tags.",
+	}
+	scopeVPC = cloud.ScopeField{
+		Name: "vpc_id", Required: true, Format: attrs.NewFormat("VPC ID", aws.VPCID.Parse),
+		Description: "The VPC of the cluster's load balancers.",
+	}
+)
+
+func (c configured) scopeArgument() cloud.ScopeArgument {
+	return cloud.ScopeArgument{
+		Description: "The scope on AWS, in the provider's region.",
+		Fields:      []cloud.ScopeField{scopeCluster, scopeVPC},
+		ID: func(argument types.Object) string {
+			return scopeVPC.Value(argument) + "/" + scopeCluster.Value(argument)
+		},
+		Open: func(ctx context.Context, argument types.Object) (cloud.Scope, error) {
+			client, err := c.connect(ctx)
+			cluster := aws.ClusterInVPC{Cluster: scopeCluster.Value(argument), VPCID: scopeVPC.Value(argument)}
+			return vpcScope{Scope: aws.NewScope(client, cluster), clients: c.clients}, err
+		},
+	}
+}
+
+type vpcScope struct {
+	aws.Scope
+	clients *clients.Set
+}
+
+func (s vpcScope) Inventory(ctx context.Context, witness workload.Witness, ignore ownership.IgnoreRules) (inventory.Inventory, error) {
+	providers, err := s.clients.ProviderIgnore(ctx)
+	if err != nil {
+		return inventory.Inventory{}, err
+	}
+	holdings, err := s.Holdings(ctx, witness, scope.Terms{Ignore: ignore})
+	if err != nil {
+		return inventory.Inventory{}, err
+	}
+	return inventory.AWS(holdings, ignore, providers), nil
+}

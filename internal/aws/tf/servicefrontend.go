@@ -1,0 +1,239 @@
+package tf
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/identityschema"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
+)
+
+var (
+	_ resource.ResourceWithIdentity    = (*serviceFrontendResource)(nil)
+	_ resource.ResourceWithImportState = (*serviceFrontendResource)(nil)
+	_ resource.ResourceWithModifyPlan  = (*serviceFrontendResource)(nil)
+)
+
+type serviceFrontendResource struct {
+	configured
+}
+
+type serviceFrontendModel struct {
+	serviceFrontendIdentity
+	Timeouts timeouts.Value `tfsdk:"timeouts"`
+
+	ID   types.String `tfsdk:"id"`
+	ARN  types.String `tfsdk:"arn"`
+	Name types.String `tfsdk:"name"`
+	frontendResults
+}
+
+type serviceFrontendIdentity struct {
+	ClusterName types.String `tfsdk:"cluster_name"`
+	Service     types.String `tfsdk:"service"`
+}
+
+func newServiceFrontendIdentity(cluster string, name workload.Name) serviceFrontendIdentity {
+	return serviceFrontendIdentity{ClusterName: types.StringValue(cluster), Service: types.StringValue(name.String())}
+}
+
+func (i serviceFrontendIdentity) selector() aws.Selector {
+	return aws.Selector{Cluster: clusterFormat.Value(i.ClusterName), Service: attrs.ServiceName.Value(i.Service)}
+}
+
+// canonical is the same however the arguments are spelled, as an identity must be.
+func (i serviceFrontendIdentity) canonical() serviceFrontendIdentity {
+	selector := i.selector()
+	return newServiceFrontendIdentity(selector.Cluster, selector.Service)
+}
+
+func (i serviceFrontendIdentity) id() string {
+	selector := i.selector()
+	return selector.Cluster + "/" + selector.Service.String()
+}
+
+func (m serviceFrontendModel) observed(seen aws.Observation) serviceFrontendModel {
+	m.ID, m.ARN, m.Name = types.StringValue(m.id()), types.StringValue(string(seen.ARN)), types.StringValue(seen.Name)
+	m.frontendResults = newFrontendResults(seen)
+	return m
+}
+
+func (*serviceFrontendResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
+	resp.TypeName = req.ProviderTypeName + "_aws_service_frontend"
+}
+
+const (
+	describeClusterName = "The cluster's name, as the controller puts it in its tags, or an EKS cluster's ARN."
+	describeService     = "The Service, as `namespace/name`."
+)
+
+func (*serviceFrontendResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
+	resp.Schema = schema.Schema{
+		MarkdownDescription: "The Network Load Balancer that a controller makes for a Service. Creating this resource waits until that is active " +
+			"and has its listeners. Unlike a data source's, its values stay known while the Service is being updated.\n\n" +
+			"It finds the load balancer by its tags, so it needs no connection to the cluster, and it follows a re-created Service. " +
+			"It never changes or deletes anything.",
+		Attributes: withFrontendResults(map[string]schema.Attribute{
+			"cluster_name": schema.StringAttribute{
+				MarkdownDescription: describeClusterName, Required: true, Validators: clusterFormat.Required(), PlanModifiers: clusterFormat.Replaces(),
+			},
+			"service": schema.StringAttribute{
+				MarkdownDescription: describeService + " It need not exist yet.",
+				Required:            true, Validators: attrs.ServiceName.Required(), PlanModifiers: attrs.ServiceName.Replaces(),
+			},
+			"id":   attrs.ComputedString("`<cluster>/<namespace>/<service>`."),
+			"arn":  attrs.ComputedString(describeARN),
+			"name": attrs.ComputedString("The load balancer's name."),
+		}),
+		Blocks: map[string]schema.Block{"timeouts": attrs.TimeoutsBlock(ctx, frontendTimeout)},
+	}
+}
+
+func (*serviceFrontendResource) IdentitySchema(_ context.Context, _ resource.IdentitySchemaRequest, resp *resource.IdentitySchemaResponse) {
+	resp.IdentitySchema = identityschema.Schema{Attributes: map[string]identityschema.Attribute{
+		"cluster_name": identityschema.StringAttribute{RequiredForImport: true, Description: describeClusterName},
+		"service":      identityschema.StringAttribute{RequiredForImport: true, Description: describeService},
+	}}
+}
+
+// ModifyPlan keeps every result known through an update, which can only be one of the timeouts.
+func (*serviceFrontendResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	if req.State.Raw.IsNull() || req.Plan.Raw.IsNull() {
+		return
+	}
+	var plan, state serviceFrontendModel
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	if !resp.Diagnostics.HasError() && plan.serviceFrontendIdentity == state.serviceFrontendIdentity {
+		state.Timeouts = plan.Timeouts
+		resp.Diagnostics.Append(resp.Plan.Set(ctx, state)...)
+	}
+}
+
+func (r *serviceFrontendResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	var plan serviceFrontendModel
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	limited, cancel := attrs.WithTimeout(ctx, plan.Timeouts.Create, frontendTimeout, &resp.Diagnostics)
+	defer cancel()
+	client := r.client(ctx, &resp.Diagnostics)
+	if resp.Diagnostics.HasError() {
+		return
+	}
+
+	lb, err := await(limited, r.clients, client, plan.selector())
+	var seen aws.Observation
+	if err == nil {
+		seen, err = look(limited, r.clients, client, lb, snapshot.Fresh)
+	}
+	if resp.Diagnostics.Append(attrs.Errors("Cannot find the Service's load balancer", err)...); err == nil {
+		resp.Diagnostics.Append(resp.State.Set(ctx, plan.observed(seen))...)
+		resp.Diagnostics.Append(resp.Identity.Set(ctx, plan.canonical())...)
+	}
+}
+
+func (r *serviceFrontendResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
+	defer cancel()
+	var state serviceFrontendModel
+	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	resp.Diagnostics.Append(resp.Identity.Set(ctx, state.canonical())...)
+	client := r.clientIfKnown(ctx, &resp.Diagnostics)
+	if client == nil || resp.Diagnostics.HasError() {
+		return
+	}
+
+	lb, err := state.find(ctx, client, &resp.Diagnostics)
+	if errors.Is(err, aws.ErrNotFound) {
+		resp.State.RemoveResource(ctx)
+		return
+	}
+	var seen aws.Observation
+	if err == nil {
+		seen, err = look(ctx, r.clients, client, lb, snapshot.Shared)
+	}
+	if resp.Diagnostics.Append(attrs.Errors("Cannot read the Service's load balancer", err)...); err == nil {
+		resp.Diagnostics.Append(resp.State.Set(ctx, state.observed(seen))...)
+	}
+}
+
+// find stays with the load balancer in the state when a second one turns up. An
+// error here would stop every plan, also the one that removes the other.
+func (m serviceFrontendModel) find(ctx context.Context, client *aws.Client, diags *diag.Diagnostics) (aws.LoadBalancer, error) {
+	known := referenceFormat.Value(m.ARN)
+	lb, err := client.Find(ctx, m.selector(), snapshot.Shared)
+	if errors.Is(err, aws.ErrNotFound) {
+		// In another region or account it is not gone, and asking for the ARN says so.
+		_, elsewhere := client.LoadBalancer(ctx, known, snapshot.Shared)
+		return lb, cmp.Or(elsewhere, err)
+	}
+	if !errors.Is(err, aws.ErrAmbiguous) {
+		return lb, err
+	}
+	matches, _ := client.Matching(ctx, m.selector(), snapshot.Shared) // This is the read that Find just made.
+	at := slices.IndexFunc(matches, known.Matches)
+	if at < 0 {
+		return lb, err
+	}
+	diags.AddWarning("More than one load balancer matches", fmt.Sprintf("%v\n\nThis resource stays with %q.", err, matches[at].Name))
+	return client.WithListeners(ctx, matches[at], snapshot.Shared)
+}
+
+func (*serviceFrontendResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	var plan serviceFrontendModel
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	resp.Diagnostics.Append(resp.State.Set(ctx, plan)...)
+	resp.Diagnostics.Append(resp.Identity.Set(ctx, plan.canonical())...)
+}
+
+// Delete only forgets: the load balancer is its controller's.
+func (*serviceFrontendResource) Delete(context.Context, resource.DeleteRequest, *resource.DeleteResponse) {
+}
+
+func (r *serviceFrontendResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
+	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
+	defer cancel()
+	id := req.ID
+	if id == "" && req.Identity != nil {
+		var identity serviceFrontendIdentity
+		resp.Diagnostics.Append(req.Identity.Get(ctx, &identity)...)
+		id = identity.ClusterName.ValueString() + "/" + identity.Service.ValueString()
+	}
+	cluster, name, err := aws.ParseServiceID(id)
+	resp.Diagnostics.Append(attrs.Errors("Invalid import ID", err)...)
+	client := r.client(ctx, &resp.Diagnostics)
+	if resp.Diagnostics.HasError() {
+		return
+	}
+
+	lb, err := client.Find(ctx, aws.Selector{Cluster: cluster, Service: name}, snapshot.Shared)
+	var state serviceFrontendModel
+	if err == nil {
+		state, err = r.imported(ctx, client, lb)
+	}
+	if resp.Diagnostics.Append(attrs.Errors("Cannot import the Service's load balancer", err)...); err == nil {
+		resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
+		resp.Diagnostics.Append(resp.Identity.Set(ctx, state.canonical())...)
+	}
+}
+
+func (r *serviceFrontendResource) imported(ctx context.Context, client *aws.Client, lb aws.LoadBalancer) (serviceFrontendModel, error) {
+	origin := lb.Origin()
+	seen, err := look(ctx, r.clients, client, lb, snapshot.Shared)
+	state := serviceFrontendModel{
+		serviceFrontendIdentity: newServiceFrontendIdentity(origin.Cluster, origin.Service),
+		Timeouts:                attrs.NoTimeouts(ctx),
+	}
+	return state.observed(seen), err
+}

@@ -1,0 +1,179 @@
+// Package dialect is how cloud-provider-azure is asked for an address, and what Azure shows of the outcome.
+package dialect
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/netip"
+	"regexp"
+	"slices"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
+)
+
+// subnetName finds the name in a subnet's ID or portal URL, or takes a bare one.
+var subnetName = regexp.MustCompile(`(?i)/virtualNetworks/[^/]+/subnets/([\w.-]+)(?:[/?#]|$)|^([\w.-]+)$`)
+
+// Cloud is what the dialect asks of Azure. Each method may answer ErrNoCloudAccess.
+type Cloud interface {
+	// PublicIP finds the public IP resource that has an address. Its name is empty if there is none.
+	PublicIP(ctx context.Context, addr netip.Addr, freshness snapshot.Freshness) (name, resourceGroup string, err error)
+	// CheckMove refuses addresses that are in use elsewhere, and a move that would drag or jam a pin.
+	CheckMove(ctx context.Context, svc workload.Service, addresses []netip.Addr, freshness snapshot.Freshness) error
+	// DeadAddresses returns those in the Service's status that Azure is seen not to serve for it.
+	DeadAddresses(ctx context.Context, svc workload.Service, freshness snapshot.Freshness) ([]netip.Addr, error)
+	// PerishableAddresses returns those in its status that the controller deletes once the Service leaves them.
+	PerishableAddresses(ctx context.Context, svc workload.Service, freshness snapshot.Freshness) ([]netip.Addr, error)
+}
+
+// ErrNoCloudAccess is the answer when Azure is not configured, or forbids the read.
+var ErrNoCloudAccess = errors.New("the cloud cannot be read")
+
+type controller struct{ cloud Cloud }
+
+// New returns the dialect.
+func New(cloud Cloud) dialect.Dialect { return controller{cloud: cloud} }
+
+var _ dialect.Cautioner = controller{}
+
+func (controller) Traits() dialect.Traits {
+	return dialect.Traits{
+		Name:        "azure",
+		Prefixes:    []string{azure.AnnotationPrefix},
+		NodeScheme:  "azure",
+		RequestKeys: []string{azure.AnnotationIPv4, azure.AnnotationIPv6, azure.AnnotationInternal, azure.AnnotationResourceGroup},
+		PerFamily:   true,
+		Cure: "The cloud controller retries by itself, and its event has Azure's answer. A public IP outside the cluster's resource group " +
+			"needs a role for the cluster's identity; a private address must be free, and in the nodes' subnet or the one that the Service names.",
+	}
+}
+
+func (controller) Asked(svc *cluster.Live) []netip.Addr { return azure.RequestedAddresses(svc.Service) }
+
+// Translate leaves spec.loadBalancerIP alone, since the annotations beat it.
+func (d controller) Translate(ctx context.Context, from dialect.Sources, svc *cluster.Live, request dialect.Request) (cluster.Fields, error) {
+	targets, err := d.targets(ctx, from, request.Addresses, azure.WantsInternal(svc.Service))
+	if err != nil {
+		return nil, err
+	}
+	// The provider may be unable to read a public IP that serves the Service well.
+	var served []netip.Addr
+	if slices.ContainsFunc(targets, func(t target) bool { return t.notFound }) {
+		if served, err = d.Served(ctx, from, svc); err != nil {
+			return nil, err
+		}
+	}
+	if err := checkTargets(targets, served); err != nil {
+		return nil, err
+	}
+	fields, group := cluster.Fields{}, cluster.Annotation(azure.AnnotationResourceGroup)
+	if held, ok := svc.Applied()[group]; ok {
+		fields[group] = held // a run that cannot read Azure must not drop it
+	}
+	for _, target := range targets {
+		maps.Copy(fields, target.fieldsOn(svc))
+	}
+	return fields, nil
+}
+
+func (d controller) Check(ctx context.Context, from dialect.Sources, svc *cluster.Live, request dialect.Request) error {
+	if err := d.checkOtherFamily(ctx, from, svc, request.Addresses); err != nil {
+		return err
+	}
+	if err := d.cloud.CheckMove(ctx, svc.Service, request.Addresses, from.Freshness); !errors.Is(err, ErrNoCloudAccess) {
+		return err
+	}
+	return nil
+}
+
+// checkOtherFamily guards the address of a dual-stack Service that a request for one family leaves
+// out. Both families follow the annotations that choose the side and the resource group.
+func (d controller) checkOtherFamily(ctx context.Context, from dialect.Sources, svc *cluster.Live, addresses []netip.Addr) error {
+	kept := slices.DeleteFunc(withFrontends(svc), func(addr netip.Addr) bool { return address.HasFamilyOf(addresses, addr) })
+	if len(kept) == 0 {
+		return nil
+	}
+	targets, err := d.targets(ctx, from, []netip.Addr{addresses[0], kept[0]}, azure.WantsInternal(svc.Service))
+	if err != nil || targets[0].goesWith(targets[1]) {
+		return err
+	}
+	return &refusal.Error{
+		Summary:  "The Service would lose its other address",
+		Detail:   fmt.Sprintf("Service %s is also served at %s, and could not keep that beside %s. %s", svc.Name, kept[0], addresses[0], pairing),
+		Cure:     "Give both an IPv4 and an IPv6 address.",
+		Argument: refusal.At("addresses"), Live: true,
+	}
+}
+
+func (d controller) Cautions(ctx context.Context, from dialect.Sources, svc *cluster.Live, leaving []netip.Addr) []refusal.Warning {
+	// Check reports a cloud that cannot be read.
+	perishable, _ := d.cloud.PerishableAddresses(ctx, svc.Service, from.Freshness)
+	lost := slices.DeleteFunc(perishable, func(addr netip.Addr) bool { return !slices.Contains(leaving, addr) })
+	if len(lost) == 0 {
+		return nil
+	}
+	return []refusal.Warning{{
+		Summary:  "The Service's present public IP will be deleted",
+		Detail:   fmt.Sprintf("The controller allocated %s for Service %s, and gives that back to Azure for good when the Service moves to another address.", address.Phrase(lost), svc.Name),
+		Cure:     `To keep it, first apply an lbfrontend_azure_service_frontend with retain = "address" for the Service.`,
+		Argument: refusal.At("addresses"),
+	}}
+}
+
+// Obstacle is none: Services that ask for one address share its frontend.
+func (controller) Obstacle(*cluster.Live, string, *cluster.Live) string { return "" }
+
+// withFrontends returns the addresses in status for which the controller makes a frontend.
+func withFrontends(svc *cluster.Live) []netip.Addr {
+	extra := dialect.Listed(svc.Annotations[azure.AnnotationAdditional])
+	return slices.DeleteFunc(address.Sorted(svc.Addresses), func(addr netip.Addr) bool { return slices.Contains(extra, addr) })
+}
+
+func (d controller) Served(ctx context.Context, from dialect.Sources, svc *cluster.Live) ([]netip.Addr, error) {
+	served := withFrontends(svc)
+	if len(served) == 0 {
+		return nil, nil
+	}
+	dead, err := d.cloud.DeadAddresses(ctx, svc.Service, from.Freshness)
+	if err != nil && !errors.Is(err, ErrNoCloudAccess) {
+		return nil, err
+	}
+	return slices.DeleteFunc(served, func(addr netip.Addr) bool { return slices.Contains(dead, addr) }), nil
+}
+
+func (d controller) Annotations(ctx context.Context, from dialect.Sources, request dialect.Request, hints dialect.Hints) (map[string]string, error) {
+	targets, err := d.targets(ctx, from, request.Addresses, len(hints.SubnetIDs) > 0)
+	if err == nil {
+		err = checkTargets(targets, nil)
+	}
+	if err != nil {
+		return nil, err
+	}
+	fields := cluster.Fields{}
+	for _, target := range targets {
+		maps.Copy(fields, target.fields())
+	}
+	if len(hints.SubnetIDs) == 0 {
+		return fields.Annotations(), nil
+	}
+	refused := &refusal.Error{Summary: "Invalid subnets", Argument: refusal.At("subnet_ids")}
+	switch match := subnetName.FindStringSubmatch(hints.SubnetIDs[0]); {
+	case len(hints.SubnetIDs) > 1 || !targets[0].private:
+		refused.Detail = "On Azure, private addresses take at most one subnet, and public addresses none."
+	case match == nil:
+		refused.Detail = fmt.Sprintf("%q is neither the ID nor the name of a subnet.", hints.SubnetIDs[0])
+	default:
+		fields[cluster.Annotation(azure.AnnotationSubnet)] = match[1] + match[2]
+		return fields.Annotations(), nil
+	}
+	return nil, refused
+}

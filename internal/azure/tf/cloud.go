@@ -1,0 +1,60 @@
+// Package tf is Azure's part of the provider: its settings, resources, data sources and list
+// resources. Their methods decode, call the packages beside this one, and encode.
+package tf
+
+import (
+	"context"
+	"os"
+
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/list"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	azuredialect "github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/dialect"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/clients"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/cloud"
+)
+
+const cloudName = "azure"
+
+// Cloud returns all that Azure adds to the provider.
+func Cloud(shared *clients.Set) cloud.Cloud {
+	c := configured{clients: shared, azure: clients.NewConnection(cloudName, settingsReader(shared))}
+	reader := func(ctx context.Context) (*azure.Reader, error) {
+		writer, err := c.azure.Get(ctx)
+		return writer.Reader, err
+	}
+	return cloud.Cloud{
+		Name: cloudName, Settings: settingsAttribute(), Configure: c.azure.Configure,
+		Resources: []func() resource.Resource{
+			func() resource.Resource { return &frontendResource{c} },
+			func() resource.Resource { return &serviceFrontendResource{c} },
+			func() resource.Resource { return &loadBalancerResource{c} },
+		},
+		DataSources: []func() datasource.DataSource{
+			func() datasource.DataSource { return &frontendDataSource{c} },
+		},
+		ListResources: []func() list.ListResource{
+			func() list.ListResource { return &frontendResource{c} },
+			func() list.ListResource { return &serviceFrontendResource{c} },
+			func() list.ListResource { return &loadBalancerResource{c} },
+		},
+		Dialects: []dialect.Dialect{azuredialect.New(azuredialect.Live(reader))},
+		Scope:    c.scopeArgument(),
+	}
+}
+
+func settingsReader(shared *clients.Set) clients.ReadSettings[azure.Writer] {
+	return func(_ context.Context, settings types.Object, version string) (clients.Build[azure.Writer], diag.Diagnostics) {
+		config, diags := readConfig(settings, os.Getenv)
+		config.ProviderVersion = version
+		return func(ctx context.Context) (azure.Writer, error) {
+			client, err := azure.New(ctx, config)
+			return azure.Writer{Reader: azure.NewReader(client, shared.Witness(ctx)), Run: &azure.Run{}}, err
+		}, diags
+	}
+}

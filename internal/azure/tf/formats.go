@@ -1,0 +1,69 @@
+package tf
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
+)
+
+var (
+	loadBalancerID = idFormat(azure.LoadBalancerType)
+	frontendID     = idFormat(azure.FrontendType)
+	poolID         = idFormat(azure.PoolType)
+	publicIPID     = idFormat(azure.PublicIPType)
+	prefixID       = idFormat(azure.PrefixType)
+	subnetID       = idFormat(azure.SubnetType)
+
+	groupName = attrs.Format[string]{Noun: "resource group name", Parse: azure.ParseGroupName, Equal: strings.EqualFold}
+	azureName = attrs.Format[string]{Noun: "name", Parse: azure.ParseName, Equal: strings.EqualFold}
+	location  = attrs.NewFormat("location", parseLocation)
+	zone      = attrs.NewFormat("availability zone", parseZone)
+	probePath = attrs.NewFormat("request path", parseRequestPath)
+
+	sku           = attrs.OneOf("SKU", defaultSKU, "Basic", "Gateway")
+	retain        = attrs.OneOf("retain value", azure.RetainNone, azure.RetainAddress, azure.RetainFrontend)
+	ruleProtocol  = attrs.OneOf("protocol", azure.TCP, azure.UDP, azure.All)
+	probeProtocol = attrs.OneOf("probe protocol", azure.ProbeTCP, azure.ProbeHTTP, azure.ProbeHTTPS)
+	distribution  = attrs.OneOf("load distribution", azure.DefaultDistribution, azure.SourceIP, azure.SourceIPProtocol)
+)
+
+const defaultSKU = "Standard"
+
+func idFormat(kind azure.ResourceType) attrs.Format[azure.ID] {
+	return attrs.Format[azure.ID]{Noun: kind.Noun + " ID", Parse: kind.ParseID, Equal: azure.ID.Equal}
+}
+
+func parseLocation(text string) (string, error) {
+	name := azure.NormalizeLocation(text)
+	if name == "" || strings.TrimLeft(name, "abcdefghijklmnopqrstuvwxyz0123456789") != "" {
+		return "", fmt.Errorf("%q is not an Azure region, such as \"westeurope\" or \"West Europe\"", text)
+	}
+	return name, nil
+}
+
+func parseZone(text string) (string, error) {
+	if len(text) != 1 || text < "1" || text > "9" {
+		return "", fmt.Errorf("%q is not a zone's number, such as \"1\"", text)
+	}
+	return text, nil
+}
+
+func parseRequestPath(text string) (string, error) {
+	if strings.Contains(text, "://") || strings.ContainsAny(text, " \t\r\n") {
+		return "", errors.New("give only the path, with no host and no spaces, such as \"/healthz\"")
+	}
+	return text, nil
+}
+
+// refreshDefaulted is Format.Refresh for an argument where a blank stands for the default.
+func refreshDefaulted[T ~string](format attrs.Format[T], prior types.String, live, fallback T) types.String {
+	if attrs.IsBlank(prior) && format.Equal(live, fallback) {
+		return prior
+	}
+	return format.Refresh(prior, string(live))
+}

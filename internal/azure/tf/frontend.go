@@ -1,0 +1,123 @@
+package tf
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
+)
+
+var (
+	_ resource.ResourceWithIdentity       = (*frontendResource)(nil)
+	_ resource.ResourceWithImportState    = (*frontendResource)(nil)
+	_ resource.ResourceWithModifyPlan     = (*frontendResource)(nil)
+	_ resource.ResourceWithValidateConfig = (*frontendResource)(nil)
+)
+
+type frontendResource struct {
+	configured
+}
+
+func (*frontendResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
+	resp.TypeName = req.ProviderTypeName + "_azure_frontend"
+}
+
+func (r *frontendResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	var plan frontendModel
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	ctx, cancel := attrs.WithTimeout(ctx, plan.Timeouts.Create, defaultTimeout, &resp.Diagnostics)
+	defer cancel()
+	conn, ok := r.connect(ctx, plan.Ignore, &resp.Diagnostics)
+	if !ok {
+		return
+	}
+
+	plan.Token = types.StringValue(string(azure.NewToken()))
+	found, created := conn.create(ctx, plan.update(ctx, plan.Name, conn.ignore), "Cannot create the frontend", resp)
+	if !created {
+		return
+	}
+
+	state := plan.applied(ctx, found, claimModel{})
+	resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
+	resp.Diagnostics.Append(resp.Identity.Set(ctx, state.identity())...)
+}
+
+func (r *frontendResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
+	defer cancel()
+	var state frontendModel
+	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	// OpenTofu sends no identity, and the framework wants one back even for a resource that is gone.
+	resp.Diagnostics.Append(resp.Identity.Set(ctx, state.identity())...)
+	conn, ok := r.connectIfKnown(ctx, state.Ignore, &resp.Diagnostics)
+	if !ok {
+		return
+	}
+
+	conn.NoteInState(state.token())
+	var found observation
+	view, err := conn.ReadableView(ctx, state.loadBalancer(), snapshot.Shared)
+	if err == nil {
+		found, err = conn.observe(ctx, view, state.held(ctx, conn.ignore))
+	}
+	switch {
+	case view == nil && azure.NotFound(err), err == nil && found.Statuses[0].Vanished:
+		resp.State.RemoveResource(ctx)
+	case err != nil:
+		resp.Diagnostics.Append(attrs.Errors("Cannot read the frontend", err)...)
+	default:
+		resp.Diagnostics.Append(resp.State.Set(ctx, state.refreshed(ctx, found))...)
+	}
+}
+
+func (r *frontendResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	var plan, prior frontendModel
+	var name types.String
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	resp.Diagnostics.Append(req.State.Get(ctx, &prior)...)
+	resp.Diagnostics.Append(req.Config.GetAttribute(ctx, path.Root("name"), &name)...)
+	resp.Diagnostics.Append(resp.Identity.Set(ctx, prior.identity())...)
+	ctx, cancel := attrs.WithTimeout(ctx, plan.Timeouts.Update, defaultTimeout, &resp.Diagnostics)
+	defer cancel()
+	conn, ok := r.connect(ctx, plan.Ignore, &resp.Diagnostics)
+	if !ok {
+		return
+	}
+
+	const failed = "Cannot update the frontend"
+	update := plan.change(ctx, name, prior, conn.ignore)
+	update.UntaggedAt = loadUntagged(ctx, req.Private)
+	result := conn.Apply(ctx, update)
+	resp.Diagnostics.Append(attrs.Warnings(result.Warnings...)...)
+	resp.Diagnostics.Append(storeUntagged(ctx, resp.Private, result.UntaggedAt)...)
+	resp.Diagnostics.Append(attrs.Errors(failed, result.Err)...)
+	if resp.Diagnostics.Append(attrs.Errors(failed, result.Unfinished)...); resp.Diagnostics.HasError() {
+		return
+	}
+	found, err := conn.observe(ctx, result.View, update)
+	resp.Diagnostics.Append(afterWrite(err)...)
+	resp.Diagnostics.Append(resp.State.Set(ctx, plan.applied(ctx, found, prior.claimModel))...)
+}
+
+func (r *frontendResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	var state frontendModel
+	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	ctx, cancel := attrs.WithTimeout(ctx, state.Timeouts.Delete, defaultTimeout, &resp.Diagnostics)
+	defer cancel()
+	conn, ok := r.connect(ctx, state.Ignore, &resp.Diagnostics)
+	if !ok {
+		return
+	}
+
+	update := state.held(ctx, conn.ignore)
+	update.Claims, update.Prior, update.UntaggedAt = nil, update.Claims, loadUntagged(ctx, req.Private)
+	result := conn.Apply(ctx, update)
+	resp.Diagnostics.Append(attrs.Warnings(result.Warnings...)...)
+	resp.Diagnostics.Append(attrs.Errors("Cannot destroy the frontend", result.Err)...)
+}

@@ -1,0 +1,177 @@
+package tf
+
+import (
+	"context"
+	"errors"
+
+	"github.com/hashicorp/terraform-plugin-framework-timeouts/datasource/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
+)
+
+var (
+	_ datasource.DataSourceWithValidateConfig = (*frontendDataSource)(nil)
+)
+
+type frontendDataSource struct {
+	configured
+}
+
+type frontendDataModel struct {
+	sightingModel
+
+	Group        types.String   `tfsdk:"resource_group_name"`
+	Service      types.String   `tfsdk:"service"`
+	Family       types.String   `tfsdk:"ip_family"`
+	Wait         types.Bool     `tfsdk:"wait"`
+	AllowMissing types.Bool     `tfsdk:"allow_missing"`
+	Timeouts     timeouts.Value `tfsdk:"timeouts"`
+
+	Exists    types.Bool   `tfsdk:"exists"`
+	PrefixID  types.String `tfsdk:"public_ip_prefix_id"`
+	Zones     types.Set    `tfsdk:"zones"`
+	Retain    types.String `tfsdk:"retain"`
+	Services  types.List   `tfsdk:"services"`
+	Ownership types.List   `tfsdk:"ownership"`
+}
+
+func (*frontendDataSource) Metadata(_ context.Context, req datasource.MetadataRequest, resp *datasource.MetadataResponse) {
+	resp.TypeName = req.ProviderTypeName + "_azure_frontend"
+}
+
+func (*frontendDataSource) Schema(ctx context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
+	resp.Schema = schema.Schema{
+		MarkdownDescription: "One frontend of an Azure load balancer, by its Service, its address or its ID. " +
+			"A data source turns unknown whenever something that it depends on changes; `lbfrontend_azure_service_frontend` does not.",
+		Attributes: map[string]schema.Attribute{
+			"id":                  attrs.SettledString(frontendID, "The frontend's ARM ID. Give exactly one of this, `service` and `ip_address`."),
+			"service":             attrs.OptionalString(attrs.ServiceName, "The Service that the frontend serves, as `namespace/name`."),
+			"ip_address":          attrs.SettledString(attrs.Address, "The frontend's public or private address."),
+			"resource_group_name": attrs.OptionalString(groupName, "The resource group in which to look for `service` or `ip_address`."),
+			"load_balancer_id":    attrs.SettledString(loadBalancerID, "The frontend's load balancer. Give it in place of `resource_group_name` to look only there."),
+			"ip_family":           attrs.OptionalString(attrs.Family, "`IPv4` or `IPv6`: one half of a dual-stack Service."),
+			"wait":                schema.BoolAttribute{MarkdownDescription: "Whether to wait until the frontend exists.", Optional: true},
+			"allow_missing": schema.BoolAttribute{
+				MarkdownDescription: "Whether to set `exists` to `false`, rather than fail, if no frontend matches. With `wait`, that happens at the timeout. " +
+					"It still fails if a frontend may be the Service's and the cluster cannot say.",
+				Optional: true,
+			},
+
+			"exists":               schema.BoolAttribute{MarkdownDescription: "Whether a frontend matches. If none does, the other results are null.", Computed: true},
+			"name":                 attrs.ComputedString("The frontend's name."),
+			"public_ip_address_id": attrs.ComputedString("The ID of the frontend's public IP, if it has one."),
+			"public_ip_prefix_id":  attrs.ComputedString("The ID of the frontend's public IP prefix, if it has one."),
+			"subnet_id":            attrs.ComputedString("The ID of the frontend's subnet, if it is private."),
+			"zones":                schema.SetAttribute{MarkdownDescription: "The availability zones of a private frontend.", Computed: true, ElementType: types.StringType},
+			"retain":               attrs.ComputedString("What would outlive the frontend's Services: `none`, `address` or `frontend`."),
+			"services":             servicesAttribute(),
+			"service_annotations":  claimAttributes()["service_annotations"],
+			"ownership":            attrs.OwnershipAttribute(),
+		},
+		Blocks: map[string]schema.Block{"timeouts": timeouts.BlockWithOpts(ctx, timeouts.Opts{
+			ReadDescription: "How long to allow for the lookup, and to `wait`, such as `90s` or `1h`. Defaults to `20m`.",
+		})},
+	}
+}
+
+func (*frontendDataSource) ValidateConfig(ctx context.Context, req datasource.ValidateConfigRequest, resp *datasource.ValidateConfigResponse) {
+	var config frontendDataModel
+	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); resp.Diagnostics.HasError() {
+		return
+	}
+	switch {
+	case !couldBeOne(config.ID, config.Service, config.IPAddress):
+		resp.Diagnostics.AddAttributeError(path.Root("service"), "Unclear which frontend is meant", "Give exactly one of id, service and ip_address.")
+	case attrs.IsUnset(config.ID) && !couldBeOne(config.Group, config.LoadBalancerID):
+		resp.Diagnostics.AddAttributeError(path.Root("resource_group_name"), "Unclear where to look",
+			"With service or ip_address, give exactly one of resource_group_name and load_balancer_id.")
+	}
+}
+
+// couldBeOne reports whether exactly one of the values is set, or may be once all are known.
+func couldBeOne(values ...types.String) bool {
+	var set, unknown int
+	for _, value := range values {
+		if value.IsUnknown() {
+			unknown++
+		} else if !attrs.IsUnset(value) {
+			set++
+		}
+	}
+	return set == 1 || set == 0 && unknown > 0
+}
+
+func (d *frontendDataSource) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
+	const failed = "Cannot read the frontend"
+	var model frontendDataModel
+	resp.Diagnostics.Append(req.Config.Get(ctx, &model)...)
+	limited, cancel := attrs.WithTimeout(ctx, model.Timeouts.Read, defaultTimeout, &resp.Diagnostics)
+	defer cancel()
+	conn, ok := d.connect(limited, noIgnore, &resp.Diagnostics)
+	if !ok {
+		return
+	}
+
+	query, err := conn.query(model)
+	var found azure.Found
+	switch {
+	case err != nil:
+	case model.Wait.ValueBool():
+		found, err = conn.Await(limited, query)
+	default:
+		found, err = conn.Find(limited, query, snapshot.Fresh)
+	}
+	model.Exists = types.BoolValue(err == nil)
+	missing, _ := errors.AsType[*refusal.Error](err)
+	switch {
+	case err == nil:
+		model = model.found(found, conn.ignore)
+	case errors.Is(err, azure.ErrNoFrontend) && model.AllowMissing.ValueBool():
+		// A wait has used up the timeout.
+		ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
+		defer cancel()
+		err = conn.ConfirmMissing(ctx, query)
+	case errors.Is(err, azure.ErrNoFrontend) && !model.Wait.ValueBool():
+		missing.Cure = "Set wait to wait for it, or allow_missing to carry on without it. " + missing.Cure
+	}
+	if resp.Diagnostics.Append(attrs.Errors(failed, err)...); err == nil {
+		resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
+	}
+}
+
+func (c connection) query(m frontendDataModel) (query azure.Query, err error) {
+	query = azure.Query{
+		Frontend: frontendID.Value(m.ID), LoadBalancer: loadBalancerID.Value(m.LoadBalancerID), IP: attrs.Address.Value(m.IPAddress),
+		Service: attrs.ServiceName.Value(m.Service), Family: attrs.Family.Value(m.Family), Argument: refusal.At("service"),
+	}
+	switch {
+	case !query.Frontend.IsZero():
+		query.Argument = refusal.At("id")
+	case query.IP.IsValid():
+		query.Argument = refusal.At("ip_address")
+	}
+	if query.Frontend.IsZero() && query.LoadBalancer.IsZero() {
+		query.Group, err = c.group(m.Group)
+	}
+	return query, err
+}
+
+func (m frontendDataModel) found(found azure.Found, ignore ownership.IgnoreRules) frontendDataModel {
+	claim, status := found.Standing()
+	m.sightingModel = m.seen(claim, status)
+	m.PrefixID = attrs.StringOrNull(claim.Address.Prefix.String())
+	m.Zones = attrs.StringSet(claim.Address.Zones)
+	m.Retain = types.StringValue(string(status.Retain))
+	m.Services = attrs.StringList(workload.Strings(status.Services))
+	m.Ownership = attrs.Ownership(ownership.Classify(status.Entries, ownership.Intent{Ignore: ignore}))
+	return m
+}

@@ -1,0 +1,116 @@
+package tf
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/identityschema"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
+)
+
+func (*frontendResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
+	attributes := claimAttributes()
+	attributes["load_balancer_id"] = attrs.RequiredString(loadBalancerID, "The load balancer: Terraform's, `azurerm_lb`'s or the controller's.")
+	attributes["name"] = attrs.SettledString(azureName, "The frontend's name, if Terraform has to create it. It defaults to the name of the public IP or prefix, "+
+		"or one made of the private address; a frontend whose address Terraform picks needs one. A frontend that exists is never renamed.")
+	attributes["ignore"] = attrs.IgnoreAttribute()
+	attributes["unmanaged"] = attrs.UnmanagedAttribute(ownership.Keep)
+	attributes["unmanaged_entries"] = attrs.UnmanagedEntriesAttribute()
+	attributes["claim_token"] = claimTokenAttribute()
+	attributes["managed_by_aks"] = managedByAKSAttribute()
+	resp.Schema = schema.Schema{
+		MarkdownDescription: "A frontend of an Azure load balancer, on an address that Terraform chooses and that Services may use. " +
+			"It is created if the address is free, and adopted as it is if the controller was there first. " +
+			"A change of load balancer or address replaces the resource.\n\n" +
+			"Destroy drops Terraform's pin and rules. The frontend goes only if nothing else claims it; otherwise a warning names the claim. " +
+			"A public IP is never deleted.",
+		Attributes: attributes,
+		Blocks:     map[string]schema.Block{"timeouts": attrs.TimeoutsBlock(ctx, defaultTimeout)},
+	}
+}
+
+func (*frontendResource) IdentitySchema(_ context.Context, _ resource.IdentitySchemaRequest, resp *resource.IdentitySchemaResponse) {
+	resp.IdentitySchema = identityschema.Schema{Attributes: map[string]identityschema.Attribute{
+		"load_balancer_id": identityschema.StringAttribute{RequiredForImport: true, Description: "The load balancer's ID."},
+		"address": identityschema.StringAttribute{
+			RequiredForImport: true,
+			Description:       "The private address, or the ID of the public IP or prefix. An import also takes a public IP's value.",
+		},
+	}}
+}
+
+type frontendModel struct {
+	claimModel
+
+	LoadBalancerID   types.String   `tfsdk:"load_balancer_id"`
+	Name             types.String   `tfsdk:"name"`
+	Ignore           types.List     `tfsdk:"ignore"`
+	Unmanaged        types.String   `tfsdk:"unmanaged"`
+	UnmanagedEntries types.List     `tfsdk:"unmanaged_entries"`
+	Token            types.String   `tfsdk:"claim_token"`
+	ManagedByAKS     types.Bool     `tfsdk:"managed_by_aks"`
+	Timeouts         timeouts.Value `tfsdk:"timeouts"`
+}
+
+// frontendIdentity is in lower case, since an identity may never change and Azure's spelling does.
+type frontendIdentity struct {
+	LoadBalancerID types.String `tfsdk:"load_balancer_id"`
+	Address        types.String `tfsdk:"address"`
+}
+
+func newFrontendIdentity(lb azure.ID, at azure.Address) frontendIdentity {
+	return frontendIdentity{LoadBalancerID: types.StringValue(lb.Key()), Address: types.StringValue(at.Key())}
+}
+
+func (m frontendModel) identity() frontendIdentity {
+	return newFrontendIdentity(m.loadBalancer(), m.address())
+}
+
+func (m frontendModel) loadBalancer() azure.ID { return loadBalancerID.Value(m.LoadBalancerID) }
+
+func (m frontendModel) token() azure.Token { return azure.Token(m.Token.ValueString()) }
+
+// update declares the claim of m, under the name that the configuration gives.
+func (m frontendModel) update(ctx context.Context, name types.String, ignore ownership.IgnoreRules) azure.Update {
+	claim := m.claim(ctx, m.loadBalancer(), m.token())
+	claim.Name = azureName.Value(name)
+	return azure.Update{LoadBalancer: m.loadBalancer(), Claims: []azure.Claim{claim}, Ignore: ignore}
+}
+
+// held is update for a resource that is in the state.
+func (m frontendModel) held(ctx context.Context, ignore ownership.IgnoreRules) azure.Update {
+	update := m.update(ctx, m.Name, ignore)
+	update.Claims[0].Established, update.Known = true, azure.Known{}
+	m.remember(update.Known)
+	return update
+}
+
+// change is update for a resource whose state is prior.
+func (m frontendModel) change(ctx context.Context, name types.String, prior frontendModel, ignore ownership.IgnoreRules) azure.Update {
+	update := m.update(ctx, name, ignore)
+	before := prior.held(ctx, ignore)
+	update.Prior, update.Known = before.Claims, before.Known
+	update.Claims[0].Established = update.Claims[0].Address.Same(update.Prior[0].Address)
+	update.Listed = attrs.Listed(m.Unmanaged, prior.UnmanagedEntries, ownership.FoldedKey)
+	return update
+}
+
+func (m frontendModel) refreshed(ctx context.Context, o observation) frontendModel {
+	m.claimModel = m.claimModel.refreshed(ctx, o, 0, m.claimModel)
+	m.UnmanagedEntries = o.unmanagedEntries(m.UnmanagedEntries)
+	m.ManagedByAKS = types.BoolValue(o.View.LoadBalancer.ManagedByAKS())
+	return m
+}
+
+func (m frontendModel) applied(ctx context.Context, o observation, last claimModel) frontendModel {
+	m.claimModel = m.claimModel.applied(ctx, o, 0, last)
+	m.UnmanagedEntries = attrs.KeepPlanned(m.UnmanagedEntries, attrs.Entries(o.Unmanaged))
+	m.ManagedByAKS = attrs.KeepPlanned(m.ManagedByAKS, types.BoolValue(o.View.LoadBalancer.ManagedByAKS()))
+	return m
+}

@@ -1,0 +1,109 @@
+package tf
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
+)
+
+func (*frontendResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+	var config frontendModel
+	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); resp.Diagnostics.HasError() {
+		return
+	}
+	resp.Diagnostics.Append(config.validate(ctx, path.Empty())...)
+	if attrs.Text(config.SubnetID) != "" && attrs.IsUnset(config.PrivateIP) && attrs.IsUnset(config.Name) {
+		resp.Diagnostics.AddAttributeError(path.Root("name"), "The frontend needs a name",
+			"Give name or private_ip_address. If an apply is interrupted, the next one finds the frontend by one of them.")
+	}
+}
+
+func (r *frontendResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	if req.Plan.Raw.IsNull() {
+		return
+	}
+	var config, plan frontendModel
+	var prior *frontendModel
+	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	if resp.Diagnostics.Append(req.State.Get(ctx, &prior)...); resp.Diagnostics.HasError() {
+		return
+	}
+
+	if prior != nil {
+		resp.RequiresReplace = config.replacedBy(ctx, *prior)
+	}
+	if prior == nil || len(resp.RequiresReplace) > 0 {
+		plan = plan.planNew(config)
+	} else {
+		plan = plan.planHeld(config, *prior, &resp.Diagnostics)
+	}
+	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
+	if !attrs.Settle(req, resp) && config.argumentsKnown(ctx) && attrs.FullyKnown(ctx, config.LoadBalancerID, config.Name) {
+		r.check(ctx, plan, config.Name, prior, &resp.Diagnostics)
+	}
+}
+
+// check runs in the first of the two plans of a replacement, since Terraform drops the second's warnings.
+func (r *frontendResource) check(ctx context.Context, plan frontendModel, name types.String, prior *frontendModel, diags *diag.Diagnostics) {
+	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
+	defer cancel()
+	conn, ok := r.connectIfKnown(ctx, plan.Ignore, diags)
+	switch {
+	case !ok:
+	case prior == nil || !plan.loadBalancer().Equal(prior.loadBalancer()):
+		plan.Token = types.StringValue(string(azure.NewToken()))
+		diags.Append(conn.check(ctx, plan.update(ctx, name, conn.ignore))...)
+	default:
+		plan.Token = prior.Token
+		diags.Append(conn.check(ctx, plan.change(ctx, name, *prior, conn.ignore))...)
+	}
+}
+
+// replacedBy returns the arguments by which the configuration m names another frontend than prior.
+func (m frontendModel) replacedBy(ctx context.Context, prior frontendModel) path.Paths {
+	var paths path.Paths
+	if !loadBalancerID.Same(m.LoadBalancerID, prior.LoadBalancerID) {
+		paths.Append(path.Root("load_balancer_id"))
+	}
+	for _, argument := range m.moves(ctx, prior.claimModel) {
+		paths.Append(path.Root(argument))
+	}
+	return paths
+}
+
+func (m frontendModel) planNew(config frontendModel) frontendModel {
+	m.Name, m.Token, m.ManagedByAKS = config.Name, types.StringUnknown(), types.BoolUnknown()
+	m.claimModel = m.claimModel.planNew(config.claimModel, "", m.ManagedByAKS)
+	m.UnmanagedEntries = types.ListUnknown(attrs.EntryType)
+	return m
+}
+
+func (m frontendModel) planHeld(config, prior frontendModel, diags *diag.Diagnostics) frontendModel {
+	m.Token, m.ManagedByAKS = prior.Token, prior.ManagedByAKS
+	m.claimModel = m.claimModel.planHeld(config.claimModel, prior.claimModel, prior.token(), prior.ManagedByAKS)
+
+	var warnings diag.Diagnostics
+	m.UnmanagedEntries, warnings = attrs.PlanUnmanaged(m.Unmanaged, types.ListUnknown(attrs.EntryType), prior.UnmanagedEntries)
+	diags.Append(warnings...)
+
+	// An import records the controller's name, which says nothing against the one that the configuration would create.
+	_, imported := azure.Reserved(ownership.Frontend, attrs.Text(prior.Name))
+	m.Name = keepIfUnset(config.Name, m.Name, prior.Name)
+	switch {
+	case imported && !m.Name.IsUnknown():
+		m.Name = prior.Name
+	case attrs.Text(m.Name) != "" && !azureName.Same(m.Name, prior.Name) && !prior.FrontendName.IsNull() && !azureName.Same(m.Name, prior.FrontendName):
+		diags.AddAttributeWarning(path.Root("name"), "The frontend keeps its name", fmt.Sprintf(
+			"Azure cannot rename frontend %s, so %s is used only if the frontend has to be created again.", prior.FrontendName, m.Name))
+	}
+	return m
+}

@@ -1,0 +1,133 @@
+package tf
+
+import (
+	"context"
+	"errors"
+
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
+)
+
+var (
+	_ resource.ResourceWithIdentity       = (*loadBalancerResource)(nil)
+	_ resource.ResourceWithImportState    = (*loadBalancerResource)(nil)
+	_ resource.ResourceWithModifyPlan     = (*loadBalancerResource)(nil)
+	_ resource.ResourceWithMoveState      = (*loadBalancerResource)(nil)
+	_ resource.ResourceWithValidateConfig = (*loadBalancerResource)(nil)
+)
+
+type loadBalancerResource struct {
+	configured
+}
+
+func (*loadBalancerResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
+	resp.TypeName = req.ProviderTypeName + "_azure_load_balancer"
+}
+
+func (r *loadBalancerResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	const failed = "Cannot create the load balancer"
+	var plan loadBalancerModel
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	ctx, cancel := attrs.WithTimeout(ctx, plan.Timeouts.Create, defaultTimeout, &resp.Diagnostics)
+	defer cancel()
+	conn, ok := r.connect(ctx, plan.Ignore, &resp.Diagnostics)
+	if !ok {
+		return
+	}
+	update, err := conn.creation(ctx, plan)
+	if resp.Diagnostics.Append(attrs.Errors(failed, err)...); err != nil {
+		return
+	}
+
+	found, created := conn.create(ctx, update, failed, resp)
+	if !created {
+		return
+	}
+	resp.Diagnostics.Append(resp.State.Set(ctx, plan.applied(ctx, update.LoadBalancer, found, loadBalancerModel{}))...)
+	resp.Diagnostics.Append(resp.Identity.Set(ctx, newLoadBalancerIdentity(update.LoadBalancer))...)
+}
+
+func (c connection) creation(ctx context.Context, plan loadBalancerModel) (azure.Update, error) {
+	group, err := c.group(plan.Group)
+	update := plan.update(ctx, group.ID(azure.LoadBalancerType, azureName.Value(plan.Name)), c.ignore)
+	update.Shell.Create = true
+	return update, err
+}
+
+func (r *loadBalancerResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
+	defer cancel()
+	var state loadBalancerModel
+	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	resp.Diagnostics.Append(resp.Identity.Set(ctx, newLoadBalancerIdentity(state.id()))...)
+	conn, ok := r.connectIfKnown(ctx, state.Ignore, &resp.Diagnostics)
+	if !ok {
+		return
+	}
+
+	conn.NoteInState(azure.ShellToken(state.id()))
+	var found observation
+	view, err := conn.ReadableView(ctx, state.id(), snapshot.Shared)
+	if err == nil {
+		found, err = conn.observe(ctx, view, state.held(ctx, conn.ignore))
+	}
+	switch {
+	case view == nil && azure.NotFound(err):
+		resp.State.RemoveResource(ctx)
+	case err != nil:
+		resp.Diagnostics.Append(attrs.Errors("Cannot read the load balancer", err)...)
+	default:
+		resp.Diagnostics.Append(resp.State.Set(ctx, state.refreshed(ctx, found))...)
+	}
+}
+
+func (r *loadBalancerResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	var plan, prior loadBalancerModel
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	resp.Diagnostics.Append(req.State.Get(ctx, &prior)...)
+	resp.Diagnostics.Append(resp.Identity.Set(ctx, newLoadBalancerIdentity(prior.id()))...)
+	ctx, cancel := attrs.WithTimeout(ctx, plan.Timeouts.Update, defaultTimeout, &resp.Diagnostics)
+	defer cancel()
+	conn, ok := r.connect(ctx, plan.Ignore, &resp.Diagnostics)
+	if !ok {
+		return
+	}
+
+	update := plan.change(ctx, prior, conn.ignore)
+	update.UntaggedAt = loadUntagged(ctx, req.Private)
+	result := conn.Apply(ctx, update)
+	failure := errors.Join(result.Err, result.Unfinished)
+	resp.Diagnostics.Append(attrs.Warnings(result.Warnings...)...)
+	resp.Diagnostics.Append(storeUntagged(ctx, resp.Private, result.UntaggedAt)...)
+	if resp.Diagnostics.Append(attrs.Errors("Cannot update the load balancer", failure)...); result.View == nil {
+		return
+	}
+
+	update.Claims = result.HeldClaims()
+	found, err := conn.observe(ctx, result.View, update)
+	state := plan.applied(ctx, prior.id(), found, prior)
+	if failure == nil {
+		resp.Diagnostics.Append(afterWrite(err)...)
+	} else {
+		// One frontend fails alone, so the state must tell what took effect. The failure is reported already.
+		state = state.stillDeclaring(ctx, prior)
+		found, _ = conn.observe(ctx, result.View, state.held(ctx, conn.ignore))
+		state = state.refreshed(ctx, plan.forgetRemoved(found))
+	}
+	resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
+}
+
+func (r *loadBalancerResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	var state loadBalancerModel
+	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	ctx, cancel := attrs.WithTimeout(ctx, state.Timeouts.Delete, defaultTimeout, &resp.Diagnostics)
+	defer cancel()
+	if conn, ok := r.connect(ctx, state.Ignore, &resp.Diagnostics); ok {
+		warnings, err := conn.Destroy(ctx, state.destruction(ctx, conn.ignore))
+		resp.Diagnostics.Append(attrs.Warnings(warnings...)...)
+		resp.Diagnostics.Append(attrs.Errors("Cannot destroy the load balancer", err)...)
+	}
+}

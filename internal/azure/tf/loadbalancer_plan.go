@@ -1,0 +1,132 @@
+package tf
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/terraform-plugin-framework/attr"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
+)
+
+func (r *loadBalancerResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
+	defer cancel()
+	var config, plan, prior *loadBalancerModel
+	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	if resp.Diagnostics.Append(req.State.Get(ctx, &prior)...); resp.Diagnostics.HasError() {
+		return
+	}
+
+	if prior != nil && plan != nil {
+		resp.RequiresReplace = config.replacedBy(*prior)
+	}
+	if prior != nil && (plan == nil || len(resp.RequiresReplace) > 0) {
+		r.checkDestroy(ctx, *prior, &resp.Diagnostics)
+		prior = nil
+	}
+	if plan == nil {
+		return
+	}
+	planned := plan.planned(ctx, *config, prior, &resp.Diagnostics)
+	resp.Diagnostics.Append(resp.Plan.Set(ctx, planned)...)
+	settled := prior != nil && attrs.Settle(req, resp)
+	if attrs.FullyKnown(ctx, config.Name, config.Group, config.Location, config.SKU, config.Pools) && !config.Frontends.IsUnknown() {
+		r.check(ctx, *config, planned, prior, settled, &resp.Diagnostics)
+	}
+}
+
+// checkDestroy is only an early warning: Terraform does not ask before a taint or -replace.
+func (r *loadBalancerResource) checkDestroy(ctx context.Context, prior loadBalancerModel, diags *diag.Diagnostics) {
+	if conn, ok := r.connectIfKnown(ctx, prior.Ignore, diags); ok {
+		warnings, err := conn.CheckDestroy(ctx, prior.destruction(ctx, conn.ignore))
+		diags.Append(attrs.Warnings(warnings...)...)
+		diags.Append(attrs.PlanErrors("Cannot check the plan against Azure", err)...)
+	}
+}
+
+func (r *loadBalancerResource) check(ctx context.Context, config, plan loadBalancerModel, prior *loadBalancerModel, settled bool, diags *diag.Diagnostics) {
+	conn, ok := r.connectIfKnown(ctx, plan.Ignore, diags)
+	if !ok {
+		return
+	}
+	var update azure.Update
+	var err error
+	if prior != nil {
+		update = plan.change(ctx, *prior, conn.ignore)
+	} else if update, err = conn.creation(ctx, plan); err != nil {
+		diags.Append(attrs.Errors("Cannot plan the load balancer", err)...)
+		return
+	}
+	if len(update.Claims) == len(plan.Frontends.Elements()) {
+		diags.Append(attrs.Warnings(conn.Exposure(ctx, update)...)...)
+	}
+	if !settled {
+		frontends := claimObjects.decodeMap(ctx, config.Frontends)
+		update.Claims = slices.DeleteFunc(update.Claims, func(claim azure.Claim) bool { return !frontends[claim.Key].argumentsKnown(ctx) })
+		diags.Append(conn.check(ctx, update)...)
+	}
+}
+
+// replacedBy returns the arguments by which the configuration m names another load balancer than prior.
+func (m loadBalancerModel) replacedBy(prior loadBalancerModel) path.Paths {
+	same := map[string]bool{
+		"name":                azureName.Same(m.Name, prior.Name),
+		"resource_group_name": groupName.Same(m.Group, prior.Group),
+		"location":            location.Same(m.Location, prior.Location),
+		"sku":                 !m.SKU.IsUnknown() && m.sku() == prior.sku(),
+	}
+	var paths path.Paths
+	for _, argument := range slices.Sorted(maps.Keys(same)) {
+		if !same[argument] {
+			paths.Append(path.Root(argument))
+		}
+	}
+	return paths
+}
+
+// planned completes the plan m. Prior is nil for a load balancer that is to be created.
+func (m loadBalancerModel) planned(ctx context.Context, config loadBalancerModel, prior *loadBalancerModel, diags *diag.Diagnostics) loadBalancerModel {
+	m.ID, m.ManagedByAKS, m.PoolIDs = types.StringUnknown(), types.BoolUnknown(), types.MapUnknown(types.StringType)
+	m.Ownership, m.UnmanagedEntries = types.ListUnknown(attrs.OwnershipType), types.ListUnknown(attrs.EntryType)
+	held := claimObjects.nullMap()
+	if prior != nil {
+		m.ID, m.ManagedByAKS, held = prior.ID, prior.ManagedByAKS, prior.Frontends
+		if attrs.FullyKnown(ctx, m.Pools) {
+			m.PoolIDs = m.poolIDs()
+		}
+		var warnings diag.Diagnostics
+		m.UnmanagedEntries, warnings = attrs.PlanUnmanaged(m.Unmanaged, m.UnmanagedEntries, prior.UnmanagedEntries)
+		diags.Append(warnings...)
+	}
+	if m.Frontends.IsNull() || m.Frontends.IsUnknown() {
+		return m
+	}
+
+	elements, configs, priors := m.Frontends.Elements(), claimObjects.decodeMap(ctx, config.Frontends), held.Elements()
+	for key, frontend := range claimObjects.decodeMap(ctx, m.Frontends) {
+		elements[key] = frontend.planInline(ctx, configs[key], priors[key], azure.InlineToken(key), m.ManagedByAKS)
+	}
+	m.Frontends = types.MapValueMust(claimObjects.objectType, elements)
+	return m
+}
+
+// planInline leaves a frontend that does not change exactly as it is, so that a plan shows only those that do.
+func (m claimModel) planInline(ctx context.Context, config claimModel, held attr.Value, token azure.Token, aks types.Bool) attr.Value {
+	prior, ok := claimObjects.decode(ctx, held)
+	if !ok || len(config.moves(ctx, prior)) > 0 {
+		return claimObjects.encode(ctx, m.planNew(config, token, aks))
+	}
+	planned := claimObjects.encode(ctx, m.planHeld(config, prior, token, aks))
+	if config.argumentsKnown(ctx) && attrs.CouldBecome(ctx, planned, held) {
+		return held
+	}
+	return planned
+}

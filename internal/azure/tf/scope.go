@@ -1,0 +1,64 @@
+package tf
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/inventory"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/scope"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/cloud"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
+)
+
+var (
+	scopeGroup = cloud.ScopeField{
+		Name: "resource_group_name", Required: true, Format: groupName,
+		Description: "The resource group of the cluster's load balancers. On AKS, that is the node resource group.",
+	}
+	scopeCluster = cloud.ScopeField{
+		Name: "cluster_name", Format: attrs.Format[string]{Noun: "cluster name", Parse: azure.ParseName, Equal: strings.EqualFold},
+		Description: "Confines the scope to one of several clusters in the group. It is the controller's `--cluster-name`, " +
+			"after which it names its load balancers and public IPs: on AKS always `kubernetes`, whatever the cluster is called.",
+	}
+)
+
+func (c configured) scopeArgument() cloud.ScopeArgument {
+	return cloud.ScopeArgument{
+		Description: "The scope on Azure.",
+		Fields:      []cloud.ScopeField{scopeGroup, scopeCluster},
+		ID: func(argument types.Object) string {
+			return strings.TrimSuffix(scopeGroup.Value(argument)+"/"+scopeCluster.Value(argument), "/")
+		},
+		Open: func(ctx context.Context, argument types.Object) (cloud.Scope, error) {
+			writer, err := c.azure.Get(ctx)
+			if err != nil {
+				return nil, err
+			}
+			group, err := writer.Group(scopeGroup.Value(argument))
+			return groupScope{azure.NewScope(writer.Client, group, scopeCluster.Value(argument))}, err
+		},
+	}
+}
+
+type groupScope struct{ *azure.Scope }
+
+func (s groupScope) Inventory(ctx context.Context, witness workload.Witness, ignore ownership.IgnoreRules) (inventory.Inventory, error) {
+	holdings, err := s.Holdings(ctx, witness, scope.Terms{Ignore: ignore})
+	if azure.NotFound(err) {
+		return inventory.Inventory{}, &refusal.Error{
+			Summary: "No such resource group", Detail: fmt.Sprintf("The subscription has no %s.", s),
+			Cure: "On AKS, the load balancers are in the node resource group.", Argument: refusal.At(cloudName).Attribute(scopeGroup.Name),
+		}
+	}
+	if err != nil {
+		return inventory.Inventory{}, err
+	}
+	return inventory.Azure(holdings, ignore), nil
+}

@@ -1,0 +1,141 @@
+package tf
+
+import (
+	"context"
+	"errors"
+
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
+)
+
+var (
+	_ resource.ResourceWithIdentity    = (*serviceFrontendResource)(nil)
+	_ resource.ResourceWithImportState = (*serviceFrontendResource)(nil)
+	_ resource.ResourceWithModifyPlan  = (*serviceFrontendResource)(nil)
+)
+
+type serviceFrontendResource struct {
+	configured
+}
+
+func (*serviceFrontendResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
+	resp.TypeName = req.ProviderTypeName + "_azure_service_frontend"
+}
+
+func (r *serviceFrontendResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	const failed = "Cannot take on the Service's frontend"
+	var plan serviceFrontendModel
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	ctx, cancel := attrs.WithTimeout(ctx, plan.Timeouts.Create, defaultTimeout, &resp.Diagnostics)
+	defer cancel()
+	conn, ok := r.connect(ctx, plan.Ignore, &resp.Diagnostics)
+	if !ok {
+		return
+	}
+
+	plan.Token = types.StringValue(string(azure.NewToken()))
+	query, err := plan.query(), error(nil)
+	var found azure.Found
+	if query.Group, err = conn.group(plan.Group); err == nil {
+		found, err = conn.Await(ctx, query)
+	}
+	if resp.Diagnostics.Append(attrs.Errors(failed, err)...); err != nil {
+		return
+	}
+
+	sighting, result := conn.Retain(ctx, found.Sighting(plan.claimOn(found.Frontend.Address)), azure.Retention{Ignore: conn.ignore})
+	reportCreation(ctx, result, failed, resp)
+	if result.Err != nil {
+		return
+	}
+	current, err := conn.observeSighting(ctx, sighting)
+	resp.Diagnostics.Append(afterWrite(err)...)
+	resp.Diagnostics.Append(resp.State.Set(ctx, plan.applied(sighting, current, serviceFrontendModel{}))...)
+	resp.Diagnostics.Append(resp.Identity.Set(ctx, plan.identity())...)
+}
+
+func (r *serviceFrontendResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
+	defer cancel()
+	var state serviceFrontendModel
+	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	resp.Diagnostics.Append(resp.Identity.Set(ctx, state.identity())...)
+	conn, ok := r.connectIfKnown(ctx, state.Ignore, &resp.Diagnostics)
+	if !ok {
+		return
+	}
+
+	var current observation
+	trail := state.trail(conn.ignore)
+	sighting, err := conn.Follow(ctx, trail, snapshot.Shared)
+	if err == nil && sighting.Anchor != nil {
+		current, err = conn.observeSighting(ctx, sighting)
+	}
+	switch {
+	case err != nil:
+		resp.Diagnostics.Append(attrs.Errors("Cannot read the Service's frontend", err)...)
+	case sighting.Anchor == nil:
+		resp.State.RemoveResource(ctx)
+	default:
+		resp.Diagnostics.Append(attrs.Warnings(sighting.LeftWarning(trail.Service)...)...)
+		resp.Diagnostics.Append(resp.State.Set(ctx, state.refreshed(sighting, current))...)
+	}
+}
+
+func (r *serviceFrontendResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	const failed = "Cannot update the Service's frontend"
+	var plan, prior serviceFrontendModel
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	resp.Diagnostics.Append(req.State.Get(ctx, &prior)...)
+	resp.Diagnostics.Append(resp.Identity.Set(ctx, prior.identity())...)
+	ctx, cancel := attrs.WithTimeout(ctx, plan.Timeouts.Update, defaultTimeout, &resp.Diagnostics)
+	defer cancel()
+	conn, ok := r.connect(ctx, plan.Ignore, &resp.Diagnostics)
+	if !ok {
+		return
+	}
+	sighting, err := conn.Regain(ctx, prior.trail(conn.ignore))
+	if resp.Diagnostics.Append(attrs.Errors(failed, err)...); err != nil {
+		return
+	}
+
+	before := sighting.Anchor.Claim
+	sighting.Anchor.Claim = plan.claimOn(before.Address)
+	sighting, result := conn.Retain(ctx, sighting, azure.Retention{Prior: &before, Ignore: conn.ignore, UntaggedAt: loadUntagged(ctx, req.Private)})
+	resp.Diagnostics.Append(attrs.Warnings(result.Warnings...)...)
+	resp.Diagnostics.Append(storeUntagged(ctx, resp.Private, result.UntaggedAt)...)
+	if resp.Diagnostics.Append(attrs.Errors(failed, errors.Join(result.Err, result.Unfinished))...); resp.Diagnostics.HasError() {
+		return
+	}
+	current, err := conn.observeSighting(ctx, sighting)
+	resp.Diagnostics.Append(afterWrite(err)...)
+	resp.Diagnostics.Append(resp.State.Set(ctx, plan.applied(sighting, current, prior))...)
+}
+
+func (r *serviceFrontendResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	var state serviceFrontendModel
+	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	ctx, cancel := attrs.WithTimeout(ctx, state.Timeouts.Delete, defaultTimeout, &resp.Diagnostics)
+	defer cancel()
+	if conn, ok := r.connect(ctx, state.Ignore, &resp.Diagnostics); ok {
+		result := conn.Unpin(ctx, state.trail(conn.ignore), azure.Retention{Ignore: conn.ignore, UntaggedAt: loadUntagged(ctx, req.Private)})
+		resp.Diagnostics.Append(attrs.Warnings(result.Warnings...)...)
+		resp.Diagnostics.Append(attrs.Errors("Cannot let go of the Service's frontend", result.Err)...)
+	}
+}
+
+// observeSighting observes the Service's frontend or, with none, the anchor's load balancer.
+func (c connection) observeSighting(ctx context.Context, sighting azure.Sighting) (observation, error) {
+	view, claim := sighting.Anchor.View, sighting.Anchor.Claim
+	if current := sighting.Current; current != nil {
+		view, claim.Address = current.View, current.Frontend.Address
+	}
+	if view == nil {
+		return observation{}, nil
+	}
+	return c.observe(ctx, view, azure.Update{Claims: []azure.Claim{claim}, Ignore: c.ignore})
+}

@@ -1,0 +1,61 @@
+package tf
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
+)
+
+func (r *serviceFrontendResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
+	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
+	defer cancel()
+	id := req.ID
+	if id == "" && req.Identity != nil {
+		var identity serviceFrontendIdentity
+		resp.Diagnostics.Append(req.Identity.Get(ctx, &identity)...)
+		id = identity.id()
+	}
+	query, err := azure.ParseImportID(id)
+	if err == nil && query.Service.IsZero() {
+		err = fmt.Errorf("%q does not name a Service; give <resource group>/<namespace>/<service>, or import it as an lbfrontend_azure_frontend", id)
+	}
+	resp.Diagnostics.Append(attrs.Errors(invalidImportID, err)...)
+	conn, ok := r.connect(ctx, noIgnore, &resp.Diagnostics)
+	if !ok {
+		return
+	}
+
+	var state serviceFrontendModel
+	found, err := conn.findImported(ctx, query)
+	if err == nil {
+		state, err = conn.importedServiceFrontend(ctx, query, found)
+	}
+	if resp.Diagnostics.Append(attrs.Errors("Cannot import the Service's frontend", err)...); err == nil {
+		resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
+		resp.Diagnostics.Append(resp.Identity.Set(ctx, state.identity())...)
+	}
+}
+
+// importedServiceFrontend is the state of a Service's frontend that no configuration describes yet.
+func (c connection) importedServiceFrontend(ctx context.Context, query azure.Query, found azure.Found) (serviceFrontendModel, error) {
+	claim := found.ServiceTakeover()
+	state := serviceFrontendModel{
+		Group:          types.StringValue(query.Group.Name),
+		Service:        types.StringValue(query.Service.String()),
+		Family:         attrs.StringOrNull(string(query.Family)),
+		Retain:         types.StringValue(string(claim.Retain)),
+		PinPort:        types.Int32Value(claim.PinPort),
+		AllowAKSWrites: types.BoolValue(false),
+		Ignore:         noIgnore,
+		Timeouts:       attrs.NoTimeouts(ctx),
+		Token:          types.StringValue(string(claim.Token)),
+	}
+	sighting := found.Sighting(claim)
+	current, err := c.observeSighting(ctx, sighting)
+	return state.refreshed(sighting, current), err
+}

@@ -1,0 +1,221 @@
+package tf
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/identityschema"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
+)
+
+func (*serviceFrontendResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
+	resp.Schema = schema.Schema{
+		MarkdownDescription: "The frontend that the Azure cloud controller chose for a Service. Creating it waits for the controller, " +
+			"and its values then stay known through upgrades of the Service's chart. It follows a re-created Service, " +
+			"but never forgets an address that it retains: the plan warns if the Service has left that.\n\n" +
+			"Destroy drops the pin, if there is one, and leaves the Service served. A retained public IP stays retained.",
+		Attributes: map[string]schema.Attribute{
+			"resource_group_name": attrs.RequiredString(groupName, "The resource group of the cluster's load balancers. On AKS that is the node resource group."),
+			"service": attrs.RequiredString(attrs.ServiceName, "The Service, as `namespace/name`. Without a cluster connection it is found "+
+				"only by the tags of a public IP that the controller made."),
+			"ip_family":        attrs.OptionalString(attrs.Family, "`IPv4` or `IPv6`: one half of a dual-stack Service."),
+			"retain":           attrs.DefaultedString(retain, azure.RetainNone, retainDescription),
+			"pin_port":         pinPortAttribute(),
+			"allow_aks_writes": allowAKSWritesAttribute(),
+			"ignore":           attrs.IgnoreAttribute(),
+
+			"id":                   attrs.ComputedString("The frontend's ARM ID. It is null while a retained address is on no frontend and the Service has none."),
+			"load_balancer_id":     attrs.ComputedString("The ID of the frontend's load balancer."),
+			"name":                 attrs.ComputedString("The frontend's name."),
+			"ip_address":           attrs.ComputedString("The Service's address or, while it has none, the retained one."),
+			"public_ip_address_id": attrs.ComputedString("The ID of the public IP with `ip_address`, if that is public."),
+			"subnet_id":            attrs.ComputedString("The ID of the subnet of `ip_address`, if that is private."),
+			"service_annotations": schema.MapAttribute{
+				MarkdownDescription: "The annotations that put a Service on the retained address, or else on `ip_address`. " +
+					"Copy them into the chart's values: a Service cannot depend on the resource that waits for it.",
+				Computed: true, ElementType: types.StringType,
+			},
+			"ownership":                     attrs.OwnershipAttribute(),
+			"retained_public_ip_address_id": attrs.ComputedString("The ID of the public IP that `retain` keeps, for as long as it exists."),
+			"retained_ip_address":           attrs.ComputedString("The address that `retain` keeps, public or private."),
+			"pin_name":                      pinNameAttribute(),
+			"claim_token":                   claimTokenAttribute(),
+		},
+		Blocks: map[string]schema.Block{"timeouts": attrs.TimeoutsBlock(ctx, defaultTimeout)},
+	}
+}
+
+func (*serviceFrontendResource) IdentitySchema(_ context.Context, _ resource.IdentitySchemaRequest, resp *resource.IdentitySchemaResponse) {
+	resp.IdentitySchema = identityschema.Schema{Attributes: map[string]identityschema.Attribute{
+		"resource_group_name": identityschema.StringAttribute{RequiredForImport: true, Description: "The resource group of the cluster's load balancers."},
+		"service":             identityschema.StringAttribute{RequiredForImport: true, Description: "The Service, as `namespace/name`."},
+		"ip_family":           identityschema.StringAttribute{OptionalForImport: true, Description: "`IPv4` or `IPv6`, for a dual-stack Service."},
+	}}
+}
+
+type serviceFrontendModel struct {
+	sightingModel
+
+	Group          types.String   `tfsdk:"resource_group_name"`
+	Service        types.String   `tfsdk:"service"`
+	Family         types.String   `tfsdk:"ip_family"`
+	Retain         types.String   `tfsdk:"retain"`
+	PinPort        types.Int32    `tfsdk:"pin_port"`
+	AllowAKSWrites types.Bool     `tfsdk:"allow_aks_writes"`
+	Ignore         types.List     `tfsdk:"ignore"`
+	Timeouts       timeouts.Value `tfsdk:"timeouts"`
+
+	Ownership  types.List   `tfsdk:"ownership"`
+	RetainedID types.String `tfsdk:"retained_public_ip_address_id"`
+	RetainedIP types.String `tfsdk:"retained_ip_address"`
+	PinName    types.String `tfsdk:"pin_name"`
+	Token      types.String `tfsdk:"claim_token"`
+}
+
+// sightingModel is where a frontend was last seen.
+type sightingModel struct {
+	ID             types.String `tfsdk:"id"`
+	LoadBalancerID types.String `tfsdk:"load_balancer_id"`
+	Name           types.String `tfsdk:"name"`
+	IPAddress      types.String `tfsdk:"ip_address"`
+	PublicIPID     types.String `tfsdk:"public_ip_address_id"`
+	SubnetID       types.String `tfsdk:"subnet_id"`
+	Annotations    types.Map    `tfsdk:"service_annotations"`
+}
+
+// seen returns the sighting of a claim, in m's spelling. With no frontend, it keeps m's load balancer.
+func (m sightingModel) seen(claim azure.Claim, status azure.Status) sightingModel {
+	if !status.ID.IsZero() {
+		m.LoadBalancerID = loadBalancerID.Refresh(m.LoadBalancerID, status.ID.Parent().String())
+	}
+	m.ID = frontendID.Refresh(m.ID, status.ID.String())
+	m.Name = azureName.Refresh(m.Name, status.ID.ChildName)
+	m.IPAddress = attrs.Address.Refresh(m.IPAddress, attrs.AddressText(status.IP))
+	m.PublicIPID = publicIPID.Refresh(m.PublicIPID, claim.Address.PublicIP.String())
+	m.SubnetID = subnetID.Refresh(m.SubnetID, claim.Address.Subnet.String())
+	m.Annotations = refreshAnnotations(m.Annotations, status.Annotations)
+	return m
+}
+
+type serviceFrontendIdentity struct {
+	Group   types.String `tfsdk:"resource_group_name"`
+	Service types.String `tfsdk:"service"`
+	Family  types.String `tfsdk:"ip_family"`
+}
+
+func newServiceFrontendIdentity(query azure.Query) serviceFrontendIdentity {
+	return serviceFrontendIdentity{
+		Group:   types.StringValue(strings.ToLower(query.Group.Name)),
+		Service: types.StringValue(query.Service.String()),
+		Family:  attrs.StringOrNull(string(query.Family)),
+	}
+}
+
+// id returns the import ID that means the same.
+func (i serviceFrontendIdentity) id() string {
+	return strings.TrimSuffix(attrs.Text(i.Group)+"/"+attrs.Text(i.Service)+"/"+attrs.Text(i.Family), "/")
+}
+
+// query looks in the subscription in which the frontend was last seen, if it was.
+func (m serviceFrontendModel) query() azure.Query {
+	return azure.Query{
+		Group:   azure.Group{Subscription: loadBalancerID.Value(m.LoadBalancerID).Group.Subscription, Name: groupName.Value(m.Group)},
+		Service: attrs.ServiceName.Value(m.Service), Family: attrs.Family.Value(m.Family), Argument: refusal.At("service"),
+	}
+}
+
+func (m serviceFrontendModel) identity() serviceFrontendIdentity {
+	return newServiceFrontendIdentity(m.query())
+}
+
+func (m serviceFrontendModel) retain() azure.Retain {
+	return cmp.Or(retain.Value(m.Retain), azure.RetainNone)
+}
+
+func (m serviceFrontendModel) claimOn(at azure.Address) azure.Claim {
+	return azure.Claim{
+		Token: azure.Token(m.Token.ValueString()), Address: at, Retain: m.retain(), PinPort: m.PinPort.ValueInt32(),
+		AdoptOnly: true, ImportID: m.identity().id(), AllowAKSWrites: m.AllowAKSWrites.ValueBool(),
+	}
+}
+
+// trail keeps to the last IP version, so that a Service that turns dual-stack is still one match.
+func (m serviceFrontendModel) trail(ignore ownership.IgnoreRules) azure.Trail {
+	query, ip := m.query(), attrs.Address.Value(m.IPAddress)
+	if ip.IsValid() {
+		query.Family = address.FamilyOf(ip)
+	}
+	at := azure.Address{PublicIP: publicIPID.Value(m.PublicIPID), Subnet: subnetID.Value(m.SubnetID)}
+	if at.IsPrivate() {
+		at.Private = ip
+	}
+	return azure.Trail{Query: query, Claim: m.claimOn(at), Retained: publicIPID.Value(m.RetainedID), Ignore: ignore}
+}
+
+// refreshed needs a sighting with an anchor. Current is the observation of the
+// Service's frontend, or else the anchor's; it is empty if neither is on a load balancer.
+func (m serviceFrontendModel) refreshed(sighting azure.Sighting, current observation) serviceFrontendModel {
+	anchor, annotations := sighting.Anchor, m.Annotations
+	if current.View == nil {
+		m.sightingModel, m.Ownership = m.seen(anchor.Claim, anchor.Status), attrs.Ownership(nil)
+	} else {
+		m.sightingModel, m.Ownership = m.seen(current.claims[0], current.Statuses[0]), current.ownership(current.Owned, m.Ownership)
+	}
+	m.Annotations = refreshAnnotations(annotations, anchor.Status.Annotations)
+
+	// With no frontend on the retained address there is nothing to pin, so a plan could not mend any drift.
+	if anchor.Status.Frontend != nil {
+		m.Retain = refreshDefaulted(retain, m.Retain, anchor.Status.Retain, azure.RetainNone)
+		m.PinName, m.PinPort = refreshPin(anchor.Claim.Token, anchor.Status, m.PinPort)
+	}
+	wasRetained := !m.RetainedID.IsNull() && publicIPID.Value(m.RetainedID).Equal(anchor.Claim.Address.PublicIP)
+	return m.retaining(anchor, wasRetained || anchor.Claim.Address.Keeps(m.retain()))
+}
+
+func (m serviceFrontendModel) retaining(anchor *azure.Anchor, retained bool) serviceFrontendModel {
+	if !retained {
+		m.RetainedID, m.RetainedIP = types.StringNull(), types.StringNull()
+		return m
+	}
+	m.RetainedID = publicIPID.Refresh(m.RetainedID, anchor.Claim.Address.PublicIP.String())
+	m.RetainedIP = attrs.StringOrNull(attrs.AddressText(anchor.Status.IP))
+	return m
+}
+
+// applied fills in what the plan m left unknown.
+func (m serviceFrontendModel) applied(sighting azure.Sighting, current observation, last serviceFrontendModel) serviceFrontendModel {
+	found := last.refreshed(sighting, current).retaining(sighting.Anchor, sighting.Anchor.Claim.Address.Keeps(m.retain()))
+	if m.LoadBalancerID.IsUnknown() {
+		m.sightingModel = found.sightingModel
+	}
+	m.Ownership = found.Ownership
+	m.RetainedID = attrs.KeepPlanned(m.RetainedID, found.RetainedID)
+	m.RetainedIP = attrs.KeepPlanned(m.RetainedIP, found.RetainedIP)
+	m.PinName = planPinName(m.Retain, sighting.Anchor.Claim.Token)
+	return m
+}
+
+func (m serviceFrontendModel) planHeld(prior serviceFrontendModel) serviceFrontendModel {
+	m.sightingModel, m.Token = prior.sightingModel, prior.Token
+	m.Ownership = types.ListUnknown(attrs.OwnershipType)
+	m.PinName = planPinName(m.Retain, azure.Token(m.Token.ValueString()))
+	switch {
+	case !m.Retain.IsUnknown() && m.retain() == azure.RetainNone:
+		m.RetainedID, m.RetainedIP = types.StringNull(), types.StringNull()
+	case !m.Retain.IsUnknown() && (m.retain() == prior.retain() || !prior.RetainedID.IsNull()):
+		m.RetainedID, m.RetainedIP = prior.RetainedID, prior.RetainedIP
+	default:
+		m.RetainedID, m.RetainedIP = types.StringUnknown(), types.StringUnknown()
+	}
+	return m
+}

@@ -1,0 +1,172 @@
+package tf
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework/attr"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
+)
+
+// setting is one argument of the provider's `azure`. It is read as text, from
+// the configuration or else from the first of its variables that is set.
+type setting struct {
+	name        string
+	variables   []string
+	description string
+	field
+}
+
+// field is a setting's type and its place in an azure.Config.
+type field struct {
+	attribute func(description string) schema.Attribute
+	store     func(text string) error
+}
+
+func settings(c *azure.Config) []setting {
+	variables := strings.Fields
+	return []setting{
+		{"subscription_id", variables("ARM_SUBSCRIPTION_ID"), "The subscription in which resource groups given by name are found.", text(&c.SubscriptionID)},
+		{"tenant_id", variables("ARM_TENANT_ID"), "The Entra tenant to sign in to.", text(&c.TenantID)},
+		{"auxiliary_tenant_ids", variables("ARM_AUXILIARY_TENANT_IDS"), "Further tenants to get tokens from, for references across tenants.", texts(&c.AuxiliaryTenantIDs)},
+		{"environment", variables("ARM_ENVIRONMENT"), "The cloud: `public` (the default), `usgovernment` or `china`.", text(&c.Environment)},
+		{"metadata_host", variables("ARM_METADATA_HOSTNAME"), "The host of a cloud's metadata service. Every endpoint then comes from it, and Entra instance discovery is off.", text(&c.MetadataHost)},
+		{"client_id", variables("ARM_CLIENT_ID"), "The application or user-assigned managed identity to sign in as.", text(&c.ClientID)},
+		{"client_id_file_path", variables("ARM_CLIENT_ID_FILE_PATH"), "A file that holds the client ID.", text(&c.ClientIDFilePath)},
+		{"client_secret", variables("ARM_CLIENT_SECRET"), "The application's secret.", secret(&c.ClientSecret)},
+		{"client_secret_file_path", variables("ARM_CLIENT_SECRET_FILE_PATH"), "A file that holds the application's secret.", text(&c.ClientSecretFilePath)},
+		{"client_certificate", variables("ARM_CLIENT_CERTIFICATE"), "The application's certificate and key, as base64 of PKCS #12 or PEM.", secret(&c.ClientCertificate)},
+		{"client_certificate_path", variables("ARM_CLIENT_CERTIFICATE_PATH"), "A PKCS #12 or PEM file with the application's certificate and key.", text(&c.ClientCertificatePath)},
+		{"client_certificate_password", variables("ARM_CLIENT_CERTIFICATE_PASSWORD"), "The password of the PKCS #12 bundle.", secret(&c.ClientCertificatePassword)},
+		{"use_oidc", variables("ARM_USE_OIDC"), "Sign in with an OpenID Connect token.", flag(&c.UseOIDC)},
+		{"oidc_token", variables("ARM_OIDC_TOKEN"), "The OpenID Connect token.", secret(&c.OIDCToken)},
+		{"oidc_token_file_path", variables("ARM_OIDC_TOKEN_FILE_PATH"), "A file that holds the OpenID Connect token.", text(&c.OIDCTokenFilePath)},
+		{"oidc_request_url", variables("ARM_OIDC_REQUEST_URL ACTIONS_ID_TOKEN_REQUEST_URL SYSTEM_OIDCREQUESTURI"), "Where to ask GitHub Actions or Azure Pipelines for the token.", text(&c.OIDCRequestURL)},
+		{"oidc_request_token", variables("ARM_OIDC_REQUEST_TOKEN ACTIONS_ID_TOKEN_REQUEST_TOKEN SYSTEM_ACCESSTOKEN"), "The bearer token for `oidc_request_url`.", secret(&c.OIDCRequestToken)},
+		{"ado_pipeline_service_connection_id", variables("ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID ARM_OIDC_AZURE_SERVICE_CONNECTION_ID"), "The Azure Pipelines service connection to ask a token for.", text(&c.ADOServiceConnectionID)},
+		{"use_aks_workload_identity", variables("ARM_USE_AKS_WORKLOAD_IDENTITY"), "Sign in with the `AZURE_CLIENT_ID`, `AZURE_TENANT_ID` and `AZURE_FEDERATED_TOKEN_FILE` that AKS gives a pod.", flag(&c.UseAKSWorkloadIdentity)},
+		{"use_msi", variables("ARM_USE_MSI"), "Sign in with a managed identity. Without this, the instance metadata service is never contacted.", flag(&c.UseMSI)},
+		{"msi_endpoint", variables("ARM_MSI_ENDPOINT"), "The URL to ask for a managed identity's token, in place of the machine's own.", text(&c.MSIEndpoint)},
+		{"use_cli", variables("ARM_USE_CLI"), "Sign in through the Azure CLI when nothing else is configured. Defaults to `true`.", flag(&c.UseCLI)},
+		{"controller_cache_ttl", variables("LBFRONTEND_AZURE_CONTROLLER_CACHE_TTL"), "How long the controller caches public IPs (its `publicIPCacheTTLInSeconds`), and so how long an address " +
+			"that lost its ownership tags still needs a pin. Defaults to `120s`. A value below the controller's own can lose the address.", duration(&c.ControllerCacheTTL)},
+		{"controller_grace_period", variables("LBFRONTEND_AZURE_CONTROLLER_GRACE_PERIOD"), "How long a destroy waits for the controller to withdraw its rules when the cluster cannot be asked. Defaults to `30s`.", duration(&c.ControllerGracePeriod)},
+	}
+}
+
+// settingsAttribute returns the provider's `azure` argument.
+func settingsAttribute() schema.SingleNestedAttribute {
+	attributes := map[string]schema.Attribute{}
+	for _, s := range settings(&azure.Config{}) {
+		attributes[s.name] = s.attribute(s.description + " Environment: `" + strings.Join(s.variables, "`, `") + "`.")
+	}
+	return schema.SingleNestedAttribute{
+		MarkdownDescription: "How to reach Azure, with the argument names and variables of the azurerm provider. " +
+			"The first sign-in that is configured is used: certificate, secret, OpenID Connect or workload identity, managed identity, Azure CLI.",
+		Optional:   true,
+		Attributes: attributes,
+	}
+}
+
+// readConfig reads the provider's `azure`, which must be wholly known, and completes it from the environment.
+func readConfig(given types.Object, getenv func(string) string) (azure.Config, diag.Diagnostics) {
+	config := azure.Config{
+		UseCLI:                true,
+		ControllerCacheTTL:    azure.DefaultControllerCacheTTL,
+		ControllerGracePeriod: azure.DefaultControllerGracePeriod,
+	}
+	var diags diag.Diagnostics
+	for _, s := range settings(&config) {
+		source, found := s.name, asText(given.Attributes()[s.name])
+		for _, variable := range s.variables {
+			if found == "" {
+				source, found = variable, strings.TrimSpace(getenv(variable))
+			}
+		}
+		if found == "" {
+			continue
+		}
+		if err := s.store(found); err != nil {
+			diags.AddAttributeError(path.Root("azure").AtName(s.name), "Invalid Azure setting", fmt.Sprintf("%s is %q, but %v.", source, found, err))
+		}
+	}
+	if config.UseAKSWorkloadIdentity {
+		config.ClientID = cmp.Or(config.ClientID, getenv("AZURE_CLIENT_ID"))
+		config.TenantID = cmp.Or(config.TenantID, getenv("AZURE_TENANT_ID"))
+		config.OIDCTokenFilePath = cmp.Or(config.OIDCTokenFilePath, getenv("AZURE_FEDERATED_TOKEN_FILE"))
+	}
+	return config, diags
+}
+
+func asText(value attr.Value) string {
+	switch value := value.(type) {
+	case types.String:
+		return attrs.Text(value)
+	case types.List:
+		return strings.Join(attrs.Texts(value), ";")
+	case types.Bool:
+		if !value.IsNull() {
+			return value.String()
+		}
+	}
+	return ""
+}
+
+func stringAttribute(description string) schema.Attribute {
+	return schema.StringAttribute{MarkdownDescription: description, Optional: true}
+}
+
+func text(into *string) field {
+	return field{attribute: stringAttribute, store: func(text string) error { *into = text; return nil }}
+}
+
+func secret(into *string) field {
+	return field{store: text(into).store, attribute: func(description string) schema.Attribute {
+		return schema.StringAttribute{MarkdownDescription: description, Optional: true, Sensitive: true}
+	}}
+}
+
+func texts(into *[]string) field {
+	return field{
+		attribute: func(description string) schema.Attribute {
+			return schema.ListAttribute{MarkdownDescription: description, Optional: true, ElementType: types.StringType}
+		},
+		store: func(text string) error {
+			*into = strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(";, ", r) })
+			return nil
+		},
+	}
+}
+
+func flag(into *bool) field {
+	return field{
+		attribute: func(description string) schema.Attribute {
+			return schema.BoolAttribute{MarkdownDescription: description, Optional: true}
+		},
+		store: func(text string) (err error) {
+			if *into, err = strconv.ParseBool(text); err != nil {
+				return errors.New("it must be true or false")
+			}
+			return nil
+		},
+	}
+}
+
+func duration(into *time.Duration) field {
+	return field{attribute: stringAttribute, store: func(text string) (err error) {
+		if *into, err = time.ParseDuration(text); err != nil || *into < 0 {
+			return errors.New("it must be a duration such as 90s or 2m")
+		}
+		return nil
+	}}
+}

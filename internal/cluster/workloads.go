@@ -1,0 +1,62 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
+)
+
+var _ workload.Witness = (*Client)(nil)
+
+// workloadResources are the kinds, besides Services, that a Census can list.
+var workloadResources = map[workload.Kind]Resource{
+	workload.KindIngress: {Group: "networking.k8s.io", Version: "v1", Resource: "ingresses"},
+	workload.KindGateway: {Group: "gateway.networking.k8s.io", Version: "v1", Resource: "gateways"},
+}
+
+// listWorkloads fails for a kind whose API is not installed: this may be the wrong cluster, or an older version of the API.
+func (c *Client) listWorkloads(ctx context.Context, kind workload.Kind) ([]workload.Object, error) {
+	items, err := c.listAll(ctx, workloadResources[kind])
+	objects := make([]workload.Object, len(items))
+	for i, item := range items {
+		objects[i] = workload.Object{
+			Ref:         workload.Ref{Kind: kind, Name: workload.Name{Namespace: item.GetNamespace(), Name: item.GetName()}},
+			Terminating: item.GetDeletionTimestamp() != nil,
+			Finalizers:  item.GetFinalizers(),
+		}
+	}
+	return objects, err
+}
+
+// listAll lists a resource in every namespace. An answer that is no list of an API server's is an error, not an empty list.
+func (c *Client) listAll(ctx context.Context, resource Resource) ([]unstructured.Unstructured, error) {
+	list, err := c.dynamic.Resource(resource).List(ctx, metav1.ListOptions{})
+	if err == nil && list.GetResourceVersion() == "" {
+		err = errNotKubernetes
+	}
+	if err != nil {
+		return nil, fmt.Errorf("listing %s: %w", resource.GroupResource(), err)
+	}
+	return list.Items, nil
+}
+
+// BoundServices returns, by target group, the Services that TargetGroupBindings name and that are not seen to be gone.
+func (c *Client) BoundServices(ctx context.Context) (map[string]workload.Name, error) {
+	bindings, err := c.Bindings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	census := c.Census(ctx, snapshot.Fresh)
+	bound := map[string]workload.Name{}
+	for _, binding := range bindings {
+		if _, presence := census.Lookup(binding.Service()); presence != workload.Absent {
+			bound[binding.TargetGroupARN] = binding.Service()
+		}
+	}
+	return bound, nil
+}

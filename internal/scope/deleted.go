@@ -1,0 +1,75 @@
+package scope
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
+)
+
+// ErrNotDeleted is the cause of a refusal to believe cluster_deleted.
+var ErrNotDeleted = errors.New("the cluster may still exist")
+
+// fitsDeletion reports whether a failure to list the Services is one that a deleted cluster causes. The list is
+// short on purpose. A living cluster causes a broken kubeconfig, an expired sign-in and a timeout just as well.
+func fitsDeletion(gap error) bool {
+	return errors.Is(gap, workload.ErrNoCluster) || errors.Is(gap, workload.ErrNoServer)
+}
+
+// Deletion is the user's word that the cluster is deleted, once it has been checked. The zero Deletion says nothing.
+type Deletion struct{ confirmed bool }
+
+// ConfirmDeleted checks cluster_deleted against the cluster's answer and against the machines that the cloud shows.
+func ConfirmDeleted(census workload.Census, livingMachine func() (string, error)) (Deletion, error) {
+	const ifGone = "Remove cluster_deleted. If the cluster is gone all the same, or the deleted one is another, " +
+		"give the sweep a provider alias that has no kubernetes setting."
+	switch gap := census.Gap(); {
+	case gap == nil:
+		return Deletion{}, notDeleted("The configured cluster answers.", ifGone, nil)
+	case !fitsDeletion(gap):
+		return Deletion{}, notDeleted(fmt.Sprintf("The configured cluster may still exist: %v. Only two answers fit a deleted cluster: "+
+			"its name is not found, or the connection is refused.", gap), ifGone, gap)
+	}
+	machine, err := livingMachine()
+	switch {
+	case err != nil:
+		return Deletion{}, fmt.Errorf("looking for the cluster's machines: %w", err)
+	case machine != "":
+		return Deletion{}, notDeleted("The cloud still shows a machine of the cluster: "+machine+".",
+			"Remove cluster_deleted. If the cluster is being deleted, wait until its machines are gone.", nil)
+	default:
+		return Deletion{confirmed: true}, nil
+	}
+}
+
+func notDeleted(sign, cure string, cause error) error {
+	return &refusal.Error{
+		Summary: "The cluster is not deleted", Detail: sign + " Nothing is swept.", Cure: cure,
+		Argument: refusal.At("cluster_deleted"), Live: true, Cause: errors.Join(ErrNotDeleted, cause),
+	}
+}
+
+// Prove is the package's Prove, except that a confirmed deletion is proof enough while the cluster stays silent.
+func (t Terms) Prove(census workload.Census, evidence func() Evidence) Proof {
+	if t.Deleted.confirmed && fitsDeletion(census.Gap()) {
+		return Proof{basis: deleted, census: census}
+	}
+	return Prove(census, evidence)
+}
+
+// Since returns the leftovers of a deleted cluster, given the IDs that it had left when cluster_deleted was applied.
+// If there is anything newer, it returns only a doubt: the setting stays in the configuration, and must not sweep a
+// successor that is built in the same scope.
+func (l Leftovers) Since(ids []string) Leftovers {
+	recorded := Terms{}.Only(ids...)
+	for _, made := range l.All() {
+		if !made.Incidental && !recorded.Covers(made.ID) {
+			return Leftovers{Doubts: []string{
+				fmt.Sprintf("The %s has appeared since cluster_deleted = true was applied, so a controller may be at work and nothing is swept.", made),
+				"Remove cluster_deleted. If that cluster is gone too, confirm it again: apply with -replace for this resource.",
+			}}
+		}
+	}
+	return l
+}

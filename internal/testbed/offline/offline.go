@@ -1,0 +1,20 @@
+// Package offline gives tests the dialects of a provider that has no cloud settings.
+package offline
+
+import (
+	"context"
+	"errors"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws"
+	awsdialect "github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/dialect"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	azuredialect "github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/dialect"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
+)
+
+// Dialects returns every dialect. None of them can reach a cloud.
+func Dialects() dialect.Set {
+	noAzure := func(context.Context) (*azure.Reader, error) { return nil, azure.ErrNoSubscription }
+	noAWS := func(context.Context) (*aws.Client, error) { return nil, errors.New("AWS is not configured") }
+	return append(dialect.BareMetal(), azuredialect.New(azuredialect.Live(noAzure)), awsdialect.New(noAWS))
+}

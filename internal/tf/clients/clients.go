@@ -1,0 +1,66 @@
+// Package clients holds what a configured provider gives to its resources: the cluster, the provider's
+// ignore rules, and the Connection that each cloud keeps its client in.
+package clients
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
+)
+
+// Set is what the resources of every cloud share. Its settings are unknown until it is configured.
+type Set struct {
+	cluster *Connection[*cluster.Client]
+	ignore  atomic.Pointer[types.List]
+}
+
+// New returns a Set that is not configured yet.
+func New() *Set { return &Set{cluster: NewConnection("kubernetes", readKubernetes)} }
+
+// Configure takes the provider's kubernetes and ignore arguments. It builds no client.
+func (s *Set) Configure(ctx context.Context, kubernetes types.Object, ignore types.List, version string) diag.Diagnostics {
+	s.ignore.Store(&ignore)
+	return s.cluster.Configure(ctx, kubernetes, version)
+}
+
+// Cluster returns the Kubernetes client. With no connection configured, the error is workload.ErrNoCluster.
+func (s *Set) Cluster(ctx context.Context) (*cluster.Client, error) { return s.cluster.Get(ctx) }
+
+// Witness returns the cluster as the clouds see it. A connection that is missing, unknown or invalid has nothing to say but why.
+func (s *Set) Witness(ctx context.Context) workload.Witness {
+	client, err := s.Cluster(ctx)
+	if err != nil {
+		return workload.Silent{Reason: err}
+	}
+	return client
+}
+
+// Ignore returns the provider's ignore rules together with a resource's own. If
+// some are not known yet, it returns the rest with ErrUnknown; nothing may be
+// removed on the strength of those alone.
+func (s *Set) Ignore(ctx context.Context, own types.List) (ownership.IgnoreRules, error) {
+	ownRules, ownKnown := attrs.IgnoreRules(ctx, own, "this resource's")
+	shared := s.ignore.Load()
+	if shared == nil {
+		return ownRules, unknown("ignore")
+	}
+	sharedRules, sharedKnown := attrs.IgnoreRules(ctx, *shared, "the provider's")
+	rules := slices.Concat(ownRules, sharedRules)
+	if !ownKnown || !sharedKnown {
+		return rules, unknown("ignore")
+	}
+	return rules, nil
+}
+
+// ProviderIgnore is Ignore for a resource that has no rules of its own.
+func (s *Set) ProviderIgnore(ctx context.Context) (ownership.IgnoreRules, error) {
+	return s.Ignore(ctx, types.ListNull(attrs.IgnoreType))
+}

@@ -1,0 +1,88 @@
+package scoperesource
+
+import (
+	"context"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework/attr"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/scope"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
+)
+
+const gateTimeout = 20 * time.Minute
+
+var _ resource.ResourceWithModifyPlan = (*gateResource)(nil)
+
+type gateResource struct {
+	scopes
+}
+
+func (*gateResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
+	resp.TypeName = req.ProviderTypeName + "_teardown_gate"
+}
+
+func (r *gateResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
+	attributes := r.attributes(attrs.Format[string].Updates)
+	attributes["ignore"] = attrs.IgnoreAttribute()
+	attributes["id"] = attrs.ComputedString("The scope's name.")
+	resp.Schema = schema.Schema{
+		MarkdownDescription: "Does nothing until it is destroyed. Then it waits until all that a controller made for a Service, or on AWS for an Ingress, is gone, " +
+			"so that whatever it depends on, such as the controller and the network, outlives them. " +
+			"It deletes nothing, needs no cluster, and is not replaced by any edit.",
+		Attributes: attributes,
+		Blocks:     map[string]schema.Block{"timeouts": attrs.TimeoutsBlock(ctx, gateTimeout)},
+	}
+}
+
+func (r *gateResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	if !req.Plan.Raw.IsNull() {
+		resp.Diagnostics.Append(r.name(ctx, &resp.Plan)...)
+	}
+}
+
+func (r *gateResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	resp.State.Raw = req.Plan.Raw
+	resp.Diagnostics.Append(r.name(ctx, &resp.State)...)
+}
+
+func (*gateResource) Read(context.Context, resource.ReadRequest, *resource.ReadResponse) {}
+
+func (r *gateResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	resp.State.Raw = req.Plan.Raw
+	resp.Diagnostics.Append(r.name(ctx, &resp.State)...)
+}
+
+// name sets the ID of a plan or a state.
+func (r *gateResource) name(ctx context.Context, gate interface {
+	source
+	target
+}) diag.Diagnostics {
+	var diags diag.Diagnostics
+	id := r.read(ctx, gate, &diags).id(ctx)
+	return append(diags, set(ctx, gate, map[string]attr.Value{"id": id})...)
+}
+
+func (r *gateResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	state := r.read(ctx, req.State, &resp.Diagnostics)
+	limits := get[timeouts.Value](ctx, req.State, "timeouts", &resp.Diagnostics)
+	if resp.Diagnostics.HasError() {
+		return
+	}
+	// However short the timeout, the gate signs in and takes one look.
+	opening, cancelOpening := context.WithTimeout(ctx, attrs.ReadTimeout)
+	defer cancelOpening()
+	opened, ignore, err := r.open(opening, state)
+	witness := r.clients.Witness(opening)
+
+	ctx, cancel := attrs.WithTimeout(ctx, limits.Delete, gateTimeout, &resp.Diagnostics)
+	defer cancel()
+	if err == nil {
+		err = scope.AwaitClear(ctx, opened, witness, ignore)
+	}
+	resp.Diagnostics.Append(attrs.Errors("Cannot wait at the teardown gate", err)...)
+}

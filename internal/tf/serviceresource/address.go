@@ -1,0 +1,220 @@
+package serviceresource
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/assignment"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/clients"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
+)
+
+var (
+	_ resource.ResourceWithIdentity       = (*addressResource)(nil)
+	_ resource.ResourceWithImportState    = (*addressResource)(nil)
+	_ resource.ResourceWithModifyPlan     = (*addressResource)(nil)
+	_ resource.ResourceWithValidateConfig = (*addressResource)(nil)
+)
+
+type addressResource struct {
+	clients  *clients.Set
+	dialects dialect.Set
+}
+
+func (*addressResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
+	resp.TypeName = req.ProviderTypeName + "_service_address"
+}
+
+func (r *addressResource) assigner(ctx context.Context) (assignment.Assigner, error) {
+	client, err := r.clients.Cluster(ctx)
+	return assignment.Assigner{Cluster: client, Dialects: r.dialects, Pace: assignment.DefaultPace}, err
+}
+
+func (r *addressResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+	var config addressModel
+	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); !resp.Diagnostics.HasError() {
+		resp.Diagnostics.Append(validateAddresses(ctx, config.Addresses, controllerFormat(r.dialects).Value(config.Controller))...)
+	}
+}
+
+func (r *addressResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	if req.Plan.Raw.IsNull() {
+		return
+	}
+	var plan, prior addressModel
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	if !req.State.Raw.IsNull() {
+		resp.Diagnostics.Append(req.State.Get(ctx, &prior)...)
+	}
+	if resp.Diagnostics.HasError() {
+		return
+	}
+	plan = plan.planned(ctx, prior)
+	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
+	if !attrs.Settle(req, resp) && !plan.Service.IsUnknown() {
+		resp.Diagnostics.Append(r.check(ctx, plan, prior, req.Config.Raw.IsFullyKnown())...)
+	}
+}
+
+// check is an early warning. The apply checks again, on fresh reads. What a move would cost is told
+// even while its destination is unknown, as that of a new public IP is.
+func (r *addressResource) check(ctx context.Context, plan, prior addressModel, fullyKnown bool) diag.Diagnostics {
+	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
+	defer cancel()
+	spec := plan.specAfter(prior, r.dialects)
+	if !attrs.FullyKnown(ctx, plan.Addresses) {
+		spec.Addresses = nil
+	}
+	assigner, err := r.assigner(ctx)
+	if err == nil && fullyKnown {
+		err = assigner.Check(ctx, spec)
+	}
+	_, refused := errors.AsType[*refusal.Error](err)
+	switch {
+	case err == nil:
+		return attrs.Warnings(assigner.Cautions(ctx, spec)...)
+	case errors.Is(err, clients.ErrUnknown):
+		return nil
+	case refused || errors.Is(err, workload.ErrNoCluster):
+		return attrs.PlanErrors("Cannot give the Service its address", err)
+	}
+	return attrs.Warnings(refusal.Warning{Summary: "Cannot check the address before the apply", Detail: fmt.Sprintf("For Service %s: %v.", plan.name(), err)})
+}
+
+func (r *addressResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	var plan addressModel
+	if resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...); resp.Diagnostics.HasError() {
+		return
+	}
+	ctx, cancel := attrs.WithTimeout(ctx, plan.Timeouts.Create, addressTimeout, &resp.Diagnostics)
+	defer cancel()
+	// A failure saves no state, so the next apply starts afresh instead of replacing a tainted resource.
+	if outcome, ok := r.assign(ctx, plan.spec(r.dialects), &resp.Diagnostics); ok {
+		resp.Diagnostics.Append(resp.State.Set(ctx, plan.applied(outcome))...)
+		resp.Diagnostics.Append(resp.Identity.Set(ctx, plan.identity())...)
+	}
+}
+
+func (r *addressResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	var plan, prior addressModel
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	if resp.Diagnostics.Append(req.State.Get(ctx, &prior)...); resp.Diagnostics.HasError() {
+		return
+	}
+	resp.Diagnostics.Append(resp.Identity.Set(ctx, plan.identity())...)
+	ctx, cancel := attrs.WithTimeout(ctx, plan.Timeouts.Update, addressTimeout, &resp.Diagnostics)
+	defer cancel()
+	outcome, ok := r.assign(ctx, plan.specAfter(prior, r.dialects), &resp.Diagnostics)
+	if !ok {
+		return
+	}
+	if plan.verifies() {
+		resp.Diagnostics.Append(r.release(ctx, prior)...)
+	}
+	resp.Diagnostics.Append(resp.State.Set(ctx, plan.applied(outcome))...)
+}
+
+func (r *addressResource) assign(ctx context.Context, spec assignment.Spec, diags *diag.Diagnostics) (outcome assignment.Outcome, ok bool) {
+	assigner, err := r.assigner(ctx)
+	if err == nil {
+		outcome, err = assigner.Assign(ctx, spec)
+	}
+	diags.Append(attrs.Warnings(outcome.Warnings...)...)
+	diags.Append(attrs.Errors("Cannot give the Service its address", err)...)
+	return outcome, err == nil
+}
+
+func (r *addressResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	var state addressModel
+	if resp.Diagnostics.Append(req.State.Get(ctx, &state)...); resp.Diagnostics.HasError() {
+		return
+	}
+	// OpenTofu sends no identity, and the framework demands one back even for a resource that is gone.
+	resp.Diagnostics.Append(resp.Identity.Set(ctx, state.identity())...)
+	switch outcome, err := r.observe(ctx, state.spec(r.dialects)); {
+	case err == nil:
+		resp.Diagnostics.Append(resp.State.Set(ctx, state.refreshed(outcome))...)
+	case errors.Is(err, assignment.ErrAbsent):
+		resp.State.RemoveResource(ctx)
+	case errors.Is(err, assignment.ErrNoController):
+		resp.Diagnostics.Append(resp.State.SetAttribute(ctx, path.Root("addresses"), addressList(nil))...)
+	case !errors.Is(err, clients.ErrUnknown):
+		resp.Diagnostics.AddWarning("Cannot refresh a Service's address", fmt.Sprintf("The state keeps what was last known of Service %s: %v.", state.name(), err))
+	}
+}
+
+func (r *addressResource) observe(ctx context.Context, spec assignment.Spec) (assignment.Outcome, error) {
+	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
+	defer cancel()
+	assigner, err := r.assigner(ctx)
+	if err != nil {
+		return assignment.Outcome{}, err
+	}
+	return assigner.Observe(ctx, spec)
+}
+
+func (r *addressResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	var state addressModel
+	if resp.Diagnostics.Append(req.State.Get(ctx, &state)...); resp.Diagnostics.HasError() {
+		return
+	}
+	ctx, cancel := attrs.WithTimeout(ctx, state.Timeouts.Delete, addressTimeout, &resp.Diagnostics)
+	defer cancel()
+	resp.Diagnostics.Append(r.release(ctx, state)...)
+}
+
+// release only warns of a failure: the values stay either way, and the cluster may be gone already.
+// An interrupt is an error, so that the resource stays in the state and the next run finishes the job.
+func (r *addressResource) release(ctx context.Context, state addressModel) diag.Diagnostics {
+	if !state.spec(r.dialects).MayWrite() {
+		return nil
+	}
+	assigner, err := r.assigner(ctx)
+	if err == nil {
+		err = assigner.Release(ctx, state.name())
+	}
+	const failed = "Cannot give up the Service's address keys"
+	if err == nil || errors.Is(ctx.Err(), context.Canceled) {
+		return attrs.Errors(failed, err)
+	}
+	return attrs.Warnings(refusal.Warning{
+		Summary: failed,
+		Detail:  fmt.Sprintf("Service %s, if it still exists, keeps its address, and %s stays the manager of those keys: %v.", state.name(), cluster.FieldManager, err),
+		Cure:    "A server-side apply that changes them will need --force-conflicts once.",
+	})
+}
+
+func (r *addressResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
+	identity := addressIdentity{Service: types.StringValue(req.ID)}
+	if req.ID == "" && req.Identity != nil {
+		resp.Diagnostics.Append(req.Identity.Get(ctx, &identity)...)
+	}
+	name, err := workload.ParseName(identity.Service.ValueString())
+	if err != nil {
+		resp.Diagnostics.Append(attrs.Errors("Invalid import ID", err)...)
+		return
+	}
+	outcome, err := r.observe(ctx, assignment.Spec{Service: name})
+	if errors.Is(err, assignment.ErrNoController) {
+		err = errors.New("it is no LoadBalancer of a controller that can be detected. Declare the resource, with controller set, without importing it: a Service that has the address keeps it")
+	} else if err == nil && len(outcome.Served) == 0 {
+		err = errors.New("it is not served at any address. Declare the resource without importing it")
+	}
+	if err != nil {
+		resp.Diagnostics.AddError("Cannot import the Service's address", fmt.Sprintf("Service %s: %v.", name, err))
+		return
+	}
+	state := imported(ctx, name, outcome)
+	resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
+	resp.Diagnostics.Append(resp.Identity.Set(ctx, state.identity())...)
+}

@@ -1,0 +1,129 @@
+package serviceresource
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/assignment"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
+)
+
+type addressModel struct {
+	Service          types.String   `tfsdk:"service"`
+	Addresses        types.List     `tfsdk:"addresses"`
+	Controller       types.String   `tfsdk:"controller"`
+	Mode             types.String   `tfsdk:"mode"`
+	SharingKey       types.String   `tfsdk:"sharing_key"`
+	Force            types.Bool     `tfsdk:"force"`
+	AllowOutsidePool types.Bool     `tfsdk:"allow_outside_pool"`
+	ID               types.String   `tfsdk:"id"`
+	ServedAddresses  types.List     `tfsdk:"served_addresses"`
+	Hostname         types.String   `tfsdk:"hostname"`
+	Annotations      types.Map      `tfsdk:"annotations"`
+	Timeouts         timeouts.Value `tfsdk:"timeouts"`
+}
+
+type addressIdentity struct {
+	Service types.String `tfsdk:"service"`
+}
+
+func (m addressModel) name() workload.Name { return attrs.ServiceName.Value(m.Service) }
+
+func (m addressModel) verifies() bool { return modeFormat.Value(m.Mode) == modeVerify }
+
+func (m addressModel) identity() addressIdentity {
+	return addressIdentity{Service: types.StringValue(m.name().String())}
+}
+
+func (m addressModel) spec(dialects dialect.Set) assignment.Spec {
+	return assignment.Spec{
+		Request: dialect.Request{
+			Addresses:        address.Sorted(addressesOf(m.Addresses)),
+			SharingKey:       attrs.Text(m.SharingKey),
+			AllowOutsidePool: m.AllowOutsidePool.ValueBool(),
+		},
+		Service: m.name(),
+		Dialect: controllerFormat(dialects).Value(m.Controller),
+		Verify:  m.verifies(),
+		Force:   m.Force.ValueBool(),
+	}
+}
+
+// specAfter presumes the controller that was last detected.
+func (m addressModel) specAfter(prior addressModel, dialects dialect.Set) assignment.Spec {
+	spec := m.spec(dialects)
+	spec.Presumed = controllerFormat(dialects).Value(prior.Controller)
+	return spec
+}
+
+// planned fills in what the plan can know: success means that exactly the declared addresses are
+// served. The zero prior is that of a new resource.
+func (m addressModel) planned(ctx context.Context, prior addressModel) addressModel {
+	if !m.Service.IsUnknown() {
+		m.ID = m.identity().Service
+	}
+	if !attrs.FullyKnown(ctx, m.Addresses) {
+		return m
+	}
+	declared := addressesOf(m.Addresses)
+	if !m.ID.Equal(prior.ID) || !address.Same(declared, addressesOf(prior.Addresses)) {
+		m.ServedAddresses = addressList(declared)
+		return m
+	}
+	m.Addresses, m.ServedAddresses, m.Hostname = prior.Addresses, prior.ServedAddresses, prior.Hostname
+	if m.Mode.Equal(prior.Mode) && m.SharingKey.Equal(prior.SharingKey) && (m.Controller.IsUnknown() || m.Controller.Equal(prior.Controller)) {
+		m.Annotations = prior.Annotations
+	}
+	return m
+}
+
+// applied fills in what the plan left unknown.
+func (m addressModel) applied(outcome assignment.Outcome) addressModel {
+	m.ID = m.identity().Service
+	m.Controller = attrs.KeepPlanned(m.Controller, types.StringValue(outcome.Dialect.Traits().Name))
+	m.ServedAddresses = attrs.KeepPlanned(m.ServedAddresses, addressList(outcome.Served))
+	m.Hostname = attrs.KeepPlanned(m.Hostname, attrs.StringOrNull(outcome.Hostname))
+	m.Annotations = attrs.KeepPlanned(m.Annotations, attrs.StringMap(outcome.Annotations))
+	return m
+}
+
+// refreshed puts the addresses that are in force in place of the declared ones, so that a request
+// which is gone, or is not served, differs from the configuration.
+func (m addressModel) refreshed(outcome assignment.Outcome) addressModel {
+	traits := outcome.Dialect.Traits()
+	if inForce := outcome.InForce(m.verifies()); !address.Same(inForce, addressesOf(m.Addresses)) {
+		m.Addresses = addressList(inForce)
+	}
+	if attrs.Text(m.SharingKey) != "" && len(traits.SharingKeys) > 0 && !m.verifies() {
+		m.SharingKey = sharingKeyFormat.Refresh(m.SharingKey, outcome.SharingKey)
+	}
+	m.ServedAddresses = addressList(outcome.Served)
+	m.Hostname = attrs.StringOrNull(outcome.Hostname)
+	m.Annotations = attrs.StringMap(outcome.Annotations)
+	return m
+}
+
+// imported describes a Service as it is found. One that is served at addresses it has not asked for
+// is in mode verify, so that a configuration in mode apply plans the request.
+func imported(ctx context.Context, name workload.Name, outcome assignment.Outcome) addressModel {
+	found := modeApply
+	if !address.Same(outcome.InForce(false), outcome.Served) {
+		found = modeVerify
+	}
+	return addressModel{
+		ID:               types.StringValue(name.String()),
+		Service:          types.StringValue(name.String()),
+		Addresses:        addressList(outcome.Served),
+		Controller:       types.StringValue(outcome.Dialect.Traits().Name),
+		Mode:             types.StringValue(string(found)),
+		SharingKey:       attrs.StringOrNull(outcome.SharingKey),
+		Force:            types.BoolValue(false),
+		AllowOutsidePool: types.BoolValue(false),
+		Timeouts:         attrs.NoTimeouts(ctx),
+	}.refreshed(outcome)
+}

@@ -1,0 +1,86 @@
+package serviceresource
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/identityschema"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/booldefault"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringdefault"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
+)
+
+const addressTimeout = 10 * time.Minute
+
+func (r *addressResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
+	resp.Schema = schema.Schema{
+		MarkdownDescription: "Gives an existing Service the addresses that you ask for, or fails and says why. It checks the request first, " +
+			"sets only the address keys, and waits until the Service is served. An address that is later lost is drift. " +
+			"It never creates or deletes a Service, and destroying it leaves the Service at its address.",
+		Attributes: map[string]schema.Attribute{
+			"service": schema.StringAttribute{
+				Required:            true,
+				MarkdownDescription: "The Service, as `namespace/name`. If it does not exist yet, the apply waits for it. A change replaces the resource.",
+				Validators:          attrs.ServiceName.Required(),
+				PlanModifiers:       attrs.ServiceName.Replaces(),
+			},
+			"addresses": schema.ListAttribute{
+				Required:            true,
+				ElementType:         types.StringType,
+				MarkdownDescription: "One address, or an IPv4 and an IPv6 address for a dual-stack Service. On AWS, the address in each zone. Order and spelling do not matter.",
+			},
+			"controller": schema.StringAttribute{
+				Optional: true, Computed: true,
+				MarkdownDescription: "The load balancer controller: `" + strings.Join(r.dialects.Names(), "`, `") + "`. If it is not set, it is detected from the Service's class, annotations, labels and field managers.",
+				Validators:          controllerFormat(r.dialects).Optional(),
+				PlanModifiers:       controllerFormat(r.dialects).Updates(),
+			},
+			"mode": schema.StringAttribute{
+				Optional: true, Computed: true,
+				MarkdownDescription: "`apply` (the default) sets the request on the Service. `verify` writes nothing, and only waits for and watches the addresses. On AWS, where edits to a live Service have no effect, both only verify.",
+				Default:             stringdefault.StaticString(string(modeApply)),
+				Validators:          modeFormat.Optional(),
+				PlanModifiers:       modeFormat.Updates(),
+			},
+			"sharing_key": schema.StringAttribute{
+				Optional:            true,
+				MarkdownDescription: "Lets Services with the same key share an address, if their ports differ. Azure needs no key. If it is not set, a key that the Service's chart sets is left alone.",
+				PlanModifiers:       sharingKeyFormat.Updates(),
+			},
+			"force": schema.BoolAttribute{
+				Optional: true, Computed: true,
+				MarkdownDescription: "Whether to take over an address key that Helm, Argo CD, kubectl or another manager has set to something else. That manager's next run may undo the change, or fail. It skips no other check. Defaults to `false`.",
+				Default:             booldefault.StaticBool(false),
+			},
+			"allow_outside_pool": schema.BoolAttribute{
+				Optional: true, Computed: true,
+				MarkdownDescription: "Whether to skip the check that a pool covers the addresses. kube-vip announces addresses outside its pools; MetalLB and Cilium do not. Defaults to `false`.",
+				Default:             booldefault.StaticBool(false),
+			},
+			"id": schema.StringAttribute{Computed: true, MarkdownDescription: "The Service, as `namespace/name`."},
+			"served_addresses": schema.ListAttribute{
+				Computed:            true,
+				ElementType:         types.StringType,
+				MarkdownDescription: "The addresses at which the Service is served, IPv4 first. On Azure and AWS they are confirmed with the cloud, and limited to the IP families of `addresses`.",
+			},
+			"hostname": schema.StringAttribute{Computed: true, MarkdownDescription: "The hostname in the Service's status, which only AWS sets."},
+			"annotations": schema.MapAttribute{
+				Computed:            true,
+				ElementType:         types.StringType,
+				MarkdownDescription: "The annotations through which the Service asks for its addresses, whoever set them.",
+			},
+		},
+		Blocks: map[string]schema.Block{"timeouts": attrs.TimeoutsBlock(ctx, addressTimeout)},
+	}
+}
+
+func (*addressResource) IdentitySchema(_ context.Context, _ resource.IdentitySchemaRequest, resp *resource.IdentitySchemaResponse) {
+	resp.IdentitySchema = identityschema.Schema{Attributes: map[string]identityschema.Attribute{
+		"service": identityschema.StringAttribute{RequiredForImport: true, Description: "The Service, as namespace/name."},
+	}}
+}

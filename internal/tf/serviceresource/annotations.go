@@ -1,0 +1,104 @@
+package serviceresource
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
+)
+
+var (
+	_ datasource.DataSourceWithValidateConfig = (*annotationsDataSource)(nil)
+)
+
+type annotationsDataSource struct {
+	dialects dialect.Set
+}
+
+type annotationsModel struct {
+	Controller  types.String `tfsdk:"controller"`
+	Addresses   types.List   `tfsdk:"addresses"`
+	SubnetIDs   types.List   `tfsdk:"subnet_ids"`
+	SharingKey  types.String `tfsdk:"sharing_key"`
+	LegacyKeys  types.Bool   `tfsdk:"legacy_keys"`
+	Annotations types.Map    `tfsdk:"annotations"`
+}
+
+func (*annotationsDataSource) Metadata(_ context.Context, req datasource.MetadataRequest, resp *datasource.MetadataResponse) {
+	resp.TypeName = req.ProviderTypeName + "_service_annotations"
+}
+
+func (d *annotationsDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
+	resp.Schema = schema.Schema{
+		MarkdownDescription: "The annotations that make a Service get chosen addresses from its controller, for a chart's values or a manifest. " +
+			"It needs no cluster. It reads AWS to find each Elastic IP's allocation, and Azure, if configured, to find a public IP's resource group.",
+		Attributes: map[string]schema.Attribute{
+			"controller": schema.StringAttribute{
+				Required: true,
+				MarkdownDescription: "The load balancer controller: `kube-vip`, `metallb`, `cilium`, `azure`, or on AWS `cloud-provider-aws`, " +
+					"`aws-load-balancer-controller` or `eks-auto-mode`. `aws` means `cloud-provider-aws`.",
+				Validators: controllerFormat(d.dialects).Required(),
+			},
+			"addresses": schema.ListAttribute{
+				Required:            true,
+				ElementType:         types.StringType,
+				MarkdownDescription: "One address, or an IPv4 and an IPv6 address. On AWS, an IPv4 address for each subnet, and optionally an IPv6 address for each.",
+			},
+			"subnet_ids": schema.ListAttribute{
+				Optional:    true,
+				ElementType: types.StringType,
+				MarkdownDescription: "On AWS, one subnet for each zone: the first Elastic IP goes to the first subnet, and so on, and other addresses go to the subnet that holds them. " +
+					"On Azure, the subnet of private addresses, if it is not the nodes'.",
+			},
+			"sharing_key": schema.StringAttribute{
+				Optional:            true,
+				MarkdownDescription: "On kube-vip, MetalLB and Cilium, lets Services with the same key share an address, if their ports differ.",
+			},
+			"legacy_keys": schema.BoolAttribute{
+				Optional:            true,
+				MarkdownDescription: "Whether to use the older keys: `metallb.universe.tf/`, which MetalLB before 0.14.9 needs, or Cilium's `io.cilium/lb-ipam-`.",
+			},
+			"annotations": schema.MapAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: "The annotations to put on the Service."},
+		},
+	}
+}
+
+func (d *annotationsDataSource) ValidateConfig(ctx context.Context, req datasource.ValidateConfigRequest, resp *datasource.ValidateConfigResponse) {
+	var config annotationsModel
+	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); resp.Diagnostics.HasError() {
+		return
+	}
+	controller := controllerFormat(d.dialects).Value(config.Controller)
+	resp.Diagnostics.Append(validateAddresses(ctx, config.Addresses, controller)...)
+	if controller != nil && controller.Traits().NodeScheme == "" && len(itemsOf(config.SubnetIDs)) > 0 {
+		resp.Diagnostics.AddAttributeError(path.Root("subnet_ids"), "Invalid subnets", "Subnets are for a cloud's controller; "+controller.Traits().Name+" has none.")
+	}
+}
+
+func (d *annotationsDataSource) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
+	var config annotationsModel
+	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); resp.Diagnostics.HasError() {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
+	defer cancel()
+	annotations, err := controllerFormat(d.dialects).Value(config.Controller).Annotations(ctx,
+		dialect.Sources{Freshness: snapshot.Fresh},
+		dialect.Request{Addresses: addressesOf(config.Addresses), SharingKey: attrs.Text(config.SharingKey)},
+		dialect.Hints{
+			LegacyKeys: config.LegacyKeys.ValueBool(),
+			SubnetIDs:  itemsOf(config.SubnetIDs),
+			Controller: d.dialects.Spelling(config.Controller.ValueString()),
+		})
+	if resp.Diagnostics.Append(attrs.Errors("Cannot work out the annotations", err)...); err != nil {
+		return
+	}
+	config.Annotations = attrs.StringMap(annotations)
+	resp.Diagnostics.Append(resp.State.Set(ctx, config)...)
+}

@@ -1,0 +1,70 @@
+package serviceresource
+
+import (
+	"context"
+	"net/netip"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/assignment"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
+)
+
+type mode string
+
+const (
+	modeApply  mode = "apply"
+	modeVerify mode = "verify"
+)
+
+var (
+	modeFormat = attrs.OneOf("mode", modeApply, modeVerify)
+
+	sharingKeyFormat = attrs.NewFormat("sharing key", func(text string) (string, error) { return text, nil })
+)
+
+func controllerFormat(dialects dialect.Set) attrs.Format[dialect.Dialect] {
+	sameName := func(a, b dialect.Dialect) bool { return a.Traits().Name == b.Traits().Name }
+	return attrs.Format[dialect.Dialect]{Noun: "controller", Parse: dialects.Parse, Equal: sameName}
+}
+
+// itemsOf reads a list whose elements may themselves be comma-separated lists, as copied from an annotation.
+func itemsOf(list types.List) []string {
+	var items []string
+	for item := range strings.SplitSeq(strings.Join(attrs.Texts(list), ","), ",") {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+// addressesOf reads a validated list in its order.
+func addressesOf(list types.List) []netip.Addr {
+	addresses, _ := address.ParseList(strings.Join(itemsOf(list), ","))
+	return addresses
+}
+
+// validateAddresses checks as much of the list as is known.
+func validateAddresses(ctx context.Context, list types.List, controller dialect.Dialect) diag.Diagnostics {
+	var diags diag.Diagnostics
+	for i, element := range list.Elements() {
+		text, _ := element.(types.String)
+		if _, err := address.ParseList(attrs.Text(text)); err != nil {
+			diags.AddAttributeError(path.Root("addresses").AtListIndex(i), "Invalid IP address", err.Error()+".")
+		}
+	}
+	if diags.HasError() || list.IsNull() || !attrs.FullyKnown(ctx, list) {
+		return diags
+	}
+	return attrs.Errors("Invalid addresses", assignment.CheckAddresses(controller, addressesOf(list)))
+}
+
+func addressList(addresses []netip.Addr) types.List {
+	return attrs.StringList(address.Strings(address.Sorted(addresses)))
+}

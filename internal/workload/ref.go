@@ -1,0 +1,69 @@
+package workload
+
+import "cmp"
+
+// Kind is the sort of Kubernetes object that a controller works for.
+type Kind string
+
+// The kinds of workload.
+const (
+	KindService Kind = "Service"
+	KindIngress Kind = "Ingress"
+	KindGateway Kind = "Gateway"
+	// KindIngressGroup is several Ingresses that share a load balancer. It has no namespace.
+	KindIngressGroup Kind = "Ingress group"
+)
+
+// Ref names a workload as far as the cloud shows it. The zero Ref is none.
+type Ref struct {
+	Kind Kind
+	// Name is zero where nothing gives it.
+	Name Name
+	// CloudName is set for a Service that is known by its UID. Another Service of the same name is then not this one.
+	CloudName string
+}
+
+// ServiceRef returns the Ref of the Service with that name, or the zero Ref for the zero Name.
+func ServiceRef(name Name) Ref { return CloudRef("", name) }
+
+// CloudRef returns the Ref of the Service from whose UID a cloud name was made. Either part may be missing.
+func CloudRef(cloudName string, name Name) Ref {
+	if cloudName == "" && name.IsZero() {
+		return Ref{}
+	}
+	return Ref{Kind: KindService, Name: name, CloudName: cloudName}
+}
+
+// IsZero reports whether r refers to no workload.
+func (r Ref) IsZero() bool { return r == Ref{} }
+
+// Service returns the name if the workload is a Service, and otherwise the zero Name.
+func (r Ref) Service() Name {
+	if r.Kind != KindService {
+		return Name{}
+	}
+	return r.Name
+}
+
+// String names the workload as it reads in a sentence.
+func (r Ref) String() string {
+	const firstGroup = len("a01234567")
+	kind, hasUID := string(r.Kind), len(r.CloudName) >= firstGroup
+	switch {
+	case r.Name.IsZero() && hasUID:
+		return "the Service with UID " + r.CloudName[1:firstGroup] + "-..."
+	case r.Name.IsZero():
+		return "a " + cmp.Or(kind, string(KindService))
+	case hasUID:
+		return kind + " " + r.Name.String() + " (UID " + r.CloudName[1:firstGroup] + "-...)"
+	default:
+		return kind + " " + r.Name.String()
+	}
+}
+
+// Object is a workload of any kind that the cluster has.
+type Object struct {
+	Ref         Ref
+	Terminating bool
+	Finalizers  []string
+}
