@@ -83,19 +83,19 @@ func (r GroupRequest) next(live TargetGroup) *write {
 			Name: r.Name, VPCID: r.VPCID, Protocol: r.Spec.groupProtocol(), TargetType: r.Spec.TargetType, IPv6: r.Spec.IPv6, HealthCheck: health, Tags: tags,
 		}
 		next.what = "create"
-		next.send = func(ctx context.Context, w writers) error { return w.CreateTargetGroup(ctx, result, r.Spec.Port) }
+		next.send = func(ctx context.Context, w Writers) error { return w.CreateTargetGroup(ctx, result, r.Spec.Port) }
 	case len(dropped) > 0:
 		result.Tags = live.Tags.without(dropped)
 		next.what = fmt.Sprintf("remove the tags %q from", dropped)
-		next.send = func(ctx context.Context, w writers) error { return w.RemoveTags(ctx, live.ARN, dropped) }
+		next.send = func(ctx context.Context, w Writers) error { return w.RemoveTags(ctx, live.ARN, dropped) }
 	case len(missing) > 0:
 		result.Tags = live.Tags.with(missing)
 		next.what = fmt.Sprintf("set the tags %q on", missing.Keys())
-		next.send = func(ctx context.Context, w writers) error { return w.AddTags(ctx, live.ARN, missing) }
+		next.send = func(ctx context.Context, w Writers) error { return w.AddTags(ctx, live.ARN, missing) }
 	case live.HealthCheck != health:
 		result.HealthCheck = health
 		next.what = "set the health check of"
-		next.send = func(ctx context.Context, w writers) error { return w.SetHealthCheck(ctx, live.ARN, health) }
+		next.send = func(ctx context.Context, w Writers) error { return w.SetHealthCheck(ctx, live.ARN, health) }
 	default:
 		return nil
 	}
@@ -112,7 +112,7 @@ func (r GroupRequest) setAttributes(group TargetGroup, live map[string]string) *
 		what:   fmt.Sprintf("set the attributes %q of target group %q", missing.Keys(), group.Name),
 		before: attributeEntries(live), after: attributeEntries(Tags(live).with(missing)),
 		intent: ownership.Intent{Declared: ownership.KeysOf(attributeEntries(r.Spec.Attributes))},
-		send:   func(ctx context.Context, w writers) error { return w.SetGroupAttributes(ctx, group.ARN, missing) },
+		send:   func(ctx context.Context, w Writers) error { return w.SetGroupAttributes(ctx, group.ARN, missing) },
 	}
 }
 
@@ -165,7 +165,7 @@ func setListener(lb LoadBalancer, id BindingID, spec BindingSpec, group ARN) *wr
 		what:   fmt.Sprintf("forward port %d of load balancer %q to target group %q", want.Port, lb.Name, group.Name()),
 		before: lb.Entries(workload.Census{}), after: lb.withListener(want.Port, want).Entries(workload.Census{}),
 		intent: ownership.Intent{Declared: id.listenerKeys(lb)},
-		send:   func(ctx context.Context, w writers) error { return w.PutListener(ctx, lb.ARN, sent) },
+		send:   func(ctx context.Context, w Writers) error { return w.PutListener(ctx, lb.ARN, sent) },
 		// The next read shows whose the port now is.
 		lagCodes: []string{"DuplicateListener"},
 	}
@@ -203,7 +203,7 @@ func deleteListener(lb LoadBalancer, id BindingID) *write {
 		what:   fmt.Sprintf("delete the listener on port %d of load balancer %q", id.Port, lb.Name),
 		before: lb.Entries(workload.Census{}), after: lb.withListener(id.Port).Entries(workload.Census{}),
 		intent: ownership.Intent{Prior: id.listenerKeys(lb)},
-		send:   func(ctx context.Context, w writers) error { return w.DeleteListener(ctx, listener.ARN) },
+		send:   func(ctx context.Context, w Writers) error { return w.DeleteListener(ctx, listener.ARN) },
 	}
 }
 
@@ -216,6 +216,6 @@ func deleteGroup(group TargetGroup) *write {
 		before:   []ownership.Entry{whole},
 		intent:   ownership.Intent{Prior: ownership.SetOf(groupKey)},
 		lagCodes: []string{"ResourceInUse"},
-		send:     func(ctx context.Context, w writers) error { return w.DeleteTargetGroup(ctx, group.ARN) },
+		send:     func(ctx context.Context, w Writers) error { return w.DeleteTargetGroup(ctx, group.ARN) },
 	}
 }

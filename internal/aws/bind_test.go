@@ -44,8 +44,8 @@ func TestBindingSurvivesLostAnswersAndLag(t *testing.T) {
 	a.lagUntil(awsapi.Match{Action: "DescribeTargetGroups", Skip: 5}, awsapi.Lags{Visible: time.Hour})
 	a.Inject(awsapi.Fault{Match: awsapi.Match{Writes: true}, Trouble: awsapi.LostAnswer, Rate: 1})
 
-	binding := a.bind(arn, spec)
-	equal(t, string(binding.Group.ARN), a.Account().ListenersOf(string(arn))[53].TargetGroupARN)
+	bound := a.bind(arn, spec)
+	equal(t, string(bound.Group.ARN), a.Account().ListenersOf(string(arn))[53].TargetGroupARN)
 	equal(t, 1, len(a.Account().TargetGroups))
 
 	check.Must(t, a.client.Unbind(a.ctx, spec.idOn(arn)))
@@ -117,9 +117,9 @@ func TestListenerThatTakesThePortFirstIsLeftAlone(t *testing.T) {
 func TestUnbindYieldsToAnotherListenerOnItsTargetGroup(t *testing.T) {
 	a := newAccount(t)
 	arn, spec := a.create(a.spec("")), bindingOn(53)
-	binding := a.bind(arn, spec)
+	bound := a.bind(arn, spec)
 	a.byHand(func(account *awsapi.Account) error {
-		_, err := account.CreateListener(awsapi.Listener{LoadBalancerARN: string(arn), Port: 5353, Protocol: "TCP", TargetGroupARN: string(binding.Group.ARN)})
+		_, err := account.CreateListener(awsapi.Listener{LoadBalancerARN: string(arn), Port: 5353, Protocol: "TCP", TargetGroupARN: string(bound.Group.ARN)})
 		return err
 	})
 	a.refuses(func() error { return a.client.Unbind(a.ctx, spec.idOn(arn)) }, "port 5353")
@@ -138,7 +138,7 @@ func TestUnbindAfterTheLoadBalancerIsGone(t *testing.T) {
 func TestListenerRepointedWhileItsGroupIsReadIsNotDeleted(t *testing.T) {
 	a := newAccount(t)
 	arn, spec := a.create(a.spec("")), bindingOn(53)
-	binding, lb := a.bind(arn, spec), a.live(arn)
+	bound, lb := a.bind(arn, spec), a.live(arn)
 	a.Before(awsapi.Match{Action: "DescribeTargetGroups"}, func(awsapi.Request) {
 		a.byHand(func(account *awsapi.Account) error {
 			theirs, err := account.CreateTargetGroup(awsapi.TargetGroup{Name: "theirs", VPCID: lb.VPCID, Protocol: "TCP", Port: 53})
@@ -150,7 +150,7 @@ func TestListenerRepointedWhileItsGroupIsReadIsNotDeleted(t *testing.T) {
 	})
 
 	check.Must(t, a.client.Unbind(a.ctx, spec.idOn(arn)))
-	equal(t, string(binding.Listener.ARN), a.Account().ListenersOf(string(arn))[53].ARN)
+	equal(t, string(bound.Listener.ARN), a.Account().ListenersOf(string(arn))[53].ARN)
 }
 
 func TestBindingsTakeTurnsAtAPortHoweverTheyNameTheLoadBalancer(t *testing.T) {

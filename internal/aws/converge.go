@@ -29,10 +29,29 @@ type write struct {
 	before, after []ownership.Entry
 	intent        ownership.Intent
 
-	send func(context.Context, writers) error
+	send func(context.Context, Writers) error
 
 	// lagCodes are refusals that pass once AWS has caught up with an earlier change.
 	lagCodes []string
+}
+
+// Writers are the requests that change something. Only a write that has passed the guard is handed them.
+type Writers interface {
+	CreateLoadBalancer(ctx context.Context, lb LoadBalancer) (ARN, error)
+	DeleteLoadBalancer(ctx context.Context, lb LoadBalancer) error
+	AddTags(ctx context.Context, arn ARN, tags Tags) error
+	RemoveTags(ctx context.Context, arn ARN, keys []string) error
+	SetSecurityGroups(ctx context.Context, lb LoadBalancer, ids []string) error
+	SetAddressType(ctx context.Context, lb LoadBalancer, to AddressType, zones Zones) error
+	SetZones(ctx context.Context, lb LoadBalancer, zones Zones) error
+	PutListener(ctx context.Context, lb ARN, listener Listener) error
+	DeleteListener(ctx context.Context, arn ARN) error
+	CreateTargetGroup(ctx context.Context, group TargetGroup, port int32) error
+	SetHealthCheck(ctx context.Context, group ARN, health HealthCheck) error
+	SetGroupAttributes(ctx context.Context, group ARN, attributes map[string]string) error
+	DeleteTargetGroup(ctx context.Context, group ARN) error
+	RevokeRule(ctx context.Context, holderID string, rule groupReference) error
+	DeleteSecurityGroup(ctx context.Context, id string) error
 }
 
 // A decider reads fresh and returns the next write, or nil when the goal is

@@ -45,7 +45,7 @@ func (c *Client) CheckCreate(ctx context.Context, request Request, replaced ARN)
 		if err != nil {
 			return nil, err
 		}
-		at := slices.IndexFunc(all, request.Desired.adopts)
+		at := slices.IndexFunc(all, func(lb LoadBalancer) bool { return request.Desired.adopts(lb) })
 		if at < 0 {
 			_, warnings, err := c.reviewNew(ctx, request, all, replaced, freshness)
 			return warnings, err
@@ -256,7 +256,7 @@ func (run *creation) create(placed placement) *write {
 		after:    lb.Entries(workload.Census{}),
 		intent:   ownership.Intent{Declared: declared},
 		lagCodes: []string{"ResourceInUse"},
-		send: func(ctx context.Context, w writers) error {
+		send: func(ctx context.Context, w Writers) error {
 			answered, err := w.CreateLoadBalancer(ctx, lb)
 			run.inDoubt = run.inDoubt || !isRefused(err)
 			if hasCode(err, "DuplicateLoadBalancerName") {

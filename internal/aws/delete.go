@@ -72,20 +72,20 @@ func examine(ctx context.Context, client *Client, lb LoadBalancer, removal Remov
 	if removal.Force || !lb.Origin().IsZero() {
 		census = censusFor(ctx, removal.Witness, lb.Workload(), freshness)
 	}
-	var proof scope.Proof
+	var proved scope.Proof
 	switch {
 	case removal.Force:
-		proof = scope.Forced(census)
+		proved = scope.Forced(census)
 	case !lb.Origin().IsZero() && !census.Has(lb.Workload()):
-		proof = ProveFor(ctx, client, removal.Witness, lb, census)
+		proved = ProveFor(ctx, client, removal.Witness, lb, census)
 	}
 	var bound map[string]workload.Name
-	if len(lb.Listeners) > 0 && proof.Holds() && !proof.ClusterDeleted() {
+	if len(lb.Listeners) > 0 && proved.Holds() && !proved.ClusterDeleted() {
 		if bound, err = boundServices(ctx, removal.Witness, lb, census); err != nil {
-			proof = scope.Unproved(fmt.Errorf("another Service may be bound to its target groups: %w", err))
+			proved = scope.Unproved(fmt.Errorf("another Service may be bound to its target groups: %w", err))
 		}
 	}
-	return removal.judge(lb, census, proof, bound), nil
+	return removal.judge(lb, census, proved, bound), nil
 }
 
 // boundServices returns the live Services by target group. A binding's is known by its tag too, in case its TargetGroupBinding is missing.
@@ -167,7 +167,7 @@ func (run *deletion) next(ctx context.Context) (*write, error) {
 		return &write{
 			what:   fmt.Sprintf("delete load balancer %q", lb.Name),
 			before: []ownership.Entry{judged.whole}, intent: judged.intent,
-			send: func(ctx context.Context, w writers) error { return w.DeleteLoadBalancer(ctx, lb) },
+			send: func(ctx context.Context, w Writers) error { return w.DeleteLoadBalancer(ctx, lb) },
 		}, run.client.unchanged(ctx, lb)
 	}
 	if run.warnings, err = kept.Explain(judged.doubt); err != nil {

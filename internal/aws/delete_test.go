@@ -187,7 +187,7 @@ func TestDeleteYieldsToListeners(t *testing.T) {
 	a := newAccount(t)
 	spec := a.spec("")
 	arn := a.create(spec)
-	binding := a.bind(arn, bindingOn(53))
+	bound := a.bind(arn, bindingOn(53))
 	lb := a.live(arn)
 	lb.Tags = nil
 	a.byHand(func(account *awsapi.Account) error { return account.Forward(lb, 8080) })
@@ -197,7 +197,7 @@ func TestDeleteYieldsToListeners(t *testing.T) {
 	a.refuses(destroy, `"TCP:53" of Service dns/coredns`, "TCP:8080")
 	removal.Force = true
 	a.cluster.Has()
-	a.cluster.Bind(map[string]workload.Name{string(binding.Group.ARN): boundService}, nil)
+	a.cluster.Bind(map[string]workload.Name{string(bound.Group.ARN): boundService}, nil)
 	a.refuses(destroy, "dns/coredns")
 	a.cluster.Bind(nil, nil)
 	a.cluster.Has(workload.Service{Name: boundService})

@@ -24,7 +24,7 @@ type edition struct {
 	out Zone
 }
 
-func (e editor) edition(what string, result LoadBalancer, send func(context.Context, writers) error) *edition {
+func (e editor) edition(what string, result LoadBalancer, send func(context.Context, Writers) error) *edition {
 	return &edition{write: write{
 		what:   fmt.Sprintf("%s on load balancer %q", what, e.lb.Name),
 		before: e.tenant.entries(e.lb), after: e.tenant.entries(result), intent: e.intent,
@@ -35,7 +35,7 @@ func (e editor) edition(what string, result LoadBalancer, send func(context.Cont
 func (e editor) addTags(tags Tags) *edition {
 	result := e.lb
 	result.Tags = e.lb.Tags.with(tags)
-	return e.edition(fmt.Sprintf("set the tags %q", tags.Keys()), result, func(ctx context.Context, w writers) error {
+	return e.edition(fmt.Sprintf("set the tags %q", tags.Keys()), result, func(ctx context.Context, w Writers) error {
 		return w.AddTags(ctx, e.lb.ARN, tags)
 	})
 }
@@ -43,7 +43,7 @@ func (e editor) addTags(tags Tags) *edition {
 func (e editor) removeTags(keys []string) *edition {
 	result := e.lb
 	result.Tags = e.lb.Tags.without(keys)
-	return e.edition(fmt.Sprintf("remove the tags %q", keys), result, func(ctx context.Context, w writers) error {
+	return e.edition(fmt.Sprintf("remove the tags %q", keys), result, func(ctx context.Context, w Writers) error {
 		return w.RemoveTags(ctx, e.lb.ARN, keys)
 	})
 }
@@ -51,7 +51,7 @@ func (e editor) removeTags(keys []string) *edition {
 func (e editor) setSecurityGroups(ids []string) *edition {
 	result := e.lb
 	result.SecurityGroups = ids
-	return e.edition("set the security groups "+strings.Join(ids, ", "), result, func(ctx context.Context, w writers) error {
+	return e.edition("set the security groups "+strings.Join(ids, ", "), result, func(ctx context.Context, w Writers) error {
 		return w.SetSecurityGroups(ctx, e.lb, ids)
 	})
 }
@@ -64,7 +64,7 @@ func (e editor) setAddressType(to AddressType, zones Zones) *edition {
 	for id := range zones {
 		e.intent.Retyped[zoneKey(id)] = true
 	}
-	next := e.edition("set the address type "+string(to), result, func(ctx context.Context, w writers) error {
+	next := e.edition("set the address type "+string(to), result, func(ctx context.Context, w Writers) error {
 		return w.SetAddressType(ctx, e.lb, to, zones)
 	})
 	next.needsRest = true
@@ -74,7 +74,7 @@ func (e editor) setAddressType(to AddressType, zones Zones) *edition {
 func (e editor) setZones(step zoneStep) *edition {
 	result := e.lb
 	result.Zones = step.result
-	next := e.edition(step.what, result, func(ctx context.Context, w writers) error { return w.SetZones(ctx, e.lb, step.result) })
+	next := e.edition(step.what, result, func(ctx context.Context, w Writers) error { return w.SetZones(ctx, e.lb, step.result) })
 	next.needsRest, next.out = true, e.lb.Zones[step.out]
 	if step.out == "" {
 		next.lagCodes = []string{"ResourceInUse", "PriorRequestNotComplete"}

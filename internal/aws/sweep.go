@@ -179,22 +179,22 @@ func (run *sweeping) aim(next *write, h *Holdings, orphan scope.Made) {
 		next.send = run.loadBalancerDeletion(h)
 	case ownership.TargetGroup:
 		next.lagCodes = []string{"ResourceInUse"}
-		next.send = func(ctx context.Context, w writers) error { return w.DeleteTargetGroup(ctx, ARN(orphan.ID)) }
+		next.send = func(ctx context.Context, w Writers) error { return w.DeleteTargetGroup(ctx, ARN(orphan.ID)) }
 	case ownership.Rule:
 		holder, reference, _ := h.reference(orphan.ID)
 		next.lagCodes = []string{"InvalidPermission.NotFound", "InvalidGroup.NotFound"}
-		next.send = func(ctx context.Context, w writers) error {
+		next.send = func(ctx context.Context, w Writers) error {
 			return w.RevokeRule(ctx, holder.id, reference.groupReference)
 		}
 	default:
 		next.lagCodes = []string{"DependencyViolation", "InvalidGroup.NotFound"}
-		next.send = func(ctx context.Context, w writers) error { return w.DeleteSecurityGroup(ctx, orphan.ID) }
+		next.send = func(ctx context.Context, w Writers) error { return w.DeleteSecurityGroup(ctx, orphan.ID) }
 	}
 }
 
-func (run *sweeping) loadBalancerDeletion(h *Holdings) func(context.Context, writers) error {
+func (run *sweeping) loadBalancerDeletion(h *Holdings) func(context.Context, Writers) error {
 	lb := h.LoadBalancers[0]
-	return func(ctx context.Context, w writers) error {
+	return func(ctx context.Context, w Writers) error {
 		err := w.DeleteLoadBalancer(ctx, lb)
 		if err == nil {
 			run.noteDeleted(h)

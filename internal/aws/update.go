@@ -195,8 +195,8 @@ func (u *update) choose(edit editor, ch change) *edition {
 }
 
 // noting records a zone as out once a request to take it out may have had effect.
-func (u *update) noting(zone Zone, send func(context.Context, writers) error) func(context.Context, writers) error {
-	return func(ctx context.Context, w writers) error {
+func (u *update) noting(zone Zone, send func(context.Context, Writers) error) func(context.Context, Writers) error {
+	return func(ctx context.Context, w Writers) error {
 		err := send(ctx, w)
 		if !isRefused(err) {
 			u.released = append(u.released, zone.AllocationID)

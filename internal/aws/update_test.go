@@ -314,12 +314,12 @@ func TestWriteThatIsAlwaysUndoneEnds(t *testing.T) {
 func TestGuardStopsAWriteOutsideTheIntent(t *testing.T) {
 	a := newAccount(t)
 	lb := a.observe(a.seedForGateway(a.spec("", "")), a.request(Spec{}, Spec{})).LoadBalancer
-	edit := editor{lb: lb, tenant: newTenancy(lb, workload.Census{}, nil), intent: ownership.Intent{Prior: tagKeys(lb.Tags)}}
+	changes := editor{lb: lb, tenant: newTenancy(lb, workload.Census{}, nil), intent: ownership.Intent{Prior: tagKeys(lb.Tags)}}
 
 	for _, faulty := range []*edition{
-		edit.removeTags([]string{tagControllerStack}),
-		edit.addTags(Tags{tagControllerStack: "other/service"}),
-		edit.setZones(zoneStep{result: Zones{a.subnet(0): lb.Zones[a.subnet(0)]}, out: a.subnet(1)}),
+		changes.removeTags([]string{tagControllerStack}),
+		changes.addTags(Tags{tagControllerStack: "other/service"}),
+		changes.setZones(zoneStep{result: Zones{a.subnet(0): lb.Zones[a.subnet(0)]}, out: a.subnet(1)}),
 	} {
 		pending := &faulty.write
 		err := a.client.converge(a.ctx, "a faulty decision", func(context.Context) (next *write, _ error) {

@@ -16,8 +16,8 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 )
 
-// writers make the requests that change something. Only a write that has passed the guard is handed
-// them. The SDK never retries on them: a repeated request would be one decided on an old read.
+// writers are the Writers that reach AWS. The SDK never retries on them: a
+// repeated request would be one decided on an old read.
 type writers struct {
 	elb     *elb.Client
 	classic *classic.Client

@@ -67,9 +67,14 @@ func New(ctx context.Context, config Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	client := &Client{Config: config, endpoint: core.Endpoint(), pipeline: core.Pipeline()}
+	return Over(core.Pipeline(), core.Endpoint(), config), nil
+}
+
+// Over returns a client that sends its requests through a pipeline which is ready for the endpoint.
+func Over(pipeline runtime.Pipeline, endpoint string, config Config) *Client {
+	client := &Client{Config: config, endpoint: endpoint, pipeline: pipeline}
 	client.snapshots = client.newSnapshots()
-	return client, nil
+	return client
 }
 
 // Group returns the resource group of that name in the configured subscription.

@@ -4,10 +4,14 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"testing"
 	"testing/synctest"
 
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/cloud"
+
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
@@ -94,4 +98,16 @@ func TestWhichFailuresMayPass(t *testing.T) {
 			t.Errorf("%v: may pass is %t, and not found %t", test.err, passes, NotFound(test.err))
 		}
 	}
+}
+
+func TestSovereignClouds(t *testing.T) {
+	for environment, want := range map[string]cloud.Configuration{
+		"": cloud.AzurePublic, "Public": cloud.AzurePublic, "usgovernment": cloud.AzureGovernment, "AzureChinaCloud": cloud.AzureChina,
+	} {
+		got, err := Config{Environment: environment}.cloud(t.Context(), nil)
+		check.Must(t, err)
+		check.Same(t, "the cloud "+environment, fmt.Sprint(got), fmt.Sprint(want))
+	}
+	_, err := Config{Environment: "german"}.cloud(t.Context(), nil)
+	check.Fails(t, err, `"german"`, "metadata_host")
 }

@@ -117,7 +117,10 @@ func (t ResourceType) template() string {
 
 // reference reads an ID that Azure sent. Anything else gives the zero ID.
 func reference(text *string) ID {
-	id, _ := splitID(value(text))
+	if text == nil {
+		return ID{}
+	}
+	id, _ := splitID(*text)
 	return id
 }
 

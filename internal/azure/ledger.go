@@ -91,7 +91,7 @@ func (r *reservations) reserve(subnet ID, ip netip.Addr, claimant string) bool {
 	if holder, taken := r.claimants[key]; taken {
 		return holder == claimant
 	}
-	set(&r.claimants, key, claimant)
+	r.hold(key, claimant)
 	return true
 }
 
@@ -99,7 +99,7 @@ func (r *reservations) reserve(subnet ID, ip netip.Addr, claimant string) bool {
 func (r *reservations) markTaken(subnet ID, ip netip.Addr) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	set(&r.claimants, reservation{subnet: subnet.Key(), ip: ip}, "")
+	r.hold(reservation{subnet: subnet.Key(), ip: ip}, "")
 }
 
 func set[K comparable, V any](m *map[K]V, key K, v V) {
@@ -110,3 +110,10 @@ func set[K comparable, V any](m *map[K]V, key K, v V) {
 }
 
 func frontendObject(lb ID, at Address) string { return lb.Key() + " " + at.Key() }
+
+func (r *reservations) hold(key reservation, claimant string) {
+	if r.claimants == nil {
+		r.claimants = map[reservation]string{}
+	}
+	r.claimants[key] = claimant
+}

@@ -94,7 +94,7 @@ func (c *Reader) declaredPublicIPs(ctx context.Context, claims []Claim, freshnes
 
 func (c *Reader) settleAddress(ctx context.Context, p *preparation, claim *Claim, freshness snapshot.Freshness) error {
 	if claim.Address.IsPrivate() {
-		placed, warnings, err := c.place(ctx, p, *claim, freshness)
+		placed, warnings, err := place(ctx, c.Client, p.reserved, p.view, p.Update, *claim, freshness)
 		claim.chosen = !claim.Address.Private.IsValid() && p.view.LoadBalancer.FrontendAt(placed) == nil
 		claim.Address, p.warnings = placed, append(p.warnings, warnings...)
 		return err

@@ -29,28 +29,31 @@ type placement struct {
 }
 
 // place checks the claim's private address, or chooses the highest free one.
-func (c *Reader) place(ctx context.Context, in *preparation, claim Claim, freshness snapshot.Freshness) (Address, []refusal.Warning, error) {
-	lb, at := in.view.LoadBalancer, claim.Address
+func place(
+	ctx context.Context, client *Client, reserved *reservations, view *View, in Update, claim Claim, freshness snapshot.Freshness,
+) (Address, []refusal.Warning, error) {
+	lb, at := view.LoadBalancer, claim.Address
 	at.Family = cmp.Or(at.Family, address.FamilyOf(at.Private))
-	if named := lb.Part(ownership.FoldedKey(ownership.Frontend, claim.Name)); !at.Private.IsValid() && named != nil && !in.declares(named.Address) &&
-		named.Address.Subnet.Equal(at.Subnet) && named.Address.Family == at.Family {
+	named := lb.Part(ownership.FoldedKey(ownership.Frontend, claim.Name))
+	namedFits := named != nil && !in.declares(named.Address) && named.Address.Subnet.Equal(at.Subnet) && named.Address.Family == at.Family
+	if namedFits && !at.Private.IsValid() {
 		at.Private = named.Address.Private
 	}
 	if lb.FrontendAt(at) != nil || claim.AdoptOnly {
 		return at, nil, nil
 	}
 
-	found, err := c.Subnet(ctx, at.Subnet, freshness)
+	found, err := client.Subnet(ctx, at.Subnet, freshness)
 	if err != nil {
 		return at, nil, explainRead(err, claim.at("subnet_id"), SubnetType, at.Subnet)
 	}
 	claim.Address = at
-	p := placement{client: c.Client, view: in.view, claim: claim, subnet: found}
+	p := placement{client: client, view: view, claim: claim, subnet: found}
 	if at.Private.IsValid() {
 		warnings, err := p.check(ctx)
 		return at, warnings, err
 	}
-	at.Private, err = p.choose(ctx, in.reserved)
+	at.Private, err = p.choose(ctx, reserved)
 	return at, nil, err
 }
 

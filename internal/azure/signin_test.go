@@ -17,7 +17,6 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/Azure/azure-sdk-for-go/sdk/azcore/cloud"
 	"github.com/hashicorp/terraform-plugin-log/tflogtest"
 	"software.sslmate.com/src/go-pkcs12"
 
@@ -156,18 +155,6 @@ func TestTokenThatExpiresEarlyIsRenewed(t *testing.T) {
 	if signIns := len(w.SignIns()); signIns < 2 {
 		t.Errorf("there were %d sign-ins, want another after the first", signIns)
 	}
-}
-
-func TestSovereignClouds(t *testing.T) {
-	for environment, want := range map[string]cloud.Configuration{
-		"": cloud.AzurePublic, "Public": cloud.AzurePublic, "usgovernment": cloud.AzureGovernment, "AzureChinaCloud": cloud.AzureChina,
-	} {
-		got, err := azure.NamedCloud(environment)
-		check.Must(t, err)
-		wantEqual(t, "the cloud "+environment, fmt.Sprint(got), fmt.Sprint(want))
-	}
-	_, err := azure.NamedCloud("german")
-	check.Fails(t, err, `"german"`, "metadata_host")
 }
 
 func TestLogsHoldNoCredential(t *testing.T) {

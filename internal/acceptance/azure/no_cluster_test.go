@@ -52,7 +52,11 @@ func TestAClusterThatCannotBeAskedProvesNothing(t *testing.T) {
 			})
 			w.requireWarning(naming(service.Prefix))
 			w.azure.RequireServed(service)
-			w.requireFrontends(w.public, "other", service.Prefix)
+			left := []string{"other", service.Prefix}
+			if name != "no connection" {
+				left = append(left, "unused") // A Service that cannot be seen may be asking for its address.
+			}
+			w.requireFrontends(w.public, left...)
 		})
 	}
 }
