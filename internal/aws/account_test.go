@@ -1,10 +1,9 @@
-package aws
+package aws_test
 
 import (
 	"context"
 	"errors"
 	"net/netip"
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -12,6 +11,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/api"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/nlb"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
@@ -21,18 +24,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
-// TestMain keeps the caller's own AWS settings, the metadata service and every host but loopback out of the tests.
-func TestMain(m *testing.M) {
-	home, err := os.MkdirTemp("", "lbfrontend-aws-")
-	if err == nil {
-		defer func() { _ = os.RemoveAll(home) }()
-		err = process.Isolate(home, "RAPID_")
-	}
-	if err != nil {
-		panic(err)
-	}
-	m.Run()
-}
+func TestMain(m *testing.M) { process.RunIsolated(m, "RAPID_") }
 
 var gateway = workload.Name{Namespace: "istio-system", Name: "gateway"}
 
@@ -41,7 +33,7 @@ type account struct {
 	*awsapi.Server
 	t       *testing.T
 	ctx     context.Context
-	client  *Writer
+	client  *nlb.Writer
 	cluster *fakecluster.Cluster
 }
 
@@ -66,41 +58,41 @@ func newSerialAccount(t *testing.T) *account {
 	return a
 }
 
-func (a *account) endpoints() Endpoints {
-	return Endpoints{EC2: a.URL, ELB: a.URL, ELBv2: a.URL, STS: a.URL}
+func (a *account) endpoints() api.Endpoints {
+	return api.Endpoints{EC2: a.URL, ELB: a.URL, ELBv2: a.URL, STS: a.URL}
 }
 
-func (a *account) config() Config {
+func (a *account) config() api.Config {
 	keys := a.Credentials(journal.Provider)
-	return Config{Region: awsapi.Region, AccessKey: keys.AccessKey, SecretKey: keys.SecretKey, SkipMetadata: true, Endpoints: a.endpoints()}
+	return api.Config{Region: awsapi.Region, AccessKey: keys.AccessKey, SecretKey: keys.SecretKey, SkipMetadata: true, Endpoints: a.endpoints()}
 }
 
 // restart gives the account a client that has read nothing, as each Terraform command has.
 func (a *account) restart() {
 	a.t.Helper()
-	client, err := New(a.ctx, a.config())
+	client, err := api.New(a.ctx, a.config())
 	check.Must(a.t, err)
-	a.client = &Writer{Client: client}
+	a.client = &nlb.Writer{Client: client}
 }
 
 func (a *account) subnet(zone int) string { return a.Network.Public[zone].ID }
 
 // mapping puts an address in a zone's public subnet, or if it is private in the private one.
-func (a *account) mapping(zone int, address string) Mapping {
-	m := Mapping{SubnetID: a.subnet(zone)}
+func (a *account) mapping(zone int, address string) edit.Mapping {
+	m := edit.Mapping{SubnetID: a.subnet(zone)}
 	if address != "" {
 		m.PublicIP = netip.MustParseAddr(address)
 	}
 	if m.PublicIP.IsPrivate() {
-		m = Mapping{SubnetID: a.Network.Private[zone].ID, PrivateIP: m.PublicIP}
+		m = edit.Mapping{SubnetID: a.Network.Private[zone].ID, PrivateIP: m.PublicIP}
 	}
 	m.At = refusal.At("subnet_mappings").Key(m.SubnetID)
 	return m
 }
 
 // spec has one zone for each address, in order. It allocates the public ones.
-func (a *account) spec(addresses ...string) Spec {
-	spec := Spec{Name: "edge", Scheme: InternetFacing}
+func (a *account) spec(addresses ...string) edit.Spec {
+	spec := edit.Spec{Name: "edge", Scheme: model.InternetFacing}
 	for zone, address := range addresses {
 		mapping := a.mapping(zone, address)
 		if mapping.PublicIP.IsValid() {
@@ -108,8 +100,8 @@ func (a *account) spec(addresses ...string) Spec {
 		}
 		spec.Mappings = append(spec.Mappings, mapping)
 	}
-	if spec.ImpliedScheme() == Internal {
-		spec.Scheme = Internal
+	if spec.ImpliedScheme() == model.Internal {
+		spec.Scheme = model.Internal
 	}
 	return spec
 }
@@ -123,27 +115,29 @@ func (a *account) allocation(address string) string {
 	return a.AllocateAddress(address).AllocationID
 }
 
-func (a *account) request(desired, prior Spec) Request {
-	return Request{Desired: desired, Prior: prior, Witness: a.cluster}
+func (a *account) request(desired, prior edit.Spec) edit.Request {
+	return edit.Request{Desired: desired, Prior: prior, Witness: a.cluster}
 }
 
-func (a *account) removal(prior Spec) Removal { return Removal{Request: a.request(Spec{}, prior)} }
+func (a *account) removal(prior edit.Spec) nlb.Removal {
+	return nlb.Removal{Request: a.request(edit.Spec{}, prior)}
+}
 
-func (a *account) create(spec Spec) ARN {
+func (a *account) create(spec edit.Spec) model.ARN {
 	a.t.Helper()
-	outcome, err := a.client.Create(a.ctx, a.request(spec, Spec{}))
+	result, err := a.client.Create(a.ctx, a.request(spec, edit.Spec{}))
 	check.Must(a.t, err)
 	a.restart()
-	return outcome.LoadBalancer.ARN
+	return result.LoadBalancer.ARN
 }
 
-func (a *account) update(arn ARN, desired, prior Spec) error {
+func (a *account) update(arn model.ARN, desired, prior edit.Spec) error {
 	_, err := a.client.Update(a.ctx, arn, a.request(desired, prior))
 	return err
 }
 
 // seed makes a controller's load balancer on the spec's addresses, with a listener on port 443.
-func (a *account) seed(name string, spec Spec, tags awsapi.Tags) ARN {
+func (a *account) seed(name string, spec edit.Spec, tags awsapi.Tags) model.ARN {
 	a.t.Helper()
 	lb := awsapi.LoadBalancer{Name: name, Scheme: string(spec.Scheme), Tags: tags, SecurityGroups: spec.SecurityGroups}
 	for _, m := range spec.Mappings {
@@ -158,10 +152,10 @@ func (a *account) seed(name string, spec Spec, tags awsapi.Tags) ARN {
 	}
 	seeded, err := a.Seed(journal.Controller, lb, 443)
 	check.Must(a.t, err)
-	return ARN(seeded.ARN)
+	return model.ARN(seeded.ARN)
 }
 
-func (a *account) seedForGateway(spec Spec) ARN {
+func (a *account) seedForGateway(spec edit.Spec) model.ARN {
 	a.t.Helper()
 	return a.seed("k8s-istiosys-gateway-0123456789", spec, awsapi.ControllerTags(awsapi.ClusterName, gateway.String()))
 }
@@ -182,14 +176,14 @@ func (a *account) byHand(change func(*awsapi.Account) error) {
 	}
 }
 
-func (a *account) live(arn ARN) awsapi.LoadBalancer {
+func (a *account) live(arn model.ARN) awsapi.LoadBalancer {
 	a.t.Helper()
 	lb, err := a.Account().LoadBalancer(string(arn))
 	check.Must(a.t, err)
 	return *lb
 }
 
-func (a *account) wantAddresses(arn ARN, addresses ...string) {
+func (a *account) wantAddresses(arn model.ARN, addresses ...string) {
 	a.t.Helper()
 	want := map[string]string{}
 	for zone, address := range addresses {
@@ -218,10 +212,10 @@ func (a *account) refuses(do func() error, parts ...string) refusal.Error {
 	return refused
 }
 
-func (a *account) refusesCreate(spec Spec, parts ...string) refusal.Error {
+func (a *account) refusesCreate(spec edit.Spec, parts ...string) refusal.Error {
 	a.t.Helper()
 	return a.refuses(func() error {
-		_, err := a.client.Create(a.ctx, a.request(spec, Spec{}))
+		_, err := a.client.Create(a.ctx, a.request(spec, edit.Spec{}))
 		return err
 	}, parts...)
 }
@@ -235,7 +229,7 @@ func gatewayService(annotations map[string]string) workload.Service {
 
 func equal[T any](t *testing.T, want, got T) {
 	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmpopts.EquateComparable(netip.Addr{}, Zone{})); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmpopts.EquateComparable(netip.Addr{}, model.Zone{})); diff != "" {
 		t.Errorf("(-want +got)\n%s", diff)
 	}
 }

@@ -1,4 +1,4 @@
-package aws
+package aws_test
 
 import (
 	"net/netip"
@@ -9,13 +9,16 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/nlb"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 )
 
-func (a *account) annotations(controller Controller, addresses string, subnetIDs ...string) (map[string]string, error) {
+func (a *account) annotations(controller model.Controller, addresses string, subnetIDs ...string) (map[string]string, error) {
 	parsed, err := address.ParseList(addresses)
 	check.Must(a.t, err)
-	return a.client.Annotations(a.ctx, AnnotationRequest{Controller: controller, Addresses: parsed, SubnetIDs: subnetIDs})
+	return nlb.Annotations(a.ctx, a.client.Client, edit.AnnotationRequest{Controller: controller, Addresses: parsed, SubnetIDs: subnetIDs})
 }
 
 func TestAnnotationsPairAsEachControllerWill(t *testing.T) {
@@ -23,13 +26,13 @@ func TestAnnotationsPairAsEachControllerWill(t *testing.T) {
 	want := map[string]string{
 		a.subnet(2): a.allocation("203.0.113.10"), a.subnet(0): a.allocation("203.0.113.11"), a.subnet(1): a.allocation("203.0.113.12"),
 	}
-	for _, controller := range Controllers() {
+	for _, controller := range model.Controllers() {
 		annotations, err := a.annotations(controller, "203.0.113.10,203.0.113.11,203.0.113.12", a.subnet(2), " "+strings.ToUpper(a.subnet(0)), a.subnet(1))
 		check.Must(t, err)
 
-		order := strings.Split(annotations[annotationSubnets], ",")
-		if controller == CloudProvider {
-			listed, err := a.client.describeSubnets(a.ctx, &ec2.DescribeSubnetsInput{SubnetIds: order})
+		order := strings.Split(annotations[model.AnnotationSubnets], ",")
+		if controller == model.CloudProvider {
+			listed, err := a.client.DescribeSubnets(a.ctx, &ec2.DescribeSubnetsInput{SubnetIds: order})
 			check.Must(t, err)
 			for i, subnet := range listed {
 				order[i] = subnet.ID
@@ -38,7 +41,7 @@ func TestAnnotationsPairAsEachControllerWill(t *testing.T) {
 			t.Errorf("an older %s would reorder %v", controller, order)
 		}
 		got := map[string]string{}
-		for i, allocation := range strings.Split(annotations[annotationAllocations], ",") {
+		for i, allocation := range strings.Split(annotations[model.AnnotationAllocations], ",") {
 			got[order[i]] = allocation
 		}
 		equal(t, want, got)
@@ -46,23 +49,23 @@ func TestAnnotationsPairAsEachControllerWill(t *testing.T) {
 }
 
 func TestCloudProviderAnnotationsFollowTheOrderOfEC2(t *testing.T) {
-	lb := LoadBalancer{Scheme: Internal, Zones: Zones{
+	lb := model.LoadBalancer{Scheme: model.Internal, Zones: model.Zones{
 		"subnet-a": {SubnetID: "subnet-a", PrivateIP: netip.MustParseAddr("10.0.0.9")},
 		"subnet-b": {SubnetID: "subnet-b", PrivateIP: netip.MustParseAddr("10.0.1.9")},
 	}}
 	equal(t, map[string]string{
-		annotationType: "nlb", annotationInternal: "true", annotationSubnets: "subnet-b,subnet-a", annotationPrivateIPs: "10.0.1.9,10.0.0.9",
-	}, addressAnnotations(CloudProvider, lb, []Subnet{{ID: "subnet-b"}, {ID: "subnet-a"}}))
+		model.AnnotationType: "nlb", model.AnnotationInternal: "true", model.AnnotationSubnets: "subnet-b,subnet-a", model.AnnotationPrivateIPs: "10.0.1.9,10.0.0.9",
+	}, edit.AddressAnnotations(model.CloudProvider, lb, []model.Subnet{{ID: "subnet-b"}, {ID: "subnet-a"}}))
 }
 
 func TestAnnotationsForPrivateAndIPv6Addresses(t *testing.T) {
 	a := newAccount(t)
 	subnet := a.Network.Private[1].ID
-	annotations, err := a.annotations(AutoMode, "2001:DB8:0:11::9, 10.0.11.200", subnet)
+	annotations, err := a.annotations(model.AutoMode, "2001:DB8:0:11::9, 10.0.11.200", subnet)
 	check.Must(t, err)
 	equal(t, map[string]string{
-		annotationScheme: "internal", annotationSubnets: subnet, annotationPrivateIPs: "10.0.11.200",
-		annotationAddressType: "dualstack", annotationIPv6: "2001:db8:0:11::9",
+		model.AnnotationScheme: "internal", model.AnnotationSubnets: subnet, model.AnnotationPrivateIPs: "10.0.11.200",
+		model.AnnotationAddressType: "dualstack", model.AnnotationIPv6: "2001:db8:0:11::9",
 	}, annotations)
 }
 
@@ -89,7 +92,7 @@ func TestAnnotationRefusals(t *testing.T) {
 		{"10.0.0.1", one, "Reserved", "addresses"},
 		{"2001:db8::9", one, "no annotation for an IPv6", "addresses"},
 	} {
-		_, err := a.annotations(CloudProvider, test.addresses, test.subnets...)
+		_, err := a.annotations(model.CloudProvider, test.addresses, test.subnets...)
 		refused := wantRefusal(t, err, test.text)
 		equal(t, 1, len(refused.Argument))
 		equal(t, test.argument, refused.Argument[0].Attribute)

@@ -1,12 +1,12 @@
-package aws
+package aws_test
 
 import (
 	"context"
-	"strings"
 	"testing"
 	"time"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/binding"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
@@ -16,26 +16,26 @@ import (
 
 var boundService = workload.Name{Namespace: "dns", Name: "coredns"}
 
-func bindingOn(port int32) BindingSpec {
-	return BindingSpec{Port: port, Protocol: TCP, Service: boundService, TargetType: TargetPods}
+func bindingOn(port int32) binding.Spec {
+	return binding.Spec{Port: port, Protocol: model.TCP, Service: boundService, TargetType: model.TargetPods}
 }
 
-func (s BindingSpec) idOn(arn ARN) BindingID {
-	return BindingID{LoadBalancer: Reference{ARN: arn}, Port: s.Port, GroupName: s.GroupName(arn)}
+func idOn(s binding.Spec, arn model.ARN) binding.ID {
+	return binding.ID{LoadBalancer: model.Reference{ARN: arn}, Port: s.Port, GroupName: s.GroupName(arn)}
 }
 
-func (a *account) bind(arn ARN, spec BindingSpec) Binding {
+func (a *account) bind(arn model.ARN, spec binding.Spec) binding.Binding {
 	a.t.Helper()
-	return a.rebind(spec.idOn(arn), spec, nil)
+	return a.rebind(idOn(spec, arn), spec, nil)
 }
 
-func (a *account) rebind(id BindingID, spec BindingSpec, priorTags Tags) Binding {
+func (a *account) rebind(id binding.ID, spec binding.Spec, priorTags model.Tags) binding.Binding {
 	a.t.Helper()
-	group, err := a.client.EnsureGroup(a.ctx, GroupRequest{Name: id.GroupName, VPCID: a.Network.VPCID, Spec: spec, PriorTags: priorTags})
+	group, err := binding.EnsureGroup(a.ctx, a.client.Client, binding.GroupRequest{Name: id.GroupName, VPCID: a.Network.VPCID, Spec: spec, PriorTags: priorTags})
 	check.Must(a.t, err)
-	listener, err := a.client.EnsureListener(a.ctx, id, spec, group.ARN)
+	listener, err := binding.EnsureListener(a.ctx, a.client.Client, id, spec, group.ARN)
 	check.Must(a.t, err)
-	return Binding{Listener: listener, Group: group}
+	return binding.Binding{Listener: listener, Group: group}
 }
 
 func TestBindingSurvivesLostAnswersAndLag(t *testing.T) {
@@ -48,35 +48,35 @@ func TestBindingSurvivesLostAnswersAndLag(t *testing.T) {
 	equal(t, string(bound.Group.ARN), a.Account().ListenersOf(string(arn))[53].TargetGroupARN)
 	equal(t, 1, len(a.Account().TargetGroups))
 
-	check.Must(t, a.client.Unbind(a.ctx, spec.idOn(arn)))
+	check.Must(t, binding.Unbind(a.ctx, a.client.Client, idOn(spec, arn)))
 	equal(t, 0, len(a.Account().TargetGroups)+len(a.Account().Listeners))
 }
 
 func TestBindingChangesInPlace(t *testing.T) {
 	a := newAccount(t)
 	arn, before := a.create(a.spec("")), bindingOn(443)
-	before.Protocol, before.CertificateARN = TLS, "arn:aws:acm:eu-west-1:111122223333:certificate/old"
-	before.Tags = Tags{"dropped": "1", tagAutoModeCluster: "prod"}
-	before.HealthCheck = HealthCheck{Path: "/healthz", IntervalSeconds: 5}
+	before.Protocol, before.CertificateARN = model.TLS, "arn:aws:acm:eu-west-1:111122223333:certificate/old"
+	before.Tags = model.Tags{"dropped": "1", model.TagAutoModeCluster: "prod"}
+	before.HealthCheck = model.HealthCheck{Path: "/healthz", IntervalSeconds: 5}
 	first := a.bind(arn, before)
 
 	after := before
 	after.Service, after.CertificateARN = gateway, "arn:aws:acm:eu-west-1:111122223333:certificate/new"
-	after.Tags, after.HealthCheck = nil, HealthCheck{}
+	after.Tags, after.HealthCheck = nil, model.HealthCheck{}
 	after.Attributes = map[string]string{"proxy_protocol_v2.enabled": "true"}
-	second := a.rebind(before.idOn(arn), after, before.Tags)
+	second := a.rebind(idOn(before, arn), after, before.Tags)
 
 	equal(t, first.Listener.ARN, second.Listener.ARN)
 	equal(t, first.Group.ARN, second.Group.ARN)
 	equal(t, after.CertificateARN, a.Account().ListenersOf(string(arn))[443].CertificateARN)
-	equal(t, Tags{tagBoundService: gateway.String()}, second.Group.Tags)
-	equal(t, HealthCheck{}.WithDefaults(), second.Group.HealthCheck)
+	equal(t, model.Tags{model.TagBoundService: gateway.String()}, second.Group.Tags)
+	equal(t, model.HealthCheck{}.WithDefaults(), second.Group.HealthCheck)
 	attributes, err := a.client.GroupAttributes(a.ctx, second.Group.ARN)
 	check.Must(t, err)
 	equal(t, "true", attributes["proxy_protocol_v2.enabled"])
 
 	mark := a.Journal.Len()
-	a.rebind(before.idOn(arn), after, nil)
+	a.rebind(idOn(before, arn), after, nil)
 	equal(t, nil, a.writesSince(mark))
 }
 
@@ -84,9 +84,9 @@ func TestBindingRefusals(t *testing.T) {
 	a := newAccount(t)
 	own, spec := a.create(a.spec("")), bindingOn(443)
 	a.bind(own, spec)
-	check := func(arn ARN) func() error {
+	check := func(arn model.ARN) func() error {
 		return func() error {
-			_, err := a.client.CheckBinding(a.ctx, BindingID{LoadBalancer: Reference{ARN: arn}, Port: 443}, spec, snapshot.Shared)
+			_, err := binding.Check(a.ctx, a.client.Client, binding.ID{LoadBalancer: model.Reference{ARN: arn}, Port: 443}, spec, snapshot.Shared)
 			return err
 		}
 	}
@@ -101,15 +101,15 @@ func TestListenerThatTakesThePortFirstIsLeftAlone(t *testing.T) {
 	a := newAccount(t)
 	arn, spec := a.create(a.spec("")), bindingOn(53)
 	lb := a.live(arn)
-	group, err := a.client.EnsureGroup(a.ctx, GroupRequest{Name: spec.GroupName(arn), VPCID: lb.VPCID, Spec: spec})
+	group, err := binding.EnsureGroup(a.ctx, a.client.Client, binding.GroupRequest{Name: spec.GroupName(arn), VPCID: lb.VPCID, Spec: spec})
 	check.Must(t, err)
 	a.Before(awsapi.Match{Action: "CreateListener"}, func(awsapi.Request) {
 		a.byHand(func(account *awsapi.Account) error { return account.Forward(lb, 53) })
 	})
 
-	_, err = a.client.EnsureListener(a.ctx, spec.idOn(arn), spec, group.ARN)
+	_, err = binding.EnsureListener(a.ctx, a.client.Client, idOn(spec, arn), spec, group.ARN)
 	wantRefusal(t, err, "Port in use")
-	check.Must(t, a.client.Unbind(a.ctx, spec.idOn(arn)))
+	check.Must(t, binding.Unbind(a.ctx, a.client.Client, idOn(spec, arn)))
 	equal(t, 1, len(a.Account().ListenersOf(string(arn))))
 	equal(t, nil, a.Account().TargetGroupNamed(group.Name))
 }
@@ -122,7 +122,7 @@ func TestUnbindYieldsToAnotherListenerOnItsTargetGroup(t *testing.T) {
 		_, err := account.CreateListener(awsapi.Listener{LoadBalancerARN: string(arn), Port: 5353, Protocol: "TCP", TargetGroupARN: string(bound.Group.ARN)})
 		return err
 	})
-	a.refuses(func() error { return a.client.Unbind(a.ctx, spec.idOn(arn)) }, "port 5353")
+	a.refuses(func() error { return binding.Unbind(a.ctx, a.client.Client, idOn(spec, arn)) }, "port 5353")
 }
 
 func TestUnbindAfterTheLoadBalancerIsGone(t *testing.T) {
@@ -131,7 +131,7 @@ func TestUnbindAfterTheLoadBalancerIsGone(t *testing.T) {
 	a.bind(arn, spec)
 	check.Must(t, a.Do(journal.Test, func(account *awsapi.Account) error { return account.DeleteLoadBalancer(string(arn)) }))
 
-	check.Must(t, a.client.Unbind(a.ctx, spec.idOn(arn)))
+	check.Must(t, binding.Unbind(a.ctx, a.client.Client, idOn(spec, arn)))
 	equal(t, 0, len(a.Account().TargetGroups))
 }
 
@@ -149,51 +149,28 @@ func TestListenerRepointedWhileItsGroupIsReadIsNotDeleted(t *testing.T) {
 		})
 	})
 
-	check.Must(t, a.client.Unbind(a.ctx, spec.idOn(arn)))
+	check.Must(t, binding.Unbind(a.ctx, a.client.Client, idOn(spec, arn)))
 	equal(t, string(bound.Listener.ARN), a.Account().ListenersOf(string(arn))[53].ARN)
 }
 
 func TestBindingsTakeTurnsAtAPortHoweverTheyNameTheLoadBalancer(t *testing.T) {
 	a := newAccount(t)
 	arn := a.create(a.spec(""))
-	byARN, byName := bindingOn(53).idOn(arn), BindingID{LoadBalancer: Reference{DNSName: a.live(arn).DNSName}, Port: 53}
-	var turns Turns
-	first, err := turns.await(a.ctx, a.client.Client, byName)
+	byARN, byName := idOn(bindingOn(53), arn), binding.ID{LoadBalancer: model.Reference{DNSName: a.live(arn).DNSName}, Port: 53}
+	var turns binding.Turns
+	first, err := turns.Await(a.ctx, a.client.Client, byName)
 	check.Must(t, err)
-	first.created(byARN.GroupName)
+	first.Created(byARN.GroupName)
 
 	impatient, cancel := context.WithTimeout(a.ctx, 50*time.Millisecond)
 	defer cancel()
-	_, err = turns.await(impatient, a.client.Client, byARN)
+	_, err = turns.Await(impatient, a.client.Client, byARN)
 	check.Fails(t, err, "another binding on port 53")
-	_, err = turns.await(a.ctx, a.client.Client, bindingOn(54).idOn(arn))
+	_, err = turns.Await(a.ctx, a.client.Client, idOn(bindingOn(54), arn))
 	check.Must(t, err)
 
-	first.end()
-	second, err := turns.await(a.ctx, a.client.Client, byARN)
+	first.End()
+	second, err := turns.Await(a.ctx, a.client.Client, byARN)
 	check.Must(t, err)
-	equal(t, true, second.takenOver(byARN.GroupName))
-}
-
-func TestChooseAPI(t *testing.T) {
-	controller, auto := cluster.ControllerBindings, cluster.AutoModeBindings
-	both := []cluster.Resource{controller, auto}
-	for _, test := range []struct {
-		served            []cluster.Resource
-		asked, used, want cluster.Resource
-		refusal           string
-	}{
-		{served: both[1:], want: auto},
-		{served: both[1:], used: controller, want: auto},
-		{served: both, used: auto, want: auto},
-		{served: both, asked: controller, used: auto, want: controller},
-		{served: both, refusal: "Two controllers"},
-		{served: both[:1], asked: auto, refusal: "does not serve"},
-		{refusal: "no TargetGroupBinding API"},
-	} {
-		got, err := chooseAPI(test.served, test.asked, test.used)
-		if got != test.want || (err == nil) != (test.refusal == "") || err != nil && !strings.Contains(err.Error(), test.refusal) {
-			t.Errorf("%+v: got %v, %v", test, got, err)
-		}
-	}
+	equal(t, true, second.TakenOver(byARN.GroupName))
 }

@@ -1,4 +1,4 @@
-package aws
+package aws_test
 
 import (
 	"errors"
@@ -10,6 +10,7 @@ import (
 
 	"github.com/aws/smithy-go"
 
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/api"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
@@ -17,8 +18,8 @@ import (
 )
 
 // callerWith says as whom the stand-in takes a client with this configuration.
-func (a *account) callerWith(config Config) (journal.Actor, error) {
-	client, err := New(a.ctx, config)
+func (a *account) callerWith(config api.Config) (journal.Actor, error) {
+	client, err := api.New(a.ctx, config)
 	if err != nil {
 		return "", err
 	}
@@ -47,25 +48,25 @@ func TestSignIn(t *testing.T) {
 	writeFile(t, home, "config", fmt.Sprintf(
 		"[profile base]\nregion=%[1]s\n[profile chained]\nregion=%[1]s\nsource_profile=base\nrole_arn=%[2]s\nexternal_id=secret-knock\n",
 		awsapi.Region, deployer))
-	profile := func(name string) func(*Config) {
-		return func(c *Config) {
-			*c = Config{Profile: name, SharedConfigFiles: []string{"~/config"}, SharedCredentialsFiles: []string{"~/credentials"}, Endpoints: c.Endpoints}
+	profile := func(name string) func(*api.Config) {
+		return func(c *api.Config) {
+			*c = api.Config{Profile: name, SharedConfigFiles: []string{"~/config"}, SharedCredentialsFiles: []string{"~/credentials"}, Endpoints: c.Endpoints}
 		}
 	}
-	assume := &AssumeRole{Role: Role{ARN: deployer}, ExternalID: "secret-knock"}
+	assume := &api.AssumeRole{Role: api.Role{ARN: deployer}, ExternalID: "secret-knock"}
 
 	for name, test := range map[string]struct {
-		edit func(*Config)
+		edit func(*api.Config)
 		want journal.Actor
 	}{
-		"static keys":         {func(*Config) {}, journal.Provider},
+		"static keys":         {func(*api.Config) {}, journal.Provider},
 		"profile":             {profile("base"), "profile"},
 		"profile with a role": {profile("chained"), "deployer"},
-		"assume role":         {func(c *Config) { c.AssumeRole = assume }, "deployer"},
-		"web identity":        {func(c *Config) { c.WebIdentity = &WebIdentity{Role: Role{ARN: ci}, Token: "oidc-token"} }, "ci"},
-		"web identity file, then a role": {func(c *Config) {
+		"assume role":         {func(c *api.Config) { c.AssumeRole = assume }, "deployer"},
+		"web identity":        {func(c *api.Config) { c.WebIdentity = &api.WebIdentity{Role: api.Role{ARN: ci}, Token: "oidc-token"} }, "ci"},
+		"web identity file, then a role": {func(c *api.Config) {
 			c.AccessKey, c.SecretKey = "", ""
-			c.WebIdentity, c.AssumeRole = &WebIdentity{Role: Role{ARN: ci}, TokenFile: tokenFile}, assume
+			c.WebIdentity, c.AssumeRole = &api.WebIdentity{Role: api.Role{ARN: ci}, TokenFile: tokenFile}, assume
 		}, "deployer"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -84,7 +85,7 @@ func TestEnvironmentAloneIsEnough(t *testing.T) {
 		t.Setenv(name, value)
 	}
 	t.Setenv("AWS_REGION", strings.ToUpper(awsapi.Region)+"\r")
-	got, err := a.callerWith(Config{})
+	got, err := a.callerWith(api.Config{})
 	check.Must(t, err)
 	equal(t, "from-environment", got)
 
@@ -94,7 +95,7 @@ func TestEnvironmentAloneIsEnough(t *testing.T) {
 	t.Setenv("AWS_ENDPOINT_URL", a.URL)
 	t.Setenv("AWS_ROLE_ARN", a.AddRole(awsapi.Role{Name: "ci", Actor: "ci", WebIdentityToken: "oidc-token"}))
 	t.Setenv("AWS_WEB_IDENTITY_TOKEN_FILE", writeFile(t, t.TempDir(), "token", "oidc-token"))
-	got, err = a.callerWith(Config{})
+	got, err = a.callerWith(api.Config{})
 	check.Must(t, err)
 	equal(t, "ci", got)
 }
@@ -103,9 +104,9 @@ func TestFilesAndVariablesFromWindows(t *testing.T) {
 	a := newSerialAccount(t)
 	keys := a.Credentials("from-file")
 	profile := fmt.Sprintf("[default]\r\naws_access_key_id = %s\r\naws_secret_access_key = %s\r\n", keys.AccessKey, keys.SecretKey)
-	with := func(content string) Config {
+	with := func(content string) api.Config {
 		files := []string{writeFile(t, t.TempDir(), "credentials", content)}
-		return Config{Region: awsapi.Region, Endpoints: a.endpoints(), SkipMetadata: true, SharedCredentialsFiles: files}
+		return api.Config{Region: awsapi.Region, Endpoints: a.endpoints(), SkipMetadata: true, SharedCredentialsFiles: files}
 	}
 	for _, readable := range []string{profile, "\ufeff# Written by Notepad\r\n" + profile} {
 		got, err := a.callerWith(with(readable))
@@ -113,7 +114,7 @@ func TestFilesAndVariablesFromWindows(t *testing.T) {
 		equal(t, "from-file", got)
 	}
 	for _, misread := range []string{"\ufeff" + profile, "\xff\xfe[\x00d\x00"} {
-		_, err := New(a.ctx, with(misread))
+		_, err := api.New(a.ctx, with(misread))
 		check.Fails(t, err, "credentials starts with a byte order mark")
 	}
 
@@ -123,7 +124,7 @@ func TestFilesAndVariablesFromWindows(t *testing.T) {
 	_, err := a.callerWith(with("\ufeff" + profile))
 	check.Must(t, err)
 	t.Setenv("AWS_SECRET_ACCESS_KEY", keys.SecretKey+"\r")
-	_, err = New(a.ctx, with(profile))
+	_, err = api.New(a.ctx, with(profile))
 	check.Fails(t, err, "AWS_SECRET_ACCESS_KEY starts or ends with a space or a line break")
 }
 
@@ -136,7 +137,7 @@ func TestEndpointsBeatTheEnvironment(t *testing.T) {
 	t.Setenv("AWS_WEB_IDENTITY_TOKEN_FILE", writeFile(t, t.TempDir(), "token", "oidc-token"))
 	mark := other.Journal.Len()
 
-	got, err := a.callerWith(Config{Region: awsapi.Region, Endpoints: a.endpoints()})
+	got, err := a.callerWith(api.Config{Region: awsapi.Region, Endpoints: a.endpoints()})
 	check.Must(t, err)
 	equal(t, "ci", got)
 	equal(t, mark, other.Journal.Len())
@@ -148,13 +149,13 @@ func TestFaultsOfSignIn(t *testing.T) {
 
 	config := a.config()
 	config.Region = ""
-	if _, err := a.callerWith(config); !errors.Is(err, ErrNoRegion) {
+	if _, err := a.callerWith(config); !errors.Is(err, api.ErrNoRegion) {
 		t.Errorf("without a region: %v", err)
 	}
 
 	for region, cause := range map[string]string{"eu-west-1a": `its region is "eu-west-1"`, "Europe (Ireland)": "give its code"} {
 		config.Region = region
-		_, err := New(a.ctx, config)
+		_, err := api.New(a.ctx, config)
 		check.Fails(t, err, cause)
 	}
 
@@ -164,7 +165,7 @@ func TestFaultsOfSignIn(t *testing.T) {
 	wantRefusal(t, err, "No AWS credentials")
 
 	config = a.config()
-	config.WebIdentity = &WebIdentity{Role: Role{ARN: role}, Token: "stolen-token"}
+	config.WebIdentity = &api.WebIdentity{Role: api.Role{ARN: role}, Token: "stolen-token"}
 	_, err = a.callerWith(config)
 	wantRefusal(t, err, "Cannot sign in to AWS", "AssumeRoleWithWebIdentity")
 	if strings.Contains(err.Error(), "stolen-token") {
@@ -182,7 +183,7 @@ func TestFaultsOfSignIn(t *testing.T) {
 }
 
 func TestSignatureFaultDoesNotQuoteTheSessionToken(t *testing.T) {
-	err := explain(&smithy.OperationError{OperationName: "DescribeTags", Err: &smithy.GenericAPIError{
+	err := api.Explain(&smithy.OperationError{OperationName: "DescribeTags", Err: &smithy.GenericAPIError{
 		Code: "SignatureDoesNotMatch", Message: "The Canonical String should have been x-amz-security-token:SESSIONTOKEN",
 	}})
 	if refused := wantRefusal(t, err, "SignatureDoesNotMatch"); strings.Contains(refused.Error(), "SESSIONTOKEN") {

@@ -1,10 +1,13 @@
-package aws
+package aws_test
 
 import (
 	"net/netip"
 	"testing"
 	"time"
 
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/nlb"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
@@ -19,13 +22,13 @@ func TestCreateWaitsOutInvisibilityAndProvisioning(t *testing.T) {
 		a.Before(awsapi.Match{Action: "DescribeLoadBalancers", Skip: skip}, func(awsapi.Request) { a.Advance(2 * time.Hour) })
 	}
 	spec := a.spec("203.0.113.10", "203.0.113.11")
-	spec.Tags = Tags{"team": "voice"}
+	spec.Tags = model.Tags{"team": "voice"}
 
-	outcome, err := a.client.Create(a.ctx, a.request(spec, Spec{}))
+	result, err := a.client.Create(a.ctx, a.request(spec, edit.Spec{}))
 	check.Must(t, err)
-	equal(t, "active", string(outcome.LoadBalancer.State))
-	equal(t, "voice", outcome.LoadBalancer.Tags["team"])
-	a.wantAddresses(outcome.LoadBalancer.ARN, "203.0.113.10", "203.0.113.11")
+	equal(t, "active", string(result.LoadBalancer.State))
+	equal(t, "voice", result.LoadBalancer.Tags["team"])
+	a.wantAddresses(result.LoadBalancer.ARN, "203.0.113.10", "203.0.113.11")
 	equal(t, []string{"CreateLoadBalancer"}, a.writesSince(0))
 }
 
@@ -56,9 +59,9 @@ func TestCreateDoesNotTakeSuccessForOwnership(t *testing.T) {
 	spec := a.spec("")
 	a.Before(awsapi.Match{Action: "CreateLoadBalancer"}, func(awsapi.Request) { a.seed("edge", spec, nil) })
 
-	outcome, err := a.client.Create(a.ctx, a.request(spec, Spec{}))
+	result, err := a.client.Create(a.ctx, a.request(spec, edit.Spec{}))
 	wantRefusal(t, err, "name in use")
-	equal(t, "", outcome.LoadBalancer.ARN)
+	equal(t, "", result.LoadBalancer.ARN)
 }
 
 func TestInterruptedCreateNamesTheImportBlock(t *testing.T) {
@@ -67,7 +70,7 @@ func TestInterruptedCreateNamesTheImportBlock(t *testing.T) {
 	// The confirming read must fail as well, or its answer could beat the interrupt.
 	confirming := awsapi.Match{Action: "DescribeListeners"}
 	a.Inject(awsapi.Fault{Match: confirming, Trouble: awsapi.ServerError})
-	_, err := a.client.Create(a.cancelledAt(confirming), a.request(spec, Spec{}))
+	_, err := a.client.Create(a.cancelledAt(confirming), a.request(spec, edit.Spec{}))
 	check.Fails(t, err, "may exist")
 
 	a.restart()
@@ -81,7 +84,7 @@ func TestCreateWaitsForAnAddressThatIsBeingReleased(t *testing.T) {
 	a.lagUntil(awsapi.Match{Action: "DescribeAddresses", Skip: 4}, awsapi.Lags{Release: time.Hour})
 	a.byHand(func(account *awsapi.Account) error { return account.DeleteLoadBalancer(string(earlier)) })
 
-	_, err := a.client.CheckCreate(a.ctx, a.request(spec, Spec{}), "")
+	_, err := nlb.CheckCreate(a.ctx, a.client.Client, a.request(spec, edit.Spec{}), "")
 	check.Must(t, err)
 	a.wantAddresses(a.create(spec), "203.0.113.10")
 	equal(t, []string{"CreateLoadBalancer"}, a.writesSince(0))
@@ -95,73 +98,73 @@ func TestCreateRefusals(t *testing.T) {
 		})
 	}
 	for name, test := range map[string]struct {
-		arrange  func(*account) Spec
+		arrange  func(*account) edit.Spec
 		text     []string
 		argument string
 		live     bool
 	}{
-		"unknown Elastic IP": {func(a *account) Spec {
+		"unknown Elastic IP": {func(a *account) edit.Spec {
 			spec := a.spec("")
 			spec.Mappings[0] = a.mapping(0, "203.0.113.99")
 			return spec
-		}, []string{"203.0.113.99 is not an Elastic IP"}, argPublicIP, false},
-		"address and allocation disagree": {func(a *account) Spec {
+		}, []string{"203.0.113.99 is not an Elastic IP"}, edit.ArgPublicIP, false},
+		"address and allocation disagree": {func(a *account) edit.Spec {
 			spec := a.spec("203.0.113.10")
 			spec.Mappings[0].AllocationID = a.allocation("203.0.113.11")
 			return spec
-		}, []string{"disagree"}, argAllocationID, false},
-		"one Elastic IP twice": {func(a *account) Spec {
+		}, []string{"disagree"}, edit.ArgAllocationID, false},
+		"one Elastic IP twice": {func(a *account) edit.Spec {
 			return a.spec("203.0.113.10", "203.0.113.10")
-		}, []string{"used twice"}, argPublicIP, false},
-		"Elastic IP on an instance": {func(a *account) Spec {
+		}, []string{"used twice"}, edit.ArgPublicIP, false},
+		"Elastic IP on an instance": {func(a *account) edit.Spec {
 			onInstance(a, awsapi.Interface{SubnetID: a.subnet(0), AllocationID: a.allocation("203.0.113.10")})
 			return a.spec("203.0.113.10")
-		}, []string{"203.0.113.10 is held by instance i-"}, argPublicIP, true},
-		"one of a controller's addresses": {func(a *account) Spec {
+		}, []string{"203.0.113.10 is held by instance i-"}, edit.ArgPublicIP, true},
+		"one of a controller's addresses": {func(a *account) edit.Spec {
 			a.seedForGateway(a.spec("203.0.113.10", "203.0.113.11"))
 			return a.spec("203.0.113.10", "203.0.113.12")
-		}, []string{"Service istio-system/gateway", "import {"}, argPublicIP, true},
-		"another resource's load balancer": {func(a *account) Spec {
+		}, []string{"Service istio-system/gateway", "import {"}, edit.ArgPublicIP, true},
+		"another resource's load balancer": {func(a *account) edit.Spec {
 			spec := a.spec("203.0.113.10")
 			a.create(spec)
 			spec.Name = "other"
 			return spec
-		}, []string{`load balancer "edge"`, "import {"}, argPublicIP, true},
-		"private address on an instance": {func(a *account) Spec {
+		}, []string{`load balancer "edge"`, "import {"}, edit.ArgPublicIP, true},
+		"private address on an instance": {func(a *account) edit.Spec {
 			onInstance(a, awsapi.Interface{SubnetID: a.Network.Private[0].ID, PrivateIP: "10.0.10.254"})
 			return a.spec("10.0.10.254")
-		}, []string{"held by instance i-", "free: 10.0.10.253, 10.0.10.252, 10.0.10.251"}, argPrivateIP, true},
-		"private address outside its subnet": {func(a *account) Spec {
+		}, []string{"held by instance i-", "free: 10.0.10.253, 10.0.10.252, 10.0.10.251"}, edit.ArgPrivateIP, true},
+		"private address outside its subnet": {func(a *account) edit.Spec {
 			return a.spec("10.0.11.200")
-		}, []string{"10.0.11.200 is outside", "10.0.10.0/24"}, argPrivateIP, false},
-		"reserved address": {func(a *account) Spec {
+		}, []string{"10.0.11.200 is outside", "10.0.10.0/24"}, edit.ArgPrivateIP, false},
+		"reserved address": {func(a *account) edit.Spec {
 			return a.spec("10.0.10.3")
-		}, []string{"Reserved address"}, argPrivateIP, false},
-		"IPv6 address outside its subnet": {func(a *account) Spec {
+		}, []string{"Reserved address"}, edit.ArgPrivateIP, false},
+		"IPv6 address outside its subnet": {func(a *account) edit.Spec {
 			spec := a.spec("")
 			spec.Mappings[0].IPv6 = netip.MustParseAddr("2001:db8:0:1::10")
 			return spec
-		}, []string{"is outside"}, argIPv6, false},
-		"two subnets in a zone": {func(a *account) Spec {
+		}, []string{"is outside"}, edit.ArgIPv6, false},
+		"two subnets in a zone": {func(a *account) edit.Spec {
 			spec := a.spec("")
-			spec.Mappings = append(spec.Mappings, Mapping{SubnetID: a.Network.Private[0].ID, At: refusal.At("subnet_mappings")})
+			spec.Mappings = append(spec.Mappings, edit.Mapping{SubnetID: a.Network.Private[0].ID, At: refusal.At("subnet_mappings")})
 			return spec
 		}, []string{"both in eu-west-1a"}, "subnet_mappings", false},
-		"unknown subnet": {func(a *account) Spec {
+		"unknown subnet": {func(a *account) edit.Spec {
 			spec := a.spec("")
-			spec.Mappings = append(spec.Mappings, Mapping{SubnetID: "subnet-0badbadbadbadbad0", At: refusal.At("subnet_mappings")})
+			spec.Mappings = append(spec.Mappings, edit.Mapping{SubnetID: "subnet-0badbadbadbadbad0", At: refusal.At("subnet_mappings")})
 			return spec
 		}, []string{"no subnet subnet-0badbadbadbadbad0"}, "subnet_mappings", false},
-		"name taken, in another letter case": {func(a *account) Spec {
+		"name taken, in another letter case": {func(a *account) edit.Spec {
 			a.seed("EDGE", a.spec(""), nil)
 			return a.spec("203.0.113.10")
 		}, []string{"name in use", "import {"}, "name", true},
-		"loan to a Service that has a load balancer": {func(a *account) Spec {
+		"loan to a Service that has a load balancer": {func(a *account) edit.Spec {
 			a.seedForGateway(a.spec("203.0.113.11"))
 			return lent(a.spec("203.0.113.10"))
 		}, []string{"would delete one of the two"}, "lend_to", true},
-		"loan to a Service of the other scheme": {func(a *account) Spec {
-			a.cluster.Has(gatewayService(map[string]string{annotationScheme: "internal"}))
+		"loan to a Service of the other scheme": {func(a *account) edit.Spec {
+			a.cluster.Has(gatewayService(map[string]string{model.AnnotationScheme: "internal"}))
 			return lent(a.spec("203.0.113.10"))
 		}, []string{"would delete this internet-facing one"}, "lend_to", true},
 	} {
@@ -172,7 +175,7 @@ func TestCreateRefusals(t *testing.T) {
 			equal(t, test.argument, refused.Argument[len(refused.Argument)-1].Attribute)
 			equal(t, test.live, refused.Live)
 
-			_, err := a.client.CheckCreate(a.ctx, a.request(spec, Spec{}), "")
+			_, err := nlb.CheckCreate(a.ctx, a.client.Client, a.request(spec, edit.Spec{}), "")
 			wantRefusal(t, err, test.text...)
 		})
 	}
@@ -184,7 +187,7 @@ func TestCreateOverTheNameOfAnApplicationLoadBalancer(t *testing.T) {
 		Name: "edge", Type: awsapi.TypeApplication, Mappings: []awsapi.Mapping{{SubnetID: a.subnet(0)}, {SubnetID: a.subnet(1)}},
 	})
 	check.Must(t, err)
-	_, err = a.client.Create(a.ctx, a.request(a.spec(""), Spec{}))
+	_, err = a.client.Create(a.ctx, a.request(a.spec(""), edit.Spec{}))
 	equal(t, refusal.At("name"), wantRefusal(t, err, "name in use").Argument)
 	equal(t, 1, len(refusal.Split(err)))
 }
@@ -193,12 +196,12 @@ func TestPlanOfAReplacementPassesOverTheReplaced(t *testing.T) {
 	a := newAccount(t)
 	spec := a.spec("203.0.113.10")
 	arn := a.create(spec)
-	_, err := a.client.CheckCreate(a.ctx, a.request(spec, Spec{}), arn)
+	_, err := nlb.CheckCreate(a.ctx, a.client.Client, a.request(spec, edit.Spec{}), arn)
 	check.Must(t, err)
 }
 
-func lent(spec Spec) Spec {
-	spec.LendTo = &Loan{Cluster: awsapi.ClusterName, Service: gateway}
+func lent(spec edit.Spec) edit.Spec {
+	spec.LendTo = &model.Loan{Cluster: awsapi.ClusterName, Service: gateway}
 	return spec
 }
 
@@ -207,7 +210,7 @@ func TestCreateAdoptsAControllersLoadBalancerWithoutAWrite(t *testing.T) {
 	spec := a.spec("203.0.113.10", "203.0.113.11")
 	arn := a.seedForGateway(spec)
 
-	warnings, err := a.client.CheckCreate(a.ctx, a.request(spec, Spec{}), "")
+	warnings, err := nlb.CheckCreate(a.ctx, a.client.Client, a.request(spec, edit.Spec{}), "")
 	check.Must(t, err)
 	wantWarning(t, warnings, "will be adopted")
 	equal(t, arn, a.create(spec))
@@ -232,24 +235,24 @@ func TestCreateDoesNotAdoptAnotherResourcesLoan(t *testing.T) {
 func TestLentLoadBalancerMirrorsWhatTheControllerRewrites(t *testing.T) {
 	a := newAccount(t)
 	spec := lent(a.spec("203.0.113.10"))
-	spec.Tags, spec.SecurityGroups = Tags{"team": "voice", "cost": "a=b"}, []string{a.securityGroup("edge")}
+	spec.Tags, spec.SecurityGroups = model.Tags{"team": "voice", "cost": "a=b"}, []string{a.securityGroup("edge")}
 	arn := a.create(spec)
 	if !a.live(arn).Tags.Has(awsapi.ControllerTags("prod", gateway.String())) {
 		t.Errorf("the controller would not find it by %v", a.live(arn).Tags)
 	}
 
 	equal(t, map[string]string{
-		annotationType: "external", annotationTargetType: "instance", annotationName: "edge", annotationScheme: "internet-facing",
-		annotationSubnets: a.subnet(0), annotationAllocations: a.allocation("203.0.113.10"),
-		annotationTags: "cost=a=b,team=voice", annotationSecurityGroups: spec.SecurityGroups[0],
+		model.AnnotationType: "external", model.AnnotationTargetType: "instance", model.AnnotationName: "edge", model.AnnotationScheme: "internet-facing",
+		model.AnnotationSubnets: a.subnet(0), model.AnnotationAllocations: a.allocation("203.0.113.10"),
+		model.AnnotationTags: "cost=a=b,team=voice", model.AnnotationSecurityGroups: spec.SecurityGroups[0],
 	}, a.observe(arn, a.request(spec, spec)).Annotations)
 }
 
-func (a *account) observe(arn ARN, request Request) Observation {
+func (a *account) observe(arn model.ARN, request edit.Request) nlb.Observation {
 	a.t.Helper()
-	lb, err := a.client.LoadBalancer(a.ctx, Reference{ARN: arn}, snapshot.Fresh)
+	lb, err := a.client.LoadBalancer(a.ctx, model.Reference{ARN: arn}, snapshot.Fresh)
 	check.Must(a.t, err)
-	seen, err := a.client.Observe(a.ctx, lb, request, snapshot.Fresh)
+	seen, err := nlb.Observe(a.ctx, a.client.Client, lb, request, snapshot.Fresh)
 	check.Must(a.t, err)
 	return seen
 }
@@ -261,15 +264,15 @@ func TestRefreshFollowsARecreatedService(t *testing.T) {
 	a.byHand(func(account *awsapi.Account) error { return account.DeleteLoadBalancer(string(gone)) })
 	onTheAddress := a.seed("k8s-other", fixed, awsapi.ControllerTags("prod", "other/name"))
 	ofTheService := a.seed("k8s-same", chosen, awsapi.ControllerTags("prod", gateway.String()))
-	former := Origin{Controller: LoadBalancerController, Cluster: "prod", Service: gateway}
+	former := model.Origin{Controller: model.LoadBalancerController, Cluster: "prod", Service: gateway}
 
-	for want, spec := range map[ARN]Spec{onTheAddress: fixed, ofTheService: chosen} {
-		lb, err := a.client.Refresh(a.ctx, Reference{ARN: gone}, spec, former)
+	for want, spec := range map[model.ARN]edit.Spec{onTheAddress: fixed, ofTheService: chosen} {
+		lb, err := nlb.Refresh(a.ctx, a.client.Client, model.Reference{ARN: gone}, spec, former)
 		check.Must(t, err)
 		equal(t, want, lb.ARN)
 	}
 	former.Cluster = "staging"
-	_, err := a.client.Refresh(a.ctx, Reference{ARN: gone}, chosen, former)
+	_, err := nlb.Refresh(a.ctx, a.client.Client, model.Reference{ARN: gone}, chosen, former)
 	wantRefusal(t, err, "not found")
 }
 

@@ -1,4 +1,4 @@
-package aws
+package aws_test
 
 import (
 	"errors"
@@ -6,6 +6,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/nlb"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
@@ -13,12 +16,12 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
-func (a *account) destroy(arn ARN, removal Removal) error {
+func (a *account) destroy(arn model.ARN, removal nlb.Removal) error {
 	_, err := a.client.Delete(a.ctx, arn, removal)
 	return err
 }
 
-func (a *account) exists(arn ARN) bool {
+func (a *account) exists(arn model.ARN) bool {
 	_, err := a.Account().LoadBalancer(string(arn))
 	return err == nil
 }
@@ -38,17 +41,17 @@ func TestDeleteWaitsUntilTheElasticIPsAreFree(t *testing.T) {
 func TestDeleteOfAControllersLoadBalancer(t *testing.T) {
 	ourNode := func(a *account) { a.cluster.SetNodes(workload.Node{ProviderID: a.Network.NodeProviderID()}) }
 	for name, test := range map[string]struct {
-		arrange func(*account, *Removal)
+		arrange func(*account, *nlb.Removal)
 		deleted bool
 		warning string
 	}{
-		"Service alive":         {func(a *account, _ *Removal) { a.cluster.Has(gatewayService(nil)); ourNode(a) }, false, "Service istio-system/gateway"},
-		"Service alive, forced": {func(a *account, r *Removal) { a.cluster.Has(gatewayService(nil)); r.Force = true }, false, "Service istio-system/gateway"},
-		"cluster unreachable": {func(a *account, _ *Removal) {
+		"Service alive":         {func(a *account, _ *nlb.Removal) { a.cluster.Has(gatewayService(nil)); ourNode(a) }, false, "Service istio-system/gateway"},
+		"Service alive, forced": {func(a *account, r *nlb.Removal) { a.cluster.Has(gatewayService(nil)); r.Force = true }, false, "Service istio-system/gateway"},
+		"cluster unreachable": {func(a *account, _ *nlb.Removal) {
 			a.cluster.Fail(errors.New("no route to host"))
 			ourNode(a)
 		}, false, "no route to host"},
-		"another cluster": {func(a *account, _ *Removal) {
+		"another cluster": {func(a *account, _ *nlb.Removal) {
 			var other awsapi.Network
 			a.byHand(func(account *awsapi.Account) (err error) {
 				other, err = account.AddNetwork(awsapi.ClusterName)
@@ -57,23 +60,23 @@ func TestDeleteOfAControllersLoadBalancer(t *testing.T) {
 			a.cluster.Has()
 			a.cluster.SetNodes(workload.Node{ProviderID: other.NodeProviderID()})
 		}, false, `which is not cluster "prod"`},
-		"gone, by a Node": {func(a *account, _ *Removal) { a.cluster.Has(); ourNode(a) }, true, "Target groups left"},
-		"gone, by another Service": {func(a *account, _ *Removal) {
+		"gone, by a Node": {func(a *account, _ *nlb.Removal) { a.cluster.Has(); ourNode(a) }, true, "Target groups left"},
+		"gone, by another Service": {func(a *account, _ *nlb.Removal) {
 			sibling := workload.Service{Name: workload.Name{Namespace: "web", Name: "front"}, UID: "5eb11e60-0000-4000-8000-000000000000"}
 			a.seed(sibling.CloudName(), a.spec(""), awsapi.CloudProviderTags("prod", "web/front"))
 			a.cluster.Has(sibling)
 		}, true, "Target groups left"},
-		"gone, with bindings that cannot be listed": {func(a *account, _ *Removal) {
+		"gone, with bindings that cannot be listed": {func(a *account, _ *nlb.Removal) {
 			a.cluster.Has()
 			ourNode(a)
 			a.cluster.Bind(nil, errors.New("forbidden"))
 		}, false, "may be bound"},
-		"gone, with an ignored listener": {func(a *account, r *Removal) {
+		"gone, with an ignored listener": {func(a *account, r *nlb.Removal) {
 			a.cluster.Has()
 			ourNode(a)
 			r.Ignore = ignoring(a.t, ownership.Listener, "443")
 		}, false, "left in place"},
-		"cluster gone, forced": {func(_ *account, r *Removal) { r.Force = true }, true, "Target groups left"},
+		"cluster gone, forced": {func(_ *account, r *nlb.Removal) { r.Force = true }, true, "Target groups left"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			a := newAccount(t)
@@ -96,20 +99,20 @@ func TestLettingGoTakesOnlyTheDeclaredTags(t *testing.T) {
 	a := newAccount(t)
 	spec := a.spec("203.0.113.10")
 	arn := a.seedForGateway(spec)
-	spec.Tags = Tags{"mine": "1", "mirrored": "1"}
+	spec.Tags = model.Tags{"mine": "1", "mirrored": "1"}
 	a.create(spec)
-	a.cluster.Has(gatewayService(map[string]string{annotationTags: "mirrored=1"}))
+	a.cluster.Has(gatewayService(map[string]string{model.AnnotationTags: "mirrored=1"}))
 
 	check.Must(t, a.destroy(arn, a.removal(spec)))
-	equal(t, Tags(awsapi.ControllerTags("prod", gateway.String())).with(Tags{"mirrored": "1"}), Tags(a.live(arn).Tags))
+	equal(t, model.Tags(awsapi.ControllerTags("prod", gateway.String())).With(model.Tags{"mirrored": "1"}), model.Tags(a.live(arn).Tags))
 }
 
 func TestCreateBeforeDestroyLeavesWhatTheSuccessorAdopted(t *testing.T) {
 	a := newAccount(t)
 	spec := a.spec("203.0.113.10")
 	arn := a.seedForGateway(spec)
-	spec.Tags = Tags{"mine": "1"}
-	_, err := a.client.Create(a.ctx, a.request(spec, Spec{}))
+	spec.Tags = model.Tags{"mine": "1"}
+	_, err := a.client.Create(a.ctx, a.request(spec, edit.Spec{}))
 	check.Must(t, err)
 
 	deposed := a.removal(spec)
@@ -154,22 +157,22 @@ func TestWhatALoanMirroredStaysWhileItsServiceCannotBeRead(t *testing.T) {
 	a := newAccount(t)
 	kept, dropped := a.securityGroup("kept"), a.securityGroup("dropped")
 	before, after := lent(a.spec("203.0.113.10")), lent(a.spec("203.0.113.10"))
-	before.Tags, before.SecurityGroups, after.SecurityGroups = Tags{"team": "voice"}, []string{kept, dropped}, []string{kept}
+	before.Tags, before.SecurityGroups, after.SecurityGroups = model.Tags{"team": "voice"}, []string{kept, dropped}, []string{kept}
 	arn := a.create(before)
 	lb := a.live(arn)
 	check.Must(t, a.Do(journal.Controller, func(account *awsapi.Account) error { return account.Forward(lb, 443) }))
 	mark := a.Journal.Len()
 
-	outcome, err := a.client.Update(a.ctx, arn, a.request(after, before))
+	result, err := a.client.Update(a.ctx, arn, a.request(after, before))
 	check.Must(t, err)
-	wantWarning(t, outcome.Warnings, "annotations cannot be read")
+	wantWarning(t, result.Warnings, "annotations cannot be read")
 	equal(t, nil, a.writesSince(mark))
 	check.Must(t, a.destroy(arn, a.removal(before)))
 	equal(t, "voice", a.live(arn).Tags["team"])
 
-	a.cluster.Has(gatewayService(map[string]string{annotationSecurityGroups: kept}))
+	a.cluster.Has(gatewayService(map[string]string{model.AnnotationSecurityGroups: kept}))
 	check.Must(t, a.update(arn, after, before))
-	equal(t, nil, Tags(a.live(arn).Tags).Declarable())
+	equal(t, nil, model.Tags(a.live(arn).Tags).Declarable())
 	equal(t, []string{kept}, a.live(arn).SecurityGroups)
 }
 
@@ -178,7 +181,7 @@ func TestOtherCredentialsDoNotMakeADestroySucceed(t *testing.T) {
 	spec := a.spec("")
 	arn := string(a.create(spec))
 	for from, to := range map[string]string{awsapi.AccountID: "999988887777", awsapi.Region: "us-east-1"} {
-		elsewhere := ARN(strings.Replace(arn, from, to, 1))
+		elsewhere := model.ARN(strings.Replace(arn, from, to, 1))
 		a.refuses(func() error { return a.destroy(elsewhere, a.removal(spec)) }, "in another", to)
 	}
 }

@@ -1,4 +1,4 @@
-package aws
+package aws_test
 
 import (
 	"context"
@@ -11,6 +11,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/api"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/find"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/nlb"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
@@ -19,21 +24,21 @@ import (
 )
 
 func TestRefreshOfTwentyLoadBalancersSharesItsReads(t *testing.T) {
-	for name, add := range map[string]func(a *account, i int) ARN{
-		"bound, on addresses that AWS chose": func(a *account, i int) ARN {
+	for name, add := range map[string]func(a *account, i int) model.ARN{
+		"bound, on addresses that AWS chose": func(a *account, i int) model.ARN {
 			spec := a.spec("")
 			spec.Name = fmt.Sprint("edge-", i)
 			arn := a.create(spec)
 			a.bind(arn, bindingOn(443))
 			return arn
 		},
-		"the cloud provider's": func(a *account, i int) ARN {
+		"the cloud provider's": func(a *account, i int) model.ARN {
 			return a.seed(fmt.Sprintf("a%031x", i), a.spec(fmt.Sprint("203.0.113.", i+1)), awsapi.CloudProviderTags("prod", fmt.Sprint("ns/s", i)))
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			a := newAccount(t)
-			var arns []ARN
+			var arns []model.ARN
 			for i := range 20 {
 				arns = append(arns, add(a, i))
 			}
@@ -42,11 +47,11 @@ func TestRefreshOfTwentyLoadBalancersSharesItsReads(t *testing.T) {
 			var refreshes errgroup.Group
 			for _, arn := range arns {
 				refreshes.Go(func() error {
-					lb, err := a.client.Refresh(a.ctx, Reference{ARN: arn}, Spec{}, Origin{})
+					lb, err := nlb.Refresh(a.ctx, a.client.Client, model.Reference{ARN: arn}, edit.Spec{}, model.Origin{})
 					if err != nil {
 						return err
 					}
-					seen, err := a.client.Observe(a.ctx, lb, a.request(Spec{}, Spec{}), snapshot.Shared)
+					seen, err := nlb.Observe(a.ctx, a.client.Client, lb, a.request(edit.Spec{}, edit.Spec{}), snapshot.Shared)
 					if err == nil && (len(seen.Services) != 1 || len(seen.Served.Addresses()) != 1) {
 						err = fmt.Errorf("%s has the Services %v and the addresses %v", lb.Name, seen.Services, seen.Served.Addresses())
 					}
@@ -63,7 +68,7 @@ func TestRefreshOfTwentyLoadBalancersSharesItsReads(t *testing.T) {
 
 func TestListIsPagedAndSurvivesAVanishingLoadBalancer(t *testing.T) {
 	a := newAccount(t)
-	var arns []ARN
+	var arns []model.ARN
 	for i := range 23 {
 		arns = append(arns, a.seed(fmt.Sprintf("lb-%02d", i), a.spec(""), awsapi.Tags{"number": fmt.Sprint(i)}))
 	}
@@ -75,11 +80,11 @@ func TestListIsPagedAndSurvivesAVanishingLoadBalancer(t *testing.T) {
 	all, err := a.client.NetworkLoadBalancers(a.ctx, snapshot.Fresh)
 	check.Must(t, err)
 	equal(t, 22, len(all))
-	equal(t, Tags{"number": "6"}, all[5].Tags)
-	equal(t, Tags{"number": "22"}, all[21].Tags)
+	equal(t, model.Tags{"number": "6"}, all[5].Tags)
+	equal(t, model.Tags{"number": "22"}, all[21].Tags)
 
 	a.byHand(func(account *awsapi.Account) error { return account.DeleteLoadBalancer(string(arns[6])) })
-	if _, err := a.client.LoadBalancer(a.ctx, Reference{ARN: arns[6]}, snapshot.Shared); !errors.Is(err, ErrNotFound) {
+	if _, err := a.client.LoadBalancer(a.ctx, model.Reference{ARN: arns[6]}, snapshot.Shared); !errors.Is(err, api.ErrNotFound) {
 		t.Errorf("after it vanished from the shared list: %v", err)
 	}
 }
@@ -91,18 +96,18 @@ func TestAbsenceIsConfirmed(t *testing.T) {
 	arn := a.seedForGateway(a.spec(""))
 	a.Inject(awsapi.Fault{Trouble: awsapi.NotFound, Times: 4})
 
-	lb, err := a.client.LoadBalancer(a.ctx, Reference{ARN: arn}, snapshot.Shared)
+	lb, err := a.client.LoadBalancer(a.ctx, model.Reference{ARN: arn}, snapshot.Shared)
 	check.Must(t, err)
 	equal(t, arn, lb.ARN)
 }
 
 func TestAnotherRegionIsNotTakenForGone(t *testing.T) {
 	a := newAccount(t)
-	ref, err := ParseReference("arn:aws:elasticloadbalancing:us-east-1:111122223333:loadbalancer/net/edge/0123456789abcdef")
+	ref, err := model.ParseReference("arn:aws:elasticloadbalancing:us-east-1:111122223333:loadbalancer/net/edge/0123456789abcdef")
 	check.Must(t, err)
-	_, err = a.client.Refresh(a.ctx, ref, Spec{}, Origin{})
+	_, err = nlb.Refresh(a.ctx, a.client.Client, ref, edit.Spec{}, model.Origin{})
 	wantRefusal(t, err, "us-east-1", awsapi.Region)
-	if errors.Is(err, ErrNotFound) {
+	if errors.Is(err, api.ErrNotFound) {
 		t.Error("the load balancer counts as gone")
 	}
 }
@@ -113,25 +118,25 @@ func TestFind(t *testing.T) {
 	chosen := a.seed("auto", a.spec(""), awsapi.AutoModeTags("staging", gateway.String()))
 	own := a.create(a.spec(""))
 	a.bind(own, bindingOn(53))
-	byDNSName, err := ParseReference(a.live(own).DNSName)
+	byDNSName, err := model.ParseReference(a.live(own).DNSName)
 	check.Must(t, err)
 
-	for want, selectors := range map[ARN][]Selector{
+	for want, selectors := range map[model.ARN][]find.Query{
 		fixed:  {{Cluster: "prod", Service: gateway}, {Address: netip.MustParseAddr("203.0.113.10")}},
 		chosen: {{Cluster: "staging", Service: gateway}, {Address: netip.MustParseAddr(a.Account().PublicIPs(string(chosen))[a.subnet(0)])}},
 		own:    {{Name: "EDGE"}, {Reference: byDNSName}, {Service: boundService, Bindings: true}},
 	} {
-		for _, selector := range selectors {
-			lb, err := a.client.Find(a.ctx, selector, snapshot.Fresh)
+		for _, query := range selectors {
+			lb, err := find.LoadBalancer(a.ctx, a.client.Client, query, snapshot.Fresh)
 			check.Must(t, err)
 			equal(t, want, lb.ARN)
 			equal(t, 1, len(lb.Listeners))
 		}
 	}
 
-	_, err = a.client.Find(a.ctx, Selector{Service: gateway}, snapshot.Shared)
+	_, err = find.LoadBalancer(a.ctx, a.client.Client, find.Query{Service: gateway}, snapshot.Shared)
 	wantRefusal(t, err, "More than one", string(fixed), string(chosen))
-	_, err = a.client.Find(a.ctx, Selector{Cluster: "prdo", Service: gateway}, snapshot.Shared)
+	_, err = find.LoadBalancer(a.ctx, a.client.Client, find.Query{Cluster: "prdo", Service: gateway}, snapshot.Shared)
 	wantRefusal(t, err, "not found", "Check the cluster name")
 }
 
@@ -139,12 +144,12 @@ func TestServiceFrontendGoesByTheHostnameInAnyCase(t *testing.T) {
 	a := newAccount(t)
 	arn := a.seed("Edge", a.spec("203.0.113.11", "203.0.113.10"), awsapi.ControllerTags("prod", gateway.String()))
 	svc := gatewayService(nil)
-	if _, _, err := a.client.ServiceFrontend(a.ctx, svc, snapshot.Fresh); !errors.Is(err, ErrNotFound) {
+	if _, _, err := find.ServiceFrontend(a.ctx, a.client.Client, svc, snapshot.Fresh); !errors.Is(err, api.ErrNotFound) {
 		t.Errorf("with no hostname: %v", err)
 	}
 
-	svc.Hostnames = []string{hostOf(a.live(arn).DNSName)}
-	_, addresses, err := a.client.ServiceFrontend(a.ctx, svc, snapshot.Fresh)
+	svc.Hostnames = []string{model.HostOf(a.live(arn).DNSName)}
+	_, addresses, err := find.ServiceFrontend(a.ctx, a.client.Client, svc, snapshot.Fresh)
 	check.Must(t, err)
 	equal(t, []string{"203.0.113.10", "203.0.113.11"}, address.Strings(addresses))
 }
@@ -160,7 +165,7 @@ func TestAwaitWaitsForEveryPort(t *testing.T) {
 		_ = a.Do(journal.Controller, func(account *awsapi.Account) error { return account.Forward(lb, 80) })
 	})
 
-	found, err := a.client.Await(a.ctx, Selector{Cluster: "prod", Service: gateway}, a.cluster)
+	found, err := find.Await(a.ctx, a.client.Client, find.Query{Cluster: "prod", Service: gateway}, a.cluster)
 	check.Must(t, err)
 	equal(t, 2, len(found.Listeners))
 }
@@ -171,7 +176,7 @@ func TestAwaitDoesNotTakeTheLoadBalancerOfANamesake(t *testing.T) {
 	a.cluster.Has(gatewayService(nil))
 
 	ctx := a.cancelledAt(awsapi.Match{Action: "DescribeLoadBalancers", Skip: 2})
-	_, err := a.client.Await(ctx, Selector{Cluster: "prod", Service: gateway}, a.cluster)
+	_, err := find.Await(ctx, a.client.Client, find.Query{Cluster: "prod", Service: gateway}, a.cluster)
 	check.Fails(t, err, "an earlier Service of the same name")
 }
 

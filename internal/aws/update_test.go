@@ -1,4 +1,4 @@
-package aws
+package aws_test
 
 import (
 	"context"
@@ -8,6 +8,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/binding"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/owners"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
@@ -16,7 +20,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
-func outageAllowed(spec Spec) Spec {
+func outageAllowed(spec edit.Spec) edit.Spec {
 	spec.AllowZoneOutage = true
 	return spec
 }
@@ -65,7 +69,7 @@ func TestSwapUnderFaults(t *testing.T) {
 			a := newAccount(t)
 			before := a.spec("203.0.113.10", "203.0.113.11")
 			after := outageAllowed(a.spec("203.0.113.20", "203.0.113.21"))
-			before.Tags, after.Tags = Tags{"old": "1"}, Tags{"new": "2"}
+			before.Tags, after.Tags = model.Tags{"old": "1"}, model.Tags{"new": "2"}
 			arn := a.create(before)
 			a.Inject(awsapi.Fault{Match: awsapi.Match{Writes: true}, Trouble: awsapi.LostAnswer, Rate: 0.4, Seed: seed})
 			a.Inject(awsapi.Fault{Match: awsapi.Match{Writes: true}, Trouble: awsapi.Throttled, Rate: 0.2, Seed: seed + 10})
@@ -74,7 +78,7 @@ func TestSwapUnderFaults(t *testing.T) {
 
 			check.Must(t, a.update(arn, after, before))
 			a.wantAddresses(arn, "203.0.113.20", "203.0.113.21")
-			equal(t, Tags{"new": "2"}, Tags(a.live(arn).Tags).Declarable())
+			equal(t, model.Tags{"new": "2"}, model.Tags(a.live(arn).Tags).Declarable())
 		})
 	}
 }
@@ -83,9 +87,9 @@ func TestSwapRefusals(t *testing.T) {
 	a := newAccount(t)
 	two := a.spec("203.0.113.10", "203.0.113.11")
 	arn := a.create(two)
-	refuses := func(desired, prior Spec, parts ...string) {
+	refuses := func(desired, prior edit.Spec, parts ...string) {
 		t.Helper()
-		desired.Tags = Tags{"must-not": "be written"}
+		desired.Tags = model.Tags{"must-not": "be written"}
 		a.refuses(func() error { return a.update(arn, desired, prior) }, parts...)
 	}
 
@@ -119,12 +123,12 @@ func TestFailedUpdateGainsOnlyWhatItMade(t *testing.T) {
 	seeded.SecurityGroups = []string{theirs}
 	arn := a.seed("edge", seeded, awsapi.Tags{"same": "1"})
 	desired := a.spec("203.0.113.10", "203.0.113.11", "203.0.113.12")
-	desired.Tags, desired.SecurityGroups = Tags{"same": "1", "new": "1"}, []string{theirs, mine}
+	desired.Tags, desired.SecurityGroups = model.Tags{"same": "1", "new": "1"}, []string{theirs, mine}
 	a.Inject(awsapi.Fault{Match: awsapi.Match{Action: "SetSubnets"}, Trouble: awsapi.AccessDenied})
 
-	outcome, err := a.client.Update(a.ctx, arn, a.request(desired, a.spec("203.0.113.10")))
+	result, err := a.client.Update(a.ctx, arn, a.request(desired, a.spec("203.0.113.10")))
 	check.Fails(t, err, "SetSubnets")
-	equal(t, ownership.SetOf(tagKey("new"), securityGroupKey(mine)), outcome.Gained(desired).keys())
+	equal(t, ownership.SetOf(owners.TagKey("new"), owners.SecurityGroupKey(mine)), result.Gained(desired).Keys())
 }
 
 func TestZoneAddedByAnotherDuringTheDecisionIsKept(t *testing.T) {
@@ -163,21 +167,21 @@ func TestSwapOnAControllersLoadBalancerLeavesTheRest(t *testing.T) {
 	arn := a.seedForGateway(a.spec("203.0.113.10", "203.0.113.11", "203.0.113.12"))
 	a.Journal.Allow(journal.Selector{Kind: awsapi.KindZone, Name: a.subnet(0)})
 
-	outcome, err := a.client.Update(a.ctx, arn, a.request(outageAllowed(a.spec("203.0.113.20", "203.0.113.11")), before))
+	result, err := a.client.Update(a.ctx, arn, a.request(outageAllowed(a.spec("203.0.113.20", "203.0.113.11")), before))
 	check.Must(t, err)
 	a.wantAddresses(arn, "203.0.113.20", "203.0.113.11", "203.0.113.12")
-	wantWarning(t, outcome.Warnings, "annotations need the new addresses")
+	wantWarning(t, result.Warnings, "annotations need the new addresses")
 }
 
 func TestAddressTypeChangesWithoutAnOutage(t *testing.T) {
 	a := newAccount(t)
 	plain, dual := a.spec("203.0.113.10"), a.spec("203.0.113.10")
-	dual.AddressType, dual.Mappings[0].IPv6 = DualStack, netip.MustParseAddr("2001:db8::10")
+	dual.AddressType, dual.Mappings[0].IPv6 = model.DualStack, netip.MustParseAddr("2001:db8::10")
 	arn := a.create(plain)
 
 	check.Must(t, a.update(arn, dual, plain))
 	equal(t, "2001:db8::10", a.live(arn).Mappings[0].IPv6)
-	plain.AddressType = IPv4
+	plain.AddressType = model.IPv4
 	check.Must(t, a.update(arn, plain, dual))
 	equal(t, "ipv4", a.live(arn).IPAddressType)
 	a.wantAddresses(arn, "203.0.113.10")
@@ -193,7 +197,7 @@ func ignoring(t *testing.T, kind ownership.Kind, pattern string) ownership.Ignor
 func TestTagsAreOwnedKeyByKey(t *testing.T) {
 	a := newAccount(t)
 	before, after := a.spec(""), a.spec("")
-	before.Tags, after.Tags = Tags{"changed": "1", "dropped": "1", "cost-let-go": "1"}, Tags{"changed": "2"}
+	before.Tags, after.Tags = model.Tags{"changed": "1", "dropped": "1", "cost-let-go": "1"}, model.Tags{"changed": "2"}
 	arn := a.create(before)
 	a.byHand(func(account *awsapi.Account) error {
 		return account.AddTags(string(arn), awsapi.Tags{"listed": "1", "cost-centre": "1", "kubernetes.io/cluster/prod": "shared"})
@@ -201,7 +205,7 @@ func TestTagsAreOwnedKeyByKey(t *testing.T) {
 	request := a.request(after, before)
 	request.Ignore = ignoring(t, ownership.Tag, "COST-*")
 	request.Listed = ownership.KeysOf(a.observe(arn, request).Unmanaged)
-	equal(t, ownership.SetOf(tagKey("listed")), request.Listed)
+	equal(t, ownership.SetOf(owners.TagKey("listed")), request.Listed)
 	a.Journal.Allow(journal.Selector{Kind: awsapi.KindTag, Name: "listed"})
 	a.byHand(func(account *awsapi.Account) error {
 		return account.AddTags(string(arn), awsapi.Tags{"after-the-plan": "1"})
@@ -209,19 +213,19 @@ func TestTagsAreOwnedKeyByKey(t *testing.T) {
 
 	_, err := a.client.Update(a.ctx, arn, request)
 	check.Must(t, err)
-	equal(t, Tags{"changed": "2", "cost-let-go": "1", "cost-centre": "1", "after-the-plan": "1", "kubernetes.io/cluster/prod": "shared"},
-		Tags(a.live(arn).Tags).without([]string{tagMark}))
+	equal(t, model.Tags{"changed": "2", "cost-let-go": "1", "cost-centre": "1", "after-the-plan": "1", "kubernetes.io/cluster/prod": "shared"},
+		model.Tags(a.live(arn).Tags).Without([]string{model.TagMark}))
 }
 
 func TestTagsThatAControllerMayHaveAddedAreNeverUnmanagedEntries(t *testing.T) {
 	a := newAccount(t)
 	spec := a.spec("")
-	svc := gatewayService(map[string]string{annotationTags: "team=voice, tier = gold"})
-	arn := a.seed(svc.CloudName(), spec, awsapi.Tags(Tags(awsapi.CloudProviderTags("prod", gateway.String())).with(Tags{"tier": "gold", "stray": "1"})))
+	svc := gatewayService(map[string]string{model.AnnotationTags: "team=voice, tier = gold"})
+	arn := a.seed(svc.CloudName(), spec, awsapi.Tags(model.Tags(awsapi.CloudProviderTags("prod", gateway.String())).With(model.Tags{"tier": "gold", "stray": "1"})))
 
 	equal(t, 0, len(a.observe(arn, a.request(spec, spec)).Unmanaged))
 	a.cluster.Has(svc)
-	equal(t, ownership.SetOf(tagKey("stray")), ownership.KeysOf(a.observe(arn, a.request(spec, spec)).Unmanaged))
+	equal(t, ownership.SetOf(owners.TagKey("stray")), ownership.KeysOf(a.observe(arn, a.request(spec, spec)).Unmanaged))
 }
 
 func TestSecurityGroupsOfOthersStay(t *testing.T) {
@@ -235,7 +239,7 @@ func TestSecurityGroupsOfOthersStay(t *testing.T) {
 	})
 
 	check.Must(t, a.update(arn, after, before))
-	equal(t, ownership.SetOf(securityGroupKey(declared), securityGroupKey(theirs)), Spec{SecurityGroups: a.live(arn).SecurityGroups}.keys())
+	equal(t, ownership.SetOf(owners.SecurityGroupKey(declared), owners.SecurityGroupKey(theirs)), edit.Spec{SecurityGroups: a.live(arn).SecurityGroups}.Keys())
 }
 
 func TestWhatTheLiveServiceWouldUndoIsRefused(t *testing.T) {
@@ -244,11 +248,11 @@ func TestWhatTheLiveServiceWouldUndoIsRefused(t *testing.T) {
 	seeded.SecurityGroups = []string{a.securityGroup("managed")}
 	arn, before := a.seedForGateway(seeded), a.spec("203.0.113.10")
 	given := a.observe(arn, a.request(before, before)).Annotations
-	a.cluster.Has(gatewayService(map[string]string{annotationSubnets: a.subnet(0)}))
+	a.cluster.Has(gatewayService(map[string]string{model.AnnotationSubnets: a.subnet(0)}))
 
 	tagged, grouped, wider := before, before, a.spec("203.0.113.10", "203.0.113.11")
-	tagged.Tags, grouped.SecurityGroups = Tags{"team": "voice"}, []string{a.securityGroup("mine")}
-	for annotation, desired := range map[string]Spec{annotationTags: tagged, annotationSecurityGroups: grouped, annotationSubnets: wider} {
+	tagged.Tags, grouped.SecurityGroups = model.Tags{"team": "voice"}, []string{a.securityGroup("mine")}
+	for annotation, desired := range map[string]edit.Spec{model.AnnotationTags: tagged, model.AnnotationSecurityGroups: grouped, model.AnnotationSubnets: wider} {
 		request := a.request(desired, before)
 		request.PriorAnnotations = given
 		a.refuses(func() error {
@@ -261,9 +265,9 @@ func TestWhatTheLiveServiceWouldUndoIsRefused(t *testing.T) {
 	a.cluster.Has(gatewayService(given))
 	request := a.request(tagged, before)
 	request.PriorAnnotations = given
-	outcome, err := a.client.Update(a.ctx, arn, request)
+	result, err := a.client.Update(a.ctx, arn, request)
 	check.Must(t, err)
-	wantWarning(t, outcome.Warnings, "istio-system/gateway, which do not ask for team=voice")
+	wantWarning(t, result.Warnings, "istio-system/gateway, which do not ask for team=voice")
 	equal(t, "voice", a.live(arn).Tags["team"])
 }
 
@@ -271,21 +275,21 @@ func TestLoan(t *testing.T) {
 	a := newAccount(t)
 	own := a.spec("203.0.113.10")
 	arn := a.create(own)
-	origin := func() Origin { return Tags(a.live(arn).Tags).Origin() }
+	origin := func() model.Origin { return model.Tags(a.live(arn).Tags).Origin() }
 
 	check.Must(t, a.update(arn, lent(own), own))
 	equal(t, gateway, origin().Service)
 	check.Must(t, a.update(arn, own, lent(own)))
-	equal(t, Origin{}, origin())
+	equal(t, model.Origin{}, origin())
 
 	check.Must(t, a.update(arn, lent(own), own))
 	a.cluster.Has(gatewayService(nil))
 	other := lent(own)
 	other.LendTo.Service = workload.Name{Namespace: "other", Name: "gateway"}
 	a.refuses(func() error { return a.update(arn, other, lent(own)) }, "would be taken from its Service")
-	outcome, err := a.client.Update(a.ctx, arn, a.request(own, lent(own)))
+	result, err := a.client.Update(a.ctx, arn, a.request(own, lent(own)))
 	check.Must(t, err)
-	wantWarning(t, outcome.Warnings, "controller keeps the load balancer")
+	wantWarning(t, result.Warnings, "controller keeps the load balancer")
 	equal(t, gateway, origin().Service)
 }
 
@@ -300,7 +304,7 @@ func TestLoadBalancerWithAListenerIsNotLent(t *testing.T) {
 func TestWriteThatIsAlwaysUndoneEnds(t *testing.T) {
 	a := newAccount(t)
 	before, after := a.spec(""), a.spec("")
-	after.Tags = Tags{"team": "voice"}
+	after.Tags = model.Tags{"team": "voice"}
 	arn := a.create(before)
 	a.client.SettleTime = 0
 	a.BeforeEach(awsapi.Match{Action: "DescribeTags"}, func(awsapi.Request) {
@@ -313,16 +317,16 @@ func TestWriteThatIsAlwaysUndoneEnds(t *testing.T) {
 
 func TestGuardStopsAWriteOutsideTheIntent(t *testing.T) {
 	a := newAccount(t)
-	lb := a.observe(a.seedForGateway(a.spec("", "")), a.request(Spec{}, Spec{})).LoadBalancer
-	changes := editor{lb: lb, tenant: newTenancy(lb, workload.Census{}, nil), intent: ownership.Intent{Prior: tagKeys(lb.Tags)}}
+	lb := a.observe(a.seedForGateway(a.spec("", "")), a.request(edit.Spec{}, edit.Spec{})).LoadBalancer
+	changes := edit.Editor{Lb: lb, Hold: owners.NewHold(lb, workload.Census{}, nil), Intent: ownership.Intent{Prior: binding.TagKeys(lb.Tags)}}
 
-	for _, faulty := range []*edition{
-		changes.removeTags([]string{tagControllerStack}),
-		changes.addTags(Tags{tagControllerStack: "other/service"}),
-		changes.setZones(zoneStep{result: Zones{a.subnet(0): lb.Zones[a.subnet(0)]}, out: a.subnet(1)}),
+	for _, faulty := range []*edit.Step{
+		changes.RemoveTags([]string{model.TagControllerStack}),
+		changes.AddTags(model.Tags{model.TagControllerStack: "other/service"}),
+		changes.SetZones(edit.ZoneStep{Result: model.Zones{a.subnet(0): lb.Zones[a.subnet(0)]}, Out: a.subnet(1)}),
 	} {
-		pending := &faulty.write
-		err := a.client.converge(a.ctx, "a faulty decision", func(context.Context) (next *write, _ error) {
+		pending := &faulty.Write
+		err := a.client.Converge(a.ctx, "a faulty decision", func(context.Context) (next *model.Write, _ error) {
 			next, pending = pending, nil
 			return next, nil
 		})

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
@@ -16,26 +16,26 @@ func TestTerraformFirst(t *testing.T) {
 	w := newPublicWorld(t)
 	w.hand.Group("addresses")
 	ip := w.hand.PublicIP("addresses", "ingress")
-	claim := publicClaim("ingress", ip)
-	wantWarning(t, w.check(creating(publicLB, claim)))
+	spec := publicClaim("ingress", ip)
+	wantWarning(t, w.check(creating(publicLB, spec)))
 
 	counted := w.wantWrites(1)
-	claim = w.create(publicLB, claim)
+	spec = w.create(publicLB, spec)
 	w.wantNames(publicLB, arm.Frontends, "base", "ingress")
-	pin := w.Get(publicLB).Child(arm.NATRules, claim.Token.PinName())
+	pin := w.Get(publicLB).Child(arm.NATRules, spec.Token.PinName())
 	wantEqual(t, "the pin's frontend", pin.Text("properties.frontendIPConfiguration.id"), frontendID(publicLB, "ingress"))
 	wantEqual(t, "the pin's protocol", pin.Text("properties.protocol"), "Udp")
 	wantEqual(t, "the pin's port", pin.Int("properties.frontendPort"), 65534)
 
 	w.serve(newService("web", 80), publicLB, "ingress")
 	w.UpperCaseGroups(true)
-	w.apply(updating(publicLB, claim, claim))
+	w.apply(updating(publicLB, spec, spec))
 	counted()
 
-	status := w.status(publicLB, claim)
-	wantEqual(t, "retain", status.Retain, azure.RetainFrontend)
-	wantEqual(t, "the address annotation", status.Annotations[azure.AnnotationIPv4], w.Address(ip))
-	wantEqual(t, "the group annotation", strings.ToLower(status.Annotations[azure.AnnotationResourceGroup]), "addresses")
+	status := w.status(publicLB, spec)
+	wantEqual(t, "retain", status.Retain, model.RetainFrontend)
+	wantEqual(t, "the address annotation", status.Annotations[model.AnnotationIPv4], w.Address(ip))
+	wantEqual(t, "the group annotation", strings.ToLower(status.Annotations[model.AnnotationResourceGroup]), "addresses")
 	wantSame(t, "the Services", workload.Strings(status.Services), "default/web")
 }
 
@@ -46,14 +46,14 @@ func TestControllerFirst(t *testing.T) {
 	w.hand.Edit(web.publicIP, func(ip arm.Doc) { ip.SetTag("team", "edge") })
 
 	start := w.Journal.Len()
-	claim := w.create(publicLB, publicClaim("ingress", web.publicIP))
+	spec := w.create(publicLB, publicClaim("ingress", web.publicIP))
 	order := strings.Join(operations(w.Journal.Since(start).Writes()), ", ")
 	wantEqual(t, "the order of writes", order, "PUT loadBalancers, PUT publicIPAddresses")
 	w.wantNames(publicLB, arm.Frontends, "base", web.frontend)
 	wantEqual(t, "the number of tags left", len(w.Get(web.publicIP).At("tags")), 1)
-	wantEqual(t, "retain", w.status(publicLB, claim).Retain, azure.RetainFrontend)
+	wantEqual(t, "retain", w.status(publicLB, spec).Retain, model.RetainFrontend)
 
-	wantWarning(t, w.apply(destroying(publicLB, claim)).Warnings, "The frontend stays", "default/web")
+	wantWarning(t, w.apply(destroying(publicLB, spec)).Warnings, "The frontend stays", "default/web")
 	w.wantNames(publicLB, arm.NATRules)
 	w.wantNames(publicLB, arm.Rules, web.rule)
 	wantEqual(t, "the number of tags after the destroy", len(w.Get(web.publicIP).At("tags")), 1)
@@ -62,8 +62,8 @@ func TestControllerFirst(t *testing.T) {
 func TestFrontendWithTheDeclaredNameIsAdoptedAsItIs(t *testing.T) {
 	w := newPublicWorld(t)
 	defer w.wantWrites(0)()
-	claim := w.create(publicLB, retaining(azure.RetainNone, publicClaim("BASE", arm.ID(group, arm.PublicIPAddresses, "Base"))))
-	wantEqual(t, "the frontend", w.status(publicLB, claim).ID.String(), frontendID(publicLB, "base"))
+	spec := w.create(publicLB, retaining(model.RetainNone, publicClaim("BASE", arm.ID(group, arm.PublicIPAddresses, "Base"))))
+	wantEqual(t, "the frontend", w.status(publicLB, spec).ID.String(), frontendID(publicLB, "base"))
 }
 
 func TestPublicFrontendRefusals(t *testing.T) {
@@ -93,9 +93,9 @@ func TestAzuresRefusalFallsOnTheArgumentAtFault(t *testing.T) {
 	basic := w.hand.Put(arm.ID(group, arm.PublicIPAddresses, "basic"), arm.Doc{})
 	wantRefusal(t, w.try(creating(publicLB, publicClaim("mine", basic))).Err, "public_ip_address_id", "PublicIPAndLBSkuDoNotMatch")
 
-	claim := publicClaim("mine", basic)
-	claim.Address = azure.Address{Prefix: id(arm.ID(group, arm.PublicIPPrefixes, "missing"))}
-	wantRefusal(t, w.try(creating(publicLB, claim)).Err, "public_ip_prefix_id", "InvalidResourceReference")
+	spec := publicClaim("mine", basic)
+	spec.Address = model.Address{Prefix: id(arm.ID(group, arm.PublicIPPrefixes, "missing"))}
+	wantRefusal(t, w.try(creating(publicLB, spec)).Err, "public_ip_prefix_id", "InvalidResourceReference")
 	w.wantNames(publicLB, arm.Frontends, "base")
 }
 
@@ -103,10 +103,10 @@ func TestPrefixAndIPv6Frontends(t *testing.T) {
 	w := newPublicWorld(t)
 	ip := w.hand.PublicIPv6(group, "six")
 	six := w.create(publicLB, publicClaim("", ip))
-	wantEqual(t, "the annotation", w.status(publicLB, six).Annotations[azure.AnnotationIPv6], w.Address(ip))
+	wantEqual(t, "the annotation", w.status(publicLB, six).Annotations[model.AnnotationIPv6], w.Address(ip))
 
 	block := publicClaim("", ip)
-	block.Address = azure.Address{Prefix: id(w.hand.Prefix(group, "block"))}
+	block.Address = model.Address{Prefix: id(w.hand.Prefix(group, "block"))}
 	block = w.create(publicLB, block)
 	w.wantNames(publicLB, arm.Frontends, "base", "six", "block")
 	w.apply(destroying(publicLB, block))
@@ -115,42 +115,42 @@ func TestPrefixAndIPv6Frontends(t *testing.T) {
 
 func TestPinDriftIsSeenAndRepaired(t *testing.T) {
 	w := newPublicWorld(t)
-	claim := w.create(publicLB, publicClaim("ingress", w.hand.PublicIP(group, "ingress")))
-	w.hand.Edit(publicLB, func(lb arm.Doc) { lb.Remove(arm.NATRules, claim.Token.PinName()) })
-	wantEqual(t, "retain with no pin", w.status(publicLB, claim).Retain, azure.RetainAddress)
+	spec := w.create(publicLB, publicClaim("ingress", w.hand.PublicIP(group, "ingress")))
+	w.hand.Edit(publicLB, func(lb arm.Doc) { lb.Remove(arm.NATRules, spec.Token.PinName()) })
+	wantEqual(t, "retain with no pin", w.status(publicLB, spec).Retain, model.RetainAddress)
 
-	claim.PinPort = 60000
-	w.apply(updating(publicLB, claim, claim))
-	wantEqual(t, "the pin's port", w.status(publicLB, claim).Pin.Ports.From, 60000)
+	spec.PinPort = 60000
+	w.apply(updating(publicLB, spec, spec))
+	wantEqual(t, "the pin's port", w.status(publicLB, spec).Pin.Ports.From, 60000)
 
-	w.hand.Edit(publicLB, func(lb arm.Doc) { lb.Remove(arm.NATRules, claim.Token.PinName()).Remove(arm.Frontends, "ingress") })
-	wantEqual(t, "whether it has vanished", w.status(publicLB, claim).Vanished, true)
+	w.hand.Edit(publicLB, func(lb arm.Doc) { lb.Remove(arm.NATRules, spec.Token.PinName()).Remove(arm.Frontends, "ingress") })
+	wantEqual(t, "whether it has vanished", w.status(publicLB, spec).Vanished, true)
 }
 
 // The controller repoints a frontend of its own when its Service asks for another address.
 func TestPinThatWasDraggedAlongReturnsToTheDeclaredAddress(t *testing.T) {
 	w := newInternalWorld(t)
 	web := w.servePrivate("web", "10.50.1.20")
-	claim := w.create(internalLB, privateClaim("ingress", "10.50.1.20"))
+	spec := w.create(internalLB, privateClaim("ingress", "10.50.1.20"))
 	w.ccm.Edit(internalLB, func(lb arm.Doc) {
 		lb.Child(arm.Frontends, web.frontend).Set("properties.privateIPAddress", "10.50.1.21")
 	})
-	if status := w.status(internalLB, claim); status.Retain == azure.RetainFrontend || status.Vanished {
+	if status := w.status(internalLB, spec); status.Retain == model.RetainFrontend || status.Vanished {
 		t.Errorf("the status is %+v, want drift in retain", status)
 	}
 
-	w.apply(updating(internalLB, claim, claim))
+	w.apply(updating(internalLB, spec, spec))
 	wantEqual(t, "the address", w.Address(frontendID(internalLB, "ingress")), "10.50.1.20")
 	wantEqual(t, "the Service's address", w.Address(frontendID(internalLB, web.frontend)), "10.50.1.21")
-	wantEqual(t, "retain", w.status(internalLB, claim).Retain, azure.RetainFrontend)
+	wantEqual(t, "retain", w.status(internalLB, spec).Retain, model.RetainFrontend)
 }
 
 func TestNATPoolRulesOutAPin(t *testing.T) {
 	w := newPublicWorld(t)
 	w.hand.Add(publicLB, arm.NATPools, arm.NATPool("ssh", frontendID(publicLB, "base"), 50000, 50100))
-	claim := publicClaim("ingress", w.hand.PublicIP(group, "ingress"))
-	w.refuses(creating(publicLB, claim), "retain", `NAT pool "ssh"`, `retain = "address"`)
-	w.create(publicLB, retaining(azure.RetainAddress, claim))
+	spec := publicClaim("ingress", w.hand.PublicIP(group, "ingress"))
+	w.refuses(creating(publicLB, spec), "retain", `NAT pool "ssh"`, `retain = "address"`)
+	w.create(publicLB, retaining(model.RetainAddress, spec))
 }
 
 // Terraform plans a replacement as a creation, while the old resource is still there.
@@ -169,11 +169,11 @@ func TestReplacementIsNotWarnedOfItself(t *testing.T) {
 func TestCreateBeforeDestroyKeepsTheFrontend(t *testing.T) {
 	w := newPublicWorld(t)
 	ip := w.hand.PublicIP(group, "ingress")
-	old := w.create(publicLB, retaining(azure.RetainNone, publicClaim("ingress", ip)))
+	old := w.create(publicLB, retaining(model.RetainNone, publicClaim("ingress", ip)))
 
 	defer w.Journal.BeginApply()()
 	client := w.client()
-	check.Must(t, client.Apply(w.ctx, creating(publicLB, retaining(azure.RetainNone, publicClaim("ingress", ip)))).Err)
+	check.Must(t, client.Apply(w.ctx, creating(publicLB, retaining(model.RetainNone, publicClaim("ingress", ip)))).Err)
 	check.Must(t, client.Apply(w.ctx, destroying(publicLB, old)).Err)
 	w.wantNames(publicLB, arm.Frontends, "base", "ingress")
 }
@@ -189,7 +189,7 @@ func TestReplacingTheOnlyFrontend(t *testing.T) {
 	destroyed := client.Apply(w.ctx, destroying(publicLB, old))
 	wantWarning(t, destroyed.Warnings, "last frontend")
 	check.Must(t, errors.Join(destroyed.Err, client.Apply(w.ctx, creating(publicLB, next)).Err))
-	wantEqual(t, "retain", w.status(publicLB, next).Retain, azure.RetainFrontend)
+	wantEqual(t, "retain", w.status(publicLB, next).Retain, model.RetainFrontend)
 	w.wantNames(publicLB, arm.Frontends, "ingress")
 }
 
@@ -218,7 +218,7 @@ func TestPlanWarnings(t *testing.T) {
 	w.hand.Group("MC_prod_westeurope")
 	doomed := publicClaim("b", w.hand.PublicIP("MC_prod_westeurope", "doomed"))
 	wantWarning(t, w.check(creating(publicLB, doomed)), "node resource group")
-	wantWarning(t, w.check(creating(publicLB, retaining(azure.RetainNone, doomed))))
+	wantWarning(t, w.check(creating(publicLB, retaining(model.RetainNone, doomed))))
 
 	web := w.servePublic("web")
 	free := publicClaim("c", w.hand.PublicIP(group, "free"))
@@ -226,7 +226,7 @@ func TestPlanWarnings(t *testing.T) {
 	w.hand.Group("elsewhere")
 	wantWarning(t, w.check(creating(w.hand.LoadBalancer("elsewhere", "stray"), free)))
 
-	web.Annotations = map[string]string{azure.AnnotationPublicIPName: "free"}
+	web.Annotations = map[string]string{model.AnnotationPublicIPName: "free"}
 	w.cluster.Put(web.Service)
 	wantWarning(t, w.check(creating(publicLB, publicClaim("d", web.publicIP))), "names another public IP", "default/web")
 }
@@ -242,56 +242,56 @@ func TestAKSLoadBalancerIsLeftToTheController(t *testing.T) {
 	w := newAKSWorld(t)
 	defer w.wantWrites(0)()
 	ip := w.hand.PublicIP("addresses", "ingress")
-	claim := w.create(publicLB, publicClaim("ingress", ip))
-	waiting := w.status(publicLB, claim)
-	if waiting.Frontend != nil || waiting.Vanished || waiting.Retain != azure.RetainAddress {
+	spec := w.create(publicLB, publicClaim("ingress", ip))
+	waiting := w.status(publicLB, spec)
+	if waiting.Frontend != nil || waiting.Vanished || waiting.Retain != model.RetainAddress {
 		t.Errorf("the status is %+v, want a retained address that waits for its frontend", waiting)
 	}
-	wantEqual(t, "the annotation", waiting.Annotations[azure.AnnotationIPv4], w.Address(ip))
+	wantEqual(t, "the annotation", waiting.Annotations[model.AnnotationIPv4], w.Address(ip))
 
 	svc := newService("web", 80)
 	w.ccm.Add(publicLB, arm.Frontends, arm.PublicFrontend(svc.CloudName(), ip))
 	w.serve(svc, publicLB, svc.CloudName())
-	wantEqual(t, "the frontend", w.status(publicLB, claim).ID.ChildName, svc.CloudName())
+	wantEqual(t, "the frontend", w.status(publicLB, spec).ID.ChildName, svc.CloudName())
 
-	w.refuses(updating(publicLB, claim, retaining(azure.RetainFrontend, claim)), "retain", "AKS", "allow_aks_writes")
-	w.refuses(updating(publicLB, claim, withRule(claim, "ssh", tcpRule(22))), "rules", "AKS", "allow_aks_writes")
-	w.apply(destroying(publicLB, claim))
+	w.refuses(updating(publicLB, spec, retaining(model.RetainFrontend, spec)), "retain", "AKS", "allow_aks_writes")
+	w.refuses(updating(publicLB, spec, withRule(spec, "ssh", tcpRule(22))), "rules", "AKS", "allow_aks_writes")
+	w.apply(destroying(publicLB, spec))
 }
 
 func TestAKSWritesWhenAllowed(t *testing.T) {
 	w := newAKSWorld(t)
-	claim := retaining(azure.RetainFrontend, publicClaim("ingress", w.hand.PublicIP("addresses", "ingress")))
-	claim.AllowAKSWrites = true
-	claim = w.create(publicLB, claim)
-	w.wantNames(publicLB, arm.NATRules, claim.Token.PinName())
-	w.apply(destroying(publicLB, claim))
+	spec := retaining(model.RetainFrontend, publicClaim("ingress", w.hand.PublicIP("addresses", "ingress")))
+	spec.AllowAKSWrites = true
+	spec = w.create(publicLB, spec)
+	w.wantNames(publicLB, arm.NATRules, spec.Token.PinName())
+	w.apply(destroying(publicLB, spec))
 	w.wantNames(publicLB, arm.Frontends, arm.AKSOutboundFrontend)
 
 	w.LockDown(group)
-	wantRefusal(t, w.try(creating(publicLB, claim)).Err, "load_balancer_id", "lockdown")
+	wantRefusal(t, w.try(creating(publicLB, spec)).Err, "load_balancer_id", "lockdown")
 }
 
 func TestPinFromBeforeAKSStopsOnlyWhatWouldBeWritten(t *testing.T) {
 	w := newAKSWorld(t)
-	claim := withRule(retaining(azure.RetainFrontend, publicClaim("ingress", w.hand.PublicIP("addresses", "ingress"))), "ssh", tcpRule(22))
-	claim.AllowAKSWrites = true
-	claim = w.create(publicLB, claim)
-	claim.AllowAKSWrites = false
+	spec := withRule(retaining(model.RetainFrontend, publicClaim("ingress", w.hand.PublicIP("addresses", "ingress"))), "ssh", tcpRule(22))
+	spec.AllowAKSWrites = true
+	spec = w.create(publicLB, spec)
+	spec.AllowAKSWrites = false
 
 	counted := w.wantWrites(0)
-	wantWarning(t, w.check(updating(publicLB, claim, claim)))
-	w.apply(updating(publicLB, claim, claim))
+	wantWarning(t, w.check(updating(publicLB, spec, spec)))
+	w.apply(updating(publicLB, spec, spec))
 	counted()
 
-	moved := claim
+	moved := spec
 	moved.PinPort = 60000
-	w.refuses(updating(publicLB, claim, moved), "retain", "AKS")
-	w.refuses(updating(publicLB, claim, withRule(claim, "ssh", tcpRule(2222))), "rules", "AKS")
+	w.refuses(updating(publicLB, spec, moved), "retain", "AKS")
+	w.refuses(updating(publicLB, spec, withRule(spec, "ssh", tcpRule(2222))), "rules", "AKS")
 
-	bare := retaining(azure.RetainAddress, claim)
+	bare := retaining(model.RetainAddress, spec)
 	bare.Rules = nil
-	w.apply(updating(publicLB, claim, bare))
+	w.apply(updating(publicLB, spec, bare))
 	w.wantNames(publicLB, arm.NATRules)
 	w.wantNames(publicLB, arm.Rules)
 }

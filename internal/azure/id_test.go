@@ -8,7 +8,10 @@ import (
 	"testing"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/armid"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/find"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
@@ -17,32 +20,32 @@ import (
 const portal = "https://portal.azure.com/#@example.onmicrosoft.com/resource"
 
 var pastedIDs = []struct {
-	kind       azure.ResourceType
+	kind       armid.ResourceType
 	text, want string // no want means a refusal
 }{
-	{azure.LoadBalancerType, publicLB, publicLB},
-	{azure.LoadBalancerType, " " + publicLB + "/\r\n", publicLB},
-	{azure.LoadBalancerType, publicLB[1:], publicLB},
-	{azure.LoadBalancerType, strings.ToLower(publicLB), publicLB},
-	{azure.LoadBalancerType, strings.ToUpper(publicLB), publicLB},
-	{azure.LoadBalancerType, portal + publicLB, publicLB},
-	{azure.LoadBalancerType, portal + publicLB + "/overview", publicLB},
-	{azure.LoadBalancerType, portal + publicLB + "/frontendIpPool/", publicLB},
-	{azure.LoadBalancerType, "https://portal.azure.com/?l=en#view/Network/Blade/id/" + url.PathEscape(publicLB) + "/tab/rules", publicLB},
-	{azure.LoadBalancerType, "https://management.azure.com" + publicLB + "?api-version=2024-05-01", publicLB},
-	{azure.FrontendType, strings.ToLower(frontendID(publicLB, "web")), frontendID(publicLB, "web")},
-	{azure.SubnetType, portal + nodeSubnet + "/overview", nodeSubnet},
+	{armid.LoadBalancerType, publicLB, publicLB},
+	{armid.LoadBalancerType, " " + publicLB + "/\r\n", publicLB},
+	{armid.LoadBalancerType, publicLB[1:], publicLB},
+	{armid.LoadBalancerType, strings.ToLower(publicLB), publicLB},
+	{armid.LoadBalancerType, strings.ToUpper(publicLB), publicLB},
+	{armid.LoadBalancerType, portal + publicLB, publicLB},
+	{armid.LoadBalancerType, portal + publicLB + "/overview", publicLB},
+	{armid.LoadBalancerType, portal + publicLB + "/frontendIpPool/", publicLB},
+	{armid.LoadBalancerType, "https://portal.azure.com/?l=en#view/Network/Blade/id/" + url.PathEscape(publicLB) + "/tab/rules", publicLB},
+	{armid.LoadBalancerType, "https://management.azure.com" + publicLB + "?api-version=2024-05-01", publicLB},
+	{armid.FrontendType, strings.ToLower(frontendID(publicLB, "web")), frontendID(publicLB, "web")},
+	{armid.SubnetType, portal + nodeSubnet + "/overview", nodeSubnet},
 
-	{azure.LoadBalancerType, "", ""},
-	{azure.LoadBalancerType, "kubernetes", ""},
-	{azure.LoadBalancerType, frontendID(publicLB, "web"), ""},
-	{azure.LoadBalancerType, publicLB + "/overview", ""},
-	{azure.LoadBalancerType, publicLB + "?api-version=1", ""},
-	{azure.LoadBalancerType, strings.Replace(publicLB, group, "..", 1), ""},
-	{azure.LoadBalancerType, strings.Replace(publicLB, group, "", 1), ""},
-	{azure.PublicIPType, publicLB, ""},
-	{azure.FrontendType, publicLB, ""},
-	{azure.FrontendType, portal + publicLB + "/frontendIpPool", ""},
+	{armid.LoadBalancerType, "", ""},
+	{armid.LoadBalancerType, "kubernetes", ""},
+	{armid.LoadBalancerType, frontendID(publicLB, "web"), ""},
+	{armid.LoadBalancerType, publicLB + "/overview", ""},
+	{armid.LoadBalancerType, publicLB + "?api-version=1", ""},
+	{armid.LoadBalancerType, strings.Replace(publicLB, group, "..", 1), ""},
+	{armid.LoadBalancerType, strings.Replace(publicLB, group, "", 1), ""},
+	{armid.PublicIPType, publicLB, ""},
+	{armid.FrontendType, publicLB, ""},
+	{armid.FrontendType, portal + publicLB + "/frontendIpPool", ""},
 }
 
 func TestParseID(t *testing.T) {
@@ -62,7 +65,7 @@ func FuzzParseID(f *testing.F) {
 		f.Add(test.text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, kind := range []azure.ResourceType{azure.LoadBalancerType, azure.FrontendType, azure.SubnetType} {
+		for _, kind := range []armid.ResourceType{armid.LoadBalancerType, armid.FrontendType, armid.SubnetType} {
 			parsed, err := kind.ParseID(text)
 			if err != nil {
 				continue
@@ -78,24 +81,24 @@ func FuzzParseID(f *testing.F) {
 }
 
 var (
-	k8s        = azure.Group{Name: "k8s"}
+	k8s        = armid.Group{Name: "k8s"}
 	defaultWeb = workload.Name{Namespace: "default", Name: "web"}
 )
 
 var importIDs = []struct {
 	text    string
-	want    azure.Query
+	want    find.Query
 	wantErr string
 }{
-	{text: " " + frontendID(publicLB, "web") + "/", want: azure.Query{Frontend: id(frontendID(publicLB, "web"))}},
-	{text: portal + frontendID(publicLB, "web"), want: azure.Query{Frontend: id(frontendID(publicLB, "web"))}},
-	{text: "k8s/192.0.2.10", want: azure.Query{Group: k8s, IP: netip.MustParseAddr("192.0.2.10")}},
-	{text: "k8s/192.0.2.10/32", want: azure.Query{Group: k8s, IP: netip.MustParseAddr("192.0.2.10")}},
-	{text: "k8s / 2001:DB8:0::1", want: azure.Query{Group: k8s, IP: netip.MustParseAddr("2001:db8::1")}},
-	{text: " k8s/default/web/ ", want: azure.Query{Group: k8s, Service: defaultWeb}},
-	{text: "k8s/default/web/ipv6", want: azure.Query{Group: k8s, Service: defaultWeb, Family: address.IPv6}},
-	{text: "k8s/default/ipv4", want: azure.Query{Group: k8s, Service: workload.Name{Namespace: "default", Name: "ipv4"}}},
-	{text: "subscriptions/default/web", want: azure.Query{Group: azure.Group{Name: "subscriptions"}, Service: defaultWeb}},
+	{text: " " + frontendID(publicLB, "web") + "/", want: find.Query{Frontend: id(frontendID(publicLB, "web"))}},
+	{text: portal + frontendID(publicLB, "web"), want: find.Query{Frontend: id(frontendID(publicLB, "web"))}},
+	{text: "k8s/192.0.2.10", want: find.Query{Group: k8s, IP: netip.MustParseAddr("192.0.2.10")}},
+	{text: "k8s/192.0.2.10/32", want: find.Query{Group: k8s, IP: netip.MustParseAddr("192.0.2.10")}},
+	{text: "k8s / 2001:DB8:0::1", want: find.Query{Group: k8s, IP: netip.MustParseAddr("2001:db8::1")}},
+	{text: " k8s/default/web/ ", want: find.Query{Group: k8s, Service: defaultWeb}},
+	{text: "k8s/default/web/ipv6", want: find.Query{Group: k8s, Service: defaultWeb, Family: address.IPv6}},
+	{text: "k8s/default/ipv4", want: find.Query{Group: k8s, Service: workload.Name{Namespace: "default", Name: "ipv4"}}},
+	{text: "subscriptions/default/web", want: find.Query{Group: armid.Group{Name: "subscriptions"}, Service: defaultWeb}},
 
 	{text: "", wantErr: "<resource group>/<address>"},
 	{text: "192.0.2.10", wantErr: "<resource group>/<address>"},
@@ -108,7 +111,7 @@ var importIDs = []struct {
 
 func TestParseImportID(t *testing.T) {
 	for _, test := range importIDs {
-		got, err := azure.ParseImportID(test.text)
+		got, err := find.ParseImportID(test.text)
 		if test.wantErr != "" {
 			check.Fails(t, err, test.wantErr)
 		} else if err != nil || !reflect.DeepEqual(got, test.want) {
@@ -122,7 +125,7 @@ func FuzzParseImportID(f *testing.F) {
 		f.Add(test.text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		q, err := azure.ParseImportID(text)
+		q, err := find.ParseImportID(text)
 		var clean string
 		switch {
 		case err != nil:
@@ -134,7 +137,7 @@ func FuzzParseImportID(f *testing.F) {
 		default:
 			clean = q.Group.Name + "/" + q.Service.String() + "/" + string(q.Family)
 		}
-		if again, err := azure.ParseImportID(clean); !reflect.DeepEqual(again, q) {
+		if again, err := find.ParseImportID(clean); !reflect.DeepEqual(again, q) {
 			t.Fatalf("%q gives %#v, and its clean form %q gives %#v, %v", text, q, clean, again, err)
 		}
 	})
@@ -149,15 +152,15 @@ func TestNames(t *testing.T) {
 		}
 	}
 	declarable := func(kind ownership.Kind) func(string) error {
-		return func(name string) error { return azure.CheckDeclarable(kind, name) }
+		return func(name string) error { return model.CheckDeclarable(kind, name) }
 	}
 	for _, test := range []struct {
 		check             func(string) error
 		accepted, refused []string
 	}{
-		{parse(azure.ParseGroupName), []string{" MC_prod_(eu).1 ", "größe", strings.Repeat("g", 90)}, []string{"", "a.", "a/b", strings.Repeat("g", 91)}},
-		{parse(azure.ParseName), []string{" a ", "web-1.x_", strings.Repeat("n", 80)}, []string{"", "-a", "a-", "a b", strings.Repeat("n", 81)}},
-		{azure.CheckRuleKey, []string{"ssh", strings.Repeat("k", 56)}, []string{"", " ssh", "a/b", strings.Repeat("k", 57)}},
+		{parse(armid.ParseGroupName), []string{" MC_prod_(eu).1 ", "größe", strings.Repeat("g", 90)}, []string{"", "a.", "a/b", strings.Repeat("g", 91)}},
+		{parse(armid.ParseName), []string{" a ", "web-1.x_", strings.Repeat("n", 80)}, []string{"", "-a", "a-", "a b", strings.Repeat("n", 81)}},
+		{model.CheckRuleKey, []string{"ssh", strings.Repeat("k", 56)}, []string{"", " ssh", "a/b", strings.Repeat("k", 57)}},
 		{declarable(ownership.Tag), []string{"cost centre", "service"}, []string{"", " env", "a/b", "K8s-Azure-Service", "aks-managed-type", "hidden-link:x"}},
 		{declarable(ownership.Frontend), []string{"api"}, []string{"a" + strings.Repeat("0", 31), "1-0b9d3c6e-51f7-4a28-9c44-7d1e8a2f6b30"}},
 		{declarable(ownership.Pool), []string{"kubernetes"}, []string{"aksOutboundBackendPool"}},
@@ -173,6 +176,6 @@ func TestNames(t *testing.T) {
 
 func TestNormalizeLocation(t *testing.T) {
 	for _, typed := range []string{"westeurope", "West Europe", " WEST\u00a0EUROPE\n"} {
-		wantEqual(t, typed, azure.NormalizeLocation(typed), "westeurope")
+		wantEqual(t, typed, edit.NormalizeLocation(typed), "westeurope")
 	}
 }

@@ -9,7 +9,11 @@ import (
 	"time"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/armid"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/find"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/owners"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
@@ -18,15 +22,15 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
-func byService(name workload.Name) azure.Query {
-	return azure.Query{Group: id(publicLB).Group, Service: name, Argument: refusal.At("service")}
+func byService(name workload.Name) find.Query {
+	return find.Query{Group: id(publicLB).Group, Service: name, Argument: refusal.At("service")}
 }
 
-func (w *world) find(q azure.Query) (azure.Found, error) {
-	return w.client().Find(w.ctx, q, snapshot.Fresh)
+func (w *world) find(q find.Query) (owners.Found, error) {
+	return find.Frontend(w.ctx, w.client().Reader, q, snapshot.Fresh)
 }
 
-func (w *world) wantFound(q azure.Query, frontend string) {
+func (w *world) wantFound(q find.Query, frontend string) {
 	w.t.Helper()
 	found, err := w.find(q)
 	check.Must(w.t, err)
@@ -40,9 +44,9 @@ func TestFind(t *testing.T) {
 	web, db := w.servePublic("web"), w.servePrivate("db", "10.50.1.20")
 	second := w.serve(newService("second", 81), publicLB, web.frontend)
 
-	w.wantFound(azure.Query{Frontend: id(frontendID(publicLB, "BASE"))}, "base")
-	w.wantFound(azure.Query{LoadBalancer: id(publicLB), IP: web.Addresses[0]}, web.frontend)
-	w.wantFound(azure.Query{Group: id(publicLB).Group, IP: netip.MustParseAddr("10.50.1.20")}, db.frontend)
+	w.wantFound(find.Query{Frontend: id(frontendID(publicLB, "BASE"))}, "base")
+	w.wantFound(find.Query{LoadBalancer: id(publicLB), IP: web.Addresses[0]}, web.frontend)
+	w.wantFound(find.Query{Group: id(publicLB).Group, IP: netip.MustParseAddr("10.50.1.20")}, db.frontend)
 	w.wantFound(byService(db.Name), db.frontend)
 	w.wantFound(byService(second.Name), web.frontend)
 
@@ -57,15 +61,15 @@ func TestFindSaysWhyThereIsNoFrontend(t *testing.T) {
 	plain := newService("plain", 80)
 	plain.Type = workload.ClusterIP
 	w.cluster.Put(plain)
-	for words, q := range map[string]azure.Query{
+	for words, q := range map[string]find.Query{
 		"no such Service": byService(defaultWeb),
 		"type ClusterIP":  byService(plain.Name),
 		"does not exist":  {Frontend: id(frontendID(internalLB, "web"))},
-		`group "missing"`: {Group: azure.Group{Subscription: arm.SubscriptionID, Name: "missing"}, Service: defaultWeb},
+		`group "missing"`: {Group: armid.Group{Subscription: arm.SubscriptionID, Name: "missing"}, Service: defaultWeb},
 	} {
 		_, err := w.find(q)
 		check.Fails(t, err, words)
-		wantEqual(t, "whether it is a plain absence", errors.Is(err, azure.ErrNoFrontend), true)
+		wantEqual(t, "whether it is a plain absence", errors.Is(err, find.ErrNoFrontend), true)
 	}
 }
 
@@ -87,14 +91,14 @@ func TestForbiddenListFindsAFrontendAndNeverProvesItGone(t *testing.T) {
 	web := w.servePublic("web")
 	w.grant(arm.ObjectsOnly)
 	w.wantFound(byService(web.Name), web.frontend)
-	sighting, err := w.client().Follow(w.ctx, azure.Trail{Query: byService(web.Name)}, snapshot.Shared)
+	position, err := find.Follow(w.ctx, w.client().Reader, find.LastSeen{Query: byService(web.Name)}, snapshot.Shared)
 	check.Must(t, err)
-	wantEqual(t, "the frontend", sighting.Current.Frontend.Name, web.frontend)
+	wantEqual(t, "the frontend", position.Current.Frontend.Name, web.frontend)
 
 	elsewhere := byService(workload.Name{Namespace: "default", Name: "elsewhere"})
 	_, err = w.find(elsewhere)
 	wantRefusal(t, err, "service", "denied")
-	_, err = w.client().Follow(w.ctx, azure.Trail{Query: elsewhere}, snapshot.Shared)
+	_, err = find.Follow(w.ctx, w.client().Reader, find.LastSeen{Query: elsewhere}, snapshot.Shared)
 	wantRefusal(t, err, "service", "denied")
 }
 
@@ -102,7 +106,7 @@ func TestAwait(t *testing.T) {
 	w := newPublicWorld(t)
 	var web served
 	w.onRead(3, func() { web = w.servePublic("web") })
-	found, err := w.client().Await(w.ctx, byService(defaultWeb))
+	found, err := find.Await(w.ctx, w.client().Reader, byService(defaultWeb))
 	check.Must(t, err)
 	wantEqual(t, "the frontend", found.Frontend.Name, web.frontend)
 }
@@ -111,14 +115,14 @@ func TestAwaitThatTimesOutShowsTheServicesWarning(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
-		_, err := azure.NewOver(newMemory(), newCluster()).Await(ctx, byService(defaultWeb))
+		_, err := find.Await(ctx, newOver(newMemory(), newCluster()).Reader, byService(defaultWeb))
 		wantRefusal(t, err, "service", "Timed out", fakecluster.Warning)
 	})
 }
 
 func TestOnlyProofMakesAServicesFrontendMissing(t *testing.T) {
 	w := newInternalWorld(t)
-	confirm := func() error { return w.client().ConfirmMissing(w.ctx, byService(defaultWeb)) }
+	confirm := func() error { return find.ConfirmMissing(w.ctx, w.client().Reader, byService(defaultWeb)) }
 	other := w.servePrivate("other", "")
 	check.Must(t, confirm())
 
@@ -137,12 +141,12 @@ func TestOnlyProofMakesAServicesFrontendMissing(t *testing.T) {
 func TestFollow(t *testing.T) {
 	w := newPublicWorld(t)
 	old := w.servePublic("web")
-	trail := azure.Trail{Query: byService(old.Name), Claim: azure.Claim{AdoptOnly: true, Address: azure.Address{PublicIP: id(old.publicIP)}}}
-	follow := func() azure.Sighting {
+	last := find.LastSeen{Query: byService(old.Name), Spec: edit.FrontendSpec{AdoptOnly: true, Address: model.Address{PublicIP: id(old.publicIP)}}}
+	follow := func() find.Position {
 		t.Helper()
-		sighting, err := w.client().Follow(w.ctx, trail, snapshot.Shared)
+		position, err := find.Follow(w.ctx, w.client().Reader, last, snapshot.Shared)
 		check.Must(t, err)
-		return sighting
+		return position
 	}
 
 	becomeAnother(w.cluster)
@@ -153,12 +157,12 @@ func TestFollow(t *testing.T) {
 	}
 
 	w.withdraw(old)
-	wantEqual(t, "what is left with nothing retained", follow(), azure.Sighting{})
+	wantEqual(t, "what is left with nothing retained", follow(), find.Position{})
 
 	recreated := w.servePublic("web")
-	wantEqual(t, "the frontend of the re-created Service", follow().Anchor.Status.Frontend.Name, recreated.frontend)
+	wantEqual(t, "the frontend of the re-created Service", follow().Held.Status.Frontend.Name, recreated.frontend)
 	wantWarning(t, follow().LeftWarning(old.Name))
 
-	trail.Retained = id(old.publicIP)
-	wantWarning(t, follow().LeftWarning(old.Name), "has left", azure.AnnotationIPv4+`: "`+old.Addresses[0].String())
+	last.Retained = id(old.publicIP)
+	wantWarning(t, follow().LeftWarning(old.Name), "has left", model.AnnotationIPv4+`: "`+old.Addresses[0].String())
 }

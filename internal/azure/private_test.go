@@ -5,7 +5,8 @@ import (
 	"testing"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
 )
 
@@ -13,24 +14,24 @@ func TestHighestFreeAddressIsChosenAndHeld(t *testing.T) {
 	w := newInternalWorld(t)
 	w.hand.Interface(group, "vm", nodeSubnet, "10.50.1.30")
 	pending := newService("pending", 80)
-	pending.Annotations = map[string]string{azure.AnnotationInternal: "true", azure.AnnotationIPv4: "10.50.1.29"}
+	pending.Annotations = map[string]string{model.AnnotationInternal: "true", model.AnnotationIPv4: "10.50.1.29"}
 	w.cluster.Put(pending)
 
-	claim := w.create(internalLB, privateClaim("", ""))
+	spec := w.create(internalLB, privateClaim("", ""))
 	frontend := w.Get(frontendID(internalLB, "ip-10-50-1-28"))
 	wantEqual(t, "the address", frontend.Text("properties.privateIPAddress"), "10.50.1.28")
 	wantEqual(t, "the allocation", frontend.Text("properties.privateIPAllocationMethod"), "Static")
-	wantEqual(t, "the annotations", fmt.Sprint(w.status(internalLB, claim).Annotations), fmt.Sprint(map[string]string{
-		azure.AnnotationInternal: "true", azure.AnnotationIPv4: "10.50.1.28", azure.AnnotationSubnet: "nodes",
+	wantEqual(t, "the annotations", fmt.Sprint(w.status(internalLB, spec).Annotations), fmt.Sprint(map[string]string{
+		model.AnnotationInternal: "true", model.AnnotationIPv4: "10.50.1.28", model.AnnotationSubnet: "nodes",
 	}))
 }
 
 func TestPrivateIPv6(t *testing.T) {
 	w := newInternalWorld(t)
-	claim := privateClaim("", "")
-	claim.Address.Family = address.IPv6
-	claim = w.create(internalLB, claim)
-	wantEqual(t, "the annotation", w.status(internalLB, claim).Annotations[azure.AnnotationIPv6], "fd00:1::ffff:ffff:ffff:fffe")
+	spec := privateClaim("", "")
+	spec.Address.Family = address.IPv6
+	spec = w.create(internalLB, spec)
+	wantEqual(t, "the annotation", w.status(internalLB, spec).Annotations[model.AnnotationIPv6], "fd00:1::ffff:ffff:ffff:fffe")
 
 	w.create(internalLB, privateClaim("declared", "FD00:1:0:0:8000::0001"))
 	wantEqual(t, "the address", w.Address(frontendID(internalLB, "declared")), "fd00:1::8000:0:0:1")
@@ -72,43 +73,43 @@ func TestPrivateAddressRefusals(t *testing.T) {
 	}
 
 	w.hand.Interface(group, "filler", sideSubnet, "", "", "")
-	claim := privateClaim("mine", "")
-	claim.Address.Subnet = id(sideSubnet)
-	w.refuses(creating(internalLB, claim), "subnet_id", "No free IPv4 address")
-	claim.Address.Subnet = id(sideSubnet + "-not")
-	w.refuses(creating(internalLB, claim), "subnet_id", "does not exist")
+	spec := privateClaim("mine", "")
+	spec.Address.Subnet = id(sideSubnet)
+	w.refuses(creating(internalLB, spec), "subnet_id", "No free IPv4 address")
+	spec.Address.Subnet = id(sideSubnet + "-not")
+	w.refuses(creating(internalLB, spec), "subnet_id", "does not exist")
 
-	claim = privateClaim("base", "10.50.1.4")
-	claim.Address.Subnet = id(sideSubnet)
-	w.refuses(creating(internalLB, claim), "subnet_id", "another subnet")
+	spec = privateClaim("base", "10.50.1.4")
+	spec.Address.Subnet = id(sideSubnet)
+	w.refuses(creating(internalLB, spec), "subnet_id", "another subnet")
 }
 
 func TestPrivateAddressWarnings(t *testing.T) {
 	w := newInternalWorld(t)
 	wantWarning(t, w.check(creating(internalLB, privateClaim("low", "10.50.1.6"))), "Dynamic allocation", "static_addresses")
 	wantWarning(t, w.check(creating(internalLB, privateClaim("high", "10.50.1.28"))))
-	wantWarning(t, w.check(creating(internalLB, retaining(azure.RetainAddress, privateClaim("high", "10.50.1.28")))), "kept only by its frontend")
+	wantWarning(t, w.check(creating(internalLB, retaining(model.RetainAddress, privateClaim("high", "10.50.1.28")))), "kept only by its frontend")
 }
 
 func TestDynamicFrontendOfTheControllerIsAdoptedUnchanged(t *testing.T) {
 	w := newInternalWorld(t)
 	web := w.servePrivate("web", "")
-	claim := w.create(internalLB, privateClaim("ingress", web.Addresses[0].String()))
+	spec := w.create(internalLB, privateClaim("ingress", web.Addresses[0].String()))
 	wantEqual(t, "the allocation", w.Get(frontendID(internalLB, web.frontend)).Text("properties.privateIPAllocationMethod"), "Dynamic")
 	// Adding the subnet annotation would make the controller rename a pinned frontend, which jams it.
-	wantEqual(t, "the subnet annotation", w.status(internalLB, claim).Annotations[azure.AnnotationSubnet], "")
+	wantEqual(t, "the subnet annotation", w.status(internalLB, spec).Annotations[model.AnnotationSubnet], "")
 }
 
 func TestZones(t *testing.T) {
 	w := newInternalWorld(t)
-	in := func(claim azure.Claim, zones ...string) azure.Claim {
-		claim.Address.Zones = zones
-		return claim
+	in := func(spec edit.FrontendSpec, zones ...string) edit.FrontendSpec {
+		spec.Address.Zones = zones
+		return spec
 	}
-	claim := w.create(internalLB, in(privateClaim("zonal", ""), "1", "2", "3"))
+	spec := w.create(internalLB, in(privateClaim("zonal", ""), "1", "2", "3"))
 	wantSame(t, "the zones", w.Get(frontendID(internalLB, "zonal")).Texts("zones"), "1", "2", "3")
 
 	defer w.wantWrites(0)()
-	w.apply(updating(internalLB, claim, in(claim, "3", "1", "2")))
-	w.refuses(updating(internalLB, claim, in(claim, "1")), "zones", "cannot change")
+	w.apply(updating(internalLB, spec, in(spec, "3", "1", "2")))
+	w.refuses(updating(internalLB, spec, in(spec, "1")), "zones", "cannot change")
 }

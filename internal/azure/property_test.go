@@ -13,7 +13,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/frontend"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
@@ -26,18 +28,18 @@ func TestAnyUpdateOfAnyLoadBalancer(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		rapid.SyncTest(t, func(t *rapid.T) {
 			s := newScene(t)
-			var state azure.Update
+			var state edit.Request
 			for range 3 {
 				s.othersTurn()
-				u := s.anyUpdate(state)
-				result := s.apply(u)
-				state = stateAfter(u, result)
+				request := s.anyUpdate(state)
+				result := s.apply(request)
+				state = stateAfter(request, result)
 				if errors.Join(result.Err, result.Unfinished) != nil {
 					continue
 				}
 				settled := state
-				settled.Prior = state.Claims
-				for _, again := range []azure.Update{u, settled} {
+				settled.Prior = state.Frontends
+				for _, again := range []edit.Request{request, settled} {
 					if result := s.apply(again); len(s.cloud.writes) > 0 || result.Err != nil {
 						t.Fatalf("a second apply gives %v, and writes %v", result.Err, s.cloud.writes)
 					}
@@ -93,11 +95,11 @@ func (s *scene) ip(place int) netip.Addr {
 	return netip.AddrFrom4([4]byte{10, 50, 1, byte(30 - place)})
 }
 
-func (s *scene) address(place int) azure.Address {
+func (s *scene) address(place int) model.Address {
 	if s.private {
-		return azure.Address{Subnet: id(nodeSubnet), Private: s.ip(place)}
+		return model.Address{Subnet: id(nodeSubnet), Private: s.ip(place)}
 	}
-	return azure.Address{PublicIP: id(s.publicIP(place))}
+	return model.Address{PublicIP: id(s.publicIP(place))}
 }
 
 // frontendAt returns the name of the frontend that has the address, if any.
@@ -159,14 +161,14 @@ func (s *scene) editByAnother(place int) {
 	case what == "orphan":
 		serve(ownership.Set{}, frontend(ownership.Set{}, svc.CloudName()))
 	case what == "request" && s.seen:
-		svc.Annotations = map[string]string{azure.AnnotationIPv4: s.ip(place).String()}
+		svc.Annotations = map[string]string{model.AnnotationIPv4: s.ip(place).String()}
 		s.cluster.Put(svc)
 		needs(handMade)
 	case what == "link":
 		link := arm.Doc{"name": handMade}.Set("properties.loadBalancerFrontendIpConfigurations", []any{arm.Ref(needs(handMade))})
 		s.cloud.put(arm.ID(group, arm.PrivateLinkServices, handMade), link)
 	case what == "sibling":
-		s.add(s.theirs, arm.NATRules, arm.Rule(azure.NewToken().PinName(), needs(handMade), port))
+		s.add(s.theirs, arm.NATRules, arm.Rule(model.NewToken().PinName(), needs(handMade), port))
 	case what == "AKS":
 		outbound := needs(fmt.Sprint(s.serial, "-", arm.AKSOutboundFrontend))
 		s.add(s.theirs, arm.OutboundRules, arm.OutboundRule(fmt.Sprint("aksOutboundRule", s.serial), outbound, arm.ChildID(s.lb, arm.Pools, "kubernetes")))
@@ -174,44 +176,44 @@ func (s *scene) editByAnother(place int) {
 }
 
 // anyUpdate may list any entry at all for removal, as a stale plan could.
-func (s *scene) anyUpdate(state azure.Update) azure.Update {
+func (s *scene) anyUpdate(state edit.Request) edit.Request {
 	t := s.t
-	u := azure.Update{LoadBalancer: id(s.lb), Prior: state.Claims, Listed: ownership.Set{}, Shell: &azure.Shell{
+	request := edit.Request{LoadBalancer: id(s.lb), Prior: state.Frontends, Listed: ownership.Set{}, Own: &edit.LoadBalancerSpec{
 		Tags:  rapid.MapOfN(rapid.SampledFrom([]string{"env", "team"}), rapid.SampledFrom([]string{"1", "2"}), 0, 2).Draw(t, "tags"),
 		Pools: rapid.SliceOfNDistinct(rapid.SampledFrom([]string{"bastions", "kubernetes"}), 0, 2, rapid.ID).Draw(t, "pools"),
 	}}
-	if state.Shell != nil {
-		u.Shell.PriorTags, u.Shell.PriorPools = slices.Collect(maps.Keys(state.Shell.Tags)), state.Shell.Pools
+	if state.Own != nil {
+		request.Own.PriorTags, request.Own.PriorPools = slices.Collect(maps.Keys(state.Own.Tags)), state.Own.Pools
 	}
 	keys := rapid.Permutation([]string{"a", "b", "c"}).Draw(t, "keys")
 	for i, place := range rapid.SliceOfNDistinct(rapid.IntRange(0, places-1), 0, len(keys), rapid.ID).Draw(t, "declared") {
-		claim := inline(azure.Claim{Name: keys[i], Address: s.address(place), PinPort: azure.DefaultPinPort})
-		claim.Retain = rapid.SampledFrom([]azure.Retain{azure.RetainFrontend, azure.RetainAddress, azure.RetainNone}).Draw(t, "retain")
-		claim.Established, claim.AllowAKSWrites = rapid.Bool().Draw(t, "imported"), rapid.Bool().Draw(t, "allow_aks_writes")
+		spec := inline(edit.FrontendSpec{Name: keys[i], Address: s.address(place), PinPort: edit.DefaultPinPort})
+		spec.Retain = rapid.SampledFrom([]model.Retain{model.RetainFrontend, model.RetainAddress, model.RetainNone}).Draw(t, "retain")
+		spec.Established, spec.AllowAKSWrites = rapid.Bool().Draw(t, "imported"), rapid.Bool().Draw(t, "allow_aks_writes")
 		if port := rapid.SampledFrom([]int32{0, 22, 23, 1001}).Draw(t, "port"); port != 0 {
 			rule := tcpRule(port)
-			rule.Probe = rapid.SampledFrom([]azure.Probe{{}, {Protocol: azure.ProbeTCP, Port: port, Interval: 5, Count: 2, Threshold: 1}}).Draw(t, "probe")
-			claim = withRule(claim, "ssh", rule)
+			rule.Probe = rapid.SampledFrom([]model.Probe{{}, {Protocol: model.ProbeTCP, Port: port, Interval: 5, Count: 2, Threshold: 1}}).Draw(t, "probe")
+			spec = withRule(spec, "ssh", rule)
 		}
-		u.Claims = append(u.Claims, claim)
+		request.Frontends = append(request.Frontends, spec)
 	}
 	if rapid.Bool().Draw(t, "ignore") {
-		u.Ignore = slices.Concat(ignoring(ownership.Frontend, "legacy-*"), ignoring(ownership.Rule, "legacy-*"), ignoring(ownership.Tag, "legacy-*"),
+		request.Ignore = slices.Concat(ignoring(ownership.Frontend, "legacy-*"), ignoring(ownership.Rule, "legacy-*"), ignoring(ownership.Tag, "legacy-*"),
 			ownership.IgnoreRules{{Kind: ownership.Frontend, Addresses: netip.PrefixFrom(s.ip(0), 32)}})
 	}
 	if rapid.Bool().Draw(t, "remove") {
 		for key := range contents(s.cloud.get(s.lb)) {
-			u.Listed[key] = true
+			request.Listed[key] = true
 		}
 	}
-	return u
+	return request
 }
 
 // apply checks every write of one run.
-func (s *scene) apply(u azure.Update) azure.Result {
-	before, fixed := contents(s.cloud.get(s.lb)), s.untouchable(u)
+func (s *scene) apply(request edit.Request) frontend.Result {
+	before, fixed := contents(s.cloud.get(s.lb)), s.untouchable(request)
 	s.cloud.writes = nil
-	result := azure.NewOver(s.cloud, s.reachedCluster()).Apply(context.Background(), u)
+	result := newOver(s.cloud, s.reachedCluster()).Apply(context.Background(), request)
 	for _, err := range refusal.Split(result.Err) {
 		if _, explained := errors.AsType[*refusal.Error](err); !explained {
 			s.t.Fatalf("the update fails with no refusal: %v", err)
@@ -226,8 +228,8 @@ func (s *scene) apply(u azure.Update) azure.Result {
 		}
 		s.checkReferences(written)
 	}
-	for i, claim := range result.Claims {
-		s.checkHeld(claim, result.Held[i], result)
+	for i, spec := range result.Frontends {
+		s.checkHeld(spec, result.Held[i], result)
 	}
 	return result
 }
@@ -243,19 +245,19 @@ func (s *scene) reachedCluster() *fakecluster.Cluster {
 	return other
 }
 
-func (s *scene) untouchable(u azure.Update) ownership.Set {
+func (s *scene) untouchable(request edit.Request) ownership.Set {
 	fixed := maps.Clone(s.theirs)
 	fixed[ownership.Key{Kind: ownership.Field}] = true
 	dropped := ownership.Set{}
 	for place := range places {
 		key := ownership.FoldedKey(ownership.Frontend, s.frontendAt(place))
-		dropped[key] = slices.ContainsFunc(u.Prior, func(c azure.Claim) bool { return c.Address.Same(s.address(place)) })
-		if place == 0 && u.Ignore != nil {
+		dropped[key] = slices.ContainsFunc(request.Prior, func(spec edit.FrontendSpec) bool { return spec.Address.Same(s.address(place)) })
+		if place == 0 && request.Ignore != nil {
 			fixed[key] = true
 		}
 	}
 	for key := range s.byHand {
-		if u.Ignore != nil && strings.HasPrefix(key.ID, "legacy-") || !u.Listed[key] && !dropped[key] {
+		if request.Ignore != nil && strings.HasPrefix(key.ID, "legacy-") || !request.Listed[key] && !dropped[key] {
 			fixed[key] = true
 		}
 	}
@@ -273,27 +275,27 @@ func (s *scene) checkReferences(lb arm.Doc) {
 }
 
 // checkHeld wants a refresh to find no drift in a claim that an apply reported as held.
-func (s *scene) checkHeld(claim azure.Claim, held bool, result azure.Result) {
+func (s *scene) checkHeld(spec edit.FrontendSpec, held bool, result frontend.Result) {
 	if !held {
 		if result.Err == nil {
-			s.t.Fatalf("%s is neither held nor refused", claim.Key)
+			s.t.Fatalf("%s is neither held nor refused", spec.Key)
 		}
 		return
 	}
-	status, err := azure.NewOver(s.cloud, s.cluster).Status(context.Background(), result.View, claim, nil)
-	if err != nil || status.Vanished || status.Retain != claim.Retain || !maps.Equal(status.Rules, claim.Rules) {
-		s.t.Fatalf("%+v is held, and stands as %+v, %v", claim, status, err)
+	status, err := newOver(s.cloud, s.cluster).Status(context.Background(), result.View, spec, nil)
+	if err != nil || status.Vanished || status.Retain != spec.Retain || !maps.Equal(status.Rules, spec.Rules) {
+		s.t.Fatalf("%+v is held, and stands as %+v, %v", spec, status, err)
 	}
 }
 
 // stateAfter keeps the prior claim of one that failed, as the resource does.
-func stateAfter(u azure.Update, result azure.Result) azure.Update {
-	state := azure.Update{LoadBalancer: u.LoadBalancer, Ignore: u.Ignore, Shell: &azure.Shell{Tags: u.Shell.Tags, Pools: u.Shell.Pools}}
-	for i, claim := range established(result) {
+func stateAfter(request edit.Request, result frontend.Result) edit.Request {
+	state := edit.Request{LoadBalancer: request.LoadBalancer, Ignore: request.Ignore, Own: &edit.LoadBalancerSpec{Tags: request.Own.Tags, Pools: request.Own.Pools}}
+	for i, spec := range established(result) {
 		if result.Held[i] {
-			state.Claims = append(state.Claims, claim)
-		} else if prior := slices.IndexFunc(u.Prior, func(c azure.Claim) bool { return c.Key == claim.Key }); prior >= 0 {
-			state.Claims = append(state.Claims, u.Prior[prior])
+			state.Frontends = append(state.Frontends, spec)
+		} else if prior := slices.IndexFunc(request.Prior, func(spec edit.FrontendSpec) bool { return spec.Key == spec.Key }); prior >= 0 {
+			state.Frontends = append(state.Frontends, request.Prior[prior])
 		}
 	}
 	return state

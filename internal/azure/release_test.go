@@ -5,7 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/fakecluster"
@@ -14,23 +15,23 @@ import (
 )
 
 // newHeldWorld has the frontend "ingress", with a pin and a rule.
-func newHeldWorld(t *testing.T) (*world, azure.Claim) {
+func newHeldWorld(t *testing.T) (*world, edit.FrontendSpec) {
 	w := newPublicWorld(t)
 	return w, w.create(publicLB, withRule(publicClaim("ingress", w.hand.PublicIP(group, "ingress")), "ssh", tcpRule(22)))
 }
 
 func TestUnclaimedFrontendGoesInOneWrite(t *testing.T) {
-	w, claim := newHeldWorld(t)
+	w, spec := newHeldWorld(t)
 	defer w.wantWrites(1)()
 	for range 2 {
-		wantWarning(t, w.apply(destroying(publicLB, claim)).Warnings)
+		wantWarning(t, w.apply(destroying(publicLB, spec)).Warnings)
 	}
 	w.wantNames(publicLB, arm.Frontends, "base")
 	w.wantNames(publicLB, arm.Rules)
 	w.wantNames(publicLB, arm.NATRules)
 
 	w.hand.Delete(publicLB)
-	w.apply(destroying(publicLB, claim))
+	w.apply(destroying(publicLB, spec))
 }
 
 func TestClaimKeepsTheFrontend(t *testing.T) {
@@ -45,7 +46,7 @@ func TestClaimKeepsTheFrontend(t *testing.T) {
 		},
 		"Service default/by-name": func(w *world) {
 			svc := newService("by-name", 80)
-			svc.Annotations = map[string]string{azure.AnnotationPublicIPName: "ingress"}
+			svc.Annotations = map[string]string{model.AnnotationPublicIPName: "ingress"}
 			w.cluster.Put(svc)
 		},
 		`rule "by-hand"`: func(w *world) { w.hand.Add(publicLB, arm.Rules, arm.Rule("by-hand", ingress, 81)) },
@@ -70,11 +71,11 @@ func TestClaimKeepsTheFrontend(t *testing.T) {
 	} {
 		t.Run(holder, func(t *testing.T) {
 			w := newPublicWorld(t)
-			claim := w.create(publicLB, publicClaim("ingress", w.hand.PublicIP(group, "ingress")))
+			spec := w.create(publicLB, publicClaim("ingress", w.hand.PublicIP(group, "ingress")))
 			claimIt(w)
-			wantWarning(t, w.apply(destroying(publicLB, claim)).Warnings, "The frontend stays", holder)
+			wantWarning(t, w.apply(destroying(publicLB, spec)).Warnings, "The frontend stays", holder)
 			w.wantNames(publicLB, arm.Frontends, "base", "ingress")
-			if w.Get(publicLB).Child(arm.NATRules, claim.Token.PinName()) != nil {
+			if w.Get(publicLB).Child(arm.NATRules, spec.Token.PinName()) != nil {
 				t.Error("the pin is still there")
 			}
 		})
@@ -82,48 +83,48 @@ func TestClaimKeepsTheFrontend(t *testing.T) {
 }
 
 func TestIgnoreRulesHoldDuringDestroy(t *testing.T) {
-	w, claim := newHeldWorld(t)
-	u := destroying(publicLB, claim)
-	u.Ignore = ownership.IgnoreRules{{Kind: ownership.Frontend, Addresses: netip.MustParsePrefix("198.18.0.0/15")}}
-	wantWarning(t, w.apply(u).Warnings, "ignored", "198.18.0.0/15")
+	w, spec := newHeldWorld(t)
+	request := destroying(publicLB, spec)
+	request.Ignore = ownership.IgnoreRules{{Kind: ownership.Frontend, Addresses: netip.MustParsePrefix("198.18.0.0/15")}}
+	wantWarning(t, w.apply(request).Warnings, "ignored", "198.18.0.0/15")
 	w.wantNames(publicLB, arm.Frontends, "base", "ingress")
 }
 
 func TestServiceThatArrivesDuringADestroyKeepsTheFrontend(t *testing.T) {
-	w, claim := newHeldWorld(t)
+	w, spec := newHeldWorld(t)
 	w.BeforeNext(writesToLB, func() { w.serve(newService("late", 80), publicLB, "ingress") })
-	wantWarning(t, w.apply(destroying(publicLB, claim)).Warnings, "default/late")
+	wantWarning(t, w.apply(destroying(publicLB, spec)).Warnings, "default/late")
 	w.wantNames(publicLB, arm.Frontends, "base", "ingress")
 }
 
 func TestDestroyWaitsForATerminatingService(t *testing.T) {
-	w, claim := newHeldWorld(t)
+	w, spec := newHeldWorld(t)
 	web := w.serve(newService("web", 80), publicLB, "ingress")
 	web.Terminating = true
 	w.cluster.Put(web.Service)
 	counted := w.wantWrites(0)
 	w.onRead(3, func() { counted(); w.withdraw(web) })
-	wantWarning(t, w.apply(destroying(publicLB, claim)).Warnings)
+	wantWarning(t, w.apply(destroying(publicLB, spec)).Warnings)
 	w.wantNames(publicLB, arm.Frontends, "base")
 }
 
 func TestDestroyWithNoClusterGivesTheControllerAWhile(t *testing.T) {
-	w, claim := newHeldWorld(t)
+	w, spec := newHeldWorld(t)
 	web := w.serve(newService("web", 80), publicLB, "ingress")
 	w.cluster.Fail(workload.ErrNoCluster)
 	w.config.ControllerGracePeriod = patience
 	w.onRead(3, func() { w.withdraw(web) })
-	wantWarning(t, w.apply(destroying(publicLB, claim)).Warnings)
+	wantWarning(t, w.apply(destroying(publicLB, spec)).Warnings)
 	w.wantNames(publicLB, arm.Frontends, "base")
 }
 
 func TestDestroyRemovesWhatAServiceProvedGoneLeft(t *testing.T) {
-	w, web, claim := newRetainWorld(t)
-	claim = w.create(publicLB, claim)
+	w, web, spec := newRetainWorld(t)
+	spec = w.create(publicLB, spec)
 	other := w.servePublic("other")
 	w.vanish(web)
 	w.vanish(other)
-	wantWarning(t, w.apply(destroying(publicLB, claim)).Warnings)
+	wantWarning(t, w.apply(destroying(publicLB, spec)).Warnings)
 	w.wantNames(publicLB, arm.Frontends, "base", other.frontend)
 	w.wantNames(publicLB, arm.Probes, other.rule)
 	wantEqual(t, "the address", w.Address(web.publicIP), web.Addresses[0].String())
@@ -147,12 +148,12 @@ func TestUnknownIsNotAbsent(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w, claim := newHeldWorld(t)
+			w, spec := newHeldWorld(t)
 			web := w.serve(newService("web", 80), publicLB, "ingress")
 			blind(w)
-			wantWarning(t, w.apply(destroying(publicLB, claim)).Warnings, "may still exist")
+			wantWarning(t, w.apply(destroying(publicLB, spec)).Warnings, "may still exist")
 			w.wantNames(publicLB, arm.Rules, web.rule)
-			wantRefusal(t, w.destroyLB(azure.Destruction{}), "", "may still exist", "force_destroy")
+			wantRefusal(t, w.destroyLB(edit.Removal{}), "", "may still exist", "force_destroy")
 		})
 	}
 }

@@ -6,7 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/fakecluster"
@@ -14,7 +15,7 @@ import (
 )
 
 // newRetainWorld has a Service on an address that the controller manages.
-func newRetainWorld(t *testing.T) (*world, served, azure.Claim) {
+func newRetainWorld(t *testing.T) (*world, served, edit.FrontendSpec) {
 	w := newPublicWorld(t)
 	w.allowUntagging()
 	web := w.servePublic("web")
@@ -32,17 +33,17 @@ func (w *world) afterUntagging(ip string, f func()) {
 }
 
 func TestRetainNoneWritesNothing(t *testing.T) {
-	w, _, claim := newRetainWorld(t)
+	w, _, spec := newRetainWorld(t)
 	defer w.wantWrites(0)()
-	claim = w.create(publicLB, retaining(azure.RetainNone, claim))
-	wantEqual(t, "retain", w.status(publicLB, claim).Retain, azure.RetainNone)
-	w.apply(destroying(publicLB, claim))
+	spec = w.create(publicLB, retaining(model.RetainNone, spec))
+	wantEqual(t, "retain", w.status(publicLB, spec).Retain, model.RetainNone)
+	w.apply(destroying(publicLB, spec))
 }
 
 func TestRetainAddressOutwaitsTheControllersCache(t *testing.T) {
-	w, web, claim := newRetainWorld(t)
+	w, web, spec := newRetainWorld(t)
 	w.config.ControllerCacheTTL = 1500 * time.Millisecond
-	result := w.apply(creating(publicLB, retaining(azure.RetainAddress, claim)))
+	result := w.apply(creating(publicLB, retaining(model.RetainAddress, spec)))
 	if waited := time.Since(result.UntaggedAt); result.UntaggedAt.IsZero() || waited < w.config.ControllerCacheTTL {
 		t.Errorf("the apply ended %v after the tags came off", waited)
 	}
@@ -51,109 +52,109 @@ func TestRetainAddressOutwaitsTheControllersCache(t *testing.T) {
 }
 
 func TestACreateThatWasCutShortLeavesTheWaitToTheNext(t *testing.T) {
-	w, web, claim := newRetainWorld(t)
-	claim = retaining(azure.RetainAddress, claim)
+	w, web, spec := newRetainWorld(t)
+	spec = retaining(model.RetainAddress, spec)
 	w.config.ControllerCacheTTL = 2 * patience
 	ctx, interrupt := context.WithCancel(w.ctx)
 	defer interrupt()
 	w.BeforeNext(arm.Match{Type: arm.PublicIPAddresses, Writes: true}, func() { w.BeforeNext(arm.Match{Actor: journal.Provider}, interrupt) })
 	defer w.Journal.BeginApply()()
-	check.Fails(t, w.client().Apply(ctx, creating(publicLB, claim)).Err, "")
+	check.Fails(t, w.client().Apply(ctx, creating(publicLB, spec)).Err, "")
 	wantEqual(t, "the tag", w.serviceTag(web.publicIP), "")
 
 	w.config.ControllerCacheTTL = 500 * time.Millisecond
 	started := time.Now()
-	result := w.apply(creating(publicLB, claim))
+	result := w.apply(creating(publicLB, spec))
 	if waited := time.Since(result.UntaggedAt); result.UntaggedAt.Before(started) || waited < w.config.ControllerCacheTTL {
 		t.Errorf("the second create did not wait: it takes the tags to have come off at %v", result.UntaggedAt)
 	}
-	claim = established(result)[0]
-	wantEqual(t, "whether an update waits again", !w.apply(updating(publicLB, claim, claim)).UntaggedAt.IsZero(), false)
+	spec = established(result)[0]
+	wantEqual(t, "whether an update waits again", !w.apply(updating(publicLB, spec, spec)).UntaggedAt.IsZero(), false)
 }
 
 func TestAddressLostWithinTheCachesLifeFailsTheApply(t *testing.T) {
-	w, web, claim := newRetainWorld(t)
+	w, web, spec := newRetainWorld(t)
 	w.afterUntagging(web.publicIP, func() {
 		w.withdraw(web)
 		w.ccm.Edit(publicLB, func(lb arm.Doc) { lb.Remove(arm.Frontends, web.frontend) })
 		w.ccm.Delete(web.publicIP)
 	})
-	wantRefusal(t, w.try(creating(publicLB, retaining(azure.RetainAddress, claim))).Err, "retain", "The controller deleted")
+	wantRefusal(t, w.try(creating(publicLB, retaining(model.RetainAddress, spec))).Err, "retain", "The controller deleted")
 }
 
 func TestTagsPutBackFailTheApply(t *testing.T) {
-	w, web, claim := newRetainWorld(t)
+	w, web, spec := newRetainWorld(t)
 	w.afterUntagging(web.publicIP, func() {
 		w.hand.Edit(web.publicIP, func(ip arm.Doc) { ip.SetTag("k8s-azure-service", "default/web") })
 	})
-	wantRefusal(t, w.try(creating(publicLB, retaining(azure.RetainAddress, claim))).Err, "retain", "put back")
+	wantRefusal(t, w.try(creating(publicLB, retaining(model.RetainAddress, spec))).Err, "retain", "put back")
 }
 
 func TestRefusedUntaggingIsReportedWithoutTheWait(t *testing.T) {
-	w, _, claim := newRetainWorld(t)
+	w, _, spec := newRetainWorld(t)
 	w.config.ControllerCacheTTL = 2 * patience
 	w.grant(arm.Except("Microsoft.Network/publicIPAddresses/write"))
-	wantRefusal(t, w.try(creating(publicLB, retaining(azure.RetainAddress, claim))).Err, "retain", "publicIPAddresses/write")
+	wantRefusal(t, w.try(creating(publicLB, retaining(model.RetainAddress, spec))).Err, "retain", "publicIPAddresses/write")
 }
 
 func TestPinStaysIfTheUntaggingFails(t *testing.T) {
-	w, _, claim := newRetainWorld(t)
+	w, _, spec := newRetainWorld(t)
 	w.grant(arm.Except("Microsoft.Network/publicIPAddresses/write"))
-	result := w.try(creating(publicLB, claim))
+	result := w.try(creating(publicLB, spec))
 	check.Must(t, result.Err)
 	wantRefusal(t, result.Unfinished, "retain", "publicIPAddresses/write")
-	w.wantNames(publicLB, arm.NATRules, claim.Token.PinName())
-	wantEqual(t, "retain, which must show drift", w.status(publicLB, claim).Retain, azure.RetainNone)
+	w.wantNames(publicLB, arm.NATRules, spec.Token.PinName())
+	wantEqual(t, "retain, which must show drift", w.status(publicLB, spec).Retain, model.RetainNone)
 }
 
 func TestTagsStayIfThePinFails(t *testing.T) {
-	w, web, claim := newRetainWorld(t)
+	w, web, spec := newRetainWorld(t)
 	w.grant(arm.Except("Microsoft.Network/loadBalancers/write"))
-	wantRefusal(t, w.try(creating(publicLB, claim)).Err, "load_balancer_id", "loadBalancers/write")
+	wantRefusal(t, w.try(creating(publicLB, spec)).Err, "load_balancer_id", "loadBalancers/write")
 	wantEqual(t, "the tag", w.serviceTag(web.publicIP), "default/web")
 }
 
 func TestPinOutlastsTheControllersCache(t *testing.T) {
-	w, _, claim := newRetainWorld(t)
+	w, _, spec := newRetainWorld(t)
 	w.config.ControllerCacheTTL = 2 * patience
-	created := w.apply(creating(publicLB, claim))
-	claim = established(created)[0]
+	created := w.apply(creating(publicLB, spec))
+	spec = established(created)[0]
 
 	defer w.wantWrites(0)()
 	client := w.client()
-	for _, u := range []azure.Update{destroying(publicLB, claim), updating(publicLB, claim, retaining(azure.RetainAddress, claim))} {
+	for _, request := range []edit.Request{destroying(publicLB, spec), updating(publicLB, spec, retaining(model.RetainAddress, spec))} {
 		ctx, cancel := context.WithTimeout(w.ctx, time.Second)
-		u.UntaggedAt = created.UntaggedAt
-		check.Fails(t, client.Apply(ctx, u).Err, "")
+		request.UntaggedAt = created.UntaggedAt
+		check.Fails(t, client.Apply(ctx, request).Err, "")
 		cancel()
 	}
 }
 
 func TestStatusAfterAnApplyShowsItsTagEdits(t *testing.T) {
-	w, _, claim := newRetainWorld(t)
+	w, _, spec := newRetainWorld(t)
 	defer w.Journal.BeginApply()()
-	for _, u := range []azure.Update{creating(publicLB, retaining(azure.RetainFrontend, claim)), updating(publicLB, claim, retaining(azure.RetainNone, claim))} {
+	for _, request := range []edit.Request{creating(publicLB, retaining(model.RetainFrontend, spec)), updating(publicLB, spec, retaining(model.RetainNone, spec))} {
 		client := w.client()
-		result := client.Apply(w.ctx, u)
+		result := client.Apply(w.ctx, request)
 		check.Must(t, result.Err)
-		status, err := client.Status(w.ctx, result.View, u.Claims[0], nil)
+		status, err := client.Status(w.ctx, result.View, request.Frontends[0], nil)
 		check.Must(t, err)
-		wantEqual(t, "retain", status.Retain, u.Claims[0].Retain)
-		wantEqual(t, "whether the controller manages the address", status.PublicIP.Managed(), u.Claims[0].Retain == azure.RetainNone)
+		wantEqual(t, "retain", status.Retain, request.Frontends[0].Retain)
+		wantEqual(t, "whether the controller manages the address", status.PublicIP.Managed(), request.Frontends[0].Retain == model.RetainNone)
 	}
 }
 
 func TestStatusAfterUntaggingADetachedAddress(t *testing.T) {
 	w := newAKSWorld(t)
 	w.allowUntagging()
-	claim := publicClaim("ingress", w.ccm.PublicIP("addresses", "left", "k8s-azure-service", "default/gone"))
+	spec := publicClaim("ingress", w.ccm.PublicIP("addresses", "left", "k8s-azure-service", "default/gone"))
 	defer w.Journal.BeginApply()()
 	client := w.client()
-	result := client.Apply(w.ctx, creating(publicLB, claim))
+	result := client.Apply(w.ctx, creating(publicLB, spec))
 	check.Must(t, result.Err)
-	status, err := client.Status(w.ctx, result.View, claim, nil)
+	status, err := client.Status(w.ctx, result.View, spec, nil)
 	check.Must(t, err)
-	wantEqual(t, "retain", status.Retain, azure.RetainAddress)
+	wantEqual(t, "retain", status.Retain, model.RetainAddress)
 }
 
 // The controller deletes a tagged address that the Service of that name does not use.
@@ -173,15 +174,15 @@ func TestTagsGoBackOnlyForAServiceThatTheAddressServes(t *testing.T) {
 			w.cluster.Put(s.Service)
 		}, ""},
 		"about to move": {func(w *world, s served) {
-			s.Annotations = map[string]string{azure.AnnotationIPv4: "192.0.2.1"}
+			s.Annotations = map[string]string{model.AnnotationIPv4: "192.0.2.1"}
 			w.cluster.Put(s.Service)
 		}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w, web, claim := newRetainWorld(t)
-			claim = w.create(publicLB, claim)
+			w, web, spec := newRetainWorld(t)
+			spec = w.create(publicLB, spec)
 			test.meanwhile(w, web)
-			result := w.apply(updating(publicLB, claim, retaining(azure.RetainNone, claim)))
+			result := w.apply(updating(publicLB, spec, retaining(model.RetainNone, spec)))
 			wantEqual(t, "the tag", w.serviceTag(web.publicIP), test.want)
 			wantEqual(t, "whether it warned", len(result.Warnings) > 0, test.want == "")
 			w.wantNames(publicLB, arm.NATRules)
@@ -192,9 +193,9 @@ func TestTagsGoBackOnlyForAServiceThatTheAddressServes(t *testing.T) {
 func TestUsersOwnAddressIsNeverRetagged(t *testing.T) {
 	w := newPublicWorld(t)
 	defer w.wantWrites(2)()
-	claim := w.create(publicLB, publicClaim("ingress", w.hand.PublicIP(group, "mine", "service", "payments/api")))
+	spec := w.create(publicLB, publicClaim("ingress", w.hand.PublicIP(group, "mine", "service", "payments/api")))
 	w.serve(newService("web", 80), publicLB, "ingress")
-	wantWarning(t, w.apply(updating(publicLB, claim, retaining(azure.RetainNone, claim))).Warnings)
+	wantWarning(t, w.apply(updating(publicLB, spec, retaining(model.RetainNone, spec))).Warnings)
 }
 
 func TestLegacyOwnershipTagsComeOff(t *testing.T) {
@@ -206,11 +207,11 @@ func TestLegacyOwnershipTagsComeOff(t *testing.T) {
 }
 
 func TestUntaggingKeepsAWriteThatCameBetween(t *testing.T) {
-	w, web, claim := newRetainWorld(t)
+	w, web, spec := newRetainWorld(t)
 	w.BeforeNext(arm.Match{Type: arm.PublicIPAddresses, Writes: true}, func() {
 		w.ccm.Edit(web.publicIP, func(ip arm.Doc) { ip.SetTag("late", "yes").Set("properties.futureOption", "on") })
 	})
-	w.create(publicLB, claim)
+	w.create(publicLB, spec)
 	wantEqual(t, "the late tag", w.Get(web.publicIP).Text("tags.late"), "yes")
 	wantEqual(t, "the unknown field", w.Get(web.publicIP).Text("properties.futureOption"), "on")
 	wantEqual(t, "the ownership tag", w.serviceTag(web.publicIP), "")

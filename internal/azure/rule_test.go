@@ -4,27 +4,28 @@ import (
 	"maps"
 	"testing"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
 )
 
-func tcpRule(port int32) azure.Rule {
-	return azure.Rule{
-		Protocol: azure.TCP, FrontendPort: port, BackendPort: port,
-		IdleTimeout: azure.DefaultIdleTimeout, Distribution: azure.DefaultDistribution,
+func tcpRule(port int32) model.Rule {
+	return model.Rule{
+		Protocol: model.TCP, FrontendPort: port, BackendPort: port,
+		IdleTimeout: model.DefaultIdleTimeout, Distribution: model.DefaultDistribution,
 	}
 }
 
-func withRule(claim azure.Claim, key string, rule azure.Rule) azure.Claim {
-	rules := map[string]azure.Rule{}
-	maps.Copy(rules, claim.Rules)
-	rules[key], claim.Rules = rule, rules
-	return claim
+func withRule(spec edit.FrontendSpec, key string, rule model.Rule) edit.FrontendSpec {
+	rules := map[string]model.Rule{}
+	maps.Copy(rules, spec.Rules)
+	rules[key], spec.Rules = rule, rules
+	return spec
 }
 
-func ruleName(claim azure.Claim, key string) string {
-	return "lbfrontend-" + string(claim.Token) + "-" + key
+func ruleName(spec edit.FrontendSpec, key string) string {
+	return "lbfrontend-" + string(spec.Token) + "-" + key
 }
 
 func TestRulesBesideAServices(t *testing.T) {
@@ -32,67 +33,67 @@ func TestRulesBesideAServices(t *testing.T) {
 	bare := w.create(publicLB, publicClaim("ingress", w.hand.PublicIP(group, "ingress")))
 	web := w.serve(newService("web", 80), publicLB, "ingress")
 
-	full := azure.Rule{
-		Protocol: azure.TCP, FrontendPort: 22, BackendPort: 2222, Pool: id(arm.ChildID(publicLB, arm.Pools, "kubernetes")),
-		FloatingIP: true, TCPReset: true, DisableOutboundSNAT: true, IdleTimeout: 30, Distribution: azure.SourceIP,
-		Probe: azure.Probe{Protocol: azure.ProbeHTTP, Port: 8080, RequestPath: "/healthz?a=1&b=<2>", Interval: 5, Count: 3, Threshold: 2},
+	full := model.Rule{
+		Protocol: model.TCP, FrontendPort: 22, BackendPort: 2222, Pool: id(arm.ChildID(publicLB, arm.Pools, "kubernetes")),
+		FloatingIP: true, TCPReset: true, DisableOutboundSNAT: true, IdleTimeout: 30, Distribution: model.SourceIP,
+		Probe: model.Probe{Protocol: model.ProbeHTTP, Port: 8080, RequestPath: "/healthz?a=1&b=<2>", Interval: 5, Count: 3, Threshold: 2},
 	}
 	tcpProbe := full
-	tcpProbe.Probe.Protocol, tcpProbe.Probe.RequestPath = azure.ProbeTCP, ""
-	claim := bare
-	for _, rule := range []azure.Rule{full, tcpProbe, tcpRule(23)} {
+	tcpProbe.Probe.Protocol, tcpProbe.Probe.RequestPath = model.ProbeTCP, ""
+	spec := bare
+	for _, rule := range []model.Rule{full, tcpProbe, tcpRule(23)} {
 		counted := w.wantWrites(1)
-		w.apply(updating(publicLB, claim, withRule(bare, "ssh", rule)))
+		w.apply(updating(publicLB, spec, withRule(bare, "ssh", rule)))
 		counted()
-		claim = withRule(bare, "ssh", rule)
-		wantEqual(t, "the rule", w.status(publicLB, claim).Rules["ssh"], rule)
+		spec = withRule(bare, "ssh", rule)
+		wantEqual(t, "the rule", w.status(publicLB, spec).Rules["ssh"], rule)
 	}
 	w.wantNames(publicLB, arm.Probes, web.rule)
 
-	w.apply(updating(publicLB, claim, bare))
+	w.apply(updating(publicLB, spec, bare))
 	w.wantNames(publicLB, arm.Rules, web.rule)
 }
 
 func TestRuleDriftIsRepairedAndUnknownFieldsStay(t *testing.T) {
 	w := newPublicWorld(t)
-	claim := w.create(publicLB, withRule(publicClaim("ingress", w.hand.PublicIP(group, "ingress")), "ssh", tcpRule(22)))
+	spec := w.create(publicLB, withRule(publicClaim("ingress", w.hand.PublicIP(group, "ingress")), "ssh", tcpRule(22)))
 	w.hand.Edit(publicLB, func(lb arm.Doc) {
-		lb.Child(arm.Rules, ruleName(claim, "ssh")).Set("properties.backendPort", 99).Set("properties.futureOption", "on")
+		lb.Child(arm.Rules, ruleName(spec, "ssh")).Set("properties.backendPort", 99).Set("properties.futureOption", "on")
 	})
-	wantEqual(t, "the drifted port", w.status(publicLB, claim).Rules["ssh"].BackendPort, 99)
+	wantEqual(t, "the drifted port", w.status(publicLB, spec).Rules["ssh"].BackendPort, 99)
 
-	u := updating(publicLB, claim, claim)
-	u.Ignore = ignoring(ownership.Rule, "*") // No rule hides drift in a declared value.
-	w.apply(u)
-	rule := w.Get(publicLB).Child(arm.Rules, ruleName(claim, "ssh"))
+	request := updating(publicLB, spec, spec)
+	request.Ignore = ignoring(ownership.Rule, "*") // No rule hides drift in a declared value.
+	w.apply(request)
+	rule := w.Get(publicLB).Child(arm.Rules, ruleName(spec, "ssh"))
 	wantEqual(t, "the port", rule.Int("properties.backendPort"), 22)
 	wantEqual(t, "the unknown field", rule.Text("properties.futureOption"), "on")
 }
 
 func TestRulesCanSwapPorts(t *testing.T) {
 	w := newPublicWorld(t)
-	claim := w.create(publicLB, withRule(withRule(publicClaim("ingress", w.hand.PublicIP(group, "ingress")), "a", tcpRule(1)), "b", tcpRule(2)))
-	w.apply(updating(publicLB, claim, withRule(withRule(claim, "a", tcpRule(2)), "b", tcpRule(1))))
-	wantEqual(t, "a's port", w.status(publicLB, claim).Rules["a"].FrontendPort, 2)
+	spec := w.create(publicLB, withRule(withRule(publicClaim("ingress", w.hand.PublicIP(group, "ingress")), "a", tcpRule(1)), "b", tcpRule(2)))
+	w.apply(updating(publicLB, spec, withRule(withRule(spec, "a", tcpRule(2)), "b", tcpRule(1))))
+	wantEqual(t, "a's port", w.status(publicLB, spec).Rules["a"].FrontendPort, 2)
 }
 
 func TestRuleThatIsDroppedAndIgnoredIsLetGo(t *testing.T) {
 	w := newPublicWorld(t)
 	bare := publicClaim("ingress", w.hand.PublicIP(group, "ingress"))
-	u := updating(publicLB, w.create(publicLB, withRule(bare, "ssh", tcpRule(22))), bare)
-	u.Ignore = ignoring(ownership.Rule, "ssh")
-	result := w.apply(u)
+	request := updating(publicLB, w.create(publicLB, withRule(bare, "ssh", tcpRule(22))), bare)
+	request.Ignore = ignoring(ownership.Rule, "ssh")
+	result := w.apply(request)
 	w.wantNames(publicLB, arm.Rules, ruleName(bare, "ssh"))
-	wantEqual(t, "the number of rules in the state", len(result.View.Status(bare, nil, u.Ignore).Rules), 0)
+	wantEqual(t, "the number of rules in the state", len(edit.StatusOn(result.View, bare, nil, request.Ignore).Rules), 0)
 }
 
 func TestRuleRefusals(t *testing.T) {
 	w := newPublicWorld(t)
 	ip := w.hand.PublicIP(group, "ingress")
-	claim := w.create(publicLB, publicClaim("ingress", ip))
+	spec := w.create(publicLB, publicClaim("ingress", ip))
 	w.serve(newService("web", 80), publicLB, "ingress")
 	w.hand.Add(publicLB, arm.NATRules, arm.Rule("rdp", frontendID(publicLB, "ingress"), 3389))
-	adding := func(rule azure.Rule) azure.Update { return updating(publicLB, claim, withRule(claim, "mine", rule)) }
+	adding := func(rule model.Rule) edit.Request { return updating(publicLB, spec, withRule(spec, "mine", rule)) }
 
 	w.refuses(adding(tcpRule(80)), "rules.mine.frontend_port", "Service default/web")
 	w.refuses(adding(tcpRule(3389)), "rules.mine.frontend_port", `NAT rule "rdp"`)
@@ -104,7 +105,7 @@ func TestRuleRefusals(t *testing.T) {
 	w.refuses(adding(pooled), "rules.mine.backend_address_pool_id", "another load balancer")
 
 	otherProtocol := tcpRule(80)
-	otherProtocol.Protocol = azure.UDP
+	otherProtocol.Protocol = model.UDP
 	w.apply(adding(otherProtocol))
 }
 
@@ -112,7 +113,7 @@ func TestPortOfAPendingServiceIsRefused(t *testing.T) {
 	w := newPublicWorld(t)
 	ip := w.hand.PublicIP(group, "ingress")
 	pending := newService("pending", 443)
-	pending.Annotations = map[string]string{azure.AnnotationIPv4: w.Address(ip)}
+	pending.Annotations = map[string]string{model.AnnotationIPv4: w.Address(ip)}
 	w.cluster.Put(pending)
 	w.refuses(creating(publicLB, withRule(publicClaim("ingress", ip), "tls", tcpRule(443))), "rules.tls.frontend_port", "Service default/pending")
 }
@@ -120,7 +121,7 @@ func TestPortOfAPendingServiceIsRefused(t *testing.T) {
 func TestHAPortsRule(t *testing.T) {
 	w := newInternalWorld(t)
 	everyPort := tcpRule(0)
-	everyPort.Protocol = azure.All
+	everyPort.Protocol = model.All
 	w.create(internalLB, withRule(privateClaim("firewall", ""), "all", everyPort))
 
 	web := w.servePrivate("web", "")

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/frontend"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
@@ -14,39 +16,39 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
 )
 
-func creatingLB(lb string, claims ...azure.Claim) azure.Update {
-	return azure.Update{LoadBalancer: id(lb), Claims: claims, Shell: &azure.Shell{Create: true, Location: arm.Location, SKU: "Standard"}}
+func creatingLB(lb string, specs ...edit.FrontendSpec) edit.Request {
+	return edit.Request{LoadBalancer: id(lb), Frontends: specs, Own: &edit.LoadBalancerSpec{Create: true, Location: arm.Location, SKU: "Standard"}}
 }
 
-func updatingLB(lb string, prior []azure.Claim, claims ...azure.Claim) azure.Update {
-	u := creatingLB(lb, claims...)
-	u.Prior, u.Shell.Create = prior, false
-	return u
+func updatingLB(lb string, prior []edit.FrontendSpec, specs ...edit.FrontendSpec) edit.Request {
+	request := creatingLB(lb, specs...)
+	request.Prior, request.Own.Create = prior, false
+	return request
 }
 
 // destroyLB destroys the public load balancer, and wants the plan to foresee a refusal.
-func (w *world) destroyLB(d azure.Destruction) error {
+func (w *world) destroyLB(removal edit.Removal) error {
 	w.t.Helper()
-	d.LoadBalancer = id(publicLB)
-	_, foreseen := w.client().CheckDestroy(w.ctx, d)
+	removal.LoadBalancer = id(publicLB)
+	_, foreseen := frontend.CheckDestroy(w.ctx, w.client().Reader, removal)
 	defer w.Journal.BeginApply()()
-	_, err := w.client().Destroy(w.ctx, d)
+	_, err := w.client().Destroy(w.ctx, removal)
 	wantEqual(w.t, "what the plan foresaw", fmt.Sprint(foreseen), fmt.Sprint(err))
 	return err
 }
 
 // newOwnWorld has Terraform's own public load balancer, with the frontend "ingress".
-func newOwnWorld(t *testing.T) (*world, []azure.Claim) {
+func newOwnWorld(t *testing.T) (*world, []edit.FrontendSpec) {
 	w := newWorld(t)
 	return w, established(w.apply(creatingLB(publicLB, inline(publicClaim("ingress", w.hand.PublicIP(group, "ingress"))))))
 }
 
 // survey returns each entry's owner, and the keys that a plan would list for removal.
-func (w *world) survey(u azure.Update) (map[string]ownership.Owner, ownership.Set) {
+func (w *world) survey(request edit.Request) (map[string]ownership.Owner, ownership.Set) {
 	w.t.Helper()
 	client := w.client()
-	view := w.view(client, u.LoadBalancer.String())
-	owned, removable, err := client.Survey(w.ctx, view, u, view.Entries())
+	view := w.view(client, request.LoadBalancer.String())
+	owned, removable, err := client.Survey(w.ctx, view, request, view.Entries())
 	check.Must(w.t, err)
 	owners := map[string]ownership.Owner{}
 	for _, entry := range owned {
@@ -65,13 +67,13 @@ func TestLoadBalancerIsCreatedInOneWrite(t *testing.T) {
 	w := newWorld(t)
 	rule := tcpRule(22)
 	rule.Pool = id(arm.ChildID(internalLB, arm.Pools, "bastions"))
-	u := creatingLB(internalLB,
+	request := creatingLB(internalLB,
 		inline(privateClaim("a", "")), inline(withRule(privateClaim("b", ""), "ssh", rule)), inline(privateClaim("c", "10.50.1.30")))
-	u.Shell.Tags, u.Shell.Pools = map[string]string{"env": "prod"}, []string{"bastions"}
-	wantWarning(t, w.check(u))
+	request.Own.Tags, request.Own.Pools = map[string]string{"env": "prod"}, []string{"bastions"}
+	wantWarning(t, w.check(request))
 
 	defer w.wantWrites(1)()
-	w.apply(u)
+	w.apply(request)
 	for name, ip := range map[string]string{"a": "10.50.1.29", "b": "10.50.1.28", "c": "10.50.1.30"} {
 		wantEqual(t, "the address of "+name, w.Address(frontendID(internalLB, name)), ip)
 	}
@@ -110,25 +112,25 @@ func TestSomebodyElsesLoadBalancerIsNotAdopted(t *testing.T) {
 	w.refuses(creatingLB(publicLB), "name", `frontend "base"`, "import {", publicLB)
 
 	elsewhere := creatingLB(w.ccm.LoadBalancer(group, "kubernetes-internal"))
-	elsewhere.Shell.Location = "northeurope"
+	elsewhere.Own.Location = "northeurope"
 	w.refuses(elsewhere, "name", "westeurope", "northeurope")
 }
 
 func TestTagsAndPoolsAreOwnedOneByOne(t *testing.T) {
-	w, claims := newOwnWorld(t)
-	u := updatingLB(publicLB, claims, claims...)
-	u.Shell.Tags = map[string]string{"env": "test", "old": "1", "cost-centre": "7"}
-	u.Shell.Pools = []string{"empty", "used", "filled"}
-	w.apply(u)
+	w, specs := newOwnWorld(t)
+	request := updatingLB(publicLB, specs, specs...)
+	request.Own.Tags = map[string]string{"env": "test", "old": "1", "cost-centre": "7"}
+	request.Own.Pools = []string{"empty", "used", "filled"}
+	w.apply(request)
 	w.hand.Edit(publicLB, func(lb arm.Doc) {
 		lb.SetTag("theirs", "x")
 		lb.Child(arm.Pools, "filled").Set("properties.loadBalancerBackendAddresses", []any{arm.Doc{"name": "vm"}.Set("properties.ipAddress", "10.50.1.9")})
 		lb.Add(arm.Rules, arm.Rule("theirs", frontendID(publicLB, "ingress"), 81).Set("properties.backendAddressPool", arm.Ref(arm.ChildID(publicLB, arm.Pools, "used"))))
 	})
 
-	u.Shell = &azure.Shell{Tags: map[string]string{"env": "prod"}, PriorTags: []string{"env", "OLD", "cost-centre"}, PriorPools: u.Shell.Pools}
-	u.Ignore = ignoring(ownership.Tag, "cost-*")
-	wantEqual(t, "the number of warnings", len(w.apply(u).Warnings), 2)
+	request.Own = &edit.LoadBalancerSpec{Tags: map[string]string{"env": "prod"}, PriorTags: []string{"env", "OLD", "cost-centre"}, PriorPools: request.Own.Pools}
+	request.Ignore = ignoring(ownership.Tag, "cost-*")
+	wantEqual(t, "the number of warnings", len(w.apply(request).Warnings), 2)
 	wantEqual(t, "the tags", fmt.Sprint(w.Get(publicLB).At("tags")), "map[cost-centre:7 env:prod theirs:x]")
 	w.wantNames(publicLB, arm.Pools, "used", "filled")
 }
@@ -165,7 +167,7 @@ func TestClaimedInlineFrontendKeepsItsAddress(t *testing.T) {
 
 func TestRefusedChangeOfAddressKeepsTheOldOne(t *testing.T) {
 	w := newInternalWorld(t)
-	at := func(ip string) azure.Claim { return inline(retaining(azure.RetainNone, privateClaim("api", ip))) }
+	at := func(ip string) edit.FrontendSpec { return inline(retaining(model.RetainNone, privateClaim("api", ip))) }
 	prior := established(w.apply(updatingLB(internalLB, nil, at("10.50.1.30"))))
 	w.refuses(updatingLB(internalLB, prior, at("10.50.1.31")), "frontends.api.private_ip_address", "reserved")
 
@@ -184,16 +186,16 @@ func TestUnmanagedRemoval(t *testing.T) {
 	w.hand.PrivateLinkService(group, "db", frontendID(publicLB, "linked"), nodeSubnet)
 	web := w.servePublic("web")
 	pin := func(name, ip string) {
-		sibling := retaining(azure.RetainFrontend, publicClaim(name, ip))
+		sibling := retaining(model.RetainFrontend, publicClaim(name, ip))
 		sibling.AllowAKSWrites = true
 		w.create(publicLB, sibling)
 	}
 	pin("sibling", w.hand.PublicIP(group, "sibling"))
 
-	u := updatingLB(publicLB, nil)
+	request := updatingLB(publicLB, nil)
 	byAddress := netip.MustParsePrefix(w.Address(arm.ID(group, arm.PublicIPAddresses, "by-address")) + "/32")
-	u.Ignore = append(ignoring(ownership.Frontend, "LEGACY-?"), ownership.IgnoreRule{Kind: ownership.Frontend, Addresses: byAddress})
-	owners, listed := w.survey(u)
+	request.Ignore = append(ignoring(ownership.Frontend, "LEGACY-?"), ownership.IgnoreRule{Kind: ownership.Frontend, Addresses: byAddress})
+	owners, listed := w.survey(request)
 	for entry, want := range map[string]ownership.Owner{
 		"frontend by-hand": ownership.Unmanaged, "frontend legacy-1": ownership.Ignored, "frontend by-address": ownership.Ignored,
 		"frontend sibling": ownership.Terraform, "frontend " + web.frontend: ownership.Controller, "pool kubernetes": ownership.Controller,
@@ -212,32 +214,32 @@ func TestUnmanagedRemoval(t *testing.T) {
 	pin("adopted-later", arm.ID(group, arm.PublicIPAddresses, "adopted-later"))
 	w.serve(newService("late", 80), publicLB, "served-later")
 	w.Journal.Allow(journal.Selector{Name: "by-hand"}, journal.Selector{Name: "stray"})
-	u.Listed = listed
-	w.apply(u)
+	request.Listed = listed
+	w.apply(request)
 	w.wantNames(publicLB, arm.Frontends, arm.AKSOutboundFrontend, web.frontend,
 		"legacy-1", "by-address", "natted", "linked", "sibling", "adopted-later", "served-later", "after-the-plan")
 	wantEqual(t, "the stray tag", w.Get(publicLB).Text("tags.stray"), "")
 }
 
 func TestNothingIsListedOnAnAddressThatCannotBeRead(t *testing.T) {
-	w, claims := newOwnWorld(t)
+	w, specs := newOwnWorld(t)
 	w.addPublicFrontends("theirs")
 	w.hand.Add(publicLB, arm.Rules, arm.Rule("theirs", frontendID(publicLB, "theirs"), 81))
 	w.grant(arm.Except("Microsoft.Network/publicIPAddresses/read"))
-	u := updatingLB(publicLB, claims, claims...)
-	u.Ignore = ownership.IgnoreRules{{Kind: ownership.Frontend, Addresses: netip.MustParsePrefix("198.18.0.0/15")}}
-	_, listed := w.survey(u)
+	request := updatingLB(publicLB, specs, specs...)
+	request.Ignore = ownership.IgnoreRules{{Kind: ownership.Frontend, Addresses: netip.MustParsePrefix("198.18.0.0/15")}}
+	_, listed := w.survey(request)
 	wantEqual(t, "the listed entries", fmt.Sprint(listed), "map[]")
 }
 
 func TestLoadBalancerDestroy(t *testing.T) {
-	w, claims := newOwnWorld(t)
+	w, specs := newOwnWorld(t)
 	w.ccm.Add(publicLB, arm.Pools, arm.Pool("kubernetes"))
 	w.hand.Edit(publicLB, func(lb arm.Doc) { lb.SetTag("cost-centre", "7") })
 	w.vanish(w.servePublic("gone"))
 	defer w.wantWrites(1)()
 	for range 2 {
-		check.Must(t, w.destroyLB(azure.Destruction{Prior: claims, Ignore: ignoring(ownership.Tag, "cost-*")}))
+		check.Must(t, w.destroyLB(edit.Removal{Prior: specs, Ignore: ignoring(ownership.Tag, "cost-*")}))
 	}
 	wantEqual(t, "whether it is gone", w.Get(publicLB) == nil, true)
 	wantEqual(t, "the number of public IPs", len(w.List(group, arm.PublicIPAddresses)), 2)
@@ -252,11 +254,11 @@ func TestLoadBalancerInUseIsNotDestroyedEvenByForce(t *testing.T) {
 		`private link service "db"`:   func(w *world) { w.hand.PrivateLinkService(group, "db", frontendID(publicLB, "ingress"), nodeSubnet) },
 	} {
 		t.Run(blocker, func(t *testing.T) {
-			w, claims := newOwnWorld(t)
+			w, specs := newOwnWorld(t)
 			block(w)
 			defer w.wantWrites(0)()
 			for _, force := range []bool{false, true} {
-				wantRefusal(t, w.destroyLB(azure.Destruction{Prior: claims, Ignore: ignoring(ownership.Frontend, "legacy-*"), Force: force}), "", blocker)
+				wantRefusal(t, w.destroyLB(edit.Removal{Prior: specs, Ignore: ignoring(ownership.Frontend, "legacy-*"), Force: force}), "", blocker)
 			}
 		})
 	}
@@ -266,48 +268,48 @@ func TestForceDestroyIsForAClusterThatIsGone(t *testing.T) {
 	w := newAKSWorld(t)
 	w.servePublic("web")
 	w.cluster.Fail(fakecluster.ErrRefused)
-	wantRefusal(t, w.destroyLB(azure.Destruction{}), "", "belongs to AKS", "Service default/web", "force_destroy")
+	wantRefusal(t, w.destroyLB(edit.Removal{}), "", "belongs to AKS", "Service default/web", "force_destroy")
 
 	w.Journal.Allow(journal.Selector{Object: publicLB})
-	check.Must(t, w.destroyLB(azure.Destruction{Force: true}))
+	check.Must(t, w.destroyLB(edit.Removal{Force: true}))
 	wantEqual(t, "whether it is gone", w.Get(publicLB) == nil, true)
 }
 
 func TestServiceThatArrivesJustBeforeTheDeleteStopsIt(t *testing.T) {
-	w, claims := newOwnWorld(t)
+	w, specs := newOwnWorld(t)
 	w.BeforeNext(writesToLB, func() { w.servePublic("late") })
 	defer w.Journal.BeginApply()()
-	_, err := w.client().Destroy(w.ctx, azure.Destruction{LoadBalancer: id(publicLB), Prior: claims})
+	_, err := w.client().Destroy(w.ctx, edit.Removal{LoadBalancer: id(publicLB), Prior: specs})
 	wantRefusal(t, err, "", "default/late")
 }
 
 func TestLoadBalancerDestroyWaitsForATerminatingService(t *testing.T) {
-	w, claims := newOwnWorld(t)
+	w, specs := newOwnWorld(t)
 	web := w.serve(newService("web", 80), publicLB, "ingress")
 	web.Terminating = true
 	w.cluster.Put(web.Service)
 	w.onRead(3, func() { w.withdraw(web) })
 	defer w.Journal.BeginApply()()
-	_, err := w.client().Destroy(w.ctx, azure.Destruction{LoadBalancer: id(publicLB), Prior: claims})
+	_, err := w.client().Destroy(w.ctx, edit.Removal{LoadBalancer: id(publicLB), Prior: specs})
 	check.Must(t, err)
 	wantEqual(t, "whether it is gone", w.Get(publicLB) == nil, true)
 }
 
 func TestPlanGivesEachInlineFrontendAnAddressOfItsOwn(t *testing.T) {
 	w := newWorld(t)
-	var claims []azure.Claim
+	var specs []edit.FrontendSpec
 	for _, name := range []string{"a", "b", "c", "d"} {
-		claim := inline(retaining(azure.RetainNone, privateClaim(name, "")))
-		claim.Address.Subnet = id(sideSubnet)
-		claims = append(claims, claim)
+		spec := inline(retaining(model.RetainNone, privateClaim(name, "")))
+		spec.Address.Subnet = id(sideSubnet)
+		specs = append(specs, spec)
 	}
-	wantWarning(t, w.check(creatingLB(internalLB, claims[:3]...)))
-	w.refuses(creatingLB(internalLB, claims...), "frontends.d.subnet_id", "No free address")
+	wantWarning(t, w.check(creatingLB(internalLB, specs[:3]...)))
+	w.refuses(creatingLB(internalLB, specs...), "frontends.d.subnet_id", "No free address")
 }
 
 func TestMoveOntoSomebodyElsesFrontendKeepsTheOldOne(t *testing.T) {
 	w := newInternalWorld(t)
-	at := func(ip string) azure.Claim { return inline(retaining(azure.RetainNone, privateClaim("api", ip))) }
+	at := func(ip string) edit.FrontendSpec { return inline(retaining(model.RetainNone, privateClaim("api", ip))) }
 	prior := established(w.apply(updatingLB(internalLB, nil, at("10.50.1.30"))))
 	w.refuses(updatingLB(internalLB, prior, at("10.50.1.4")), "frontends.api.private_ip_address", "another name")
 }

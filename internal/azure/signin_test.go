@@ -20,7 +20,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-log/tflogtest"
 	"software.sslmate.com/src/go-pkcs12"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/api"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/certs"
@@ -36,7 +36,7 @@ func (w *world) file(content string) string {
 
 // signIn builds a client, and makes one request.
 func (w *world) signIn() error {
-	client, err := azure.New(w.ctx, w.config)
+	client, err := api.New(w.ctx, w.config)
 	if err == nil {
 		_, err = client.LoadBalancers(w.ctx, id(publicLB).Group, snapshot.Fresh)
 	}
@@ -66,33 +66,33 @@ func TestSignIns(t *testing.T) {
 	t.Parallel()
 	asPEM, legacy, modern := newCertificate(t)
 	for name, test := range map[string]struct {
-		configure func(*world, *azure.Config, arm.Principal)
+		configure func(*world, *api.Config, arm.Principal)
 		want      arm.SignInMethod
 	}{
-		"a secret before the CLI": {func(_ *world, c *azure.Config, p arm.Principal) { c.ClientSecret, c.UseCLI = p.ClientSecret, true }, arm.BySecret},
-		"files saved on Windows": {func(w *world, c *azure.Config, p arm.Principal) {
+		"a secret before the CLI": {func(_ *world, c *api.Config, p arm.Principal) { c.ClientSecret, c.UseCLI = p.ClientSecret, true }, arm.BySecret},
+		"files saved on Windows": {func(w *world, c *api.Config, p arm.Principal) {
 			c.ClientID, c.ClientIDFilePath, c.ClientSecretFilePath = "", w.file(p.ClientID+"\r\n"), w.file("\ufeff"+p.ClientSecret+"\r\n")
 		}, arm.BySecret},
-		"a certificate before a secret": {func(w *world, c *azure.Config, p arm.Principal) {
+		"a certificate before a secret": {func(w *world, c *api.Config, p arm.Principal) {
 			c.ClientCertificatePath, c.ClientSecret = w.file(asPEM), p.ClientSecret
 		}, arm.ByCertificate},
-		"PKCS #12 from OpenSSL 1": {func(w *world, c *azure.Config, _ arm.Principal) {
+		"PKCS #12 from OpenSSL 1": {func(w *world, c *api.Config, _ arm.Principal) {
 			c.ClientCertificatePath, c.ClientCertificatePassword = w.file(legacy), "sesame"
 		}, arm.ByCertificate},
-		"PKCS #12 from OpenSSL 3, in base64": {func(_ *world, c *azure.Config, _ arm.Principal) {
+		"PKCS #12 from OpenSSL 3, in base64": {func(_ *world, c *api.Config, _ arm.Principal) {
 			c.ClientCertificate, c.ClientCertificatePassword = base64.StdEncoding.EncodeToString([]byte(modern)), "sesame"
 		}, arm.ByCertificate},
-		"an OIDC token": {func(_ *world, c *azure.Config, p arm.Principal) { c.UseOIDC, c.OIDCToken = true, p.FederatedToken }, arm.ByFederatedToken},
-		"workload identity": {func(w *world, c *azure.Config, p arm.Principal) {
+		"an OIDC token": {func(_ *world, c *api.Config, p arm.Principal) { c.UseOIDC, c.OIDCToken = true, p.FederatedToken }, arm.ByFederatedToken},
+		"workload identity": {func(w *world, c *api.Config, p arm.Principal) {
 			c.UseAKSWorkloadIdentity, c.OIDCTokenFilePath = true, w.file(p.FederatedToken+"\n")
 		}, arm.ByFederatedToken},
-		"GitHub Actions": {func(w *world, c *azure.Config, p arm.Principal) {
+		"GitHub Actions": {func(w *world, c *api.Config, p arm.Principal) {
 			c.UseOIDC, c.OIDCRequestURL, c.OIDCRequestToken = true, w.OIDCRequestURL(p), p.ClientSecret
 		}, arm.ByFederatedToken},
-		"Azure Pipelines": {func(w *world, c *azure.Config, p arm.Principal) {
+		"Azure Pipelines": {func(w *world, c *api.Config, p arm.Principal) {
 			c.UseOIDC, c.OIDCRequestURL, c.OIDCRequestToken, c.ADOServiceConnectionID = true, w.OIDCRequestURL(p), p.ClientSecret, "connection"
 		}, arm.ByFederatedToken},
-		"a managed identity at msi_endpoint": {func(w *world, c *azure.Config, _ arm.Principal) {
+		"a managed identity at msi_endpoint": {func(w *world, c *api.Config, _ arm.Principal) {
 			c.UseMSI, c.MSIEndpoint = true, w.ManagedIdentityURL()
 		}, arm.ByManagedIdentity},
 	} {
@@ -124,20 +124,20 @@ func TestSignInThroughTheCLI(t *testing.T) {
 func TestSignInThatFailsSaysWhyAndTriesNoOther(t *testing.T) {
 	t.Parallel()
 	_, _, modern := newCertificate(t)
-	for words, spoil := range map[string]func(*world, *azure.Config){
-		"no way to sign in":             func(_ *world, c *azure.Config) { c.ClientSecret = "" },
-		"needs tenant_id and client_id": func(_ *world, c *azure.Config) { c.TenantID = "" },
-		"AADSTS7000215": func(w *world, c *azure.Config) {
+	for words, spoil := range map[string]func(*world, *api.Config){
+		"no way to sign in":             func(_ *world, c *api.Config) { c.ClientSecret = "" },
+		"needs tenant_id and client_id": func(_ *world, c *api.Config) { c.TenantID = "" },
+		"AADSTS7000215": func(w *world, c *api.Config) {
 			c.ClientSecret, c.UseOIDC, c.OIDCToken = "wrong", true, w.Provider.FederatedToken
 		},
-		"set only one of them":            func(w *world, c *azure.Config) { c.ClientSecretFilePath = w.file("another") },
-		"reading client_certificate_path": func(w *world, c *azure.Config) { c.ClientCertificatePath = w.file("") + "-not" },
-		"not base64":                      func(_ *world, c *azure.Config) { c.ClientCertificate = "-----BEGIN" },
-		"password incorrect":              func(w *world, c *azure.Config) { c.ClientCertificatePath = w.file(modern) },
-		"asking oidc_request_url": func(w *world, c *azure.Config) {
+		"set only one of them":            func(w *world, c *api.Config) { c.ClientSecretFilePath = w.file("another") },
+		"reading client_certificate_path": func(w *world, c *api.Config) { c.ClientCertificatePath = w.file("") + "-not" },
+		"not base64":                      func(_ *world, c *api.Config) { c.ClientCertificate = "-----BEGIN" },
+		"password incorrect":              func(w *world, c *api.Config) { c.ClientCertificatePath = w.file(modern) },
+		"asking oidc_request_url": func(w *world, c *api.Config) {
 			c.ClientSecret, c.UseOIDC, c.OIDCRequestURL, c.OIDCRequestToken = "", true, w.OIDCRequestURL(w.Provider), "wrong"
 		},
-		"from metadata_host": func(_ *world, c *azure.Config) { c.MetadataHost += "/elsewhere" },
+		"from metadata_host": func(_ *world, c *api.Config) { c.MetadataHost += "/elsewhere" },
 	} {
 		t.Run(words, func(t *testing.T) {
 			w := newWorld(t)

@@ -4,7 +4,10 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/find"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/frontend"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/owners"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
@@ -18,20 +21,20 @@ func TestImportDeclaresAFrontendAsItStands(t *testing.T) {
 	defer w.wantWrites(0)()
 
 	for frontend, want := range map[string]struct {
-		retain    azure.Retain
+		retain    model.Retain
 		rules     int
 		continues bool
 	}{
-		"held":       {azure.RetainFrontend, 1, true},
-		"ingress":    {azure.RetainAddress, 0, false}, // Its pin stays the load balancer resource's.
-		web.frontend: {azure.RetainNone, 0, false},
+		"held":       {model.RetainFrontend, 1, true},
+		"ingress":    {model.RetainAddress, 0, false}, // Its pin stays the load balancer resource's.
+		web.frontend: {model.RetainNone, 0, false},
 	} {
-		found, err := w.find(azure.Query{Frontend: id(frontendID(publicLB, frontend))})
+		found, err := w.find(find.Query{Frontend: id(frontendID(publicLB, frontend))})
 		check.Must(t, err)
-		claim := found.Takeover()
-		wantEqual(t, "the import of "+frontend, fmt.Sprint(claim.Retain, len(claim.Rules), claim.Token == held.Token), fmt.Sprint(want.retain, want.rules, want.continues))
-		wantEqual(t, "whether a Service's resource would take the rules' token", found.ServiceTakeover().Token == held.Token, false)
-		w.apply(updating(publicLB, claim, claim))
+		spec := find.Takeover(found)
+		wantEqual(t, "the import of "+frontend, fmt.Sprint(spec.Retain, len(spec.Rules), spec.Token == held.Token), fmt.Sprint(want.retain, want.rules, want.continues))
+		wantEqual(t, "whether a Service's resource would take the rules' token", find.ServiceTakeover(found).Token == held.Token, false)
+		w.apply(updating(publicLB, spec, spec))
 	}
 }
 
@@ -45,18 +48,18 @@ func TestImportOfALoadBalancerLeavesOutWhatIsAnothers(t *testing.T) {
 	})
 	view, ignore := w.view(w.client(), publicLB), ignoring(ownership.Frontend, "legacy-*")
 
-	u := view.Takeover(ignore)
+	request := find.TakeoverOf(view, ignore)
 	var keys, offered []string
-	for _, claim := range u.Claims {
-		keys = append(keys, claim.Key+" "+string(claim.Retain))
+	for _, spec := range request.Frontends {
+		keys = append(keys, spec.Key+" "+string(spec.Retain))
 	}
 	wantSame(t, "the frontends", keys, "ingress frontend", "by-hand address")
-	wantEqual(t, "the tags and pools", fmt.Sprint(u.Shell.Tags, u.Shell.Pools), "map[env:prod] [bastions]")
+	wantEqual(t, "the tags and pools", fmt.Sprint(request.Own.Tags, request.Own.Pools), "map[env:prod] [bastions]")
 	defer w.wantWrites(0)()
-	u.Prior = u.Claims
-	w.apply(u)
+	request.Prior = request.Frontends
+	w.apply(request)
 
-	for _, found := range azure.Importable([]*azure.View{view}, ignore) {
+	for _, found := range find.Importable([]*owners.View{view}, ignore) {
 		offered = append(offered, found.Frontend.Name)
 	}
 	wantSame(t, "the frontends that a bulk import offers", offered, "by-hand", "sibling", web.frontend)
@@ -64,9 +67,9 @@ func TestImportOfALoadBalancerLeavesOutWhatIsAnothers(t *testing.T) {
 
 func TestLoadBalancerWithNothingPinnedIsWarnedOf(t *testing.T) {
 	w := newPublicWorld(t)
-	claim := inline(publicClaim("ingress", w.hand.PublicIP(group, "ingress")))
-	unpinned := updatingLB(publicLB, nil, retaining(azure.RetainAddress, claim))
-	wantWarning(t, w.client().Exposure(w.ctx, updatingLB(publicLB, nil, claim)))
+	spec := inline(publicClaim("ingress", w.hand.PublicIP(group, "ingress")))
+	unpinned := updatingLB(publicLB, nil, retaining(model.RetainAddress, spec))
+	wantWarning(t, w.client().Exposure(w.ctx, updatingLB(publicLB, nil, spec)))
 	wantWarning(t, w.client().Exposure(w.ctx, unpinned), "may delete")
 	wantWarning(t, w.client().Exposure(w.ctx, creatingLB(internalLB)), "may delete")
 
@@ -78,16 +81,16 @@ func TestServicesFrontendIsPinnedAndLetGo(t *testing.T) {
 	w := newInternalWorld(t)
 	web := w.servePrivate("web", "")
 	client := w.client()
-	found, err := client.Find(w.ctx, byService(web.Name), snapshot.Fresh)
+	found, err := find.Frontend(w.ctx, client.Reader, byService(web.Name), snapshot.Fresh)
 	check.Must(t, err)
-	claim := retaining(azure.RetainFrontend, found.ServiceTakeover())
+	spec := retaining(model.RetainFrontend, find.ServiceTakeover(found))
 
 	defer w.Journal.BeginApply()()
-	sighting, result := client.Retain(w.ctx, found.Sighting(claim), azure.Retention{})
+	position, result := client.Retain(w.ctx, find.PositionOf(found, spec), frontend.Retention{})
 	check.Must(t, result.Err)
-	wantEqual(t, "retain", sighting.Anchor.Status.Retain, azure.RetainFrontend)
+	wantEqual(t, "retain", position.Held.Status.Retain, model.RetainFrontend)
 
 	w.withdraw(web)
-	check.Must(t, w.client().Unpin(w.ctx, azure.Trail{Query: byService(web.Name), Claim: claim}, azure.Retention{}).Err)
+	check.Must(t, w.client().Unpin(w.ctx, find.LastSeen{Query: byService(web.Name), Spec: spec}, frontend.Retention{}).Err)
 	w.wantNames(internalLB, arm.Frontends, "base")
 }

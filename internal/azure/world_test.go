@@ -12,7 +12,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/api"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/armid"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/frontend"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/owners"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/read"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
@@ -61,7 +67,7 @@ type world struct {
 	t       *testing.T
 	ctx     context.Context
 	cluster *fakecluster.Cluster
-	config  azure.Config
+	config  api.Config
 	hand    arm.Editor // a person, or another tool
 	ccm     arm.Editor // the cloud controller
 }
@@ -82,7 +88,7 @@ func newSerialWorld(t *testing.T) *world {
 	w := &world{
 		Server: server, t: t, ctx: ctx, cluster: newCluster(),
 		hand: server.As(t, journal.Test), ccm: server.As(t, journal.Controller),
-		config: azure.Config{MetadataHost: server.Host(), SubscriptionID: arm.SubscriptionID, TenantID: arm.TenantID},
+		config: api.Config{MetadataHost: server.Host(), SubscriptionID: arm.SubscriptionID, TenantID: arm.TenantID},
 	}
 	w.signInAs(server.Provider)
 	w.hand.Group(group)
@@ -113,51 +119,51 @@ func (w *world) signInAs(principal arm.Principal) {
 func (w *world) grant(role arm.Role) { w.signInAs(w.NewPrincipal(journal.Provider, role)) }
 
 // client stands for one run of Terraform: it shares nothing with the others.
-func (w *world) client() *azure.Writer {
+func (w *world) client() *frontend.Writer {
 	w.t.Helper()
-	client, err := azure.New(w.ctx, w.config)
+	client, err := api.New(w.ctx, w.config)
 	check.Must(w.t, err)
-	return &azure.Writer{Reader: azure.NewReader(client, w.cluster), Run: new(azure.Run)}
+	return &frontend.Writer{Reader: read.NewReader(client, w.cluster), Run: new(frontend.Run)}
 }
 
 // try applies an update in a run of its own.
-func (w *world) try(u azure.Update) azure.Result {
+func (w *world) try(request edit.Request) frontend.Result {
 	w.t.Helper()
 	defer w.Journal.BeginApply()()
-	return w.client().Apply(w.ctx, u)
+	return w.client().Apply(w.ctx, request)
 }
 
 // apply is try for an update that must succeed.
-func (w *world) apply(u azure.Update) azure.Result {
+func (w *world) apply(request edit.Request) frontend.Result {
 	w.t.Helper()
-	result := w.try(u)
+	result := w.try(request)
 	check.Must(w.t, errors.Join(result.Err, result.Unfinished))
 	return result
 }
 
 // create returns the claim as the state would hold it.
-func (w *world) create(lb string, claim azure.Claim) azure.Claim {
+func (w *world) create(lb string, spec edit.FrontendSpec) edit.FrontendSpec {
 	w.t.Helper()
-	return established(w.apply(creating(lb, claim)))[0]
+	return established(w.apply(creating(lb, spec)))[0]
 }
 
 // refuses wants the update refused at plan and at apply, with nothing written.
-func (w *world) refuses(u azure.Update, argument string, words ...string) refusal.Error {
+func (w *world) refuses(request edit.Request, argument string, words ...string) refusal.Error {
 	w.t.Helper()
 	defer w.wantWrites(0)()
-	_, err := w.client().Check(w.ctx, u)
+	_, err := w.client().Check(w.ctx, request)
 	wantRefusal(w.t, err, argument, words...)
-	return wantRefusal(w.t, w.try(u).Err, argument, words...)
+	return wantRefusal(w.t, w.try(request).Err, argument, words...)
 }
 
-func (w *world) check(u azure.Update) []refusal.Warning {
+func (w *world) check(request edit.Request) []refusal.Warning {
 	w.t.Helper()
-	warnings, err := w.client().Check(w.ctx, u)
+	warnings, err := w.client().Check(w.ctx, request)
 	check.Must(w.t, err)
 	return warnings
 }
 
-func (w *world) view(client *azure.Writer, lb string) *azure.View {
+func (w *world) view(client *frontend.Writer, lb string) *owners.View {
 	w.t.Helper()
 	view, err := client.View(w.ctx, id(lb), snapshot.Shared)
 	check.Must(w.t, err)
@@ -165,10 +171,10 @@ func (w *world) view(client *azure.Writer, lb string) *azure.View {
 }
 
 // status is what a refresh finds.
-func (w *world) status(lb string, claim azure.Claim) azure.Status {
+func (w *world) status(lb string, spec edit.FrontendSpec) edit.Status {
 	w.t.Helper()
 	client := w.client()
-	status, err := client.Status(w.ctx, w.view(client, lb), claim, nil)
+	status, err := client.Status(w.ctx, w.view(client, lb), spec, nil)
 	check.Must(w.t, err)
 	return status
 }
@@ -205,8 +211,8 @@ func operations(requests journal.Requests) []string {
 // writesToLB matches the provider's writes to any load balancer.
 var writesToLB = arm.Match{Actor: journal.Provider, Type: arm.LoadBalancers, Writes: true}
 
-func id(text string) azure.ID {
-	for _, kind := range []azure.ResourceType{azure.LoadBalancerType, azure.FrontendType, azure.PoolType, azure.PublicIPType, azure.PrefixType, azure.SubnetType} {
+func id(text string) armid.ID {
+	for _, kind := range []armid.ResourceType{armid.LoadBalancerType, armid.FrontendType, armid.PoolType, armid.PublicIPType, armid.PrefixType, armid.SubnetType} {
 		if parsed, err := kind.ParseID(text); err == nil {
 			return parsed
 		}
@@ -216,44 +222,44 @@ func id(text string) azure.ID {
 
 func frontendID(lb, name string) string { return arm.ChildID(lb, arm.Frontends, name) }
 
-func publicClaim(name, ip string) azure.Claim {
-	return azure.Claim{Token: azure.NewToken(), Name: name, PinPort: azure.DefaultPinPort, Address: azure.Address{PublicIP: id(ip)}}
+func publicClaim(name, ip string) edit.FrontendSpec {
+	return edit.FrontendSpec{Token: model.NewToken(), Name: name, PinPort: edit.DefaultPinPort, Address: model.Address{PublicIP: id(ip)}}
 }
 
 // privateClaim leaves the choice to the provider if ip is empty.
-func privateClaim(name, ip string) azure.Claim {
+func privateClaim(name, ip string) edit.FrontendSpec {
 	private, _ := netip.ParseAddr(ip)
-	return azure.Claim{Token: azure.NewToken(), Name: name, PinPort: azure.DefaultPinPort, Address: azure.Address{Subnet: id(nodeSubnet), Private: private}}
+	return edit.FrontendSpec{Token: model.NewToken(), Name: name, PinPort: edit.DefaultPinPort, Address: model.Address{Subnet: id(nodeSubnet), Private: private}}
 }
 
-func retaining(retain azure.Retain, claim azure.Claim) azure.Claim {
-	claim.Retain = retain
-	return claim
+func retaining(retain model.Retain, spec edit.FrontendSpec) edit.FrontendSpec {
+	spec.Retain = retain
+	return spec
 }
 
-func inline(claim azure.Claim) azure.Claim {
-	claim.Key, claim.Token = claim.Name, azure.InlineToken(claim.Name)
-	return claim
+func inline(spec edit.FrontendSpec) edit.FrontendSpec {
+	spec.Key, spec.Token = spec.Name, model.InlineToken(spec.Name)
+	return spec
 }
 
-func established(result azure.Result) []azure.Claim {
-	claims := slices.Clone(result.Claims)
-	for i := range claims {
-		claims[i].Established = true
+func established(result frontend.Result) []edit.FrontendSpec {
+	specs := slices.Clone(result.Frontends)
+	for i := range specs {
+		specs[i].Established = true
 	}
-	return claims
+	return specs
 }
 
-func creating(lb string, claim azure.Claim) azure.Update {
-	return azure.Update{LoadBalancer: id(lb), Claims: []azure.Claim{claim}}
+func creating(lb string, spec edit.FrontendSpec) edit.Request {
+	return edit.Request{LoadBalancer: id(lb), Frontends: []edit.FrontendSpec{spec}}
 }
 
-func updating(lb string, from, to azure.Claim) azure.Update {
-	return azure.Update{LoadBalancer: id(lb), Prior: []azure.Claim{from}, Claims: []azure.Claim{to}}
+func updating(lb string, from, to edit.FrontendSpec) edit.Request {
+	return edit.Request{LoadBalancer: id(lb), Prior: []edit.FrontendSpec{from}, Frontends: []edit.FrontendSpec{to}}
 }
 
-func destroying(lb string, claim azure.Claim) azure.Update {
-	return azure.Update{LoadBalancer: id(lb), Prior: []azure.Claim{claim}}
+func destroying(lb string, spec edit.FrontendSpec) edit.Request {
+	return edit.Request{LoadBalancer: id(lb), Prior: []edit.FrontendSpec{spec}}
 }
 
 func ignoring(kind ownership.Kind, glob string) ownership.IgnoreRules {

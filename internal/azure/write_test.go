@@ -12,7 +12,9 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/frontend"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
@@ -41,8 +43,8 @@ func TestWriteSurvivesEverySetback(t *testing.T) {
 			w := newPublicWorld(t)
 			w.Inject(arm.Fault{Match: writesToLB, Failure: test.failure})
 			defer w.wantWrites(test.writes)()
-			claim := w.create(publicLB, publicClaim("ingress", w.hand.PublicIP(group, "ingress")))
-			w.wantNames(publicLB, arm.NATRules, claim.Token.PinName())
+			spec := w.create(publicLB, publicClaim("ingress", w.hand.PublicIP(group, "ingress")))
+			w.wantNames(publicLB, arm.NATRules, spec.Token.PinName())
 			wantEqual(t, "the state", w.Get(publicLB).Text("properties.provisioningState"), "Succeeded")
 		})
 	}
@@ -70,11 +72,11 @@ func TestLoadBalancerThatGoesBeforeTheWriteIsNotBroughtBack(t *testing.T) {
 }
 
 // together applies the updates as one run of Terraform does.
-func together(ctx context.Context, client *azure.Writer, updates []azure.Update) []azure.Result {
-	results := make([]azure.Result, len(updates))
+func together(ctx context.Context, client *frontend.Writer, requests []edit.Request) []frontend.Result {
+	results := make([]frontend.Result, len(requests))
 	var resources sync.WaitGroup
-	for i, u := range updates {
-		resources.Go(func() { results[i] = client.Apply(ctx, u) })
+	for i, request := range requests {
+		resources.Go(func() { results[i] = client.Apply(ctx, request) })
 	}
 	resources.Wait()
 	return results
@@ -82,14 +84,14 @@ func together(ctx context.Context, client *azure.Writer, updates []azure.Update)
 
 func TestOneBadFrontendAmongTenFailsAlone(t *testing.T) {
 	w := newPublicWorld(t)
-	updates := []azure.Update{creating(publicLB, publicClaim("bad", w.hand.Put(arm.ID(group, arm.PublicIPAddresses, "basic"), arm.Doc{})))}
+	requests := []edit.Request{creating(publicLB, publicClaim("bad", w.hand.Put(arm.ID(group, arm.PublicIPAddresses, "basic"), arm.Doc{})))}
 	names := []string{"base"}
 	for i := range 9 {
 		name := fmt.Sprint("good-", i)
-		names, updates = append(names, name), append(updates, creating(publicLB, publicClaim(name, w.hand.PublicIP(group, name))))
+		names, requests = append(names, name), append(requests, creating(publicLB, publicClaim(name, w.hand.PublicIP(group, name))))
 	}
 	defer w.Journal.BeginApply()()
-	results := together(w.ctx, w.client(), updates)
+	results := together(w.ctx, w.client(), requests)
 	wantRefusal(t, results[0].Err, "public_ip_address_id", "PublicIPAndLBSkuDoNotMatch")
 	for _, result := range results[1:] {
 		check.Must(t, result.Err)
@@ -104,19 +106,19 @@ func TestRunsAndTheControllerWriteAtOnce(t *testing.T) {
 	var runs sync.WaitGroup
 	for run := range 2 {
 		client := w.client()
-		var updates []azure.Update
+		var requests []edit.Request
 		for i := range 4 {
-			updates = append(updates, creating(internalLB, privateClaim(fmt.Sprintf("run%d-%d", run, i), "")))
+			requests = append(requests, creating(internalLB, privateClaim(fmt.Sprintf("run%d-%d", run, i), "")))
 		}
 		runs.Go(func() {
-			for _, result := range together(w.ctx, client, updates) {
+			for _, result := range together(w.ctx, client, requests) {
 				if result.Err != nil {
 					t.Error(result.Err)
 				}
 			}
 		})
-		for _, u := range updates {
-			runs.Go(func() { _, _ = client.Check(w.ctx, u) }) // It may or may not meet the frontend that it plans.
+		for _, request := range requests {
+			runs.Go(func() { _, _ = client.Check(w.ctx, request) }) // It may or may not meet the frontend that it plans.
 		}
 	}
 	for i := range 4 {
@@ -127,15 +129,15 @@ func TestRunsAndTheControllerWriteAtOnce(t *testing.T) {
 }
 
 // newMemoryCloud has a public load balancer, and returns the creations of some frontends on it.
-func newMemoryCloud(frontends int) (*memory, []azure.Update) {
+func newMemoryCloud(frontends int) (*memory, []edit.Request) {
 	cloud := newMemory()
 	cloud.put(publicLB, arm.Doc{})
-	updates := make([]azure.Update, frontends)
-	for i := range updates {
+	requests := make([]edit.Request, frontends)
+	for i := range requests {
 		ip := cloud.put(arm.ID(group, arm.PublicIPAddresses, fmt.Sprint("ip-", i)), arm.Doc{})
-		updates[i] = creating(publicLB, publicClaim("", ip.ID()))
+		requests[i] = creating(publicLB, publicClaim("", ip.ID()))
 	}
-	return cloud, updates
+	return cloud, requests
 }
 
 func refusing(status int, code string) func(*http.Request, arm.Doc) (int, arm.Doc) {
@@ -149,8 +151,8 @@ func refusing(status int, code string) func(*http.Request, arm.Doc) (int, arm.Do
 
 func TestChangesThatWaitTogetherShareOneWrite(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		cloud, updates := newMemoryCloud(10)
-		for _, result := range together(t.Context(), azure.NewOver(cloud, newCluster()), updates) {
+		cloud, requests := newMemoryCloud(10)
+		for _, result := range together(t.Context(), newOver(cloud, newCluster()), requests) {
 			check.Must(t, result.Err)
 		}
 		wantEqual(t, "the number of writes", len(cloud.writes), 1)
@@ -160,7 +162,7 @@ func TestChangesThatWaitTogetherShareOneWrite(t *testing.T) {
 
 func TestCallerThatTimesOutLeavesTheSharedWrite(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		cloud, updates := newMemoryCloud(2)
+		cloud, requests := newMemoryCloud(2)
 		busy, free := refusing(http.StatusConflict, "AnotherOperationInProgress"), time.Now().Add(time.Minute)
 		cloud.intercept = func(req *http.Request, sent arm.Doc) (int, arm.Doc) {
 			if time.Now().After(free) {
@@ -168,15 +170,15 @@ func TestCallerThatTimesOutLeavesTheSharedWrite(t *testing.T) {
 			}
 			return busy(req, sent)
 		}
-		client := azure.NewOver(cloud, newCluster())
+		client := newOver(cloud, newCluster())
 		impatient, cancel := context.WithTimeout(t.Context(), 10*time.Second)
 		defer cancel()
 		go func() {
-			check.Fails(t, client.Apply(impatient, updates[0]).Err, "timed out", "AnotherOperationInProgress")
+			check.Fails(t, client.Apply(impatient, requests[0]).Err, "timed out", "AnotherOperationInProgress")
 		}()
 		synctest.Wait()
 
-		check.Must(t, client.Apply(t.Context(), updates[1]).Err)
+		check.Must(t, client.Apply(t.Context(), requests[1]).Err)
 		wantSame(t, "the frontends", cloud.get(publicLB).Names(arm.Frontends), "ip-1")
 	})
 }
@@ -188,10 +190,10 @@ func TestWriteThatCannotSucceedEndsAtOnce(t *testing.T) {
 		"no ETag":                  func(cloud *memory) { cloud.get(publicLB).Set("etag", nil) },
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			cloud, updates := newMemoryCloud(1)
+			cloud, requests := newMemoryCloud(1)
 			spoil(cloud)
 			started := time.Now()
-			check.Fails(t, azure.NewOver(cloud, newCluster()).Apply(t.Context(), updates[0]).Err, words)
+			check.Fails(t, newOver(cloud, newCluster()).Apply(t.Context(), requests[0]).Err, words)
 			if took := time.Since(started); took > time.Second {
 				t.Errorf("%q took %v", words, took)
 			}
@@ -201,11 +203,11 @@ func TestWriteThatCannotSucceedEndsAtOnce(t *testing.T) {
 
 func TestWriteWaitsForAnothersOperation(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		cloud, updates := newMemoryCloud(1)
+		cloud, requests := newMemoryCloud(1)
 		cloud.get(publicLB).Set("properties.provisioningState", "Updating")
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
-		check.Fails(t, azure.NewOver(cloud, newCluster()).Apply(ctx, updates[0]).Err, "timed out", "state Updating")
+		check.Fails(t, newOver(cloud, newCluster()).Apply(ctx, requests[0]).Err, "timed out", "state Updating")
 		wantEqual(t, "the number of writes", len(cloud.writes), 0)
 	})
 }
@@ -213,7 +215,7 @@ func TestWriteWaitsForAnothersOperation(t *testing.T) {
 // After a failed operation Azure shows the document that it was sent.
 func TestFailedOperationIsNoSuccessForAnyOfItsChanges(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		cloud, updates := newMemoryCloud(2)
+		cloud, requests := newMemoryCloud(2)
 		cloud.intercept = func(req *http.Request, sent arm.Doc) (int, arm.Doc) {
 			switch {
 			case req.Method == http.MethodPut:
@@ -225,10 +227,10 @@ func TestFailedOperationIsNoSuccessForAnyOfItsChanges(t *testing.T) {
 				return 0, nil
 			}
 		}
-		for _, result := range together(t.Context(), azure.NewOver(cloud, newCluster()), updates) {
+		for _, result := range together(t.Context(), newOver(cloud, newCluster()), requests) {
 			check.Fails(t, result.Err, "AllocationFailed")
 		}
-		warnings, err := azure.NewOver(cloud, newCluster()).Check(t.Context(), updates[0])
+		warnings, err := newOver(cloud, newCluster()).Check(t.Context(), requests[0])
 		check.Must(t, err)
 		wantWarning(t, warnings, "state Failed", "may not be in effect")
 	})
@@ -236,9 +238,9 @@ func TestFailedOperationIsNoSuccessForAnyOfItsChanges(t *testing.T) {
 
 func TestFailedPublicIPHoldsUpNoOtherChange(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		cloud, updates := newMemoryCloud(2)
+		cloud, requests := newMemoryCloud(2)
 		cloud.get(arm.ID(group, arm.PublicIPAddresses, "ip-0")).Set("properties.provisioningState", "Failed")
-		results := together(t.Context(), azure.NewOver(cloud, newCluster()), updates)
+		results := together(t.Context(), newOver(cloud, newCluster()), requests)
 		wantRefusal(t, results[0].Err, "public_ip_address_id", "state Failed")
 		wantSame(t, "the frontends", cloud.get(publicLB).Names(arm.Frontends), "ip-1")
 	})
@@ -247,42 +249,42 @@ func TestFailedPublicIPHoldsUpNoOtherChange(t *testing.T) {
 func TestAzuresLimitsAreRefusedBeforeAWrite(t *testing.T) {
 	for words, fill := range map[string]func(lb arm.Doc){
 		"601 frontends, and Azure allows 600": func(lb arm.Doc) {
-			for i := range azure.MaxFrontends {
+			for i := range model.MaxFrontends {
 				lb.Add(arm.Frontends, arm.PrefixFrontend(fmt.Sprint("f", i), arm.ID(group, arm.PublicIPPrefixes, fmt.Sprint("p", i))))
 			}
 		},
 		"1501 load balancing and NAT rules, pins included, and Azure allows 1500": func(lb arm.Doc) {
-			for i := range azure.MaxRules {
+			for i := range model.MaxRules {
 				lb.Add([]arm.Collection{arm.Rules, arm.NATRules}[i%2], arm.Doc{"name": fmt.Sprint("r", i)})
 			}
 		},
 	} {
-		cloud, updates := newMemoryCloud(1)
+		cloud, requests := newMemoryCloud(1)
 		fill(cloud.get(publicLB))
-		client := azure.NewOver(cloud, newCluster())
-		_, err := client.Check(t.Context(), updates[0])
+		client := newOver(cloud, newCluster())
+		_, err := client.Check(t.Context(), requests[0])
 		wantRefusal(t, err, "load_balancer_id", words)
-		wantRefusal(t, client.Apply(t.Context(), updates[0]).Err, "load_balancer_id", words)
+		wantRefusal(t, client.Apply(t.Context(), requests[0]).Err, "load_balancer_id", words)
 		wantEqual(t, "the number of writes", len(cloud.writes), 0)
 	}
 }
 
 func TestRefreshesAndPlansShareOneReadOfEachObject(t *testing.T) {
 	w := newPublicWorld(t)
-	var claims []azure.Claim
+	var specs []edit.FrontendSpec
 	for _, name := range []string{"a", "b", "c"} {
-		claims = append(claims, w.create(publicLB, publicClaim(name, w.hand.PublicIP(group, name))))
+		specs = append(specs, w.create(publicLB, publicClaim(name, w.hand.PublicIP(group, name))))
 	}
 	w.grant(arm.Reader)
 	client, start := w.client(), w.Journal.Len()
 	var resources sync.WaitGroup
-	for i, claim := range slices.Repeat(claims, 4) {
+	for i, spec := range slices.Repeat(specs, 4) {
 		resources.Go(func() {
 			lb := []string{publicLB, strings.ToUpper(publicLB)}[i%2]
-			_, planErr := client.Check(w.ctx, updating(lb, claim, claim))
+			_, planErr := client.Check(w.ctx, updating(lb, spec, spec))
 			view, err := client.View(w.ctx, id(lb), snapshot.Shared)
 			if err == nil {
-				_, err = client.Observe(w.ctx, view, creating(lb, claim))
+				_, err = client.Observe(w.ctx, view, creating(lb, spec))
 			}
 			if err = errors.Join(planErr, err); err != nil {
 				t.Error(err)
@@ -295,11 +297,11 @@ func TestRefreshesAndPlansShareOneReadOfEachObject(t *testing.T) {
 
 func TestPlanConfirmsARefusalOnAFreshRead(t *testing.T) {
 	w := newWorld(t)
-	client, u := w.client(), creating(publicLB, publicClaim("ingress", w.hand.PublicIP(group, "ingress")))
-	_, err := client.Check(w.ctx, u)
+	client, request := w.client(), creating(publicLB, publicClaim("ingress", w.hand.PublicIP(group, "ingress")))
+	_, err := client.Check(w.ctx, request)
 	wantRefusal(t, err, "load_balancer_id", "does not exist")
 	w.hand.LoadBalancer(group, "kubernetes")
-	_, err = client.Check(w.ctx, u)
+	_, err = client.Check(w.ctx, request)
 	check.Must(t, err)
 }
 

@@ -36,7 +36,7 @@ type Client struct {
 	workloads  *snapshot.Cache[workload.Kind, []workload.Object]
 	nodes      *snapshot.Cache[struct{}, []workload.Node]
 	configMaps *snapshot.Cache[objectName, map[string]string]
-	custom     *snapshot.Cache[Resource, []Custom]
+	custom     *snapshot.Cache[Resource, []CustomObject]
 
 	addressLocks sync.Map // netip.Addr to *sync.Mutex
 }

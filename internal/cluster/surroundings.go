@@ -96,23 +96,23 @@ func (c *Client) getConfigMap(ctx context.Context, name objectName) (map[string]
 // Resource names a kind of custom resource.
 type Resource = schema.GroupVersionResource
 
-// Custom is an object of a custom resource.
-type Custom struct {
+// CustomObject is an object of a custom resource.
+type CustomObject struct {
 	Name string
 	Spec json.RawMessage
 }
 
-// Customs returns a custom resource's objects in all namespaces. It is for kinds that have few.
-func (c *Client) Customs(ctx context.Context, resource Resource, freshness snapshot.Freshness) ([]Custom, error) {
+// CustomObjects returns a custom resource's objects in all namespaces. It is for kinds that have few.
+func (c *Client) CustomObjects(ctx context.Context, resource Resource, freshness snapshot.Freshness) ([]CustomObject, error) {
 	return c.custom.Get(ctx, resource, freshness)
 }
 
-func (c *Client) listCustom(ctx context.Context, resource Resource) ([]Custom, error) {
+func (c *Client) listCustom(ctx context.Context, resource Resource) ([]CustomObject, error) {
 	items, err := c.listAll(ctx, resource)
 	if err != nil {
 		return nil, err
 	}
-	objects := make([]Custom, len(items))
+	objects := make([]CustomObject, len(items))
 	for i, item := range items {
 		objects[i].Name = item.GetName()
 		if objects[i].Spec, err = json.Marshal(item.Object["spec"]); err != nil {

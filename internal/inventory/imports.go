@@ -22,7 +22,7 @@ func (inv Inventory) ImportBlocks() string {
 	labels := labeler{}
 	for _, f := range inv.Frontends {
 		free := f.Owner == ownership.Controller || f.Owner == ownership.Unmanaged
-		if f.Import.ID != "" && free && !f.ignored && !f.Orphaned {
+		if f.Import.ID != "" && free && !f.Ignored && !f.Orphaned {
 			blocks = append(blocks, f.Import.blocks(labels.next(f)))
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/scope"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
@@ -42,7 +43,8 @@ type Frontend struct {
 	// Import is zero for a frontend that no resource of this provider can stand for.
 	Import Import
 
-	ignored bool
+	// Ignored says that an ignore rule matches it, so that nothing is reported about it.
+	Ignored bool
 }
 
 // Address is the first IP address, or failing that the hostname.
@@ -66,8 +68,8 @@ type Argument struct {
 	Value cty.Value
 }
 
-// with adds a string argument, unless it is empty.
-func (i Import) with(name, value string) Import {
+// With adds a string argument, unless it is empty.
+func (i Import) With(name, value string) Import {
 	if value != "" {
 		i.Arguments = append(i.Arguments, Argument{Name: name, Value: cty.StringVal(value)})
 	}
@@ -115,12 +117,13 @@ func (inv Inventory) Confirming(earlier Inventory) Inventory {
 	return inv
 }
 
-func (inv *Inventory) report(code Code, subject, cause, cure string) {
+// Report adds a finding.
+func (inv *Inventory) Report(code Code, subject, cause, cure string) {
 	inv.Findings = append(inv.Findings, Finding{Code: code, Subject: subject, Cause: cause, Cure: cure})
 }
 
-// sorted gives an order that the cloud's does not affect.
-func (inv Inventory) sorted() Inventory {
+// Sorted gives an order that the cloud's does not affect.
+func (inv Inventory) Sorted() Inventory {
 	slices.SortFunc(inv.Frontends, func(a, b Frontend) int {
 		return cmp.Or(cmp.Compare(a.LoadBalancer, b.LoadBalancer), slices.CompareFunc(a.Addresses, b.Addresses, netip.Addr.Compare), cmp.Compare(a.ID, b.ID))
 	})
@@ -131,10 +134,11 @@ func (inv Inventory) sorted() Inventory {
 	return inv
 }
 
-const sweepCure = "Apply an lbfrontend_orphan_sweep for this scope."
+// SweepCure is the cure for a leftover that a sweep would remove.
+const SweepCure = "Apply an lbfrontend_orphan_sweep for this scope."
 
-// reportLeftovers makes a finding of each leftover that nothing wants, and returns their IDs in lower case.
-func (inv *Inventory) reportLeftovers(found scope.Leftovers) map[string]bool {
+// ReportLeftovers makes a finding of each leftover that nothing wants, and returns their IDs in lower case.
+func (inv *Inventory) ReportLeftovers(found scope.Leftovers) map[string]bool {
 	unwanted := map[string]bool{}
 	cause := func(made scope.Made) string {
 		unwanted[strings.ToLower(made.ID)] = true
@@ -144,39 +148,46 @@ func (inv *Inventory) reportLeftovers(found scope.Leftovers) map[string]bool {
 		return fmt.Sprintf("The %s was made for %s, which no longer exists.", made, made.For)
 	}
 	for _, orphan := range found.Orphans {
-		cure := sweepCure
+		cure := SweepCure
 		if orphan.Kind == ownership.PublicIP {
 			cure = "Apply an lbfrontend_orphan_sweep with delete_addresses = true, or keep the address by giving it to a Service."
 		}
-		inv.report(Orphan, orphan.Name, cause(orphan), cure)
+		inv.Report(Orphan, orphan.Name, cause(orphan), cure)
 	}
 	for _, spared := range found.Spared {
 		if !spared.Wanted {
-			inv.report(Orphan, spared.Name, cause(spared.Made), fmt.Sprintf("A sweep leaves it, because %s. Change that, or add an ignore rule.", spared.Why))
+			inv.Report(Orphan, spared.Name, cause(spared.Made), fmt.Sprintf("A sweep leaves it, because %s. Change that, or add an ignore rule.", spared.Why))
 		}
 	}
 	inv.Doubts = append(inv.Doubts, found.Doubts...)
 	return unwanted
 }
 
-// attribute gives a frontend its owner. An ignore rule takes only what nobody else has.
-func (f *Frontend) attribute(entry ownership.Entry, ignore ownership.IgnoreRules) {
+// Attribute gives a frontend its owner. An ignore rule takes only what nobody else has.
+func (f *Frontend) Attribute(entry ownership.Entry, ignore ownership.IgnoreRules) {
 	owner := ownership.Intent{Ignore: ignore}.Attribute(entry)
 	f.Owner, f.Reason = owner.Owner, owner.Reason
 	if f.Owner == ownership.Unmanaged {
 		f.Reason = "no Service, resource or rule accounts for it"
 	}
-	_, f.ignored = ignore.Match(entry)
+	_, f.Ignored = ignore.Match(entry)
 }
 
-func valid(addrs ...netip.Addr) []netip.Addr {
+// Valid returns the addresses that are set.
+func Valid(addrs ...netip.Addr) []netip.Addr {
 	return slices.DeleteFunc(addrs, func(addr netip.Addr) bool { return !addr.IsValid() })
 }
 
-func stringList(texts []string) cty.Value {
+// StringList returns the texts as the value of an Argument.
+func StringList(texts []string) cty.Value {
 	values := make([]cty.Value, len(texts))
 	for i, text := range texts {
 		values[i] = cty.StringVal(text)
 	}
 	return cty.TupleVal(values)
+}
+
+// Mismatch is the cause of an AddressMismatch.
+func Mismatch(requested, served []netip.Addr) string {
+	return fmt.Sprintf("The Service asks for %s and is served at %s.", address.Phrase(requested), address.Phrase(served))
 }

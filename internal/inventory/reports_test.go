@@ -7,15 +7,13 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/inventory"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/fakecluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/scopetest"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
@@ -26,9 +24,9 @@ func sample() inventory.Inventory {
 	shared := []workload.Name{fakecluster.Name("a/one"), fakecluster.Name("a/two"), fakecluster.Name("a/three"), fakecluster.Name("shop/web")}
 	return inventory.Inventory{
 		Frontends: []inventory.Frontend{
-			{Name: "a01", LoadBalancer: "kubernetes", Addresses: addresses("20.0.0.1"), Owner: ownership.Controller, Services: shared[3:], Import: importing("one")},
-			{Name: "a02", LoadBalancer: "kubernetes", Addresses: addresses("20.0.0.2"), Owner: ownership.Controller, Orphaned: true, Import: importing("two")},
-			{Name: "edge", LoadBalancer: "edge", Addresses: addresses("20.0.0.3", "20.0.0.4"), Owner: ownership.Terraform, Services: shared, Import: importing("three")},
+			{Name: "a01", LoadBalancer: "kubernetes", Addresses: scopetest.Addresses("20.0.0.1"), Owner: ownership.Controller, Services: shared[3:], Import: importing("one")},
+			{Name: "a02", LoadBalancer: "kubernetes", Addresses: scopetest.Addresses("20.0.0.2"), Owner: ownership.Controller, Orphaned: true, Import: importing("two")},
+			{Name: "edge", LoadBalancer: "edge", Addresses: scopetest.Addresses("20.0.0.3", "20.0.0.4"), Owner: ownership.Terraform, Services: shared, Import: importing("three")},
 		},
 		Findings: []inventory.Finding{
 			{Code: inventory.Orphan, Subject: "a02", Cause: `The frontend "a02" is left over.`, Cure: "Sweep it."},
@@ -100,7 +98,7 @@ func TestImportLabelsAreValidAndDistinct(t *testing.T) {
 	for _, name := range []string{"web", "Web", "web_2", "web-2", "web.", "1st", "???", ""} {
 		inv.Frontends = append(inv.Frontends, inventory.Frontend{Name: name, Owner: ownership.Unmanaged, Import: inventory.Import{ResourceType: "x", ID: "<" + name + ">"}})
 	}
-	check.Equal(t, importIDs(t, inv.ImportBlocks()), map[string]string{
+	check.Equal(t, scopetest.ImportIDs(t, inv.ImportBlocks()), map[string]string{
 		"x.web": "<web>", "x.web_2": "<Web>", "x.web_2_2": "<web_2>", "x.web_2_3": "<web-2>", "x.web_3": "<web.>",
 		"x.frontend_1st": "<1st>", "x.frontend": "<???>", "x.frontend_2": "<>",
 	})
@@ -109,7 +107,7 @@ func TestImportLabelsAreValidAndDistinct(t *testing.T) {
 func TestDeadAddressMustBeSeenTwice(t *testing.T) {
 	lasting, fleeting := inventory.Finding{Code: inventory.DeadAddress, Subject: "a/one"}, inventory.Finding{Code: inventory.DeadAddress, Subject: "a/two"}
 	second := inventory.Inventory{Findings: []inventory.Finding{lasting, fleeting, {Code: inventory.Orphan, Subject: "new"}}}
-	check.Equal(t, findings(second.Confirming(inventory.Inventory{Findings: []inventory.Finding{lasting}})), []string{"dead_address a/one", "orphan new"})
+	check.Equal(t, scopetest.Findings(second.Confirming(inventory.Inventory{Findings: []inventory.Finding{lasting}})), []string{"dead_address a/one", "orphan new"})
 }
 
 // mermaidLine is all that the diagram may say. A label holds nothing that Mermaid, HTML or Markdown would act on.
@@ -155,42 +153,11 @@ func FuzzReportsStayPlainText(f *testing.F) {
 				t.Errorf("the diagram has the line %q", line)
 			}
 		}
-		blocks, want := parseBlocks(t, inv.ImportBlocks()), inv.Frontends[0].Import
+		blocks, want := scopetest.ParseBlocks(t, inv.ImportBlocks()), inv.Frontends[0].Import
 		check.Equal(t, len(blocks), 2)
-		check.Equal(t, literal(t, blocks[0], "id").AsString(), cty.StringVal(text).AsString())
-		if got := literal(t, blocks[1], "tags"); !got.RawEquals(want.Arguments[0].Value) {
+		check.Equal(t, scopetest.Literal(t, blocks[0], "id").AsString(), cty.StringVal(text).AsString())
+		if got := scopetest.Literal(t, blocks[1], "tags"); !got.RawEquals(want.Arguments[0].Value) {
 			t.Errorf("tags read back as %#v from:\n%s", got, inv.ImportBlocks())
 		}
 	})
-}
-
-func parseBlocks(t *testing.T, text string) hclsyntax.Blocks {
-	t.Helper()
-	file, diagnostics := hclsyntax.ParseConfig([]byte(text), "imports.tf", hcl.InitialPos)
-	if diagnostics.HasErrors() {
-		t.Fatalf("%v in:\n%s", diagnostics, text)
-	}
-	check.Equal(t, string(hclwrite.Format([]byte(text))), text)
-	body, _ := file.Body.(*hclsyntax.Body)
-	return body.Blocks
-}
-
-// literal evaluates an argument with no variable or function in scope.
-func literal(t *testing.T, block *hclsyntax.Block, name string) cty.Value {
-	t.Helper()
-	value, diagnostics := block.Body.Attributes[name].Expr.Value(nil)
-	if diagnostics.HasErrors() {
-		t.Fatal(diagnostics)
-	}
-	return value
-}
-
-// importIDs returns the import IDs by the address of the resource block that follows each.
-func importIDs(t *testing.T, text string) map[string]string {
-	t.Helper()
-	ids, blocks := map[string]string{}, parseBlocks(t, text)
-	for i := 0; i < len(blocks); i += 2 {
-		ids[strings.Join(blocks[i+1].Labels, ".")] = literal(t, blocks[i], "id").AsString()
-	}
-	return ids
 }

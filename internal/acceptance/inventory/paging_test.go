@@ -43,7 +43,7 @@ func TestAzurePagesAndWhatVanishesBetweenReads(t *testing.T) {
 	g.azure.Cloud.BeforeNext(arm.Match{Actor: journal.Provider, Method: http.MethodDelete}, func() { g.azure.Hand.Delete(dead.PublicIPID) })
 	workspace := g.Workspace().Config(block(sweep, g.scope, deleteAddresses))
 	workspace.Apply().Quiet()
-	workspace.Apply().Does(sweeps).Quiet()
+	workspace.Apply().Does(sweeps).Warned(naming(deletesAddresses))
 	check.Same(t, "removals", g.removals(), []string{"probe rule", "frontend"})
 	check.Same(t, "the address exists", g.exists(dead.PublicIPID), false)
 }

@@ -53,7 +53,7 @@ func TestAzureSweepNeedsTheListOfServices(t *testing.T) {
 	workspace := wantNothingSweptWithoutAList(g.Story, block(sweep, g.scope, deleteAddresses))
 
 	g.allowDeletion(dead)
-	workspace.Config(g.Provider(as(g.Story, listing("services"))) + block(sweep, g.scope, deleteAddresses)).Apply().Does(sweeps).Quiet()
+	workspace.Config(g.Provider(as(g.Story, listing("services"), listing("nodes"))) + block(sweep, g.scope, deleteAddresses)).Apply().Does(sweeps).Warned(naming(deletesAddresses))
 	check.Same(t, "removals", g.removals(), []string{"probe rule", "frontend", "public_ip"})
 	g.azure.RequireServed(alive)
 }
@@ -166,6 +166,6 @@ func TestClusterDeletedIsBelievedOnlyOfASilentCluster(t *testing.T) {
 	}
 	g.Journal.ServiceGone(journal.Selector{Object: g.azure.LoadBalancerID()})
 	workspace.Apply("-replace=" + sweep).OK()
-	workspace.Apply().Does(sweeps).Quiet()
+	workspace.Apply().Does(sweeps).Warned(naming(deletesAddresses))
 	check.Same(t, "removals", g.removals(), []string{"probe rule", "frontend load_balancer", "public_ip", "public_ip"})
 }

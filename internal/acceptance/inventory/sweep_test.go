@@ -55,7 +55,7 @@ func TestAStuckAddressIsReportedAndRemovedInOrder(t *testing.T) {
 	g.allowDeletion(dead)
 	workspace.Config(block(sweep, g.scope, deleteAddresses)).Plan().Does(sweeps)
 	check.Contains(t, shownGoing(workspace), `"public_ip" -> null`, address)
-	workspace.ApplySaved().Quiet()
+	workspace.ApplySaved().Warned(naming(deletesAddresses))
 	check.Same(t, "removals", g.removals(), []string{"probe rule", "frontend", "public_ip"})
 	workspace.Plan().Empty().Quiet()
 	g.azure.RequireServed(namesake)

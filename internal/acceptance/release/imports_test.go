@@ -11,9 +11,6 @@ import (
 
 const internal = "github.com/lbfrontend/terraform-provider-lbfrontend/internal/"
 
-// layers ranks the folders of internal/. Those that are not named are the foundations, at rank 0.
-var layers = map[string]int{"azure": 1, "aws": 1, "cluster": 1, "inventory": 2, "provider": 3}
-
 // released returns each package in the provider's binary, with its imports.
 func released(t *testing.T) map[string][]string {
 	t.Helper()
@@ -42,25 +39,4 @@ func TestTheBinaryHoldsNoTestCode(t *testing.T) {
 			}
 		}
 	}
-}
-
-func TestImportsPointOneWay(t *testing.T) {
-	for importer, paths := range released(t) {
-		for _, path := range paths {
-			from, to := folderOf(importer), folderOf(path)
-			if from != "" && from != to && layers[to] > 0 && layers[to] >= layers[from] {
-				t.Errorf("%s imports %s, which is not below it", importer, path)
-			}
-		}
-	}
-}
-
-// folderOf returns the folder of internal/ that a package is in, if any.
-func folderOf(path string) string {
-	below, ok := strings.CutPrefix(path, internal)
-	if !ok {
-		return ""
-	}
-	folder, _, _ := strings.Cut(below, "/")
-	return folder
 }

@@ -7,32 +7,35 @@ import (
 	"net/netip"
 	"slices"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
-
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/api"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/find"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/nlb"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
 )
 
 // controllers only verifies. Status has a hostname and no address, and every controller there reports
 // success for an address edit that it ignores.
 type controllers struct {
-	connect func(context.Context) (*aws.Client, error)
+	connect func(context.Context) (*api.Client, error)
 }
 
 // New returns the dialect. It connects only when it has to read AWS.
-func New(connect func(context.Context) (*aws.Client, error)) dialect.Dialect {
+func New(connect func(context.Context) (*api.Client, error)) dialect.Dialect {
 	return controllers{connect: connect}
 }
 
 func (controllers) Traits() dialect.Traits {
 	return dialect.Traits{
 		Name:        "aws",
-		Aliases:     []string{string(aws.CloudProvider), string(aws.LoadBalancerController), string(aws.AutoMode)},
+		Aliases:     []string{string(model.CloudProvider), string(model.LoadBalancerController), string(model.AutoMode)},
 		ClassWords:  []string{"service.k8s.aws/", "eks.amazonaws.com/"},
-		Prefixes:    []string{aws.AnnotationPrefix},
+		Prefixes:    []string{model.AnnotationPrefix},
 		Domains:     []string{".amazonaws.com"},
 		NodeScheme:  "aws",
-		RequestKeys: aws.AddressAnnotationKeys(),
+		RequestKeys: model.AddressAnnotationKeys(),
 		VerifyOnly:  true,
 		PerZone:     true,
 		PerFamily:   true,
@@ -63,8 +66,8 @@ func (d controllers) Served(ctx context.Context, from dialect.Sources, svc *clus
 	if err != nil {
 		return nil, err
 	}
-	_, addresses, err := client.ServiceFrontend(ctx, svc.Service, from.Freshness)
-	if errors.Is(err, aws.ErrNotFound) {
+	_, addresses, err := find.ServiceFrontend(ctx, client, svc.Service, from.Freshness)
+	if errors.Is(err, api.ErrNotFound) {
 		return nil, nil
 	}
 	return addresses, err
@@ -75,9 +78,9 @@ func (d controllers) Annotations(ctx context.Context, _ dialect.Sources, request
 	if err != nil {
 		return nil, err
 	}
-	asked := aws.AnnotationRequest{Controller: aws.Controller(hints.Controller), Addresses: request.Addresses, SubnetIDs: hints.SubnetIDs}
-	if !slices.Contains(aws.Controllers(), asked.Controller) {
-		asked.Controller = aws.CloudProvider
+	asked := edit.AnnotationRequest{Controller: model.Controller(hints.Controller), Addresses: request.Addresses, SubnetIDs: hints.SubnetIDs}
+	if !slices.Contains(model.Controllers(), asked.Controller) {
+		asked.Controller = model.CloudProvider
 	}
-	return client.Annotations(ctx, asked)
+	return nlb.Annotations(ctx, client, asked)
 }

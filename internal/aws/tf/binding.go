@@ -9,7 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/binding"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
@@ -86,11 +86,11 @@ func (r *bindingResource) ModifyPlan(ctx context.Context, req resource.ModifyPla
 }
 
 // check asks AWS alone: the cluster may not exist yet.
-func (r *bindingResource) check(ctx context.Context, plan bindingModel, id aws.BindingID, diags *diag.Diagnostics) {
+func (r *bindingResource) check(ctx context.Context, plan bindingModel, id binding.ID, diags *diag.Diagnostics) {
 	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
 	defer cancel()
 	if client := r.clientIfKnown(ctx, diags); client != nil && attrs.FullyKnown(ctx, plan.LoadBalancerARN, plan.Port) {
-		_, err := client.CheckBinding(ctx, id, plan.spec(), snapshot.Shared)
+		_, err := binding.Check(ctx, client, id, plan.spec(), snapshot.Shared)
 		// Terraform makes an ordinary plan before a destroy, so an error about an
 		// existing binding would keep it from being taken down.
 		if refused, ok := errors.AsType[*refusal.Error](err); ok && !plan.ID.IsUnknown() {
@@ -100,10 +100,10 @@ func (r *bindingResource) check(ctx context.Context, plan bindingModel, id aws.B
 	}
 }
 
-func (r *bindingResource) binder(ctx context.Context, diags *diag.Diagnostics) aws.Binder {
+func (r *bindingResource) binder(ctx context.Context, diags *diag.Diagnostics) binding.Binder {
 	ignore, err := r.clients.ProviderIgnore(ctx)
 	diags.Append(attrs.Errors("Cannot read the ignore rules", err)...)
-	return aws.Binder{AWS: r.client(ctx, diags), Turns: r.account(ctx, diags).turns, Cluster: r.clients.Cluster, Ignore: ignore}
+	return binding.Binder{AWS: r.client(ctx, diags), Turns: r.account(ctx, diags).turns, Cluster: r.clients.Cluster, Ignore: ignore}
 }
 
 func (r *bindingResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
@@ -140,7 +140,7 @@ func (r *bindingResource) Read(ctx context.Context, req resource.ReadRequest, re
 		return
 	}
 
-	live, err := client.ReadBinding(ctx, state.id(), snapshot.Shared)
+	live, err := binding.Read(ctx, client, state.id(), snapshot.Shared)
 	if err == nil && live.Group.ARN != "" && len(state.Attributes.Elements()) > 0 {
 		var attributes map[string]string
 		attributes, err = client.GroupAttributes(ctx, live.Group.ARN)
@@ -152,7 +152,7 @@ func (r *bindingResource) Read(ctx context.Context, req resource.ReadRequest, re
 
 	wasInSync := state.InSync.ValueBool()
 	state = state.refreshed(live)
-	inCluster, err := aws.Binder{AWS: client, Cluster: r.clients.Cluster}.ReadInCluster(ctx, state.targetGroupBinding(), live.Group)
+	inCluster, err := binding.Binder{AWS: client, Cluster: r.clients.Cluster}.ReadInCluster(ctx, state.targetGroupBinding(), live.Group)
 	found := inCluster.Name != ""
 	switch {
 	case err != nil:
@@ -213,14 +213,14 @@ func (r *bindingResource) ImportState(ctx context.Context, req resource.ImportSt
 		resp.Diagnostics.Append(req.Identity.Get(ctx, &identity)...)
 		text = fmt.Sprintf("%s:%d", identity.LoadBalancerARN.ValueString(), identity.Port.ValueInt32())
 	}
-	id, err := aws.ParseBindingID(text)
+	id, err := binding.ParseID(text)
 	resp.Diagnostics.Append(attrs.Errors("Invalid import ID", err)...)
 	client := r.client(ctx, &resp.Diagnostics)
 	if resp.Diagnostics.HasError() {
 		return
 	}
 
-	live, err := client.ReadBinding(ctx, id, snapshot.Shared)
+	live, err := binding.Read(ctx, client, id, snapshot.Shared)
 	if err == nil && live.Group.BoundService().IsZero() {
 		err = fmt.Errorf("the target group behind port %d has no tag lbfrontend-service that names its Service as namespace/name", id.Port)
 	}

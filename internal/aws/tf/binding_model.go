@@ -9,7 +9,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/binding"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 )
@@ -40,14 +41,14 @@ type bindingModel struct {
 	InSync         types.Bool   `tfsdk:"in_sync"`
 }
 
-func (m bindingModel) spec() aws.BindingSpec {
-	return aws.BindingSpec{
+func (m bindingModel) spec() binding.Spec {
+	return binding.Spec{
 		Port:           m.Port.ValueInt32(),
-		Protocol:       cmp.Or(listenerProtocolFormat.Value(m.Protocol), aws.TCP),
+		Protocol:       cmp.Or(listenerProtocolFormat.Value(m.Protocol), model.TCP),
 		CertificateARN: attrs.Text(m.CertificateARN),
 		SSLPolicy:      attrs.Text(m.SSLPolicy),
 		Service:        attrs.ServiceName.Value(m.Service),
-		TargetType:     cmp.Or(targetTypeFormat.Value(m.TargetType), aws.TargetPods),
+		TargetType:     cmp.Or(targetTypeFormat.Value(m.TargetType), model.TargetPods),
 		IPv6:           targetFamilyFormat.Value(m.AddressType) == targetsIPv6,
 		HealthCheck:    decodeHealthCheck(m.HealthCheck),
 		Tags:           attrs.TextMap(m.Tags),
@@ -56,12 +57,12 @@ func (m bindingModel) spec() aws.BindingSpec {
 }
 
 // id finds the binding's parts as far as they are known: for a new one, only its port.
-func (m bindingModel) id() aws.BindingID {
-	id, err := aws.ParseBindingID(m.ID.ValueString())
+func (m bindingModel) id() binding.ID {
+	id, err := binding.ParseID(m.ID.ValueString())
 	if err != nil {
-		id = aws.BindingID{LoadBalancer: referenceFormat.Value(m.LoadBalancerARN), Port: m.Port.ValueInt32()}
+		id = binding.ID{LoadBalancer: referenceFormat.Value(m.LoadBalancerARN), Port: m.Port.ValueInt32()}
 	}
-	id.GroupName, id.Listener = m.BindingName.ValueString(), aws.ARN(m.ListenerARN.ValueString())
+	id.GroupName, id.Listener = m.BindingName.ValueString(), model.ARN(m.ListenerARN.ValueString())
 	return id
 }
 
@@ -76,7 +77,7 @@ func (m bindingModel) targetGroupBinding() cluster.Binding {
 	spec := m.spec()
 	return cluster.Binding{
 		BindingName: cluster.BindingName{
-			API: aws.APIOf(bindingControllerFormat.Value(m.Controller)), Namespace: spec.Service.Namespace, Name: m.BindingName.ValueString(),
+			API: binding.APIOf(bindingControllerFormat.Value(m.Controller)), Namespace: spec.Service.Namespace, Name: m.BindingName.ValueString(),
 		},
 		ServiceName:    spec.Service.Name,
 		ServicePort:    cmp.Or(servicePortFormat.Value(m.ServicePort), m.defaultServicePort()),
@@ -87,29 +88,29 @@ func (m bindingModel) targetGroupBinding() cluster.Binding {
 }
 
 // on sets what follows from the load balancer and the binding's name.
-func (m bindingModel) on(lb aws.LoadBalancer, name string) bindingModel {
-	m.ID = types.StringValue(aws.BindingID{LoadBalancer: aws.Reference{ARN: lb.ARN}, Port: m.Port.ValueInt32()}.String())
+func (m bindingModel) on(lb model.LoadBalancer, name string) bindingModel {
+	m.ID = types.StringValue(binding.ID{LoadBalancer: model.Reference{ARN: lb.ARN}, Port: m.Port.ValueInt32()}.String())
 	m.DNSName, m.BindingName = types.StringValue(lb.DNSName), types.StringValue(name)
 	return m
 }
 
 // declaration is the binding as far as the model knows it.
-func (m bindingModel) declaration() aws.Declaration {
-	return aws.Declaration{ID: m.id(), Spec: m.spec(), InCluster: m.targetGroupBinding(), Force: m.ForceDestroy.ValueBool()}
+func (m bindingModel) declaration() binding.Declaration {
+	return binding.Declaration{ID: m.id(), Spec: m.spec(), InCluster: m.targetGroupBinding(), Force: m.ForceDestroy.ValueBool()}
 }
 
 // applied fills in what the plan left unknown. What a failed apply did not get to is null, since state cannot hold an unknown value.
-func (m bindingModel) applied(result aws.BindResult) bindingModel {
+func (m bindingModel) applied(result binding.Result) bindingModel {
 	made := result.Made
 	m = m.on(result.LoadBalancer, made.ID.GroupName)
-	m.Controller = attrs.KeepPlanned(m.Controller, types.StringValue(string(aws.ControllerOfAPI(made.InCluster.API))))
+	m.Controller = attrs.KeepPlanned(m.Controller, types.StringValue(string(binding.ControllerOfAPI(made.InCluster.API))))
 	m.TargetGroupARN = attrs.KeepPlanned(m.TargetGroupARN, attrs.StringOrNull(made.InCluster.TargetGroupARN))
 	m.ListenerARN = attrs.KeepPlanned(m.ListenerARN, attrs.StringOrNull(string(made.ID.Listener)))
 	return m
 }
 
 // newBindingModel is the state that an import starts from, with every default set.
-func newBindingModel(ctx context.Context, live aws.Binding) bindingModel {
+func newBindingModel(ctx context.Context, live binding.Binding) bindingModel {
 	family := targetsIPv4
 	if live.Group.IPv6 {
 		family = targetsIPv6
@@ -123,7 +124,7 @@ func newBindingModel(ctx context.Context, live aws.Binding) bindingModel {
 		AddressType:     types.StringValue(string(family)),
 		MultiCluster:    types.BoolValue(false),
 		HealthCheck:     types.ObjectNull(healthCheckTypes),
-		Tags:            mapOrNull(live.Group.DeclarableTags()),
+		Tags:            mapOrNull(binding.DeclarableTags(live.Group)),
 		Attributes:      types.MapNull(types.StringType),
 		ForceDestroy:    types.BoolValue(false),
 		Timeouts:        attrs.NoTimeouts(ctx),
@@ -133,7 +134,7 @@ func newBindingModel(ctx context.Context, live aws.Binding) bindingModel {
 }
 
 // refreshed takes the AWS half's live values.
-func (m bindingModel) refreshed(live aws.Binding) bindingModel {
+func (m bindingModel) refreshed(live binding.Binding) bindingModel {
 	m.InSync = types.BoolValue(live.Forwards() && live.Listener.Protocol == m.spec().Protocol)
 	if live.Listener.ARN != "" {
 		m.ListenerARN = types.StringValue(string(live.Listener.ARN))
@@ -151,7 +152,7 @@ func (m bindingModel) refreshed(live aws.Binding) bindingModel {
 }
 
 // refreshedFromCluster takes the TargetGroupBinding's live values.
-func (m bindingModel) refreshedFromCluster(live cluster.Binding, group aws.TargetGroup) bindingModel {
+func (m bindingModel) refreshedFromCluster(live cluster.Binding, group model.TargetGroup) bindingModel {
 	found := live.Name != ""
 	if !found || live.Terminating || live.TargetGroupARN != m.TargetGroupARN.ValueString() || live.Service() != group.BoundService() {
 		m.InSync = types.BoolValue(false)
@@ -163,14 +164,14 @@ func (m bindingModel) refreshedFromCluster(live cluster.Binding, group aws.Targe
 		m.ServicePort = types.StringValue(live.ServicePort)
 	}
 	m.Service = attrs.ServiceName.Refresh(m.Service, live.Service().String())
-	m.Controller = refreshOptional(bindingControllerFormat, m.Controller, string(aws.ControllerOfAPI(live.API)))
+	m.Controller = refreshOptional(bindingControllerFormat, m.Controller, string(binding.ControllerOfAPI(live.API)))
 	m.MultiCluster = types.BoolValue(live.MultiCluster)
 	return m
 }
 
 // isOn says whether a reference, in whichever form, is to the binding's load balancer.
 func (m bindingModel) isOn(reference types.String) bool {
-	lb := aws.LoadBalancer{ARN: m.id().LoadBalancer.ARN, DNSName: m.DNSName.ValueString()}
+	lb := model.LoadBalancer{ARN: m.id().LoadBalancer.ARN, DNSName: m.DNSName.ValueString()}
 	return !reference.IsUnknown() && referenceFormat.Value(reference).Matches(lb)
 }
 

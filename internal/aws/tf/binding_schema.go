@@ -17,7 +17,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 )
 
@@ -35,14 +35,14 @@ const (
 )
 
 var (
-	listenerProtocolFormat  = attrs.OneOf("protocol", aws.TCP, aws.UDP, aws.TCPAndUDP, aws.TLS)
-	probeProtocolFormat     = attrs.OneOf("protocol", aws.TCP, aws.HTTP, aws.HTTPS)
-	targetTypeFormat        = attrs.OneOf("target type", aws.TargetPods, aws.TargetNodes)
+	listenerProtocolFormat  = attrs.OneOf("protocol", model.TCP, model.UDP, model.TCPAndUDP, model.TLS)
+	probeProtocolFormat     = attrs.OneOf("protocol", model.TCP, model.HTTP, model.HTTPS)
+	targetTypeFormat        = attrs.OneOf("target type", model.TargetPods, model.TargetNodes)
 	targetFamilyFormat      = attrs.OneOf("IP address type", targetsIPv4, targetsIPv6)
-	bindingControllerFormat = attrs.OneOf("controller", aws.LoadBalancerController, aws.AutoMode)
+	bindingControllerFormat = attrs.OneOf("controller", model.LoadBalancerController, model.AutoMode)
 	servicePortFormat       = attrs.NewFormat("Service port", parseServicePort)
-	matcherFormat           = attrs.NewFormat("matcher", aws.ParseMatcher)
-	certificateFormat       = attrs.NewFormat("certificate ARN", aws.ParseCertificateARN)
+	matcherFormat           = attrs.NewFormat("matcher", model.ParseMatcher)
+	certificateFormat       = attrs.NewFormat("certificate ARN", model.ParseCertificateARN)
 	probePortFormat         = attrs.NewFormat("port", parseProbePort)
 )
 
@@ -65,10 +65,10 @@ func parseProbePort(text string) (string, error) {
 	if number, ok := parsePortNumber(text); ok {
 		return number, nil
 	}
-	if !strings.EqualFold(text, aws.TrafficPort) {
-		return "", fmt.Errorf("%q is neither a port from 1 to %d nor %q", text, maxPort, aws.TrafficPort)
+	if !strings.EqualFold(text, model.TrafficPort) {
+		return "", fmt.Errorf("%q is neither a port from 1 to %d nor %q", text, maxPort, model.TrafficPort)
 	}
-	return aws.TrafficPort, nil
+	return model.TrafficPort, nil
 }
 
 const (
@@ -93,7 +93,7 @@ func (*bindingResource) Schema(ctx context.Context, _ resource.SchemaRequest, re
 				MarkdownDescription: describeBoundPort + " A change replaces the binding.",
 				Required:            true, Validators: []validator.Int32{int32validator.Between(1, maxPort)},
 			},
-			"protocol": choice(listenerProtocolFormat, aws.TCP, "`TCP`, `UDP`, `TCP_UDP`, or `TLS`, which ends at the load balancer."),
+			"protocol": choice(listenerProtocolFormat, model.TCP, "`TCP`, `UDP`, `TCP_UDP`, or `TLS`, which ends at the load balancer."),
 			"service": schema.StringAttribute{
 				MarkdownDescription: describeService + " A change keeps the listener and the target group. Across namespaces, the port has no targets for a moment.",
 				Required:            true, Validators: attrs.ServiceName.Required(), PlanModifiers: attrs.ServiceName.Updates(),
@@ -102,7 +102,7 @@ func (*bindingResource) Schema(ctx context.Context, _ resource.SchemaRequest, re
 				MarkdownDescription: "The Service's port, by number or by name. Defaults to `port`.",
 				Optional:            true, Computed: true, Validators: servicePortFormat.Optional(), PlanModifiers: servicePortFormat.Updates(),
 			},
-			"target_type":     choice(targetTypeFormat, aws.TargetPods, "`ip` sends traffic to the pods, and `instance` to the nodes' node port."),
+			"target_type":     choice(targetTypeFormat, model.TargetPods, "`ip` sends traffic to the pods, and `instance` to the nodes' node port."),
 			"ip_address_type": choice(targetFamilyFormat, targetsIPv4, "The targets' IP version: `ipv4`, or `ipv6` on a dual-stack load balancer."),
 			"multi_cluster": schema.BoolAttribute{
 				MarkdownDescription: "Leave targets that others register, such as a second cluster with a TargetGroupBinding of its own for " +

@@ -6,15 +6,17 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/api"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/binding"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/nlb"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/clients"
 )
 
 // account is what the AWS resources of one Terraform run share.
 type account struct {
-	writer *aws.Writer
-	turns  *aws.Turns
+	writer *nlb.Writer
+	turns  *binding.Turns
 }
 
 func readSettings(ctx context.Context, given types.Object, version string) (clients.Build[account], diag.Diagnostics) {
@@ -22,8 +24,8 @@ func readSettings(ctx context.Context, given types.Object, version string) (clie
 	config, invalid := clients.Decode[settings](ctx, given, &diags).config()
 	config.AppID = clients.UserAgent(version)
 	return func(ctx context.Context) (account, error) {
-		client, err := aws.New(ctx, config)
-		return account{writer: aws.NewWriter(client), turns: &aws.Turns{}}, err
+		client, err := api.New(ctx, config)
+		return account{writer: nlb.NewWriter(client), turns: &binding.Turns{}}, err
 	}, append(diags, invalid...)
 }
 
@@ -41,7 +43,7 @@ func (c configured) account(ctx context.Context, diags *diag.Diagnostics) accoun
 }
 
 // connect returns the AWS client.
-func (c configured) connect(ctx context.Context) (*aws.Client, error) {
+func (c configured) connect(ctx context.Context) (*api.Client, error) {
 	connected, err := c.aws.Get(ctx)
 	if err != nil {
 		return nil, err
@@ -50,7 +52,7 @@ func (c configured) connect(ctx context.Context) (*aws.Client, error) {
 }
 
 // client returns nil, with an error diagnostic, if there is no AWS client.
-func (c configured) client(ctx context.Context, diags *diag.Diagnostics) *aws.Client {
+func (c configured) client(ctx context.Context, diags *diag.Diagnostics) *api.Client {
 	client, err := c.connect(ctx)
 	diags.Append(attrs.Errors("Cannot connect to AWS", err)...)
 	return client
@@ -58,7 +60,7 @@ func (c configured) client(ctx context.Context, diags *diag.Diagnostics) *aws.Cl
 
 // clientIfKnown is client for a refresh or a plan check, which are passed over
 // in silence while the provider's settings are unknown.
-func (c configured) clientIfKnown(ctx context.Context, diags *diag.Diagnostics) *aws.Client {
+func (c configured) clientIfKnown(ctx context.Context, diags *diag.Diagnostics) *api.Client {
 	if !c.aws.Known() {
 		return nil
 	}

@@ -6,21 +6,21 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 )
 
 var (
-	referenceFormat     = attrs.NewFormat("load balancer", aws.ParseReference)
-	nameFormat          = attrs.NewFormat("load balancer name", func(text string) (string, error) { return text, aws.CheckName(text) })
+	referenceFormat     = attrs.NewFormat("load balancer", model.ParseReference)
+	nameFormat          = attrs.NewFormat("load balancer name", func(text string) (string, error) { return text, model.CheckName(text) })
 	textFormat          = attrs.NewFormat("value", func(text string) (string, error) { return text, nil })
-	clusterFormat       = attrs.NewFormat("cluster name", aws.ParseClusterName)
-	elasticIPFormat     = attrs.NewFormat("IP address", aws.ParseElasticIP)
-	subnetFormat        = attrs.NewFormat("subnet ID", aws.SubnetID.Parse)
-	allocationFormat    = attrs.NewFormat("allocation ID", aws.AllocationID.Parse)
-	securityGroupFormat = attrs.NewFormat("security group ID", aws.SecurityGroupID.Parse)
-	schemeFormat        = attrs.OneOf("scheme", aws.InternetFacing, aws.Internal)
-	addressTypeFormat   = attrs.OneOf("IP address type", aws.IPv4, aws.DualStack)
+	clusterFormat       = attrs.NewFormat("cluster name", model.ParseClusterName)
+	elasticIPFormat     = attrs.NewFormat("IP address", model.ParseElasticIP)
+	subnetFormat        = attrs.NewFormat("subnet ID", model.SubnetID.Parse)
+	allocationFormat    = attrs.NewFormat("allocation ID", model.AllocationID.Parse)
+	securityGroupFormat = attrs.NewFormat("security group ID", model.SecurityGroupID.Parse)
+	schemeFormat        = attrs.OneOf("scheme", model.InternetFacing, model.Internal)
+	addressTypeFormat   = attrs.OneOf("IP address type", model.IPv4, model.DualStack)
 )
 
 // refreshOptional is Format.Refresh for an optional and computed argument, whose blank stays.
@@ -63,7 +63,7 @@ func mapOrNull(texts map[string]string) types.Map {
 }
 
 // bySubnet maps each subnet to a value of its zone, where it has one.
-func bySubnet(zones aws.Zones, value func(aws.Zone) string) types.Map {
+func bySubnet(zones model.Zones, value func(model.Zone) string) types.Map {
 	texts := map[string]string{}
 	for id, zone := range zones {
 		if text := value(zone); text != "" {
@@ -73,7 +73,7 @@ func bySubnet(zones aws.Zones, value func(aws.Zone) string) types.Map {
 	return attrs.StringMap(texts)
 }
 
-func publicIPs(zones aws.Zones) types.List {
+func publicIPs(zones model.Zones) types.List {
 	var texts []string
 	for _, addr := range zones.Addresses() {
 		for _, zone := range zones {
@@ -85,7 +85,7 @@ func publicIPs(zones aws.Zones) types.List {
 	return attrs.StringList(texts)
 }
 
-func listenerARNs(listeners []aws.Listener) types.Map {
+func listenerARNs(listeners []model.Listener) types.Map {
 	arns := make(map[string]string, len(listeners))
 	for _, listener := range listeners {
 		arns[strconv.Itoa(int(listener.Port))] = string(listener.ARN)

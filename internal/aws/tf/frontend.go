@@ -11,7 +11,11 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/api"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/find"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/nlb"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
@@ -67,16 +71,16 @@ func withFrontendResults(own map[string]schema.Attribute) map[string]schema.Attr
 	return attributes
 }
 
-func newFrontendResults(seen aws.Observation) frontendResults {
+func newFrontendResults(seen nlb.Observation) frontendResults {
 	return frontendResults{
 		DNSName:            types.StringValue(seen.DNSName),
 		ZoneID:             types.StringValue(seen.HostedZoneID),
 		VPCID:              types.StringValue(seen.VPCID),
 		Scheme:             types.StringValue(string(seen.Scheme)),
 		Controller:         attrs.StringOrNull(string(seen.Origin().Controller)),
-		Addresses:          bySubnet(seen.Served, func(z aws.Zone) string { return attrs.AddressText(z.Address()) }),
-		IPv6Addresses:      bySubnet(seen.Served, func(z aws.Zone) string { return attrs.AddressText(z.IPv6) }),
-		AllocationIDs:      bySubnet(seen.Served, func(z aws.Zone) string { return z.AllocationID }),
+		Addresses:          bySubnet(seen.Served, func(z model.Zone) string { return attrs.AddressText(z.Address()) }),
+		IPv6Addresses:      bySubnet(seen.Served, func(z model.Zone) string { return attrs.AddressText(z.IPv6) }),
+		AllocationIDs:      bySubnet(seen.Served, func(z model.Zone) string { return z.AllocationID }),
 		ListenerARNs:       listenerARNs(seen.Listeners),
 		SecurityGroups:     attrs.StringSet(seen.SecurityGroups),
 		ServiceAnnotations: mapOrNull(seen.Annotations),
@@ -85,10 +89,10 @@ func newFrontendResults(seen aws.Observation) frontendResults {
 }
 
 // look observes a load balancer of which the caller declares nothing.
-func look(ctx context.Context, set *clients.Set, client *aws.Client, lb aws.LoadBalancer, freshness snapshot.Freshness) (aws.Observation, error) {
+func look(ctx context.Context, set *clients.Set, client *api.Client, lb model.LoadBalancer, freshness snapshot.Freshness) (nlb.Observation, error) {
 	// Rules that are not known yet only leave an entry shown as unmanaged until the next refresh.
 	ignore, _ := set.ProviderIgnore(ctx)
-	seen, err := client.Observe(ctx, lb, aws.Request{Ignore: ignore, Witness: set.Witness(ctx)}, freshness)
+	seen, err := nlb.Observe(ctx, client, lb, edit.Request{Ignore: ignore, Witness: set.Witness(ctx)}, freshness)
 	for i, owned := range seen.Owned {
 		if owned.Key.Kind == ownership.LoadBalancer {
 			seen.Owned[i].Attribution = ownership.Intent{Ignore: ignore}.Attribute(owned.Entry)
@@ -98,17 +102,17 @@ func look(ctx context.Context, set *clients.Set, client *aws.Client, lb aws.Load
 }
 
 // await waits for a load balancer, and on timeout says what the cluster knows of the reason.
-func await(ctx context.Context, set *clients.Set, client *aws.Client, selector aws.Selector) (aws.LoadBalancer, error) {
-	lb, err := client.Await(ctx, selector, set.Witness(ctx))
+func await(ctx context.Context, set *clients.Set, client *api.Client, query find.Query) (model.LoadBalancer, error) {
+	lb, err := find.Await(ctx, client, query, set.Witness(ctx))
 	ended, ok := errors.AsType[*wait.EndedError](err)
-	if !ok || !errors.Is(ended.Cause, context.DeadlineExceeded) || selector.Service.IsZero() {
+	if !ok || !errors.Is(ended.Cause, context.DeadlineExceeded) || query.Service.IsZero() {
 		return lb, err
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), diagnosisTimeout)
 	defer cancel()
 	return lb, &refusal.Error{
 		Summary:  "No load balancer for the Service",
-		Detail:   fmt.Sprintf("%v\n\n%s", err, diagnose(ctx, set.Witness(ctx), selector.Service)),
+		Detail:   fmt.Sprintf("%v\n\n%s", err, diagnose(ctx, set.Witness(ctx), query.Service)),
 		Cure:     "Check that the controller runs, or allow more time in the timeouts block.",
 		Argument: refusal.At("service"),
 	}
@@ -127,5 +131,5 @@ func diagnose(ctx context.Context, cluster workload.Witness, name workload.Name)
 	if latest := cluster.LatestWarning(ctx, name); latest != "" {
 		event = "The Service's latest warning event: " + latest
 	}
-	return strings.TrimSpace(aws.WhyNoLoadBalancer(svc) + " " + event)
+	return strings.TrimSpace(find.WhyNoLoadBalancer(svc) + " " + event)
 }

@@ -4,7 +4,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 )
 
@@ -19,8 +19,8 @@ func numberField(object types.Object, name string) types.Int32 {
 }
 
 // decodeHealthCheck leaves zero whatever is null, blank or unknown.
-func decodeHealthCheck(object types.Object) aws.HealthCheck {
-	return aws.HealthCheck{
+func decodeHealthCheck(object types.Object) model.HealthCheck {
+	return model.HealthCheck{
 		Protocol:           probeProtocolFormat.Value(attrs.Field(object, "protocol")),
 		Port:               probePortFormat.Value(attrs.Field(object, "port")),
 		Path:               attrs.Text(attrs.Field(object, "path")),
@@ -34,7 +34,7 @@ func decodeHealthCheck(object types.Object) aws.HealthCheck {
 
 // refreshHealthCheck changes only the fields in which the live check differs from
 // what prior stands for, so a default that still holds stays unwritten.
-func refreshHealthCheck(prior types.Object, live aws.HealthCheck) types.Object {
+func refreshHealthCheck(prior types.Object, live model.HealthCheck) types.Object {
 	declared := decodeHealthCheck(prior)
 	if declared.WithDefaults() == live {
 		return prior

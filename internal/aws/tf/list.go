@@ -12,7 +12,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/list/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/api"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/find"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 )
@@ -61,12 +63,12 @@ func (r *loadBalancerResource) List(ctx context.Context, req list.ListRequest, s
 }
 
 func (r *serviceFrontendResource) List(ctx context.Context, req list.ListRequest, stream *list.ListResultsStream) {
-	identify := func(lb aws.LoadBalancer) serviceFrontendIdentity {
+	identify := func(lb model.LoadBalancer) serviceFrontendIdentity {
 		origin := lb.Origin()
 		return newServiceFrontendIdentity(origin.Cluster, origin.Service)
 	}
 	client, found, diags := r.listed(ctx, req)
-	found = slices.DeleteFunc(found, func(lb aws.LoadBalancer) bool { return lb.Origin().Cluster == "" || lb.Origin().Service.IsZero() })
+	found = slices.DeleteFunc(found, func(lb model.LoadBalancer) bool { return lb.Origin().Cluster == "" || lb.Origin().Service.IsZero() })
 	counts := map[serviceFrontendIdentity]int{}
 	for _, lb := range found {
 		if counts[identify(lb)]++; counts[identify(lb)] == 2 {
@@ -74,7 +76,7 @@ func (r *serviceFrontendResource) List(ctx context.Context, req list.ListRequest
 				"%s has more than one load balancer and is left out. lbfrontend_orphan_sweep removes one that a deleted Service left.", lb.Origin()))
 		}
 	}
-	found = slices.DeleteFunc(found, func(lb aws.LoadBalancer) bool { return counts[identify(lb)] > 1 })
+	found = slices.DeleteFunc(found, func(lb model.LoadBalancer) bool { return counts[identify(lb)] > 1 })
 	var results []attrs.Listing[serviceFrontendIdentity, serviceFrontendModel]
 	for _, lb := range withListeners(ctx, req, client, found, &diags) {
 		results = append(results, attrs.Listing[serviceFrontendIdentity, serviceFrontendModel]{
@@ -86,7 +88,7 @@ func (r *serviceFrontendResource) List(ctx context.Context, req list.ListRequest
 }
 
 // listed returns the load balancers that pass a list block's filter.
-func (c configured) listed(ctx context.Context, req list.ListRequest) (*aws.Client, []aws.LoadBalancer, diag.Diagnostics) {
+func (c configured) listed(ctx context.Context, req list.ListRequest) (*api.Client, []model.LoadBalancer, diag.Diagnostics) {
 	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
 	defer cancel()
 	var filter listFilter
@@ -98,24 +100,24 @@ func (c configured) listed(ctx context.Context, req list.ListRequest) (*aws.Clie
 	if diags.HasError() {
 		return nil, nil, diags
 	}
-	found, err := client.Matching(ctx, aws.Selector{Cluster: clusterFormat.Value(filter.ClusterName)}, snapshot.Shared)
+	found, err := find.Matching(ctx, client, find.Query{Cluster: clusterFormat.Value(filter.ClusterName)}, snapshot.Shared)
 	diags.Append(attrs.Errors("Cannot list the load balancers", err)...)
 	vpcID := attrs.Text(filter.VPCID)
-	return client, slices.DeleteFunc(found, func(lb aws.LoadBalancer) bool { return vpcID != "" && !strings.EqualFold(lb.VPCID, vpcID) }), diags
+	return client, slices.DeleteFunc(found, func(lb model.LoadBalancer) bool { return vpcID != "" && !strings.EqualFold(lb.VPCID, vpcID) }), diags
 }
 
 // withListeners completes as many load balancers as Terraform asks for in full, and leaves out those
 // that have vanished since they were listed.
-func withListeners(ctx context.Context, req list.ListRequest, client *aws.Client, found []aws.LoadBalancer, diags *diag.Diagnostics) []aws.LoadBalancer {
+func withListeners(ctx context.Context, req list.ListRequest, client *api.Client, found []model.LoadBalancer, diags *diag.Diagnostics) []model.LoadBalancer {
 	if !req.IncludeResource {
 		return found
 	}
 	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
 	defer cancel()
-	var complete []aws.LoadBalancer
+	var complete []model.LoadBalancer
 	for _, listed := range found {
 		lb, err := client.WithListeners(ctx, listed, snapshot.Shared)
-		if errors.Is(err, aws.ErrNotFound) {
+		if errors.Is(err, api.ErrNotFound) {
 			continue
 		}
 		if diags.Append(attrs.Errors("Cannot read "+listed.Name, err)...); err != nil {

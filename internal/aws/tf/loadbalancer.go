@@ -8,7 +8,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/api"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/nlb"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
@@ -41,9 +44,9 @@ func (*loadBalancerResource) ValidateConfig(ctx context.Context, req resource.Va
 
 // request is what the configuration asks of the load balancer that the state describes.
 // For a new resource the state is the zero model. The error is that the ignore rules are unknown.
-func (r *loadBalancerResource) request(ctx context.Context, config, state loadBalancerModel) (aws.Request, error) {
+func (r *loadBalancerResource) request(ctx context.Context, config, state loadBalancerModel) (edit.Request, error) {
 	ignore, err := r.clients.Ignore(ctx, config.Ignore)
-	return aws.Request{
+	return edit.Request{
 		Desired:          config.spec(),
 		Prior:            state.spec(),
 		PriorAnnotations: attrs.TextMap(state.ServiceAnnotations),
@@ -55,10 +58,10 @@ func (r *loadBalancerResource) request(ctx context.Context, config, state loadBa
 	}, err
 }
 
-func (r *loadBalancerResource) removal(ctx context.Context, state loadBalancerModel) (aws.Removal, error) {
+func (r *loadBalancerResource) removal(ctx context.Context, state loadBalancerModel) (nlb.Removal, error) {
 	request, err := r.request(ctx, state, state)
-	request.Desired = aws.Spec{}
-	return aws.Removal{Request: request, Force: state.ForceDestroy.ValueBool()}, err
+	request.Desired = edit.Spec{}
+	return nlb.Removal{Request: request, Force: state.ForceDestroy.ValueBool()}, err
 }
 
 func (r *loadBalancerResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
@@ -74,25 +77,25 @@ func (r *loadBalancerResource) Create(ctx context.Context, req resource.CreateRe
 		return
 	}
 
-	outcome, err := writer.Create(limited, request)
-	resp.Diagnostics.Append(attrs.Warnings(outcome.Warnings...)...)
+	result, err := writer.Create(limited, request)
+	resp.Diagnostics.Append(attrs.Warnings(result.Warnings...)...)
 	resp.Diagnostics.Append(attrs.Errors(failed, err)...)
-	if outcome.LoadBalancer.ARN == "" {
+	if result.LoadBalancer.ARN == "" {
 		return
 	}
 	// Beside an error, this state is of a load balancer that the call itself made, so tainting it is safe.
-	state := plan.applied(observeAfterWrite(limited, writer.Client, outcome.LoadBalancer, request, &resp.Diagnostics))
+	state := plan.applied(observeAfterWrite(limited, writer.Client, result.LoadBalancer, request, &resp.Diagnostics))
 	resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
 	resp.Diagnostics.Append(resp.Identity.Set(ctx, state.identity())...)
 }
 
 // observeAfterWrite only warns if it fails, since an error would taint what was written well.
-func observeAfterWrite(ctx context.Context, client *aws.Client, lb aws.LoadBalancer, request aws.Request, diags *diag.Diagnostics) aws.Observation {
+func observeAfterWrite(ctx context.Context, client *api.Client, lb model.LoadBalancer, request edit.Request, diags *diag.Diagnostics) nlb.Observation {
 	if diags.HasError() {
 		return glance(lb)
 	}
 	request.Prior, request.Listed = request.Desired, nil
-	seen, err := client.Observe(ctx, lb, request, snapshot.Fresh)
+	seen, err := nlb.Observe(ctx, client, lb, request, snapshot.Fresh)
 	if err != nil {
 		diags.AddWarning("Load balancer not fully read", fmt.Sprintf("The change was made. The next refresh fills in the rest: %v.", err))
 		return glance(lb)
@@ -112,8 +115,8 @@ func (r *loadBalancerResource) Read(ctx context.Context, req resource.ReadReques
 		return
 	}
 
-	lb, err := client.Refresh(ctx, referenceFormat.Value(state.ARN), state.spec(), state.holder())
-	if errors.Is(err, aws.ErrNotFound) {
+	lb, err := nlb.Refresh(ctx, client, referenceFormat.Value(state.ARN), state.spec(), state.holder())
+	if errors.Is(err, api.ErrNotFound) {
 		if !state.holder().IsZero() {
 			resp.Diagnostics.AddWarning("The controller's load balancer is gone", fmt.Sprintf(
 				"Load balancer %q has been deleted, as happens with its Service. The next apply creates a new one on the same addresses, "+
@@ -123,7 +126,7 @@ func (r *loadBalancerResource) Read(ctx context.Context, req resource.ReadReques
 		return
 	}
 	if err == nil {
-		resp.Diagnostics.Append(attrs.Warnings(lb.Ailments()...)...)
+		resp.Diagnostics.Append(attrs.Warnings(lb.HealthWarnings()...)...)
 		state, err = r.observe(ctx, client, state.refreshed(lb), lb)
 	}
 	if resp.Diagnostics.Append(attrs.Errors("Cannot read the load balancer", err)...); err == nil {
@@ -133,9 +136,9 @@ func (r *loadBalancerResource) Read(ctx context.Context, req resource.ReadReques
 }
 
 // observe sets a state's computed attributes from the shared reads.
-func (r *loadBalancerResource) observe(ctx context.Context, client *aws.Client, state loadBalancerModel, lb aws.LoadBalancer) (loadBalancerModel, error) {
+func (r *loadBalancerResource) observe(ctx context.Context, client *api.Client, state loadBalancerModel, lb model.LoadBalancer) (loadBalancerModel, error) {
 	request, unknownRules := r.request(ctx, state, state)
-	seen, err := client.Observe(ctx, lb, request, snapshot.Shared)
+	seen, err := nlb.Observe(ctx, client, lb, request, snapshot.Shared)
 	if unknownRules != nil {
 		seen.Unmanaged = nil // A rule that is not known yet may cover any of them.
 	}
@@ -157,14 +160,14 @@ func (r *loadBalancerResource) Update(ctx context.Context, req resource.UpdateRe
 		return
 	}
 
-	outcome, err := writer.Update(limited, state.arn(), request)
-	resp.Diagnostics.Append(attrs.Warnings(outcome.Warnings...)...)
+	result, err := writer.Update(limited, state.arn(), request)
+	resp.Diagnostics.Append(attrs.Warnings(result.Warnings...)...)
 	resp.Diagnostics.Append(attrs.Errors(failed, err)...)
-	switch lb := outcome.LoadBalancer; {
+	switch lb := result.LoadBalancer; {
 	case err == nil:
 		state = plan.applied(observeAfterWrite(limited, writer.Client, lb, request, &resp.Diagnostics))
 	case lb.ARN != "":
-		state = state.interrupted(plan, outcome.Gained(request.Desired), lb)
+		state = state.interrupted(plan, result.Gained(request.Desired), lb)
 	}
 	resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
 }

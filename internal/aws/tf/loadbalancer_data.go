@@ -13,7 +13,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/api"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/find"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/nlb"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
@@ -46,8 +49,8 @@ type loadBalancerDataModel struct {
 	frontendResults
 }
 
-func (m loadBalancerDataModel) selector() aws.Selector {
-	return aws.Selector{
+func (m loadBalancerDataModel) query() find.Query {
+	return find.Query{
 		Reference: cmp.Or(referenceFormat.Value(m.ARN), referenceFormat.Value(m.ID)),
 		Name:      attrs.Text(m.Name),
 		Address:   attrs.Address.Value(m.IPAddress),
@@ -58,7 +61,7 @@ func (m loadBalancerDataModel) selector() aws.Selector {
 }
 
 // observed reports the load balancer's own ARN and name, also where a DNS name was given for one.
-func (m loadBalancerDataModel) observed(seen aws.Observation) loadBalancerDataModel {
+func (m loadBalancerDataModel) observed(seen nlb.Observation) loadBalancerDataModel {
 	m.Exists = types.BoolValue(true)
 	m.ID, m.ARN, m.Name = types.StringValue(string(seen.ARN)), types.StringValue(string(seen.ARN)), types.StringValue(seen.Name)
 	m.ClusterName = cmp.Or(attrs.StringOrNull(seen.Origin().Cluster), m.ClusterName)
@@ -144,21 +147,21 @@ func (d *loadBalancerDataSource) Read(ctx context.Context, req datasource.ReadRe
 		return
 	}
 
-	var lb aws.LoadBalancer
+	var lb model.LoadBalancer
 	if config.Wait.ValueBool() {
-		lb, err = await(ctx, d.clients, client, config.selector())
+		lb, err = await(ctx, d.clients, client, config.query())
 	} else {
-		lb, err = client.Find(ctx, config.selector(), snapshot.Fresh)
+		lb, err = find.LoadBalancer(ctx, client, config.query(), snapshot.Fresh)
 	}
-	if errors.Is(err, aws.ErrNotFound) && config.AllowMissing.ValueBool() {
+	if errors.Is(err, api.ErrNotFound) && config.AllowMissing.ValueBool() {
 		config.Exists = types.BoolValue(false)
 		resp.Diagnostics.Append(resp.State.Set(ctx, config)...)
 		return
 	}
-	if missing, ok := errors.AsType[*refusal.Error](err); ok && errors.Is(err, aws.ErrNotFound) {
+	if missing, ok := errors.AsType[*refusal.Error](err); ok && errors.Is(err, api.ErrNotFound) {
 		missing.Cure += " If it is yet to be made, set wait = true; if it may be absent, allow_missing = true."
 	}
-	var seen aws.Observation
+	var seen nlb.Observation
 	if err == nil {
 		seen, err = look(ctx, d.clients, client, lb, snapshot.Fresh)
 	}

@@ -8,7 +8,10 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/api"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/find"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 )
@@ -23,14 +26,14 @@ func (r *loadBalancerResource) ImportState(ctx context.Context, req resource.Imp
 		resp.Diagnostics.Append(req.Identity.Get(ctx, &identity)...)
 		id = identity.ARN.ValueString()
 	}
-	selector, err := aws.ParseSelector(id)
+	query, err := find.ParseQuery(id)
 	resp.Diagnostics.Append(attrs.Errors("Invalid import ID", err)...)
 	client := r.client(ctx, &resp.Diagnostics)
 	if resp.Diagnostics.HasError() {
 		return
 	}
 
-	lb, err := client.Find(ctx, selector, snapshot.Shared)
+	lb, err := find.LoadBalancer(ctx, client, query, snapshot.Shared)
 	var state loadBalancerModel
 	if err == nil {
 		state, err = r.imported(ctx, client, lb)
@@ -42,26 +45,26 @@ func (r *loadBalancerResource) ImportState(ctx context.Context, req resource.Imp
 }
 
 // imported is the state of a load balancer that no configuration describes yet.
-func (r *loadBalancerResource) imported(ctx context.Context, client *aws.Client, lb aws.LoadBalancer) (loadBalancerModel, error) {
+func (r *loadBalancerResource) imported(ctx context.Context, client *api.Client, lb model.LoadBalancer) (loadBalancerModel, error) {
 	ignore, err := r.clients.ProviderIgnore(ctx)
 	if err != nil {
 		return loadBalancerModel{}, err
 	}
-	return r.observe(ctx, client, newLoadBalancerModel(ctx, lb, lb.Declaration(ignore)), lb)
+	return r.observe(ctx, client, newLoadBalancerModel(ctx, lb, edit.DeclarationOf(lb, ignore)), lb)
 }
 
 // peerState is what a move needs of the state of hashicorp/aws's aws_lb.
 type peerState struct {
-	ARN            string          `json:"arn"`
-	Name           string          `json:"name"`
-	Internal       bool            `json:"internal"`
-	AddressType    aws.AddressType `json:"ip_address_type"`
-	DNSName        string          `json:"dns_name"`
-	ZoneID         string          `json:"zone_id"`
-	VPCID          string          `json:"vpc_id"`
-	Subnets        []string        `json:"subnets"`
-	SecurityGroups []string        `json:"security_groups"`
-	Tags           aws.Tags        `json:"tags"`
+	ARN            string            `json:"arn"`
+	Name           string            `json:"name"`
+	Internal       bool              `json:"internal"`
+	AddressType    model.AddressType `json:"ip_address_type"`
+	DNSName        string            `json:"dns_name"`
+	ZoneID         string            `json:"zone_id"`
+	VPCID          string            `json:"vpc_id"`
+	Subnets        []string          `json:"subnets"`
+	SecurityGroups []string          `json:"security_groups"`
+	Tags           model.Tags        `json:"tags"`
 	Mappings       []struct {
 		SubnetID     string     `json:"subnet_id"`
 		AllocationID string     `json:"allocation_id"`
@@ -71,20 +74,20 @@ type peerState struct {
 }
 
 // loadBalancer has the resource's own tags only, so that the provider's default_tags are not taken for declared.
-func (s peerState) loadBalancer() aws.LoadBalancer {
-	lb := aws.LoadBalancer{
-		ARN: aws.ARN(s.ARN), Name: s.Name, Scheme: aws.InternetFacing, AddressType: s.AddressType,
+func (s peerState) loadBalancer() model.LoadBalancer {
+	lb := model.LoadBalancer{
+		ARN: model.ARN(s.ARN), Name: s.Name, Scheme: model.InternetFacing, AddressType: s.AddressType,
 		DNSName: s.DNSName, HostedZoneID: s.ZoneID, VPCID: s.VPCID,
-		Zones: aws.Zones{}, SecurityGroups: s.SecurityGroups, Tags: s.Tags,
+		Zones: model.Zones{}, SecurityGroups: s.SecurityGroups, Tags: s.Tags,
 	}
 	if s.Internal {
-		lb.Scheme = aws.Internal
+		lb.Scheme = model.Internal
 	}
 	for _, id := range s.Subnets {
-		lb.Zones[id] = aws.Zone{SubnetID: id}
+		lb.Zones[id] = model.Zone{SubnetID: id}
 	}
 	for _, m := range s.Mappings {
-		lb.Zones[m.SubnetID] = aws.Zone{SubnetID: m.SubnetID, AllocationID: m.AllocationID, PrivateIP: m.PrivateIP, IPv6: m.IPv6}
+		lb.Zones[m.SubnetID] = model.Zone{SubnetID: m.SubnetID, AllocationID: m.AllocationID, PrivateIP: m.PrivateIP, IPv6: m.IPv6}
 	}
 	return lb
 }
@@ -103,14 +106,14 @@ func moveFromPeer(ctx context.Context, req resource.MoveStateRequest, resp *reso
 	var source peerState
 	err := json.Unmarshal(req.SourceRawState.JSON, &source)
 	if err == nil {
-		_, err = aws.ParseReference(source.ARN)
+		_, err = model.ParseReference(source.ARN)
 	}
 	if err != nil {
 		resp.Diagnostics.AddError("Cannot move the load balancer", fmt.Sprintf("The state of the %s cannot be taken over: %v.", req.SourceTypeName, err))
 		return
 	}
 	lb := source.loadBalancer()
-	state := newLoadBalancerModel(ctx, lb, lb.Declaration(nil))
+	state := newLoadBalancerModel(ctx, lb, edit.DeclarationOf(lb, nil))
 	resp.Diagnostics.Append(resp.TargetState.Set(ctx, state)...)
 	if resp.TargetIdentity != nil {
 		resp.Diagnostics.Append(resp.TargetIdentity.Set(ctx, state.identity())...)

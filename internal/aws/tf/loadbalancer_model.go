@@ -10,7 +10,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/nlb"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
@@ -58,13 +60,13 @@ type loadBalancerFacts struct {
 	VPCID            types.String `tfsdk:"vpc_id"`
 }
 
-func (m loadBalancerModel) arn() aws.ARN { return aws.ARN(m.ARN.ValueString()) }
+func (m loadBalancerModel) arn() model.ARN { return model.ARN(m.ARN.ValueString()) }
 
 func (m loadBalancerModel) identity() loadBalancerIdentity { return loadBalancerIdentity{ARN: m.ARN} }
 
 // written is the spec as written, less what is unknown.
-func (m loadBalancerModel) written() aws.Spec {
-	spec := aws.Spec{
+func (m loadBalancerModel) written() edit.Spec {
+	spec := edit.Spec{
 		Name:            attrs.Text(m.Name),
 		Scheme:          schemeFormat.Value(m.Scheme),
 		AddressType:     addressTypeFormat.Value(m.AddressType),
@@ -78,7 +80,7 @@ func (m loadBalancerModel) written() aws.Spec {
 		}
 	}
 	if !m.LendTo.IsNull() {
-		spec.LendTo = &aws.Loan{
+		spec.LendTo = &model.Loan{
 			Cluster: clusterFormat.Value(attrs.Field(m.LendTo, fieldCluster)),
 			Service: attrs.ServiceName.Value(attrs.Field(m.LendTo, fieldService)),
 		}
@@ -88,21 +90,21 @@ func (m loadBalancerModel) written() aws.Spec {
 
 // spec is the written spec with the defaults that follow from the addresses. It
 // is taken from the configuration or the state: a plan mixes in computed addresses.
-func (m loadBalancerModel) spec() aws.Spec {
+func (m loadBalancerModel) spec() edit.Spec {
 	spec := m.written()
-	spec.Scheme = cmp.Or(spec.Scheme, spec.ImpliedScheme(), aws.InternetFacing)
-	if spec.AddressType == "" && slices.ContainsFunc(spec.Mappings, func(m aws.Mapping) bool { return m.IPv6.IsValid() }) {
-		spec.AddressType = aws.DualStack
+	spec.Scheme = cmp.Or(spec.Scheme, spec.ImpliedScheme(), model.InternetFacing)
+	if spec.AddressType == "" && slices.ContainsFunc(spec.Mappings, func(m edit.Mapping) bool { return m.IPv6.IsValid() }) {
+		spec.AddressType = model.DualStack
 	}
 	return spec
 }
 
 // holder is the controller that held the load balancer when it was last read, if one did.
-func (m loadBalancerModel) holder() aws.Origin {
+func (m loadBalancerModel) holder() model.Origin {
 	if m.Controller.IsNull() {
-		return aws.Origin{}
+		return model.Origin{}
 	}
-	origin := aws.Origin{Controller: aws.Controller(m.Controller.ValueString()), Cluster: m.ClusterName.ValueString()}
+	origin := model.Origin{Controller: model.Controller(m.Controller.ValueString()), Cluster: m.ClusterName.ValueString()}
 	if services := attrs.Texts(m.Services); len(services) == 1 {
 		origin.Service = attrs.ServiceName.Value(types.StringValue(services[0]))
 	}
@@ -115,7 +117,7 @@ func (m loadBalancerModel) adopted() bool {
 }
 
 // newLoadBalancerModel is the state that an import or a move starts from, with every default set.
-func newLoadBalancerModel(ctx context.Context, lb aws.LoadBalancer, declared aws.Spec) loadBalancerModel {
+func newLoadBalancerModel(ctx context.Context, lb model.LoadBalancer, declared edit.Spec) loadBalancerModel {
 	mappings := mappingModels{}
 	for _, mapping := range declared.Mappings {
 		mappings[mapping.SubnetID] = mappingModel{}
@@ -144,12 +146,12 @@ func newLoadBalancerModel(ctx context.Context, lb aws.LoadBalancer, declared aws
 }
 
 // glance is the observation that needs no further read.
-func glance(lb aws.LoadBalancer) aws.Observation {
-	return aws.Observation{LoadBalancer: lb, Served: lb.Zones}
+func glance(lb model.LoadBalancer) nlb.Observation {
+	return nlb.Observation{LoadBalancer: lb, Served: lb.Zones}
 }
 
 // refreshed gives the declared values their live ones.
-func (m loadBalancerModel) refreshed(lb aws.LoadBalancer) loadBalancerModel {
+func (m loadBalancerModel) refreshed(lb model.LoadBalancer) loadBalancerModel {
 	if loan := m.written().LendTo; loan != nil && !lb.LentTo(*loan) {
 		m.LendTo = types.ObjectNull(loanType.AttrTypes)
 	}
@@ -168,7 +170,7 @@ func (m loadBalancerModel) refreshed(lb aws.LoadBalancer) loadBalancerModel {
 }
 
 // observed sets every computed attribute.
-func (m loadBalancerModel) observed(seen aws.Observation) loadBalancerModel {
+func (m loadBalancerModel) observed(seen nlb.Observation) loadBalancerModel {
 	arn := types.StringValue(string(seen.ARN))
 	m.loadBalancerFacts = loadBalancerFacts{
 		ID: arn, ARN: arn,
@@ -188,7 +190,7 @@ func (m loadBalancerModel) observed(seen aws.Observation) loadBalancerModel {
 }
 
 // applied is the plan with its unknown values filled in.
-func (m loadBalancerModel) applied(seen aws.Observation) loadBalancerModel {
+func (m loadBalancerModel) applied(seen nlb.Observation) loadBalancerModel {
 	found := m.observed(seen)
 	found.SubnetMappings = decodeMappings(m.SubnetMappings).applied(seen.Zones).encode()
 	found.Scheme = attrs.KeepPlanned(m.Scheme, types.StringValue(string(seen.Scheme)))
@@ -203,10 +205,10 @@ func (m loadBalancerModel) applied(seen aws.Observation) loadBalancerModel {
 
 // interrupted is the state after an update that failed part way: what was declared
 // before, as far as the load balancer has it, and what the update gained.
-func (m loadBalancerModel) interrupted(plan loadBalancerModel, gained aws.Spec, lb aws.LoadBalancer) loadBalancerModel {
+func (m loadBalancerModel) interrupted(plan loadBalancerModel, gained edit.Spec, lb model.LoadBalancer) loadBalancerModel {
 	mappings, before := decodeMappings(m.SubnetMappings), m.written()
 	for _, mapping := range gained.Mappings {
-		if !slices.ContainsFunc(before.Mappings, func(other aws.Mapping) bool { return other.SubnetID == mapping.SubnetID }) {
+		if !slices.ContainsFunc(before.Mappings, func(other edit.Mapping) bool { return other.SubnetID == mapping.SubnetID }) {
 			mappings[mapping.SubnetID] = mappingModel{}
 		}
 	}

@@ -12,7 +12,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/api"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/nlb"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
@@ -44,8 +47,8 @@ func (r *loadBalancerResource) ModifyPlan(ctx context.Context, req resource.Modi
 		resp.Diagnostics.Append(resp.Plan.Set(ctx, plan.withArguments(ctx, config, state))...)
 		replaced, diags := readReplaced(ctx, req)
 		resp.Diagnostics.Append(diags...)
-		r.check(ctx, config, state, &resp.Diagnostics, func(client *aws.Client, request aws.Request) ([]refusal.Warning, error) {
-			return client.CheckCreate(ctx, request, replaced)
+		r.check(ctx, config, state, &resp.Diagnostics, func(client *api.Client, request edit.Request) ([]refusal.Warning, error) {
+			return nlb.CheckCreate(ctx, client, request, replaced)
 		})
 	default:
 		r.planUpdate(ctx, config, plan.withArguments(ctx, config, state), state, req, resp)
@@ -67,8 +70,8 @@ func (r *loadBalancerResource) planUpdate(
 		return
 	}
 	if !attrs.Settle(req, resp) {
-		r.check(ctx, config, state, &resp.Diagnostics, func(client *aws.Client, request aws.Request) ([]refusal.Warning, error) {
-			return client.CheckUpdate(ctx, state.arn(), request)
+		r.check(ctx, config, state, &resp.Diagnostics, func(client *api.Client, request edit.Request) ([]refusal.Warning, error) {
+			return nlb.CheckUpdate(ctx, client, state.arn(), request)
 		})
 	}
 }
@@ -88,7 +91,7 @@ func (m loadBalancerModel) withArguments(ctx context.Context, config, state load
 	}
 	if config.AddressType.IsNull() {
 		switch prior := addressTypeFormat.Value(state.AddressType); {
-		case prior == aws.DualStack, spec.AddressType == "" && prior != "" && !config.mayGetIPv6():
+		case prior == model.DualStack, spec.AddressType == "" && prior != "" && !config.mayGetIPv6():
 			m.AddressType = state.AddressType
 		case spec.AddressType != "":
 			m.AddressType = types.StringValue(string(spec.AddressType))
@@ -128,7 +131,7 @@ func (m loadBalancerModel) withResults(state loadBalancerModel) loadBalancerMode
 	removesZones := attrs.Policy.Value(m.Unmanaged) == ownership.Remove && hasEntry(state.UnmanagedEntries, ownership.Frontend)
 	sameAddresses := m.SubnetMappings.Equal(state.SubnetMappings) && m.AddressType.Equal(state.AddressType) && !removesZones
 	sameMirrored := m.Tags.Equal(state.Tags) && m.SecurityGroups.Equal(state.SecurityGroups) ||
-		state.Controller.ValueString() == string(aws.CloudProvider)
+		state.Controller.ValueString() == string(model.CloudProvider)
 	if !sameLoan {
 		m.Controller, m.ClusterName = types.StringUnknown(), types.StringUnknown()
 	}
@@ -169,7 +172,7 @@ func (m loadBalancerModel) replaces(state loadBalancerModel) path.Paths {
 // check runs a live check once everything that it depends on is known.
 func (r *loadBalancerResource) check(
 	ctx context.Context, config, state loadBalancerModel, diags *diag.Diagnostics,
-	run func(*aws.Client, aws.Request) ([]refusal.Warning, error),
+	run func(*api.Client, edit.Request) ([]refusal.Warning, error),
 ) {
 	request, unknownRules := r.request(ctx, config, state)
 	if unknownRules != nil || !attrs.FullyKnown(ctx, config.Name, config.SubnetMappings, config.Scheme, config.AddressType,
@@ -187,7 +190,7 @@ func (r *loadBalancerResource) check(
 func (r *loadBalancerResource) checkDelete(ctx context.Context, state loadBalancerModel, diags *diag.Diagnostics) {
 	removal, unknownRules := r.removal(ctx, state)
 	if client := r.clientIfKnown(ctx, diags); client != nil && unknownRules == nil {
-		warnings, err := client.CheckDelete(ctx, state.arn(), removal)
+		warnings, err := nlb.CheckDelete(ctx, client, state.arn(), removal)
 		diags.Append(attrs.Warnings(warnings...)...)
 		diags.Append(attrs.PlanErrors("Cannot check the load balancer", err)...)
 	}
@@ -200,7 +203,7 @@ func privateString(text string) []byte {
 }
 
 // readReplaced returns the ID of the object that a new one replaces, or "".
-func readReplaced(ctx context.Context, req resource.ModifyPlanRequest) (replaced aws.ARN, diags diag.Diagnostics) {
+func readReplaced(ctx context.Context, req resource.ModifyPlanRequest) (replaced model.ARN, diags diag.Diagnostics) {
 	encoded, diags := req.Private.GetKey(ctx, replacedKey)
 	_ = json.Unmarshal(encoded, &replaced) // With no key there is nothing to decode, and nothing is replaced.
 	return replaced, diags

@@ -7,7 +7,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 )
@@ -58,11 +59,11 @@ func (models mappingModels) encode() types.Map {
 func subnetOf(key string) string { return subnetFormat.Value(types.StringValue(key)) }
 
 // spec leaves out the values that are unknown, and the keys that validation refuses.
-func (models mappingModels) spec() []aws.Mapping {
-	var mappings []aws.Mapping
+func (models mappingModels) spec() []edit.Mapping {
+	var mappings []edit.Mapping
 	for _, key := range slices.Sorted(maps.Keys(models)) {
 		if m := models[key]; subnetOf(key) != "" {
-			mappings = append(mappings, aws.Mapping{
+			mappings = append(mappings, edit.Mapping{
 				SubnetID:     subnetOf(key),
 				AllocationID: allocationFormat.Value(m.AllocationID),
 				PublicIP:     attrs.Address.Value(m.PublicIP),
@@ -77,7 +78,7 @@ func (models mappingModels) spec() []aws.Mapping {
 
 // refreshed drops the subnets that the load balancer has lost. Zones that were
 // never declared stay out: they are their controller's, or unmanaged.
-func (models mappingModels) refreshed(zones aws.Zones) mappingModels {
+func (models mappingModels) refreshed(zones model.Zones) mappingModels {
 	fresh := mappingModels{}
 	for key, m := range models {
 		if zone, present := zones[subnetOf(key)]; present {
@@ -87,7 +88,7 @@ func (models mappingModels) refreshed(zones aws.Zones) mappingModels {
 	return fresh
 }
 
-func (m mappingModel) refreshed(zone aws.Zone) mappingModel {
+func (m mappingModel) refreshed(zone model.Zone) mappingModel {
 	fresh := mappingModel{
 		PublicIP:     refreshOptional(attrs.Address, m.PublicIP, attrs.AddressText(zone.PublicIP)),
 		AllocationID: refreshOptional(allocationFormat, m.AllocationID, zone.AllocationID),
@@ -101,7 +102,7 @@ func (m mappingModel) refreshed(zone aws.Zone) mappingModel {
 }
 
 // applied fills in what the plan left unknown.
-func (models mappingModels) applied(zones aws.Zones) mappingModels {
+func (models mappingModels) applied(zones model.Zones) mappingModels {
 	filled := mappingModels{}
 	for key, m := range models {
 		found := mappingModel{}.refreshed(zones[subnetOf(key)])

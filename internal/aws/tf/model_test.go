@@ -11,7 +11,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"pgregory.net/rapid"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/api"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 )
 
@@ -45,24 +46,24 @@ func TestPlanMappings(t *testing.T) {
 
 func TestBlanksDoNotHideAnElasticIP(t *testing.T) {
 	blanks := mappingModel{PublicIP: text(""), AllocationID: text("")}
-	if got := blanks.refreshed(aws.Zone{}); got != blanks {
+	if got := blanks.refreshed(model.Zone{}); got != blanks {
 		t.Errorf("with no Elastic IP: %v", got)
 	}
-	drifted := blanks.refreshed(aws.Zone{AllocationID: "eipalloc-a", PublicIP: netip.MustParseAddr("203.0.113.10")})
+	drifted := blanks.refreshed(model.Zone{AllocationID: "eipalloc-a", PublicIP: netip.MustParseAddr("203.0.113.10")})
 	if blanks.satisfiedBy(drifted) {
 		t.Errorf("%v shows no drift", drifted)
 	}
 }
 
-func drawHealthCheck(t *rapid.T, label string) aws.HealthCheck {
-	check := aws.HealthCheck{
-		Protocol:         rapid.SampledFrom([]aws.Protocol{"", aws.TCP, aws.HTTP, aws.HTTPS}).Draw(t, label+" protocol"),
+func drawHealthCheck(t *rapid.T, label string) model.HealthCheck {
+	check := model.HealthCheck{
+		Protocol:         rapid.SampledFrom([]model.Protocol{"", model.TCP, model.HTTP, model.HTTPS}).Draw(t, label+" protocol"),
 		Port:             rapid.SampledFrom([]string{"", "8080"}).Draw(t, label+" port"),
 		IntervalSeconds:  rapid.SampledFrom([]int32{0, 5, 30}).Draw(t, label+" interval"),
 		TimeoutSeconds:   rapid.SampledFrom([]int32{0, 4}).Draw(t, label+" timeout"),
 		HealthyThreshold: rapid.SampledFrom([]int32{0, 3}).Draw(t, label+" healthy"),
 	}
-	if check.Protocol != aws.TCP {
+	if check.Protocol != model.TCP {
 		check.Path = rapid.SampledFrom([]string{"", "/", "/healthz"}).Draw(t, label+" path")
 	}
 	return check.WithDefaults()
@@ -111,9 +112,9 @@ func TestSettingsTakeBlanksForUnset(t *testing.T) {
 		WebIdentity:       &webIdentitySettings{sessionSettings: sessionSettings{RoleARN: text("arn:aws:iam::1:role/ci"), Duration: text("1h")}},
 		Endpoints:         &endpointSettings{EC2: text("")},
 	}.config()
-	want := aws.Config{
+	want := api.Config{
 		Region: "eu-west-1", SharedConfigFiles: []string{"~/config"},
-		WebIdentity: &aws.WebIdentity{Role: aws.Role{ARN: "arn:aws:iam::1:role/ci", Duration: time.Hour}},
+		WebIdentity: &api.WebIdentity{Role: api.Role{ARN: "arn:aws:iam::1:role/ci", Duration: time.Hour}},
 	}
 	if diff := cmp.Diff(want, config); diff != "" || diags.HasError() {
 		t.Errorf("%v (-want +got):\n%s", diags, diff)

@@ -5,7 +5,9 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/findings"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/sweep"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/inventory"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/scope"
@@ -21,7 +23,7 @@ var (
 		Description: "The cluster's name, as its controllers put it in their tags.",
 	}
 	scopeVPC = cloud.ScopeField{
-		Name: "vpc_id", Required: true, Format: attrs.NewFormat("VPC ID", aws.VPCID.Parse),
+		Name: "vpc_id", Required: true, Format: attrs.NewFormat("VPC ID", model.VPCID.Parse),
 		Description: "The VPC of the cluster's load balancers.",
 	}
 )
@@ -35,14 +37,14 @@ func (c configured) scopeArgument() cloud.ScopeArgument {
 		},
 		Open: func(ctx context.Context, argument types.Object) (cloud.Scope, error) {
 			client, err := c.connect(ctx)
-			cluster := aws.ClusterInVPC{Cluster: scopeCluster.Value(argument), VPCID: scopeVPC.Value(argument)}
-			return vpcScope{Scope: aws.NewScope(client, cluster), clients: c.clients}, err
+			cluster := model.ClusterInVPC{Cluster: scopeCluster.Value(argument), VPCID: scopeVPC.Value(argument)}
+			return vpcScope{Scope: sweep.New(client, cluster), clients: c.clients}, err
 		},
 	}
 }
 
 type vpcScope struct {
-	aws.Scope
+	sweep.Scope
 	clients *clients.Set
 }
 
@@ -51,9 +53,9 @@ func (s vpcScope) Inventory(ctx context.Context, witness workload.Witness, ignor
 	if err != nil {
 		return inventory.Inventory{}, err
 	}
-	holdings, err := s.Holdings(ctx, witness, scope.Terms{Ignore: ignore})
+	picture, err := s.Picture(ctx, witness, scope.Terms{Ignore: ignore})
 	if err != nil {
 		return inventory.Inventory{}, err
 	}
-	return inventory.AWS(holdings, ignore, providers), nil
+	return findings.Of(picture, ignore, providers), nil
 }

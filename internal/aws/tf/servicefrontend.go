@@ -14,7 +14,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/api"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/find"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/nlb"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
@@ -49,22 +52,22 @@ func newServiceFrontendIdentity(cluster string, name workload.Name) serviceFront
 	return serviceFrontendIdentity{ClusterName: types.StringValue(cluster), Service: types.StringValue(name.String())}
 }
 
-func (i serviceFrontendIdentity) selector() aws.Selector {
-	return aws.Selector{Cluster: clusterFormat.Value(i.ClusterName), Service: attrs.ServiceName.Value(i.Service)}
+func (i serviceFrontendIdentity) query() find.Query {
+	return find.Query{Cluster: clusterFormat.Value(i.ClusterName), Service: attrs.ServiceName.Value(i.Service)}
 }
 
 // canonical is the same however the arguments are spelled, as an identity must be.
 func (i serviceFrontendIdentity) canonical() serviceFrontendIdentity {
-	selector := i.selector()
-	return newServiceFrontendIdentity(selector.Cluster, selector.Service)
+	query := i.query()
+	return newServiceFrontendIdentity(query.Cluster, query.Service)
 }
 
 func (i serviceFrontendIdentity) id() string {
-	selector := i.selector()
-	return selector.Cluster + "/" + selector.Service.String()
+	query := i.query()
+	return query.Cluster + "/" + query.Service.String()
 }
 
-func (m serviceFrontendModel) observed(seen aws.Observation) serviceFrontendModel {
+func (m serviceFrontendModel) observed(seen nlb.Observation) serviceFrontendModel {
 	m.ID, m.ARN, m.Name = types.StringValue(m.id()), types.StringValue(string(seen.ARN)), types.StringValue(seen.Name)
 	m.frontendResults = newFrontendResults(seen)
 	return m
@@ -132,8 +135,8 @@ func (r *serviceFrontendResource) Create(ctx context.Context, req resource.Creat
 		return
 	}
 
-	lb, err := await(limited, r.clients, client, plan.selector())
-	var seen aws.Observation
+	lb, err := await(limited, r.clients, client, plan.query())
+	var seen nlb.Observation
 	if err == nil {
 		seen, err = look(limited, r.clients, client, lb, snapshot.Fresh)
 	}
@@ -155,11 +158,11 @@ func (r *serviceFrontendResource) Read(ctx context.Context, req resource.ReadReq
 	}
 
 	lb, err := state.find(ctx, client, &resp.Diagnostics)
-	if errors.Is(err, aws.ErrNotFound) {
+	if errors.Is(err, api.ErrNotFound) {
 		resp.State.RemoveResource(ctx)
 		return
 	}
-	var seen aws.Observation
+	var seen nlb.Observation
 	if err == nil {
 		seen, err = look(ctx, r.clients, client, lb, snapshot.Shared)
 	}
@@ -170,18 +173,18 @@ func (r *serviceFrontendResource) Read(ctx context.Context, req resource.ReadReq
 
 // find stays with the load balancer in the state when a second one turns up. An
 // error here would stop every plan, also the one that removes the other.
-func (m serviceFrontendModel) find(ctx context.Context, client *aws.Client, diags *diag.Diagnostics) (aws.LoadBalancer, error) {
+func (m serviceFrontendModel) find(ctx context.Context, client *api.Client, diags *diag.Diagnostics) (model.LoadBalancer, error) {
 	known := referenceFormat.Value(m.ARN)
-	lb, err := client.Find(ctx, m.selector(), snapshot.Shared)
-	if errors.Is(err, aws.ErrNotFound) {
+	lb, err := find.LoadBalancer(ctx, client, m.query(), snapshot.Shared)
+	if errors.Is(err, api.ErrNotFound) {
 		// In another region or account it is not gone, and asking for the ARN says so.
 		_, elsewhere := client.LoadBalancer(ctx, known, snapshot.Shared)
 		return lb, cmp.Or(elsewhere, err)
 	}
-	if !errors.Is(err, aws.ErrAmbiguous) {
+	if !errors.Is(err, find.ErrAmbiguous) {
 		return lb, err
 	}
-	matches, _ := client.Matching(ctx, m.selector(), snapshot.Shared) // This is the read that Find just made.
+	matches, _ := find.Matching(ctx, client, m.query(), snapshot.Shared) // This is the read that Find just made.
 	at := slices.IndexFunc(matches, known.Matches)
 	if at < 0 {
 		return lb, err
@@ -210,14 +213,14 @@ func (r *serviceFrontendResource) ImportState(ctx context.Context, req resource.
 		resp.Diagnostics.Append(req.Identity.Get(ctx, &identity)...)
 		id = identity.ClusterName.ValueString() + "/" + identity.Service.ValueString()
 	}
-	cluster, name, err := aws.ParseServiceID(id)
+	cluster, name, err := find.ParseServiceID(id)
 	resp.Diagnostics.Append(attrs.Errors("Invalid import ID", err)...)
 	client := r.client(ctx, &resp.Diagnostics)
 	if resp.Diagnostics.HasError() {
 		return
 	}
 
-	lb, err := client.Find(ctx, aws.Selector{Cluster: cluster, Service: name}, snapshot.Shared)
+	lb, err := find.LoadBalancer(ctx, client, find.Query{Cluster: cluster, Service: name}, snapshot.Shared)
 	var state serviceFrontendModel
 	if err == nil {
 		state, err = r.imported(ctx, client, lb)
@@ -228,7 +231,7 @@ func (r *serviceFrontendResource) ImportState(ctx context.Context, req resource.
 	}
 }
 
-func (r *serviceFrontendResource) imported(ctx context.Context, client *aws.Client, lb aws.LoadBalancer) (serviceFrontendModel, error) {
+func (r *serviceFrontendResource) imported(ctx context.Context, client *api.Client, lb model.LoadBalancer) (serviceFrontendModel, error) {
 	origin := lb.Origin()
 	seen, err := look(ctx, r.clients, client, lb, snapshot.Shared)
 	state := serviceFrontendModel{

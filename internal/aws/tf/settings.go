@@ -10,7 +10,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/api"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 )
 
@@ -70,10 +70,10 @@ type endpointSettings struct {
 }
 
 // Config checks the settings, which must be wholly known, and converts them.
-func (s settings) config() (aws.Config, diag.Diagnostics) {
+func (s settings) config() (api.Config, diag.Diagnostics) {
 	var diags diag.Diagnostics
 	root := path.Root("aws")
-	config := aws.Config{
+	config := api.Config{
 		Region:                 strings.ToLower(attrs.Text(s.Region)),
 		Profile:                attrs.Text(s.Profile),
 		AccessKey:              attrs.Text(s.AccessKey),
@@ -99,11 +99,11 @@ func (s settings) config() (aws.Config, diag.Diagnostics) {
 	return config, diags
 }
 
-func (s *assumeRoleSettings) config(at path.Path, diags *diag.Diagnostics) *aws.AssumeRole {
+func (s *assumeRoleSettings) config(at path.Path, diags *diag.Diagnostics) *api.AssumeRole {
 	if s == nil || attrs.Text(s.RoleARN) == "" {
 		return nil
 	}
-	return &aws.AssumeRole{
+	return &api.AssumeRole{
 		Role:              s.role(at, diags),
 		ExternalID:        attrs.Text(s.ExternalID),
 		SourceIdentity:    attrs.Text(s.SourceIdentity),
@@ -112,11 +112,11 @@ func (s *assumeRoleSettings) config(at path.Path, diags *diag.Diagnostics) *aws.
 	}
 }
 
-func (s *webIdentitySettings) config(at path.Path, diags *diag.Diagnostics) *aws.WebIdentity {
+func (s *webIdentitySettings) config(at path.Path, diags *diag.Diagnostics) *api.WebIdentity {
 	if s == nil || attrs.Text(s.RoleARN) == "" {
 		return nil
 	}
-	identity := &aws.WebIdentity{Role: s.role(at, diags), Token: attrs.Text(s.Token), TokenFile: attrs.Text(s.TokenFile)}
+	identity := &api.WebIdentity{Role: s.role(at, diags), Token: attrs.Text(s.Token), TokenFile: attrs.Text(s.TokenFile)}
 	if identity.Token != "" && identity.TokenFile != "" {
 		diags.AddAttributeError(at.AtName("web_identity_token_file"), "Two web identity tokens",
 			"Set web_identity_token or web_identity_token_file, not both.")
@@ -124,8 +124,8 @@ func (s *webIdentitySettings) config(at path.Path, diags *diag.Diagnostics) *aws
 	return identity
 }
 
-func (s sessionSettings) role(at path.Path, diags *diag.Diagnostics) aws.Role {
-	role := aws.Role{
+func (s sessionSettings) role(at path.Path, diags *diag.Diagnostics) api.Role {
+	role := api.Role{
 		ARN:         attrs.Text(s.RoleARN),
 		SessionName: attrs.Text(s.SessionName),
 		Policy:      attrs.Text(s.Policy),
@@ -146,9 +146,9 @@ func (s sessionSettings) role(at path.Path, diags *diag.Diagnostics) aws.Role {
 	return role
 }
 
-func (s *endpointSettings) config(at path.Path, diags *diag.Diagnostics) aws.Endpoints {
+func (s *endpointSettings) config(at path.Path, diags *diag.Diagnostics) api.Endpoints {
 	if s == nil {
-		return aws.Endpoints{}
+		return api.Endpoints{}
 	}
 	endpoint := func(name string, value types.String) string {
 		given := attrs.Text(value)
@@ -161,7 +161,7 @@ func (s *endpointSettings) config(at path.Path, diags *diag.Diagnostics) aws.End
 		}
 		return given
 	}
-	return aws.Endpoints{
+	return api.Endpoints{
 		EC2:   endpoint("ec2", s.EC2),
 		ELB:   endpoint("elb", s.ELB),
 		ELBv2: endpoint("elbv2", s.ELBv2),

@@ -10,11 +10,10 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
-
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
@@ -43,25 +42,25 @@ type controller struct{ cloud Cloud }
 // New returns the dialect.
 func New(cloud Cloud) dialect.Dialect { return controller{cloud: cloud} }
 
-var _ dialect.Cautioner = controller{}
+var _ dialect.Warner = controller{}
 
 func (controller) Traits() dialect.Traits {
 	return dialect.Traits{
 		Name:        "azure",
-		Prefixes:    []string{azure.AnnotationPrefix},
+		Prefixes:    []string{model.AnnotationPrefix},
 		NodeScheme:  "azure",
-		RequestKeys: []string{azure.AnnotationIPv4, azure.AnnotationIPv6, azure.AnnotationInternal, azure.AnnotationResourceGroup},
+		RequestKeys: []string{model.AnnotationIPv4, model.AnnotationIPv6, model.AnnotationInternal, model.AnnotationResourceGroup},
 		PerFamily:   true,
 		Cure: "The cloud controller retries by itself, and its event has Azure's answer. A public IP outside the cluster's resource group " +
 			"needs a role for the cluster's identity; a private address must be free, and in the nodes' subnet or the one that the Service names.",
 	}
 }
 
-func (controller) Asked(svc *cluster.Live) []netip.Addr { return azure.RequestedAddresses(svc.Service) }
+func (controller) Asked(svc *cluster.Live) []netip.Addr { return model.RequestedAddresses(svc.Service) }
 
 // Translate leaves spec.loadBalancerIP alone, since the annotations beat it.
 func (d controller) Translate(ctx context.Context, from dialect.Sources, svc *cluster.Live, request dialect.Request) (cluster.Fields, error) {
-	targets, err := d.targets(ctx, from, request.Addresses, azure.WantsInternal(svc.Service))
+	targets, err := d.targets(ctx, from, request.Addresses, model.WantsInternal(svc.Service))
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +74,7 @@ func (d controller) Translate(ctx context.Context, from dialect.Sources, svc *cl
 	if err := checkTargets(targets, served); err != nil {
 		return nil, err
 	}
-	fields, group := cluster.Fields{}, cluster.Annotation(azure.AnnotationResourceGroup)
+	fields, group := cluster.Fields{}, cluster.Annotation(model.AnnotationResourceGroup)
 	if held, ok := svc.Applied()[group]; ok {
 		fields[group] = held // a run that cannot read Azure must not drop it
 	}
@@ -102,7 +101,7 @@ func (d controller) checkOtherFamily(ctx context.Context, from dialect.Sources, 
 	if len(kept) == 0 {
 		return nil
 	}
-	targets, err := d.targets(ctx, from, []netip.Addr{addresses[0], kept[0]}, azure.WantsInternal(svc.Service))
+	targets, err := d.targets(ctx, from, []netip.Addr{addresses[0], kept[0]}, model.WantsInternal(svc.Service))
 	if err != nil || targets[0].goesWith(targets[1]) {
 		return err
 	}
@@ -114,7 +113,7 @@ func (d controller) checkOtherFamily(ctx context.Context, from dialect.Sources, 
 	}
 }
 
-func (d controller) Cautions(ctx context.Context, from dialect.Sources, svc *cluster.Live, leaving []netip.Addr) []refusal.Warning {
+func (d controller) Warnings(ctx context.Context, from dialect.Sources, svc *cluster.Live, leaving []netip.Addr) []refusal.Warning {
 	// Check reports a cloud that cannot be read.
 	perishable, _ := d.cloud.PerishableAddresses(ctx, svc.Service, from.Freshness)
 	lost := slices.DeleteFunc(perishable, func(addr netip.Addr) bool { return !slices.Contains(leaving, addr) })
@@ -134,7 +133,7 @@ func (controller) Obstacle(*cluster.Live, string, *cluster.Live) string { return
 
 // withFrontends returns the addresses in status for which the controller makes a frontend.
 func withFrontends(svc *cluster.Live) []netip.Addr {
-	extra := dialect.Listed(svc.Annotations[azure.AnnotationAdditional])
+	extra := dialect.Listed(svc.Annotations[model.AnnotationAdditional])
 	return slices.DeleteFunc(address.Sorted(svc.Addresses), func(addr netip.Addr) bool { return slices.Contains(extra, addr) })
 }
 
@@ -172,7 +171,7 @@ func (d controller) Annotations(ctx context.Context, from dialect.Sources, reque
 	case match == nil:
 		refused.Detail = fmt.Sprintf("%q is neither the ID nor the name of a subnet.", hints.SubnetIDs[0])
 	default:
-		fields[cluster.Annotation(azure.AnnotationSubnet)] = match[1] + match[2]
+		fields[cluster.Annotation(model.AnnotationSubnet)] = match[1] + match[2]
 		return fields.Annotations(), nil
 	}
 	return nil, refused

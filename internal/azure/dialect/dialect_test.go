@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
@@ -71,14 +71,14 @@ func TestAzureSubnetsAsPeopleGiveThem(t *testing.T) {
 		"10.0.0.0/24": "",
 	} {
 		got, err := New(world{}).Annotations(t.Context(), dialect.Sources{}, dialect.Request{Addresses: dialect.Listed("10.0.0.9")}, dialect.Hints{SubnetIDs: []string{text}})
-		if got[azure.AnnotationSubnet] != want || (err != nil) != (want == "") {
+		if got[model.AnnotationSubnet] != want || (err != nil) != (want == "") {
 			t.Errorf("%s: got %v, %v", text, got, err)
 		}
 	}
 }
 
 func TestAzureLeavesOutAddressesThatWereNotAskedOfIt(t *testing.T) {
-	svc := live(workload.Service{Addresses: dialect.Listed("192.0.2.1,192.0.2.2,2001:db8::1"), Annotations: texts{azure.AnnotationAdditional: "192.0.2.2"}})
+	svc := live(workload.Service{Addresses: dialect.Listed("192.0.2.1,192.0.2.2,2001:db8::1"), Annotations: texts{model.AnnotationAdditional: "192.0.2.2"}})
 	served, err := New(world{}).Served(t.Context(), dialect.Sources{}, svc)
 	if err != nil || address.Phrase(New(world{}).Traits().Concerning(dialect.Listed("192.0.2.1"), served)) != "192.0.2.1" {
 		t.Errorf("got %v, %v", served, err)
@@ -93,20 +93,20 @@ func TestTranslate(t *testing.T) {
 		address string
 		want    texts
 	}{
-		"a public IP":             {subscription, annotated(nil), "192.0.2.1", texts{azure.AnnotationIPv4: "192.0.2.1", azure.AnnotationResourceGroup: "edge"}},
-		"its group in other case": {subscription, annotated(texts{azure.AnnotationResourceGroup: "EDGE", azure.AnnotationPublicIPName: "ingress"}), "192.0.2.1", texts{azure.AnnotationIPv4: "192.0.2.1", azure.AnnotationResourceGroup: "EDGE"}},
-		"keys that would beat it": {subscription, annotated(texts{azure.AnnotationPublicIPName: "old", azure.AnnotationInternal: "true"}), "192.0.2.1",
-			texts{azure.AnnotationIPv4: "192.0.2.1", azure.AnnotationResourceGroup: "edge", azure.AnnotationPublicIPName: "", azure.AnnotationInternal: "false"}},
-		"a rival name, while served": {subscription, live(workload.Service{Addresses: dialect.Listed("192.0.2.1"), Annotations: texts{azure.AnnotationPublicIPName: "old", azure.AnnotationPrefixID: "p"}}), "192.0.2.1",
-			texts{azure.AnnotationIPv4: "192.0.2.1", azure.AnnotationResourceGroup: "edge", azure.AnnotationPublicIPName: ""}},
-		"served at an unreadable IP": {subscription, live(workload.Service{Addresses: dialect.Listed("192.0.2.7"), Annotations: texts{azure.AnnotationPublicIPName: "hidden"}}), "192.0.2.7",
-			texts{azure.AnnotationIPv4: "192.0.2.7"}},
-		"internal in other case":                       {subscription, annotated(texts{azure.AnnotationInternal: "True"}), "10.0.0.9", texts{azure.AnnotationIPv4: "10.0.0.9", azure.AnnotationInternal: "true"}},
-		"no access to Azure":                           {world{}, annotated(nil), "2001:db8::1", texts{azure.AnnotationIPv6: "2001:db8::1"}},
-		"a private address":                            {subscription, annotated(nil), "10.0.0.9", texts{azure.AnnotationIPv4: "10.0.0.9", azure.AnnotationInternal: "true"}},
-		"a network in public space":                    {subscription, annotated(texts{azure.AnnotationInternal: "true"}), "198.51.100.9", texts{azure.AnnotationIPv4: "198.51.100.9", azure.AnnotationInternal: "true"}},
-		"a chart's spelling":                           {world{}, annotated(texts{azure.AnnotationIPv6: "FD00::A", azure.AnnotationInternal: "true"}), "fd00::a", texts{azure.AnnotationIPv6: "FD00::A", azure.AnnotationInternal: "true"}},
-		"a spelling that the controller does not read": {world{}, annotated(texts{azure.AnnotationIPv6: "fd00:0::a"}), "fd00::a", texts{azure.AnnotationIPv6: "fd00::a", azure.AnnotationInternal: "true"}},
+		"a public IP":             {subscription, annotated(nil), "192.0.2.1", texts{model.AnnotationIPv4: "192.0.2.1", model.AnnotationResourceGroup: "edge"}},
+		"its group in other case": {subscription, annotated(texts{model.AnnotationResourceGroup: "EDGE", model.AnnotationPublicIPName: "ingress"}), "192.0.2.1", texts{model.AnnotationIPv4: "192.0.2.1", model.AnnotationResourceGroup: "EDGE"}},
+		"keys that would beat it": {subscription, annotated(texts{model.AnnotationPublicIPName: "old", model.AnnotationInternal: "true"}), "192.0.2.1",
+			texts{model.AnnotationIPv4: "192.0.2.1", model.AnnotationResourceGroup: "edge", model.AnnotationPublicIPName: "", model.AnnotationInternal: "false"}},
+		"a rival name, while served": {subscription, live(workload.Service{Addresses: dialect.Listed("192.0.2.1"), Annotations: texts{model.AnnotationPublicIPName: "old", model.AnnotationPrefixID: "p"}}), "192.0.2.1",
+			texts{model.AnnotationIPv4: "192.0.2.1", model.AnnotationResourceGroup: "edge", model.AnnotationPublicIPName: ""}},
+		"served at an unreadable IP": {subscription, live(workload.Service{Addresses: dialect.Listed("192.0.2.7"), Annotations: texts{model.AnnotationPublicIPName: "hidden"}}), "192.0.2.7",
+			texts{model.AnnotationIPv4: "192.0.2.7"}},
+		"internal in other case":                       {subscription, annotated(texts{model.AnnotationInternal: "True"}), "10.0.0.9", texts{model.AnnotationIPv4: "10.0.0.9", model.AnnotationInternal: "true"}},
+		"no access to Azure":                           {world{}, annotated(nil), "2001:db8::1", texts{model.AnnotationIPv6: "2001:db8::1"}},
+		"a private address":                            {subscription, annotated(nil), "10.0.0.9", texts{model.AnnotationIPv4: "10.0.0.9", model.AnnotationInternal: "true"}},
+		"a network in public space":                    {subscription, annotated(texts{model.AnnotationInternal: "true"}), "198.51.100.9", texts{model.AnnotationIPv4: "198.51.100.9", model.AnnotationInternal: "true"}},
+		"a chart's spelling":                           {world{}, annotated(texts{model.AnnotationIPv6: "FD00::A", model.AnnotationInternal: "true"}), "fd00::a", texts{model.AnnotationIPv6: "FD00::A", model.AnnotationInternal: "true"}},
+		"a spelling that the controller does not read": {world{}, annotated(texts{model.AnnotationIPv6: "fd00:0::a"}), "fd00::a", texts{model.AnnotationIPv6: "fd00::a", model.AnnotationInternal: "true"}},
 	} {
 		fields, err := New(test.world).Translate(t.Context(), dialect.Sources{}, test.svc, dialect.Request{Addresses: dialect.Listed(test.address)})
 		check.Must(t, err)

@@ -8,10 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
-
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 )
 
@@ -76,15 +75,15 @@ func (t target) goesWith(other target) bool {
 
 // fields make a new Service ask for the address.
 func (t target) fields() cluster.Fields {
-	key := azure.AnnotationIPv4
+	key := model.AnnotationIPv4
 	if t.addr.Is6() {
-		key = azure.AnnotationIPv6
+		key = model.AnnotationIPv6
 	}
 	fields := cluster.Fields{cluster.Annotation(key): t.addr.String()}
 	if t.private {
-		fields[cluster.Annotation(azure.AnnotationInternal)] = "true"
+		fields[cluster.Annotation(model.AnnotationInternal)] = "true"
 	} else if t.group != "" {
-		fields[cluster.Annotation(azure.AnnotationResourceGroup)] = t.group
+		fields[cluster.Annotation(model.AnnotationResourceGroup)] = t.group
 	}
 	return fields
 }
@@ -94,15 +93,15 @@ func (t target) fields() cluster.Fields {
 func (t target) fieldsOn(svc *cluster.Live) cluster.Fields {
 	fields := t.fields()
 	for field, wanted := range fields {
-		if present, _ := svc.Value(field); field != cluster.Annotation(azure.AnnotationInternal) && strings.EqualFold(present, wanted) {
+		if present, _ := svc.Value(field); field != cluster.Annotation(model.AnnotationInternal) && strings.EqualFold(present, wanted) {
 			fields[field] = present
 		}
 	}
 	if t.private {
 		return fields
 	}
-	if azure.WantsInternal(svc.Service) {
-		fields[cluster.Annotation(azure.AnnotationInternal)] = "false"
+	if model.WantsInternal(svc.Service) {
+		fields[cluster.Annotation(model.AnnotationInternal)] = "false"
 	}
 	for _, key := range t.rivals(svc) {
 		fields[cluster.Annotation(key)] = ""
@@ -123,11 +122,11 @@ func (t target) rivals(svc *cluster.Live) []string {
 	}
 	moves := !slices.Contains(svc.Addresses, t.addr)
 	for _, suffix := range suffixes {
-		if name := svc.Annotations[azure.AnnotationPublicIPName+suffix]; name != "" && name != t.name && (moves || t.name != "") {
-			rivals = append(rivals, azure.AnnotationPublicIPName+suffix)
+		if name := svc.Annotations[model.AnnotationPublicIPName+suffix]; name != "" && name != t.name && (moves || t.name != "") {
+			rivals = append(rivals, model.AnnotationPublicIPName+suffix)
 		}
-		if svc.Annotations[azure.AnnotationPrefixID+suffix] != "" && moves {
-			rivals = append(rivals, azure.AnnotationPrefixID+suffix)
+		if svc.Annotations[model.AnnotationPrefixID+suffix] != "" && moves {
+			rivals = append(rivals, model.AnnotationPrefixID+suffix)
 		}
 	}
 	return rivals

@@ -9,7 +9,11 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/armid"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/owners"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/read"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
@@ -40,13 +44,13 @@ type claimModel struct {
 }
 
 // newClaimModel declares a frontend at an address, with defaults for the rest and nothing observed.
-func newClaimModel(at azure.Address, kept azure.Retain) claimModel {
+func newClaimModel(at model.Address, kept model.Retain) claimModel {
 	m := claimModel{
 		PublicIPID:     attrs.StringOrNull(at.PublicIP.String()),
 		PrefixID:       attrs.StringOrNull(at.Prefix.String()),
 		Zones:          types.SetNull(types.StringType),
 		Retain:         types.StringValue(string(kept)),
-		PinPort:        types.Int32Value(azure.DefaultPinPort),
+		PinPort:        types.Int32Value(edit.DefaultPinPort),
 		AllowAKSWrites: types.BoolValue(false),
 		Rules:          ruleObjects.nullMap(),
 		Services:       types.ListNull(types.StringType),
@@ -56,8 +60,8 @@ func newClaimModel(at azure.Address, kept azure.Retain) claimModel {
 	return m.withPrivateAddress(at)
 }
 
-func (m claimModel) address() azure.Address {
-	at := azure.Address{PublicIP: publicIPID.Value(m.PublicIPID), Prefix: prefixID.Value(m.PrefixID), Subnet: subnetID.Value(m.SubnetID)}
+func (m claimModel) address() model.Address {
+	at := model.Address{PublicIP: publicIPID.Value(m.PublicIPID), Prefix: prefixID.Value(m.PrefixID), Subnet: subnetID.Value(m.SubnetID)}
 	if at.IsPrivate() {
 		// A blank private_ip_address stays blank until the first refresh.
 		at.Private = cmp.Or(attrs.Address.Value(m.PrivateIP), attrs.Address.Value(m.IPAddress))
@@ -67,25 +71,25 @@ func (m claimModel) address() azure.Address {
 	return at
 }
 
-func (m claimModel) claim(ctx context.Context, lb azure.ID, token azure.Token) azure.Claim {
-	claim := azure.Claim{
+func (m claimModel) claim(ctx context.Context, lb armid.ID, token model.Token) edit.FrontendSpec {
+	spec := edit.FrontendSpec{
 		Token: token, Address: m.address(), Retain: retain.Value(m.Retain), PinPort: m.PinPort.ValueInt32(),
-		AllowAKSWrites: m.AllowAKSWrites.ValueBool(), Rules: map[string]azure.Rule{},
+		AllowAKSWrites: m.AllowAKSWrites.ValueBool(), Rules: map[string]model.Rule{},
 	}
 	for key, rule := range ruleObjects.decodeMap(ctx, m.Rules) {
-		claim.Rules[key] = rule.rule(ctx, lb)
+		spec.Rules[key] = rule.rule(ctx, lb)
 	}
-	return claim
+	return spec
 }
 
 // remember adds the Services that the state shows on the frontend.
-func (m claimModel) remember(known azure.Known) {
+func (m claimModel) remember(known owners.Known) {
 	for _, text := range attrs.Texts(m.Services) {
 		known.Add(m.FrontendName.ValueString(), attrs.ServiceName.Value(types.StringValue(text)))
 	}
 }
 
-func (m claimModel) withPrivateAddress(at azure.Address) claimModel {
+func (m claimModel) withPrivateAddress(at model.Address) claimModel {
 	if !at.IsPrivate() {
 		return m
 	}
@@ -93,7 +97,7 @@ func (m claimModel) withPrivateAddress(at azure.Address) claimModel {
 	m.PrivateIP = attrs.Address.Refresh(m.PrivateIP, attrs.AddressText(at.Private))
 	m.PrivateVersion = attrs.Family.Refresh(m.PrivateVersion, string(address.FamilyOf(at.Private)))
 	switch {
-	case !azure.SameZones(attrs.Texts(m.Zones), at.Zones):
+	case !edit.SameZones(attrs.Texts(m.Zones), at.Zones):
 		m.Zones = attrs.StringSet(at.Zones)
 	case m.Zones.IsUnknown():
 		m.Zones = types.SetNull(types.StringType)
@@ -103,14 +107,14 @@ func (m claimModel) withPrivateAddress(at azure.Address) claimModel {
 
 // observation is what a refresh or an apply found, with the limits of its knowledge.
 type observation struct {
-	azure.Observation
-	claims      []azure.Claim
+	read.Observation
+	specs       []edit.FrontendSpec
 	ignoreKnown bool
 }
 
-func (c connection) observe(ctx context.Context, view *azure.View, update azure.Update) (observation, error) {
-	found, err := c.Observe(ctx, view, update)
-	return observation{Observation: found, claims: update.Claims, ignoreKnown: c.ignoreKnown}, err
+func (c connection) observe(ctx context.Context, view *owners.View, request edit.Request) (observation, error) {
+	found, err := c.Observe(ctx, view, request)
+	return observation{Observation: found, specs: request.Frontends, ignoreKnown: c.ignoreKnown}, err
 }
 
 // ownership keeps what was last known where the cluster or the ignore rules are out of reach.
@@ -143,8 +147,8 @@ func (o observation) services(found []workload.Name, last types.List) types.List
 // refreshed returns the observation's claim i as Azure has it, in m's spelling.
 // Last is the state before, which in a refresh is m itself.
 func (m claimModel) refreshed(ctx context.Context, o observation, i int, last claimModel) claimModel {
-	lb, claim, status := o.View.LoadBalancer, o.claims[i], o.Statuses[i]
-	at := claim.Address
+	lb, spec, status := o.View.LoadBalancer, o.specs[i], o.Statuses[i]
+	at := spec.Address
 	m.FrontendName = types.StringNull()
 	if status.Frontend != nil {
 		at, m.FrontendName = status.Frontend.Address, azureName.Refresh(last.FrontendName, status.Frontend.Name)
@@ -152,12 +156,12 @@ func (m claimModel) refreshed(ctx context.Context, o observation, i int, last cl
 	m = m.withPrivateAddress(at)
 	m.ID = frontendID.Refresh(last.ID, status.ID.String())
 	m.IPAddress = attrs.StringOrNull(attrs.AddressText(status.IP))
-	m.Retain = refreshDefaulted(retain, m.Retain, status.Retain, azure.DefaultRetain(lb.ManagedByAKS()))
-	m.PinName, m.PinPort = refreshPin(claim.Token, status, m.PinPort)
+	m.Retain = refreshDefaulted(retain, m.Retain, status.Retain, model.DefaultRetain(lb.ManagedByAKS()))
+	m.PinName, m.PinPort = refreshPin(spec.Token, status, m.PinPort)
 
 	declared, rules := ruleObjects.decodeMap(ctx, m.Rules), map[string]ruleModel{}
 	for key, live := range status.Rules {
-		rules[key] = declared[key].refreshed(ctx, lb.ID, live, claim.Key != "")
+		rules[key] = declared[key].refreshed(ctx, lb.ID, live, spec.Key != "")
 	}
 	m.Rules = ruleObjects.encodeMap(ctx, rules, m.Rules)
 
@@ -171,7 +175,7 @@ func (m claimModel) refreshed(ctx context.Context, o observation, i int, last cl
 func (m claimModel) applied(ctx context.Context, o observation, i int, last claimModel) claimModel {
 	found := m.refreshed(ctx, o, i, last)
 	// The view may be older than the change to the public IP's tags.
-	found.Retain = types.StringValue(string(azure.DefaultRetain(o.View.LoadBalancer.ManagedByAKS())))
+	found.Retain = types.StringValue(string(model.DefaultRetain(o.View.LoadBalancer.ManagedByAKS())))
 
 	m.PrivateIP = attrs.KeepPlanned(m.PrivateIP, found.PrivateIP)
 	m.PrivateVersion = attrs.KeepPlanned(m.PrivateVersion, found.PrivateVersion)
@@ -187,7 +191,7 @@ func (m claimModel) applied(ctx context.Context, o observation, i int, last clai
 	return m
 }
 
-func refreshPin(token azure.Token, status azure.Status, port types.Int32) (types.String, types.Int32) {
+func refreshPin(token model.Token, status edit.Status, port types.Int32) (types.String, types.Int32) {
 	if status.Pin == nil {
 		return types.StringNull(), port
 	}
@@ -197,7 +201,7 @@ func refreshPin(token azure.Token, status azure.Status, port types.Int32) (types
 // refreshAnnotations keeps the spelling of the resource group, which Azure varies
 // from one answer to the next. A change would otherwise ripple into the Service.
 func refreshAnnotations(last types.Map, found map[string]string) types.Map {
-	const key = azure.AnnotationResourceGroup
+	const key = model.AnnotationResourceGroup
 	if before, ok := attrs.TextMap(last)[key]; ok && strings.EqualFold(before, found[key]) {
 		found = maps.Clone(found)
 		found[key] = before

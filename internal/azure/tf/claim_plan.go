@@ -7,7 +7,8 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 )
 
@@ -27,7 +28,7 @@ func (m claimModel) moves(ctx context.Context, prior claimModel) []string {
 		"subnet_id":                  subnetID.Same(m.SubnetID, prior.SubnetID),
 		"private_ip_address":         attrs.IsUnset(m.PrivateIP) || attrs.Address.Same(m.PrivateIP, attrs.StringOrNull(attrs.AddressText(held.Private))),
 		"private_ip_address_version": attrs.IsUnset(m.PrivateVersion) || attrs.Family.Same(m.PrivateVersion, attrs.StringOrNull(string(held.Family))),
-		"zones":                      attrs.FullyKnown(ctx, m.Zones) && (len(zones) == 0 || azure.SameZones(zones, held.Zones)),
+		"zones":                      attrs.FullyKnown(ctx, m.Zones) && (len(zones) == 0 || edit.SameZones(zones, held.Zones)),
 	} {
 		if !same {
 			moved = append(moved, argument)
@@ -39,7 +40,7 @@ func (m claimModel) moves(ctx context.Context, prior claimModel) []string {
 
 // planNew plans a claim on an address that the resource does not hold yet. The
 // token is empty and aks unknown where only the apply will tell.
-func (m claimModel) planNew(config claimModel, token azure.Token, aks types.Bool) claimModel {
+func (m claimModel) planNew(config claimModel, token model.Token, aks types.Bool) claimModel {
 	open, zones := types.StringUnknown(), types.SetUnknown(types.StringType)
 	if attrs.IsUnset(config.SubnetID) {
 		open, zones = types.StringNull(), types.SetNull(types.StringType)
@@ -64,7 +65,7 @@ func (m claimModel) planNew(config claimModel, token azure.Token, aks types.Bool
 }
 
 // planHeld plans a claim on the address that prior holds. IDs and addresses stay known.
-func (m claimModel) planHeld(config, prior claimModel, token azure.Token, aks types.Bool) claimModel {
+func (m claimModel) planHeld(config, prior claimModel, token model.Token, aks types.Bool) claimModel {
 	m.PrivateIP, m.PrivateVersion = keepIfUnset(config.PrivateIP, m.PrivateIP, prior.PrivateIP), keepIfUnset(config.PrivateVersion, m.PrivateVersion, prior.PrivateVersion)
 	if config.Zones.IsNull() || !prior.Zones.IsNull() {
 		m.Zones = prior.Zones
@@ -98,8 +99,8 @@ func keepIfUnset(config, planned, prior types.String) types.String {
 	return planned
 }
 
-func (m claimModel) planRetention(config claimModel, token azure.Token, aks types.Bool) claimModel {
-	fallback := types.StringValue(string(azure.DefaultRetain(aks.ValueBool())))
+func (m claimModel) planRetention(config claimModel, token model.Token, aks types.Bool) claimModel {
+	fallback := types.StringValue(string(model.DefaultRetain(aks.ValueBool())))
 	if aks.IsUnknown() {
 		fallback = types.StringUnknown()
 	}
@@ -115,8 +116,8 @@ func (m claimModel) planRetention(config claimModel, token azure.Token, aks type
 }
 
 // planPinName makes a pin that is missing, or one too many, a change in the plan.
-func planPinName(kept types.String, token azure.Token) types.String {
-	switch pinned := cmp.Or(retain.Value(kept), azure.RetainNone) == azure.RetainFrontend; {
+func planPinName(kept types.String, token model.Token) types.String {
+	switch pinned := cmp.Or(retain.Value(kept), model.RetainNone) == model.RetainFrontend; {
 	case kept.IsUnknown() || pinned && token == "":
 		return types.StringUnknown()
 	case pinned:

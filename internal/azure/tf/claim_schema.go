@@ -6,7 +6,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 )
 
@@ -49,7 +49,7 @@ func claimAttributes() map[string]schema.Attribute {
 }
 
 func pinPortAttribute() schema.Int32Attribute {
-	return attrs.DefaultedNumber("The UDP port of the pin, an inbound NAT rule with no target that carries no traffic.", azure.DefaultPinPort, 1, maxPort-1)
+	return attrs.DefaultedNumber("The UDP port of the pin, an inbound NAT rule with no target that carries no traffic.", edit.DefaultPinPort, 1, maxPort-1)
 }
 
 func allowAKSWritesAttribute() schema.BoolAttribute {

@@ -12,7 +12,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/armid"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 )
 
@@ -59,19 +61,19 @@ func (m claimModel) validateAddress(at path.Path) (diags diag.Diagnostics) {
 
 func (m claimModel) validateRules(ctx context.Context, at path.Path) (diags diag.Diagnostics) {
 	keys := slices.Sorted(maps.Keys(m.Rules.Elements()))
-	if len(keys) > 0 && retain.Value(m.Retain) == azure.RetainNone {
+	if len(keys) > 0 && retain.Value(m.Retain) == model.RetainNone {
 		diags.AddAttributeError(at.AtName("retain"), "Rules need a retained address",
 			`With retain = "none" the controller may delete the address from under the rules. Use "address" or "frontend".`)
 	}
-	diags.Append(validateKeys(keys, at.AtName("rules").AtMapKey, azure.CheckRuleKey)...)
+	diags.Append(validateKeys(keys, at.AtName("rules").AtMapKey, model.CheckRuleKey)...)
 
-	taken := map[string]azure.Ports{}
-	if kept := retain.Value(m.Retain); (kept == azure.RetainFrontend || attrs.IsUnset(m.Retain)) && !m.PinPort.IsUnknown() {
-		port := int32(azure.DefaultPinPort)
+	taken := map[string]model.Ports{}
+	if kept := retain.Value(m.Retain); (kept == model.RetainFrontend || attrs.IsUnset(m.Retain)) && !m.PinPort.IsUnknown() {
+		port := int32(edit.DefaultPinPort)
 		if !m.PinPort.IsNull() {
 			port = m.PinPort.ValueInt32()
 		}
-		taken[thePin] = azure.Ports{Protocol: azure.UDP, From: port, To: port}
+		taken[thePin] = model.Ports{Protocol: model.UDP, From: port, To: port}
 	}
 	rules := ruleObjects.decodeMap(ctx, m.Rules)
 	for _, key := range slices.Sorted(maps.Keys(rules)) {
@@ -80,7 +82,7 @@ func (m claimModel) validateRules(ctx context.Context, at path.Path) (diags diag
 		if diags.Append(problems...); problems.HasError() || rule.FrontendPort.IsUnknown() {
 			continue
 		}
-		ports := rule.rule(ctx, azure.ID{}).Ports()
+		ports := rule.rule(ctx, armid.ID{}).Ports()
 		if holder := portHolder(taken, ports); holder != "" {
 			diags.AddAttributeError(where.AtName("frontend_port"), "The port is taken",
 				fmt.Sprintf("On this frontend, %s is taken by %s. Choose another port.", ports, holder))
@@ -93,7 +95,7 @@ func (m claimModel) validateRules(ctx context.Context, at path.Path) (diags diag
 const thePin = "the pin (see pin_port)"
 
 // portHolder lets an HA ports rule stand beside the pin, which takes its one port out of the range.
-func portHolder(taken map[string]azure.Ports, ports azure.Ports) string {
+func portHolder(taken map[string]model.Ports, ports model.Ports) string {
 	var holders []string
 	for holder, held := range taken {
 		if held.Overlaps(ports) && (holder != thePin || ports.From != 0) {
@@ -110,7 +112,7 @@ func (m ruleModel) validate(ctx context.Context, at path.Path) (diags diag.Diagn
 	}
 	protocol := ruleProtocol.Value(m.Protocol)
 	for argument, port := range map[string]types.Int32{"frontend_port": m.FrontendPort, "backend_port": m.BackendPort} {
-		if protocol != "" && !port.IsNull() && !port.IsUnknown() && (protocol == azure.All) != (port.ValueInt32() == 0) {
+		if protocol != "" && !port.IsNull() && !port.IsUnknown() && (protocol == model.All) != (port.ValueInt32() == 0) {
 			diags.AddAttributeError(at.AtName(argument), "The port does not fit the protocol",
 				`Port 0 stands for every port, and goes with protocol = "All", which takes no other.`)
 		}
@@ -121,7 +123,7 @@ func (m ruleModel) validate(ctx context.Context, at path.Path) (diags diag.Diagn
 		return diags
 	}
 	over := probeProtocol.Value(probe.Protocol)
-	if overHTTP := over == azure.ProbeHTTP || over == azure.ProbeHTTPS; (over != "" || attrs.IsUnset(probe.Protocol)) && overHTTP == attrs.IsUnset(probe.RequestPath) {
+	if overHTTP := over == model.ProbeHTTP || over == model.ProbeHTTPS; (over != "" || attrs.IsUnset(probe.Protocol)) && overHTTP == attrs.IsUnset(probe.RequestPath) {
 		diags.AddAttributeError(at.AtName("probe").AtName("request_path"), "The request path does not fit the protocol",
 			`A probe with protocol = "Http" or "Https" needs a request_path, and one with "Tcp", the default, takes none.`)
 	}

@@ -12,8 +12,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/api"
 	azuredialect "github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/dialect"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/frontend"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/read"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/clients"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/cloud"
@@ -24,7 +26,7 @@ const cloudName = "azure"
 // Cloud returns all that Azure adds to the provider.
 func Cloud(shared *clients.Set) cloud.Cloud {
 	c := configured{clients: shared, azure: clients.NewConnection(cloudName, settingsReader(shared))}
-	reader := func(ctx context.Context) (*azure.Reader, error) {
+	reader := func(ctx context.Context) (*read.Reader, error) {
 		writer, err := c.azure.Get(ctx)
 		return writer.Reader, err
 	}
@@ -48,13 +50,13 @@ func Cloud(shared *clients.Set) cloud.Cloud {
 	}
 }
 
-func settingsReader(shared *clients.Set) clients.ReadSettings[azure.Writer] {
-	return func(_ context.Context, settings types.Object, version string) (clients.Build[azure.Writer], diag.Diagnostics) {
+func settingsReader(shared *clients.Set) clients.ReadSettings[frontend.Writer] {
+	return func(_ context.Context, settings types.Object, version string) (clients.Build[frontend.Writer], diag.Diagnostics) {
 		config, diags := readConfig(settings, os.Getenv)
 		config.ProviderVersion = version
-		return func(ctx context.Context) (azure.Writer, error) {
-			client, err := azure.New(ctx, config)
-			return azure.Writer{Reader: azure.NewReader(client, shared.Witness(ctx)), Run: &azure.Run{}}, err
+		return func(ctx context.Context) (frontend.Writer, error) {
+			client, err := api.New(ctx, config)
+			return frontend.Writer{Reader: read.NewReader(client, shared.Witness(ctx)), Run: &frontend.Run{}}, err
 		}, diags
 	}
 }

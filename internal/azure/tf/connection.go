@@ -9,7 +9,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/armid"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/frontend"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
@@ -22,12 +24,12 @@ const defaultTimeout = 20 * time.Minute
 // configured gives a resource its provider's clients.
 type configured struct {
 	clients *clients.Set
-	azure   *clients.Connection[azure.Writer]
+	azure   *clients.Connection[frontend.Writer]
 }
 
 // connection is the Azure client, with the ignore rules in force for one resource.
 type connection struct {
-	azure.Writer
+	frontend.Writer
 	ignore      ownership.IgnoreRules
 	ignoreKnown bool
 }
@@ -50,32 +52,32 @@ func (c configured) connectIfKnown(ctx context.Context, ignore types.List, diags
 }
 
 // group finds a resource group in the provider's subscription.
-func (c connection) group(name types.String) (azure.Group, error) {
+func (c connection) group(name types.String) (armid.Group, error) {
 	group, err := c.Group(groupName.Value(name))
 	return group, refusal.Under(refusal.At("resource_group_name"), "No Azure subscription", err)
 }
 
 // check tries an update out for a plan.
-func (c connection) check(ctx context.Context, update azure.Update) diag.Diagnostics {
-	warnings, err := c.Check(ctx, update)
+func (c connection) check(ctx context.Context, request edit.Request) diag.Diagnostics {
+	warnings, err := c.Check(ctx, request)
 	return append(attrs.Warnings(warnings...), attrs.PlanErrors("Cannot check the plan against Azure", err)...)
 }
 
 // create applies a new resource's update, and reports whether there is a resource to store.
-func (c connection) create(ctx context.Context, update azure.Update, failed string, resp *resource.CreateResponse) (observation, bool) {
-	result := c.Apply(ctx, update)
+func (c connection) create(ctx context.Context, request edit.Request, failed string, resp *resource.CreateResponse) (observation, bool) {
+	result := c.Apply(ctx, request)
 	reportCreation(ctx, result, failed, resp)
 	if result.Err != nil {
 		return observation{}, false
 	}
-	update.Claims = result.Claims
-	found, err := c.observe(ctx, result.View, update)
+	request.Frontends = result.Frontends
+	found, err := c.observe(ctx, result.View, request)
 	resp.Diagnostics.Append(afterWrite(err)...)
 	return found, true
 }
 
 // reportCreation puts the result of a create in the response, all but the state.
-func reportCreation(ctx context.Context, result azure.Result, failed string, resp *resource.CreateResponse) {
+func reportCreation(ctx context.Context, result frontend.Result, failed string, resp *resource.CreateResponse) {
 	resp.Diagnostics.Append(attrs.Warnings(result.Warnings...)...)
 	resp.Diagnostics.Append(attrs.Errors(failed, result.Err)...)
 	if result.Err == nil {

@@ -7,39 +7,41 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/armid"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 )
 
 var (
-	loadBalancerID = idFormat(azure.LoadBalancerType)
-	frontendID     = idFormat(azure.FrontendType)
-	poolID         = idFormat(azure.PoolType)
-	publicIPID     = idFormat(azure.PublicIPType)
-	prefixID       = idFormat(azure.PrefixType)
-	subnetID       = idFormat(azure.SubnetType)
+	loadBalancerID = idFormat(armid.LoadBalancerType)
+	frontendID     = idFormat(armid.FrontendType)
+	poolID         = idFormat(armid.PoolType)
+	publicIPID     = idFormat(armid.PublicIPType)
+	prefixID       = idFormat(armid.PrefixType)
+	subnetID       = idFormat(armid.SubnetType)
 
-	groupName = attrs.Format[string]{Noun: "resource group name", Parse: azure.ParseGroupName, Equal: strings.EqualFold}
-	azureName = attrs.Format[string]{Noun: "name", Parse: azure.ParseName, Equal: strings.EqualFold}
+	groupName = attrs.Format[string]{Noun: "resource group name", Parse: armid.ParseGroupName, Equal: strings.EqualFold}
+	azureName = attrs.Format[string]{Noun: "name", Parse: armid.ParseName, Equal: strings.EqualFold}
 	location  = attrs.NewFormat("location", parseLocation)
 	zone      = attrs.NewFormat("availability zone", parseZone)
 	probePath = attrs.NewFormat("request path", parseRequestPath)
 
 	sku           = attrs.OneOf("SKU", defaultSKU, "Basic", "Gateway")
-	retain        = attrs.OneOf("retain value", azure.RetainNone, azure.RetainAddress, azure.RetainFrontend)
-	ruleProtocol  = attrs.OneOf("protocol", azure.TCP, azure.UDP, azure.All)
-	probeProtocol = attrs.OneOf("probe protocol", azure.ProbeTCP, azure.ProbeHTTP, azure.ProbeHTTPS)
-	distribution  = attrs.OneOf("load distribution", azure.DefaultDistribution, azure.SourceIP, azure.SourceIPProtocol)
+	retain        = attrs.OneOf("retain value", model.RetainNone, model.RetainAddress, model.RetainFrontend)
+	ruleProtocol  = attrs.OneOf("protocol", model.TCP, model.UDP, model.All)
+	probeProtocol = attrs.OneOf("probe protocol", model.ProbeTCP, model.ProbeHTTP, model.ProbeHTTPS)
+	distribution  = attrs.OneOf("load distribution", model.DefaultDistribution, model.SourceIP, model.SourceIPProtocol)
 )
 
 const defaultSKU = "Standard"
 
-func idFormat(kind azure.ResourceType) attrs.Format[azure.ID] {
-	return attrs.Format[azure.ID]{Noun: kind.Noun + " ID", Parse: kind.ParseID, Equal: azure.ID.Equal}
+func idFormat(kind armid.ResourceType) attrs.Format[armid.ID] {
+	return attrs.Format[armid.ID]{Noun: kind.Noun + " ID", Parse: kind.ParseID, Equal: armid.ID.Equal}
 }
 
 func parseLocation(text string) (string, error) {
-	name := azure.NormalizeLocation(text)
+	name := edit.NormalizeLocation(text)
 	if name == "" || strings.TrimLeft(name, "abcdefghijklmnopqrstuvwxyz0123456789") != "" {
 		return "", fmt.Errorf("%q is not an Azure region, such as \"westeurope\" or \"West Europe\"", text)
 	}

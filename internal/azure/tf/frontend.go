@@ -7,7 +7,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/api"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 )
@@ -37,7 +38,7 @@ func (r *frontendResource) Create(ctx context.Context, req resource.CreateReques
 		return
 	}
 
-	plan.Token = types.StringValue(string(azure.NewToken()))
+	plan.Token = types.StringValue(string(model.NewToken()))
 	found, created := conn.create(ctx, plan.update(ctx, plan.Name, conn.ignore), "Cannot create the frontend", resp)
 	if !created {
 		return
@@ -67,7 +68,7 @@ func (r *frontendResource) Read(ctx context.Context, req resource.ReadRequest, r
 		found, err = conn.observe(ctx, view, state.held(ctx, conn.ignore))
 	}
 	switch {
-	case view == nil && azure.NotFound(err), err == nil && found.Statuses[0].Vanished:
+	case view == nil && api.NotFound(err), err == nil && found.Statuses[0].Vanished:
 		resp.State.RemoveResource(ctx)
 	case err != nil:
 		resp.Diagnostics.Append(attrs.Errors("Cannot read the frontend", err)...)
@@ -91,16 +92,16 @@ func (r *frontendResource) Update(ctx context.Context, req resource.UpdateReques
 	}
 
 	const failed = "Cannot update the frontend"
-	update := plan.change(ctx, name, prior, conn.ignore)
-	update.UntaggedAt = loadUntagged(ctx, req.Private)
-	result := conn.Apply(ctx, update)
+	request := plan.change(ctx, name, prior, conn.ignore)
+	request.UntaggedAt = loadUntagged(ctx, req.Private)
+	result := conn.Apply(ctx, request)
 	resp.Diagnostics.Append(attrs.Warnings(result.Warnings...)...)
 	resp.Diagnostics.Append(storeUntagged(ctx, resp.Private, result.UntaggedAt)...)
 	resp.Diagnostics.Append(attrs.Errors(failed, result.Err)...)
 	if resp.Diagnostics.Append(attrs.Errors(failed, result.Unfinished)...); resp.Diagnostics.HasError() {
 		return
 	}
-	found, err := conn.observe(ctx, result.View, update)
+	found, err := conn.observe(ctx, result.View, request)
 	resp.Diagnostics.Append(afterWrite(err)...)
 	resp.Diagnostics.Append(resp.State.Set(ctx, plan.applied(ctx, found, prior.claimModel))...)
 }
@@ -115,9 +116,9 @@ func (r *frontendResource) Delete(ctx context.Context, req resource.DeleteReques
 		return
 	}
 
-	update := state.held(ctx, conn.ignore)
-	update.Claims, update.Prior, update.UntaggedAt = nil, update.Claims, loadUntagged(ctx, req.Private)
-	result := conn.Apply(ctx, update)
+	request := state.held(ctx, conn.ignore)
+	request.Frontends, request.Prior, request.UntaggedAt = nil, request.Frontends, loadUntagged(ctx, req.Private)
+	result := conn.Apply(ctx, request)
 	resp.Diagnostics.Append(attrs.Warnings(result.Warnings...)...)
 	resp.Diagnostics.Append(attrs.Errors("Cannot destroy the frontend", result.Err)...)
 }

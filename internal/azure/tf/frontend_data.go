@@ -10,7 +10,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/find"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/owners"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
@@ -122,25 +123,25 @@ func (d *frontendDataSource) Read(ctx context.Context, req datasource.ReadReques
 	}
 
 	query, err := conn.query(model)
-	var found azure.Found
+	var found owners.Found
 	switch {
 	case err != nil:
 	case model.Wait.ValueBool():
-		found, err = conn.Await(limited, query)
+		found, err = find.Await(limited, conn.Writer.Reader, query)
 	default:
-		found, err = conn.Find(limited, query, snapshot.Fresh)
+		found, err = find.Frontend(limited, conn.Writer.Reader, query, snapshot.Fresh)
 	}
 	model.Exists = types.BoolValue(err == nil)
 	missing, _ := errors.AsType[*refusal.Error](err)
 	switch {
 	case err == nil:
 		model = model.found(found, conn.ignore)
-	case errors.Is(err, azure.ErrNoFrontend) && model.AllowMissing.ValueBool():
+	case errors.Is(err, find.ErrNoFrontend) && model.AllowMissing.ValueBool():
 		// A wait has used up the timeout.
 		ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
 		defer cancel()
-		err = conn.ConfirmMissing(ctx, query)
-	case errors.Is(err, azure.ErrNoFrontend) && !model.Wait.ValueBool():
+		err = find.ConfirmMissing(ctx, conn.Writer.Reader, query)
+	case errors.Is(err, find.ErrNoFrontend) && !model.Wait.ValueBool():
 		missing.Cure = "Set wait to wait for it, or allow_missing to carry on without it. " + missing.Cure
 	}
 	if resp.Diagnostics.Append(attrs.Errors(failed, err)...); err == nil {
@@ -148,8 +149,8 @@ func (d *frontendDataSource) Read(ctx context.Context, req datasource.ReadReques
 	}
 }
 
-func (c connection) query(m frontendDataModel) (query azure.Query, err error) {
-	query = azure.Query{
+func (c connection) query(m frontendDataModel) (query find.Query, err error) {
+	query = find.Query{
 		Frontend: frontendID.Value(m.ID), LoadBalancer: loadBalancerID.Value(m.LoadBalancerID), IP: attrs.Address.Value(m.IPAddress),
 		Service: attrs.ServiceName.Value(m.Service), Family: attrs.Family.Value(m.Family), Argument: refusal.At("service"),
 	}
@@ -165,11 +166,11 @@ func (c connection) query(m frontendDataModel) (query azure.Query, err error) {
 	return query, err
 }
 
-func (m frontendDataModel) found(found azure.Found, ignore ownership.IgnoreRules) frontendDataModel {
-	claim, status := found.Standing()
-	m.sightingModel = m.seen(claim, status)
-	m.PrefixID = attrs.StringOrNull(claim.Address.Prefix.String())
-	m.Zones = attrs.StringSet(claim.Address.Zones)
+func (m frontendDataModel) found(found owners.Found, ignore ownership.IgnoreRules) frontendDataModel {
+	spec, status := find.Standing(found)
+	m.sightingModel = m.seen(spec, status)
+	m.PrefixID = attrs.StringOrNull(spec.Address.Prefix.String())
+	m.Zones = attrs.StringSet(spec.Address.Zones)
 	m.Retain = types.StringValue(string(status.Retain))
 	m.Services = attrs.StringList(workload.Strings(status.Services))
 	m.Ownership = attrs.Ownership(ownership.Classify(status.Entries, ownership.Intent{Ignore: ignore}))

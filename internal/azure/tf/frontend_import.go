@@ -9,7 +9,11 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/armid"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/find"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/owners"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
@@ -23,7 +27,7 @@ var noIgnore = types.ListNull(attrs.IgnoreType)
 func (r *frontendResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
 	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
 	defer cancel()
-	query, err := azure.ParseImportID(req.ID)
+	query, err := find.ParseImportID(req.ID)
 	if req.ID == "" && req.Identity != nil {
 		var identity frontendIdentity
 		resp.Diagnostics.Append(req.Identity.Get(ctx, &identity)...)
@@ -46,9 +50,9 @@ func (r *frontendResource) ImportState(ctx context.Context, req resource.ImportS
 	}
 }
 
-func (i frontendIdentity) query() (azure.Query, error) {
-	lb, err := azure.LoadBalancerType.ParseID(i.LoadBalancerID.ValueString())
-	query := azure.Query{LoadBalancer: lb, Address: azure.Address{PublicIP: publicIPID.Value(i.Address), Prefix: prefixID.Value(i.Address)}}
+func (i frontendIdentity) query() (find.Query, error) {
+	lb, err := armid.LoadBalancerType.ParseID(i.LoadBalancerID.ValueString())
+	query := find.Query{LoadBalancer: lb, Address: model.Address{PublicIP: publicIPID.Value(i.Address), Prefix: prefixID.Value(i.Address)}}
 	if query.IP, _ = address.Parse(i.Address.ValueString()); !query.IP.IsValid() && query.Address.Key() == "" {
 		err = errors.Join(err, fmt.Errorf("the address %s is neither an IP address nor the ID of a public IP or prefix", i.Address))
 	}
@@ -56,29 +60,29 @@ func (i frontendIdentity) query() (azure.Query, error) {
 }
 
 // findImported looks for a query's resource group in the provider's subscription.
-func (c connection) findImported(ctx context.Context, query azure.Query) (azure.Found, error) {
+func (c connection) findImported(ctx context.Context, query find.Query) (owners.Found, error) {
 	if name := query.Group.Name; name != "" {
 		var err error
 		if query.Group, err = c.Group(name); err != nil {
-			return azure.Found{}, err
+			return owners.Found{}, err
 		}
 	}
-	return c.Find(ctx, query, snapshot.Shared)
+	return find.Frontend(ctx, c.Writer.Reader, query, snapshot.Shared)
 }
 
 // importedFrontend is the state of a frontend that no configuration describes yet.
-func (c connection) importedFrontend(ctx context.Context, found azure.Found) (frontendModel, error) {
-	claim := found.Takeover()
+func (c connection) importedFrontend(ctx context.Context, found owners.Found) (frontendModel, error) {
+	spec := find.Takeover(found)
 	state := frontendModel{
-		claimModel:       newClaimModel(claim.Address, claim.Retain),
+		claimModel:       newClaimModel(spec.Address, spec.Retain),
 		LoadBalancerID:   types.StringValue(found.View.LoadBalancer.ID.String()),
-		Name:             types.StringValue(claim.Name),
+		Name:             types.StringValue(spec.Name),
 		Ignore:           noIgnore,
 		Unmanaged:        types.StringValue(string(ownership.Keep)),
 		UnmanagedEntries: attrs.Entries(nil),
-		Token:            types.StringValue(string(claim.Token)),
+		Token:            types.StringValue(string(spec.Token)),
 		Timeouts:         attrs.NoTimeouts(ctx),
 	}
-	seen, err := c.observe(ctx, found.View, azure.Update{Claims: []azure.Claim{claim}, Ignore: c.ignore})
+	seen, err := c.observe(ctx, found.View, edit.Request{Frontends: []edit.FrontendSpec{spec}, Ignore: c.ignore})
 	return state.refreshed(ctx, seen), err
 }

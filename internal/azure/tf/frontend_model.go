@@ -9,7 +9,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/armid"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/owners"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 )
@@ -64,7 +67,7 @@ type frontendIdentity struct {
 	Address        types.String `tfsdk:"address"`
 }
 
-func newFrontendIdentity(lb azure.ID, at azure.Address) frontendIdentity {
+func newFrontendIdentity(lb armid.ID, at model.Address) frontendIdentity {
 	return frontendIdentity{LoadBalancerID: types.StringValue(lb.Key()), Address: types.StringValue(at.Key())}
 }
 
@@ -72,33 +75,33 @@ func (m frontendModel) identity() frontendIdentity {
 	return newFrontendIdentity(m.loadBalancer(), m.address())
 }
 
-func (m frontendModel) loadBalancer() azure.ID { return loadBalancerID.Value(m.LoadBalancerID) }
+func (m frontendModel) loadBalancer() armid.ID { return loadBalancerID.Value(m.LoadBalancerID) }
 
-func (m frontendModel) token() azure.Token { return azure.Token(m.Token.ValueString()) }
+func (m frontendModel) token() model.Token { return model.Token(m.Token.ValueString()) }
 
 // update declares the claim of m, under the name that the configuration gives.
-func (m frontendModel) update(ctx context.Context, name types.String, ignore ownership.IgnoreRules) azure.Update {
-	claim := m.claim(ctx, m.loadBalancer(), m.token())
-	claim.Name = azureName.Value(name)
-	return azure.Update{LoadBalancer: m.loadBalancer(), Claims: []azure.Claim{claim}, Ignore: ignore}
+func (m frontendModel) update(ctx context.Context, name types.String, ignore ownership.IgnoreRules) edit.Request {
+	spec := m.claim(ctx, m.loadBalancer(), m.token())
+	spec.Name = azureName.Value(name)
+	return edit.Request{LoadBalancer: m.loadBalancer(), Frontends: []edit.FrontendSpec{spec}, Ignore: ignore}
 }
 
 // held is update for a resource that is in the state.
-func (m frontendModel) held(ctx context.Context, ignore ownership.IgnoreRules) azure.Update {
-	update := m.update(ctx, m.Name, ignore)
-	update.Claims[0].Established, update.Known = true, azure.Known{}
-	m.remember(update.Known)
-	return update
+func (m frontendModel) held(ctx context.Context, ignore ownership.IgnoreRules) edit.Request {
+	request := m.update(ctx, m.Name, ignore)
+	request.Frontends[0].Established, request.Known = true, owners.Known{}
+	m.remember(request.Known)
+	return request
 }
 
 // change is update for a resource whose state is prior.
-func (m frontendModel) change(ctx context.Context, name types.String, prior frontendModel, ignore ownership.IgnoreRules) azure.Update {
-	update := m.update(ctx, name, ignore)
+func (m frontendModel) change(ctx context.Context, name types.String, prior frontendModel, ignore ownership.IgnoreRules) edit.Request {
+	request := m.update(ctx, name, ignore)
 	before := prior.held(ctx, ignore)
-	update.Prior, update.Known = before.Claims, before.Known
-	update.Claims[0].Established = update.Claims[0].Address.Same(update.Prior[0].Address)
-	update.Listed = attrs.Listed(m.Unmanaged, prior.UnmanagedEntries, ownership.FoldedKey)
-	return update
+	request.Prior, request.Known = before.Frontends, before.Known
+	request.Frontends[0].Established = request.Frontends[0].Address.Same(request.Prior[0].Address)
+	request.Listed = attrs.Listed(m.Unmanaged, prior.UnmanagedEntries, ownership.FoldedKey)
+	return request
 }
 
 func (m frontendModel) refreshed(ctx context.Context, o observation) frontendModel {

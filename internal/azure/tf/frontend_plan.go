@@ -9,7 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 )
@@ -60,7 +60,7 @@ func (r *frontendResource) check(ctx context.Context, plan frontendModel, name t
 	switch {
 	case !ok:
 	case prior == nil || !plan.loadBalancer().Equal(prior.loadBalancer()):
-		plan.Token = types.StringValue(string(azure.NewToken()))
+		plan.Token = types.StringValue(string(model.NewToken()))
 		diags.Append(conn.check(ctx, plan.update(ctx, name, conn.ignore))...)
 	default:
 		plan.Token = prior.Token
@@ -96,7 +96,7 @@ func (m frontendModel) planHeld(config, prior frontendModel, diags *diag.Diagnos
 	diags.Append(warnings...)
 
 	// An import records the controller's name, which says nothing against the one that the configuration would create.
-	_, imported := azure.Reserved(ownership.Frontend, attrs.Text(prior.Name))
+	_, imported := model.Reserved(ownership.Frontend, attrs.Text(prior.Name))
 	m.Name = keepIfUnset(config.Name, m.Name, prior.Name)
 	switch {
 	case imported && !m.Name.IsUnknown():

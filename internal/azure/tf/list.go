@@ -10,7 +10,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/list/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/find"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/owners"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 )
 
@@ -57,7 +58,7 @@ func (*loadBalancerResource) ListResourceConfigSchema(_ context.Context, _ list.
 func (r *frontendResource) List(ctx context.Context, req list.ListRequest, stream *list.ListResultsStream) {
 	conn, views, diags := r.listed(ctx, req)
 	var results []attrs.Listing[frontendIdentity, frontendModel]
-	for _, found := range azure.Importable(views, conn.ignore) {
+	for _, found := range find.Importable(views, conn.ignore) {
 		lb := found.View.LoadBalancer.ID
 		results = append(results, attrs.Listing[frontendIdentity, frontendModel]{
 			Name:     lb.Name + "/" + found.Frontend.Name,
@@ -70,7 +71,7 @@ func (r *frontendResource) List(ctx context.Context, req list.ListRequest, strea
 
 func (r *serviceFrontendResource) List(ctx context.Context, req list.ListRequest, stream *list.ListResultsStream) {
 	conn, views, diags := r.listed(ctx, req)
-	served, warnings := azure.ServedIn(views, conn.ignore)
+	served, warnings := find.ServedIn(views, conn.ignore)
 	var results []attrs.Listing[serviceFrontendIdentity, serviceFrontendModel]
 	for _, s := range served {
 		identity := newServiceFrontendIdentity(s.Query)
@@ -98,7 +99,7 @@ func (r *loadBalancerResource) List(ctx context.Context, req list.ListRequest, s
 }
 
 // listed returns the load balancers that pass a list block's filter.
-func (c configured) listed(ctx context.Context, req list.ListRequest) (connection, []*azure.View, diag.Diagnostics) {
+func (c configured) listed(ctx context.Context, req list.ListRequest) (connection, []*owners.View, diag.Diagnostics) {
 	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
 	defer cancel()
 	var filter listFilter
@@ -107,12 +108,12 @@ func (c configured) listed(ctx context.Context, req list.ListRequest) (connectio
 	if !ok {
 		return conn, nil, diags
 	}
-	var views []*azure.View
+	var views []*owners.View
 	group, err := conn.group(filter.Group)
 	if err == nil {
 		views, err = conn.ReadableGroup(ctx, group)
 	}
 	diags.Append(attrs.Errors("Cannot list the load balancers", err)...)
 	name := azureName.Value(filter.LoadBalancer)
-	return conn, slices.DeleteFunc(views, func(v *azure.View) bool { return name != "" && !strings.EqualFold(v.LoadBalancer.ID.Name, name) }), diags
+	return conn, slices.DeleteFunc(views, func(view *owners.View) bool { return name != "" && !strings.EqualFold(view.LoadBalancer.ID.Name, name) }), diags
 }

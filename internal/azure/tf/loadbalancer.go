@@ -6,7 +6,9 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/api"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/armid"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 )
@@ -37,24 +39,24 @@ func (r *loadBalancerResource) Create(ctx context.Context, req resource.CreateRe
 	if !ok {
 		return
 	}
-	update, err := conn.creation(ctx, plan)
+	request, err := conn.creation(ctx, plan)
 	if resp.Diagnostics.Append(attrs.Errors(failed, err)...); err != nil {
 		return
 	}
 
-	found, created := conn.create(ctx, update, failed, resp)
+	found, created := conn.create(ctx, request, failed, resp)
 	if !created {
 		return
 	}
-	resp.Diagnostics.Append(resp.State.Set(ctx, plan.applied(ctx, update.LoadBalancer, found, loadBalancerModel{}))...)
-	resp.Diagnostics.Append(resp.Identity.Set(ctx, newLoadBalancerIdentity(update.LoadBalancer))...)
+	resp.Diagnostics.Append(resp.State.Set(ctx, plan.applied(ctx, request.LoadBalancer, found, loadBalancerModel{}))...)
+	resp.Diagnostics.Append(resp.Identity.Set(ctx, newLoadBalancerIdentity(request.LoadBalancer))...)
 }
 
-func (c connection) creation(ctx context.Context, plan loadBalancerModel) (azure.Update, error) {
+func (c connection) creation(ctx context.Context, plan loadBalancerModel) (edit.Request, error) {
 	group, err := c.group(plan.Group)
-	update := plan.update(ctx, group.ID(azure.LoadBalancerType, azureName.Value(plan.Name)), c.ignore)
-	update.Shell.Create = true
-	return update, err
+	request := plan.update(ctx, group.ID(armid.LoadBalancerType, azureName.Value(plan.Name)), c.ignore)
+	request.Own.Create = true
+	return request, err
 }
 
 func (r *loadBalancerResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
@@ -68,14 +70,14 @@ func (r *loadBalancerResource) Read(ctx context.Context, req resource.ReadReques
 		return
 	}
 
-	conn.NoteInState(azure.ShellToken(state.id()))
+	conn.NoteInState(edit.LoadBalancerToken(state.id()))
 	var found observation
 	view, err := conn.ReadableView(ctx, state.id(), snapshot.Shared)
 	if err == nil {
 		found, err = conn.observe(ctx, view, state.held(ctx, conn.ignore))
 	}
 	switch {
-	case view == nil && azure.NotFound(err):
+	case view == nil && api.NotFound(err):
 		resp.State.RemoveResource(ctx)
 	case err != nil:
 		resp.Diagnostics.Append(attrs.Errors("Cannot read the load balancer", err)...)
@@ -96,9 +98,9 @@ func (r *loadBalancerResource) Update(ctx context.Context, req resource.UpdateRe
 		return
 	}
 
-	update := plan.change(ctx, prior, conn.ignore)
-	update.UntaggedAt = loadUntagged(ctx, req.Private)
-	result := conn.Apply(ctx, update)
+	request := plan.change(ctx, prior, conn.ignore)
+	request.UntaggedAt = loadUntagged(ctx, req.Private)
+	result := conn.Apply(ctx, request)
 	failure := errors.Join(result.Err, result.Unfinished)
 	resp.Diagnostics.Append(attrs.Warnings(result.Warnings...)...)
 	resp.Diagnostics.Append(storeUntagged(ctx, resp.Private, result.UntaggedAt)...)
@@ -106,8 +108,8 @@ func (r *loadBalancerResource) Update(ctx context.Context, req resource.UpdateRe
 		return
 	}
 
-	update.Claims = result.HeldClaims()
-	found, err := conn.observe(ctx, result.View, update)
+	request.Frontends = result.HeldFrontends()
+	found, err := conn.observe(ctx, result.View, request)
 	state := plan.applied(ctx, prior.id(), found, prior)
 	if failure == nil {
 		resp.Diagnostics.Append(afterWrite(err)...)
@@ -126,7 +128,7 @@ func (r *loadBalancerResource) Delete(ctx context.Context, req resource.DeleteRe
 	ctx, cancel := attrs.WithTimeout(ctx, state.Timeouts.Delete, defaultTimeout, &resp.Diagnostics)
 	defer cancel()
 	if conn, ok := r.connect(ctx, state.Ignore, &resp.Diagnostics); ok {
-		warnings, err := conn.Destroy(ctx, state.destruction(ctx, conn.ignore))
+		warnings, err := conn.Destroy(ctx, state.removal(ctx, conn.ignore))
 		resp.Diagnostics.Append(attrs.Warnings(warnings...)...)
 		resp.Diagnostics.Append(attrs.Errors("Cannot destroy the load balancer", err)...)
 	}

@@ -9,7 +9,11 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/armid"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/find"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/owners"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
@@ -22,7 +26,7 @@ func (r *loadBalancerResource) ImportState(ctx context.Context, req resource.Imp
 	if req.ID == "" && req.Identity != nil {
 		resp.Diagnostics.Append(req.Identity.Get(ctx, &identity)...)
 	}
-	id, err := azure.LoadBalancerType.ParseID(identity.ID.ValueString())
+	id, err := armid.LoadBalancerType.ParseID(identity.ID.ValueString())
 	resp.Diagnostics.Append(attrs.Errors(invalidImportID, err)...)
 	conn, ok := r.connect(ctx, noIgnore, &resp.Diagnostics)
 	if !ok {
@@ -41,8 +45,8 @@ func (r *loadBalancerResource) ImportState(ctx context.Context, req resource.Imp
 }
 
 // importedLoadBalancer is the state of a load balancer that no configuration describes yet.
-func (c connection) importedLoadBalancer(ctx context.Context, view *azure.View) (loadBalancerModel, error) {
-	declared := view.Takeover(c.ignore)
+func (c connection) importedLoadBalancer(ctx context.Context, view *owners.View) (loadBalancerModel, error) {
+	declared := find.TakeoverOf(view, c.ignore)
 	found, err := c.observe(ctx, view, declared)
 	return newLoadBalancerModel(ctx, declared).refreshed(ctx, found), err
 }
@@ -64,15 +68,15 @@ type peerState struct {
 }
 
 // declaration leaves out what azurerm's refreshes picked up of the controller's and the platform's.
-func (s peerState) declaration() (azure.Update, error) {
-	id, err := azure.LoadBalancerType.ParseID(s.ID)
-	maps.DeleteFunc(s.Tags, func(name, _ string) bool { return azure.CheckDeclarable(ownership.Tag, name) != nil })
-	declared := azure.Update{LoadBalancer: id, Shell: &azure.Shell{Location: s.Location, SKU: s.SKU, Tags: s.Tags}}
+func (s peerState) declaration() (edit.Request, error) {
+	id, err := armid.LoadBalancerType.ParseID(s.ID)
+	maps.DeleteFunc(s.Tags, func(name, _ string) bool { return model.CheckDeclarable(ownership.Tag, name) != nil })
+	declared := edit.Request{LoadBalancer: id, Own: &edit.LoadBalancerSpec{Location: s.Location, SKU: s.SKU, Tags: s.Tags}}
 	for _, frontend := range s.Frontends {
-		if azure.CheckDeclarable(ownership.Frontend, frontend.Name) != nil {
+		if model.CheckDeclarable(ownership.Frontend, frontend.Name) != nil {
 			continue
 		}
-		declared.Claims = append(declared.Claims, azure.Claim{Key: frontend.Name, Retain: azure.RetainNone, Address: azure.Address{
+		declared.Frontends = append(declared.Frontends, edit.FrontendSpec{Key: frontend.Name, Retain: model.RetainNone, Address: model.Address{
 			PublicIP: publicIPID.Value(types.StringValue(frontend.PublicIP)),
 			Prefix:   prefixID.Value(types.StringValue(frontend.Prefix)),
 			Subnet:   subnetID.Value(types.StringValue(frontend.Subnet)),
@@ -95,7 +99,7 @@ func moveFromPeer(ctx context.Context, req resource.MoveStateRequest, resp *reso
 		return
 	}
 	var source peerState
-	var declared azure.Update
+	var declared edit.Request
 	err := json.Unmarshal(req.SourceRawState.JSON, &source)
 	if err == nil {
 		declared, err = source.declaration()

@@ -10,7 +10,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/armid"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/owners"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 )
@@ -40,22 +43,22 @@ type loadBalancerIdentity struct {
 	ID types.String `tfsdk:"id"`
 }
 
-func newLoadBalancerIdentity(id azure.ID) loadBalancerIdentity {
+func newLoadBalancerIdentity(id armid.ID) loadBalancerIdentity {
 	return loadBalancerIdentity{ID: types.StringValue(id.Key())}
 }
 
 // newLoadBalancerModel declares what the update does, with defaults for the rest and nothing observed.
-func newLoadBalancerModel(ctx context.Context, declared azure.Update) loadBalancerModel {
-	id, shell := declared.LoadBalancer, declared.Shell
+func newLoadBalancerModel(ctx context.Context, declared edit.Request) loadBalancerModel {
+	id, own := declared.LoadBalancer, declared.Own
 	frontends := map[string]claimModel{}
-	for _, claim := range declared.Claims {
-		frontends[claim.Key] = newClaimModel(claim.Address, claim.Retain)
+	for _, spec := range declared.Frontends {
+		frontends[spec.Key] = newClaimModel(spec.Address, spec.Retain)
 	}
 	m := loadBalancerModel{
 		Name:             types.StringValue(id.Name),
 		Group:            types.StringValue(id.Group.Name),
-		Location:         types.StringValue(shell.Location),
-		SKU:              types.StringValue(shell.SKU),
+		Location:         types.StringValue(own.Location),
+		SKU:              types.StringValue(own.SKU),
 		Tags:             types.MapNull(types.StringType),
 		Frontends:        claimObjects.encodeMap(ctx, frontends, claimObjects.nullMap()),
 		Pools:            types.SetNull(types.StringType),
@@ -68,78 +71,78 @@ func newLoadBalancerModel(ctx context.Context, declared azure.Update) loadBalanc
 		Ownership:        types.ListNull(attrs.OwnershipType),
 		UnmanagedEntries: attrs.Entries(nil),
 	}
-	if len(shell.Tags) > 0 {
-		m.Tags = attrs.StringMap(shell.Tags)
+	if len(own.Tags) > 0 {
+		m.Tags = attrs.StringMap(own.Tags)
 	}
-	if len(shell.Pools) > 0 {
-		m.Pools = attrs.StringSet(shell.Pools)
+	if len(own.Pools) > 0 {
+		m.Pools = attrs.StringSet(own.Pools)
 	}
 	m.PoolIDs = m.poolIDs()
 	return m
 }
 
-func (m loadBalancerModel) id() azure.ID { return loadBalancerID.Value(m.ID) }
+func (m loadBalancerModel) id() armid.ID { return loadBalancerID.Value(m.ID) }
 
 func (m loadBalancerModel) sku() string { return cmp.Or(sku.Value(m.SKU), defaultSKU) }
 
 func (m loadBalancerModel) poolIDs() types.Map {
 	id, ids := m.id(), map[string]string{}
 	for _, name := range attrs.Texts(m.Pools) {
-		ids[name] = id.Child(azure.PoolType, name).String()
+		ids[name] = id.Child(armid.PoolType, name).String()
 	}
 	return attrs.StringMap(ids)
 }
 
 // update declares all of m on the load balancer with that ID, with frontends in the order of their keys.
-func (m loadBalancerModel) update(ctx context.Context, id azure.ID, ignore ownership.IgnoreRules) azure.Update {
-	update := azure.Update{LoadBalancer: id, Ignore: ignore, Shell: &azure.Shell{
+func (m loadBalancerModel) update(ctx context.Context, id armid.ID, ignore ownership.IgnoreRules) edit.Request {
+	request := edit.Request{LoadBalancer: id, Ignore: ignore, Own: &edit.LoadBalancerSpec{
 		Location: location.Value(m.Location), SKU: m.sku(), Tags: attrs.TextMap(m.Tags), Pools: attrs.Texts(m.Pools),
 	}}
 	frontends := claimObjects.decodeMap(ctx, m.Frontends)
 	for _, key := range slices.Sorted(maps.Keys(frontends)) {
-		claim := frontends[key].claim(ctx, id, azure.InlineToken(key))
-		claim.Key, claim.Name = key, key
-		update.Claims = append(update.Claims, claim)
+		spec := frontends[key].claim(ctx, id, model.InlineToken(key))
+		spec.Key, spec.Name = key, key
+		request.Frontends = append(request.Frontends, spec)
 	}
-	return update
+	return request
 }
 
 // held is update for a resource that is in the state.
-func (m loadBalancerModel) held(ctx context.Context, ignore ownership.IgnoreRules) azure.Update {
-	update := m.update(ctx, m.id(), ignore)
-	for i := range update.Claims {
-		update.Claims[i].Established = true
+func (m loadBalancerModel) held(ctx context.Context, ignore ownership.IgnoreRules) edit.Request {
+	request := m.update(ctx, m.id(), ignore)
+	for i := range request.Frontends {
+		request.Frontends[i].Established = true
 	}
-	update.Known = azure.Known{}
+	request.Known = owners.Known{}
 	for _, frontend := range claimObjects.decodeMap(ctx, m.Frontends) {
-		frontend.remember(update.Known)
+		frontend.remember(request.Known)
 	}
 	for key, name := range attrs.LastServices(m.Ownership) {
 		if key.Kind == ownership.Frontend {
-			update.Known.Add(key.ID, name)
+			request.Known.Add(key.ID, name)
 		}
 	}
-	return update
+	return request
 }
 
 // change is update for a resource whose state is prior.
-func (m loadBalancerModel) change(ctx context.Context, prior loadBalancerModel, ignore ownership.IgnoreRules) azure.Update {
-	update, before := m.update(ctx, prior.id(), ignore), prior.held(ctx, ignore)
-	update.Prior, update.Known = before.Claims, before.Known
-	update.Shell.PriorTags, update.Shell.PriorPools = slices.Collect(maps.Keys(before.Shell.Tags)), before.Shell.Pools
-	update.Listed = attrs.Listed(m.Unmanaged, prior.UnmanagedEntries, ownership.FoldedKey)
-	for i, claim := range update.Claims {
-		update.Claims[i].Established = slices.ContainsFunc(before.Claims, func(held azure.Claim) bool {
-			return held.Key == claim.Key && held.Address.Same(claim.Address)
+func (m loadBalancerModel) change(ctx context.Context, prior loadBalancerModel, ignore ownership.IgnoreRules) edit.Request {
+	request, before := m.update(ctx, prior.id(), ignore), prior.held(ctx, ignore)
+	request.Prior, request.Known = before.Frontends, before.Known
+	request.Own.PriorTags, request.Own.PriorPools = slices.Collect(maps.Keys(before.Own.Tags)), before.Own.Pools
+	request.Listed = attrs.Listed(m.Unmanaged, prior.UnmanagedEntries, ownership.FoldedKey)
+	for i, spec := range request.Frontends {
+		request.Frontends[i].Established = slices.ContainsFunc(before.Frontends, func(held edit.FrontendSpec) bool {
+			return held.Key == spec.Key && held.Address.Same(spec.Address)
 		})
 	}
-	return update
+	return request
 }
 
-func (m loadBalancerModel) destruction(ctx context.Context, ignore ownership.IgnoreRules) azure.Destruction {
+func (m loadBalancerModel) removal(ctx context.Context, ignore ownership.IgnoreRules) edit.Removal {
 	held := m.held(ctx, ignore)
-	return azure.Destruction{
-		LoadBalancer: m.id(), Prior: held.Claims, Known: held.Known, Ignore: ignore,
+	return edit.Removal{
+		LoadBalancer: m.id(), Prior: held.Frontends, Known: held.Known, Ignore: ignore,
 		Listed: attrs.Listed(m.Unmanaged, m.UnmanagedEntries, ownership.FoldedKey), Force: m.ForceDestroy.ValueBool(),
 	}
 }
@@ -153,9 +156,9 @@ func (m loadBalancerModel) refreshed(ctx context.Context, o observation) loadBal
 	m.PoolIDs = m.poolIDs()
 
 	declared, frontends := claimObjects.decodeMap(ctx, m.Frontends), map[string]claimModel{}
-	for i, claim := range o.claims {
+	for i, spec := range o.specs {
 		if !o.Statuses[i].Vanished {
-			frontends[claim.Key] = declared[claim.Key].refreshed(ctx, o, i, declared[claim.Key])
+			frontends[spec.Key] = declared[spec.Key].refreshed(ctx, o, i, declared[spec.Key])
 		}
 	}
 	m.Frontends = claimObjects.encodeMap(ctx, frontends, m.Frontends)
@@ -167,14 +170,14 @@ func (m loadBalancerModel) refreshed(ctx context.Context, o observation) loadBal
 }
 
 // applied fills in what the plan m left unknown, for the frontends that the observation has.
-func (m loadBalancerModel) applied(ctx context.Context, id azure.ID, o observation, last loadBalancerModel) loadBalancerModel {
+func (m loadBalancerModel) applied(ctx context.Context, id armid.ID, o observation, last loadBalancerModel) loadBalancerModel {
 	planned, before := claimObjects.decodeMap(ctx, m.Frontends), claimObjects.decodeMap(ctx, last.Frontends)
 	frontends := map[string]claimModel{}
-	for i, claim := range o.claims {
-		if !claim.Established {
-			delete(before, claim.Key)
+	for i, spec := range o.specs {
+		if !spec.Established {
+			delete(before, spec.Key)
 		}
-		frontends[claim.Key] = planned[claim.Key].applied(ctx, o, i, before[claim.Key])
+		frontends[spec.Key] = planned[spec.Key].applied(ctx, o, i, before[spec.Key])
 	}
 	m.Frontends = claimObjects.encodeMap(ctx, frontends, m.Frontends)
 
@@ -186,7 +189,7 @@ func (m loadBalancerModel) applied(ctx context.Context, id azure.ID, o observati
 	return m
 }
 
-// stillDeclaring adds to the outcome m of a failed update all that prior declared
+// stillDeclaring adds to the result m of a failed update all that prior declared
 // and m lacks. Whatever the update could not remove then stays this resource's.
 func (m loadBalancerModel) stillDeclaring(ctx context.Context, prior loadBalancerModel) loadBalancerModel {
 	frontends := claimObjects.decodeMap(ctx, prior.Frontends)
@@ -207,8 +210,8 @@ func (m loadBalancerModel) stillDeclaring(ctx context.Context, prior loadBalance
 func (m loadBalancerModel) forgetRemoved(o observation) observation {
 	planned := m.Frontends.Elements()
 	o.Statuses = slices.Clone(o.Statuses)
-	for i, claim := range o.claims {
-		if status := &o.Statuses[i]; planned[claim.Key] == nil && status.Frontend == nil && status.Pin == nil {
+	for i, spec := range o.specs {
+		if status := &o.Statuses[i]; planned[spec.Key] == nil && status.Frontend == nil && status.Pin == nil {
 			status.Vanished = true
 		}
 	}
@@ -216,7 +219,7 @@ func (m loadBalancerModel) forgetRemoved(o observation) observation {
 }
 
 // refreshTags leaves a null value as it is: it declares no tag.
-func refreshTags(declared types.Map, lb *azure.LoadBalancer) types.Map {
+func refreshTags(declared types.Map, lb *model.LoadBalancer) types.Map {
 	if declared.IsNull() {
 		return declared
 	}
@@ -232,7 +235,7 @@ func refreshTags(declared types.Map, lb *azure.LoadBalancer) types.Map {
 }
 
 // refreshPools leaves a blank name as it is: it declares no pool.
-func refreshPools(declared types.Set, lb *azure.LoadBalancer) types.Set {
+func refreshPools(declared types.Set, lb *model.LoadBalancer) types.Set {
 	if declared.IsNull() {
 		return declared
 	}

@@ -11,7 +11,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/frontend"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 )
 
@@ -46,7 +48,7 @@ func (r *loadBalancerResource) ModifyPlan(ctx context.Context, req resource.Modi
 // checkDestroy is only an early warning: Terraform does not ask before a taint or -replace.
 func (r *loadBalancerResource) checkDestroy(ctx context.Context, prior loadBalancerModel, diags *diag.Diagnostics) {
 	if conn, ok := r.connectIfKnown(ctx, prior.Ignore, diags); ok {
-		warnings, err := conn.CheckDestroy(ctx, prior.destruction(ctx, conn.ignore))
+		warnings, err := frontend.CheckDestroy(ctx, conn.Writer.Reader, prior.removal(ctx, conn.ignore))
 		diags.Append(attrs.Warnings(warnings...)...)
 		diags.Append(attrs.PlanErrors("Cannot check the plan against Azure", err)...)
 	}
@@ -57,21 +59,21 @@ func (r *loadBalancerResource) check(ctx context.Context, config, plan loadBalan
 	if !ok {
 		return
 	}
-	var update azure.Update
+	var request edit.Request
 	var err error
 	if prior != nil {
-		update = plan.change(ctx, *prior, conn.ignore)
-	} else if update, err = conn.creation(ctx, plan); err != nil {
+		request = plan.change(ctx, *prior, conn.ignore)
+	} else if request, err = conn.creation(ctx, plan); err != nil {
 		diags.Append(attrs.Errors("Cannot plan the load balancer", err)...)
 		return
 	}
-	if len(update.Claims) == len(plan.Frontends.Elements()) {
-		diags.Append(attrs.Warnings(conn.Exposure(ctx, update)...)...)
+	if len(request.Frontends) == len(plan.Frontends.Elements()) {
+		diags.Append(attrs.Warnings(conn.Exposure(ctx, request)...)...)
 	}
 	if !settled {
 		frontends := claimObjects.decodeMap(ctx, config.Frontends)
-		update.Claims = slices.DeleteFunc(update.Claims, func(claim azure.Claim) bool { return !frontends[claim.Key].argumentsKnown(ctx) })
-		diags.Append(conn.check(ctx, update)...)
+		request.Frontends = slices.DeleteFunc(request.Frontends, func(spec edit.FrontendSpec) bool { return !frontends[spec.Key].argumentsKnown(ctx) })
+		diags.Append(conn.check(ctx, request)...)
 	}
 }
 
@@ -112,14 +114,14 @@ func (m loadBalancerModel) planned(ctx context.Context, config loadBalancerModel
 
 	elements, configs, priors := m.Frontends.Elements(), claimObjects.decodeMap(ctx, config.Frontends), held.Elements()
 	for key, frontend := range claimObjects.decodeMap(ctx, m.Frontends) {
-		elements[key] = frontend.planInline(ctx, configs[key], priors[key], azure.InlineToken(key), m.ManagedByAKS)
+		elements[key] = frontend.planInline(ctx, configs[key], priors[key], model.InlineToken(key), m.ManagedByAKS)
 	}
 	m.Frontends = types.MapValueMust(claimObjects.objectType, elements)
 	return m
 }
 
 // planInline leaves a frontend that does not change exactly as it is, so that a plan shows only those that do.
-func (m claimModel) planInline(ctx context.Context, config claimModel, held attr.Value, token azure.Token, aks types.Bool) attr.Value {
+func (m claimModel) planInline(ctx context.Context, config claimModel, held attr.Value, token model.Token, aks types.Bool) attr.Value {
 	prior, ok := claimObjects.decode(ctx, held)
 	if !ok || len(config.moves(ctx, prior)) > 0 {
 		return claimObjects.encode(ctx, m.planNew(config, token, aks))

@@ -12,7 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 )
@@ -33,13 +33,13 @@ func (*loadBalancerResource) Schema(ctx context.Context, _ resource.SchemaReques
 			"tags": schema.MapAttribute{
 				MarkdownDescription: "Tags, owned key by key: others' stay. Keys that the controller or AKS reserves are refused.",
 				Optional:            true, ElementType: types.StringType,
-				Validators: []validator.Map{mapvalidator.SizeAtMost(azure.MaxTags), mapvalidator.ValueStringsAre(stringvalidator.UTF8LengthAtMost(azure.MaxTagValueLength))},
+				Validators: []validator.Map{mapvalidator.SizeAtMost(model.MaxTags), mapvalidator.ValueStringsAre(stringvalidator.UTF8LengthAtMost(model.MaxTagValueLength))},
 			},
 			"frontends": schema.MapNestedAttribute{
 				MarkdownDescription: "Terraform's frontends, by name. Each behaves as an `lbfrontend_azure_frontend` does. " +
 					"A frontend is its address, so a new key for the same address renames nothing in Azure.",
 				Optional:     true,
-				Validators:   []validator.Map{mapvalidator.SizeAtMost(azure.MaxFrontends), mapvalidator.NoNullValues()},
+				Validators:   []validator.Map{mapvalidator.SizeAtMost(model.MaxFrontends), mapvalidator.NoNullValues()},
 				NestedObject: attrs.NestedObject(claimAttributes()),
 			},
 			"backend_pools": schema.SetAttribute{

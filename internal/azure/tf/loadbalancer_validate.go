@@ -10,7 +10,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 )
@@ -21,7 +21,7 @@ func (*loadBalancerResource) ValidateConfig(ctx context.Context, req resource.Va
 		return
 	}
 	declarable := func(kind ownership.Kind) func(string) error {
-		return func(name string) error { return azure.CheckDeclarable(kind, name) }
+		return func(name string) error { return model.CheckDeclarable(kind, name) }
 	}
 	frontends := claimObjects.decodeMap(ctx, config.Frontends)
 	atPools := func(string) path.Path { return path.Root("backend_pools") }
@@ -39,13 +39,13 @@ func validateRuleCount(frontends map[string]claimModel) (diags diag.Diagnostics)
 	count := 0
 	for _, frontend := range frontends {
 		count += len(frontend.Rules.Elements())
-		if retain.Value(frontend.Retain) == azure.RetainFrontend {
+		if retain.Value(frontend.Retain) == model.RetainFrontend {
 			count++
 		}
 	}
-	if count > azure.MaxRules {
+	if count > model.MaxRules {
 		diags.AddAttributeError(path.Root("frontends"), "Too many rules", fmt.Sprintf(
-			"The frontends have %d rules, pins included, and Azure allows a load balancer %d. Move some to another load balancer.", count, azure.MaxRules))
+			"The frontends have %d rules, pins included, and Azure allows a load balancer %d. Move some to another load balancer.", count, model.MaxRules))
 	}
 	return diags
 }

@@ -6,7 +6,8 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/armid"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 )
 
@@ -38,8 +39,8 @@ type probeModel struct {
 	Threshold   types.Int32  `tfsdk:"probe_threshold"`
 }
 
-func (m ruleModel) rule(ctx context.Context, lb azure.ID) azure.Rule {
-	rule := azure.Rule{
+func (m ruleModel) rule(ctx context.Context, lb armid.ID) model.Rule {
+	rule := model.Rule{
 		Protocol:            ruleProtocol.Value(m.Protocol),
 		FrontendPort:        m.FrontendPort.ValueInt32(),
 		BackendPort:         m.BackendPort.ValueInt32(),
@@ -48,11 +49,11 @@ func (m ruleModel) rule(ctx context.Context, lb azure.ID) azure.Rule {
 		TCPReset:            m.TCPReset.ValueBool(),
 		DisableOutboundSNAT: m.DisableOutboundSNAT.ValueBool(),
 		IdleTimeout:         m.IdleTimeout.ValueInt32(),
-		Distribution:        cmp.Or(distribution.Value(m.Distribution), azure.DefaultDistribution),
+		Distribution:        cmp.Or(distribution.Value(m.Distribution), model.DefaultDistribution),
 	}
 	if probe, ok := probeObjects.decode(ctx, m.Probe); ok {
-		rule.Probe = azure.Probe{
-			Protocol:    cmp.Or(probeProtocol.Value(probe.Protocol), azure.ProbeTCP),
+		rule.Probe = model.Probe{
+			Protocol:    cmp.Or(probeProtocol.Value(probe.Protocol), model.ProbeTCP),
 			Port:        probe.Port.ValueInt32(),
 			RequestPath: attrs.Text(probe.RequestPath),
 			Interval:    probe.Interval.ValueInt32(),
@@ -63,16 +64,16 @@ func (m ruleModel) rule(ctx context.Context, lb azure.ID) azure.Rule {
 	return rule
 }
 
-func (m ruleModel) pool(lb azure.ID) azure.ID {
+func (m ruleModel) pool(lb armid.ID) armid.ID {
 	if name := azureName.Value(m.Pool); name != "" {
-		return lb.Child(azure.PoolType, name)
+		return lb.Child(armid.PoolType, name)
 	}
 	return poolID.Value(m.PoolID)
 }
 
 // refreshed returns the live rule, in m's spelling wherever they agree. A pool that
 // m does not give is given by name if byName is set, and otherwise by ID.
-func (m ruleModel) refreshed(ctx context.Context, lb azure.ID, live azure.Rule, byName bool) ruleModel {
+func (m ruleModel) refreshed(ctx context.Context, lb armid.ID, live model.Rule, byName bool) ruleModel {
 	found := ruleModel{
 		Protocol:            ruleProtocol.Refresh(m.Protocol, string(live.Protocol)),
 		FrontendPort:        types.Int32Value(live.FrontendPort),
@@ -81,7 +82,7 @@ func (m ruleModel) refreshed(ctx context.Context, lb azure.ID, live azure.Rule, 
 		TCPReset:            types.BoolValue(live.TCPReset),
 		DisableOutboundSNAT: types.BoolValue(live.DisableOutboundSNAT),
 		IdleTimeout:         types.Int32Value(live.IdleTimeout),
-		Distribution:        refreshDefaulted(distribution, m.Distribution, live.Distribution, azure.DefaultDistribution),
+		Distribution:        refreshDefaulted(distribution, m.Distribution, live.Distribution, model.DefaultDistribution),
 		Probe:               probeObjects.null(),
 	}
 	switch declared := m.pool(lb); {
@@ -92,10 +93,10 @@ func (m ruleModel) refreshed(ctx context.Context, lb azure.ID, live azure.Rule, 
 	default:
 		found.Pool, found.PoolID = m.Pool, attrs.StringOrNull(live.Pool.String())
 	}
-	if probe := live.Probe; probe != (azure.Probe{}) {
+	if probe := live.Probe; probe != (model.Probe{}) {
 		prior, _ := probeObjects.decode(ctx, m.Probe)
 		found.Probe = probeObjects.encode(ctx, probeModel{
-			Protocol:    refreshDefaulted(probeProtocol, prior.Protocol, probe.Protocol, azure.ProbeTCP),
+			Protocol:    refreshDefaulted(probeProtocol, prior.Protocol, probe.Protocol, model.ProbeTCP),
 			Port:        types.Int32Value(probe.Port),
 			RequestPath: probePath.Refresh(prior.RequestPath, probe.RequestPath),
 			Interval:    types.Int32Value(probe.Interval),

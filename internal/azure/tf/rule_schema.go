@@ -5,7 +5,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 )
 
@@ -16,7 +16,7 @@ func rulesAttribute() schema.MapNestedAttribute {
 		MarkdownDescription: "Terraform's own ports, beside a Service's on the same address. A key becomes part of the rule's name in Azure, " +
 			"and may have 56 characters. Rules need a `retain` of `address` or `frontend`.",
 		Optional:     true,
-		Validators:   []validator.Map{mapvalidator.SizeAtMost(azure.MaxRules), mapvalidator.NoNullValues()},
+		Validators:   []validator.Map{mapvalidator.SizeAtMost(model.MaxRules), mapvalidator.NoNullValues()},
 		NestedObject: attrs.NestedObject(ruleAttributes()),
 	}
 }
@@ -36,8 +36,8 @@ func ruleAttributes() map[string]schema.Attribute {
 		"floating_ip_enabled":     attrs.Flag("Whether backends see the frontend's address as the destination."),
 		"tcp_reset_enabled":       attrs.Flag("Whether both ends get a TCP reset when an idle flow times out."),
 		"disable_outbound_snat":   attrs.Flag("Whether backends are kept from using this address for outbound traffic."),
-		"idle_timeout_in_minutes": attrs.DefaultedNumber("How long an idle flow is kept.", azure.DefaultIdleTimeout, 4, 100),
-		"load_distribution": attrs.DefaultedString(distribution, azure.DefaultDistribution,
+		"idle_timeout_in_minutes": attrs.DefaultedNumber("How long an idle flow is kept.", model.DefaultIdleTimeout, 4, 100),
+		"load_distribution": attrs.DefaultedString(distribution, model.DefaultDistribution,
 			"What picks a flow's backend: `Default` (addresses, ports and protocol), `SourceIP` or `SourceIPProtocol`."),
 		"probe": schema.SingleNestedAttribute{
 			MarkdownDescription: "The rule's health probe. With none, every backend counts as healthy.",
@@ -48,11 +48,11 @@ func ruleAttributes() map[string]schema.Attribute {
 
 func probeAttributes() map[string]schema.Attribute {
 	return map[string]schema.Attribute{
-		"protocol":            attrs.DefaultedString(probeProtocol, azure.ProbeTCP, "`Tcp`, `Http` or `Https`."),
+		"protocol":            attrs.DefaultedString(probeProtocol, model.ProbeTCP, "`Tcp`, `Http` or `Https`."),
 		"port":                attrs.RequiredNumber("The port to probe on the backends.", 1, maxPort),
 		"request_path":        attrs.OptionalString(probePath, "The path to request. `Http` and `Https` need one, and `Tcp` takes none."),
-		"interval_in_seconds": attrs.DefaultedNumber("The time between probes.", azure.DefaultProbeInterval, 5, 3600),
-		"number_of_probes":    attrs.DefaultedNumber("The older form of `probe_threshold`, which Azure stores and does not act on.", azure.DefaultProbeCount, 1, 100),
-		"probe_threshold":     attrs.DefaultedNumber("How many results in a row change a backend's health.", azure.DefaultProbeThreshold, 1, 100),
+		"interval_in_seconds": attrs.DefaultedNumber("The time between probes.", model.DefaultProbeInterval, 5, 3600),
+		"number_of_probes":    attrs.DefaultedNumber("The older form of `probe_threshold`, which Azure stores and does not act on.", model.DefaultProbeCount, 1, 100),
+		"probe_threshold":     attrs.DefaultedNumber("How many results in a row change a backend's health.", model.DefaultProbeThreshold, 1, 100),
 	}
 }

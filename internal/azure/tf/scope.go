@@ -7,7 +7,10 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/api"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/armid"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/findings"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/sweep"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/inventory"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
@@ -23,7 +26,7 @@ var (
 		Description: "The resource group of the cluster's load balancers. On AKS, that is the node resource group.",
 	}
 	scopeCluster = cloud.ScopeField{
-		Name: "cluster_name", Format: attrs.Format[string]{Noun: "cluster name", Parse: azure.ParseName, Equal: strings.EqualFold},
+		Name: "cluster_name", Format: attrs.Format[string]{Noun: "cluster name", Parse: armid.ParseName, Equal: strings.EqualFold},
 		Description: "Confines the scope to one of several clusters in the group. It is the controller's `--cluster-name`, " +
 			"after which it names its load balancers and public IPs: on AKS always `kubernetes`, whatever the cluster is called.",
 	}
@@ -42,16 +45,16 @@ func (c configured) scopeArgument() cloud.ScopeArgument {
 				return nil, err
 			}
 			group, err := writer.Group(scopeGroup.Value(argument))
-			return groupScope{azure.NewScope(writer.Client, group, scopeCluster.Value(argument))}, err
+			return groupScope{sweep.New(writer.Client, group, scopeCluster.Value(argument))}, err
 		},
 	}
 }
 
-type groupScope struct{ *azure.Scope }
+type groupScope struct{ *sweep.Scope }
 
 func (s groupScope) Inventory(ctx context.Context, witness workload.Witness, ignore ownership.IgnoreRules) (inventory.Inventory, error) {
-	holdings, err := s.Holdings(ctx, witness, scope.Terms{Ignore: ignore})
-	if azure.NotFound(err) {
+	picture, err := s.Picture(ctx, witness, scope.Terms{Ignore: ignore})
+	if api.NotFound(err) {
 		return inventory.Inventory{}, &refusal.Error{
 			Summary: "No such resource group", Detail: fmt.Sprintf("The subscription has no %s.", s),
 			Cure: "On AKS, the load balancers are in the node resource group.", Argument: refusal.At(cloudName).Attribute(scopeGroup.Name),
@@ -60,5 +63,5 @@ func (s groupScope) Inventory(ctx context.Context, witness workload.Witness, ign
 	if err != nil {
 		return inventory.Inventory{}, err
 	}
-	return inventory.Azure(holdings, ignore), nil
+	return findings.Of(picture, ignore), nil
 }

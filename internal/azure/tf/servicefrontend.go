@@ -7,7 +7,11 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/find"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/frontend"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/owners"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 )
@@ -37,24 +41,24 @@ func (r *serviceFrontendResource) Create(ctx context.Context, req resource.Creat
 		return
 	}
 
-	plan.Token = types.StringValue(string(azure.NewToken()))
+	plan.Token = types.StringValue(string(model.NewToken()))
 	query, err := plan.query(), error(nil)
-	var found azure.Found
+	var found owners.Found
 	if query.Group, err = conn.group(plan.Group); err == nil {
-		found, err = conn.Await(ctx, query)
+		found, err = find.Await(ctx, conn.Writer.Reader, query)
 	}
 	if resp.Diagnostics.Append(attrs.Errors(failed, err)...); err != nil {
 		return
 	}
 
-	sighting, result := conn.Retain(ctx, found.Sighting(plan.claimOn(found.Frontend.Address)), azure.Retention{Ignore: conn.ignore})
+	position, result := conn.Retain(ctx, find.PositionOf(found, plan.claimOn(found.Frontend.Address)), frontend.Retention{Ignore: conn.ignore})
 	reportCreation(ctx, result, failed, resp)
 	if result.Err != nil {
 		return
 	}
-	current, err := conn.observeSighting(ctx, sighting)
+	current, err := conn.observePosition(ctx, position)
 	resp.Diagnostics.Append(afterWrite(err)...)
-	resp.Diagnostics.Append(resp.State.Set(ctx, plan.applied(sighting, current, serviceFrontendModel{}))...)
+	resp.Diagnostics.Append(resp.State.Set(ctx, plan.applied(position, current, serviceFrontendModel{}))...)
 	resp.Diagnostics.Append(resp.Identity.Set(ctx, plan.identity())...)
 }
 
@@ -70,19 +74,19 @@ func (r *serviceFrontendResource) Read(ctx context.Context, req resource.ReadReq
 	}
 
 	var current observation
-	trail := state.trail(conn.ignore)
-	sighting, err := conn.Follow(ctx, trail, snapshot.Shared)
-	if err == nil && sighting.Anchor != nil {
-		current, err = conn.observeSighting(ctx, sighting)
+	last := state.lastSeen(conn.ignore)
+	position, err := find.Follow(ctx, conn.Writer.Reader, last, snapshot.Shared)
+	if err == nil && position.Held != nil {
+		current, err = conn.observePosition(ctx, position)
 	}
 	switch {
 	case err != nil:
 		resp.Diagnostics.Append(attrs.Errors("Cannot read the Service's frontend", err)...)
-	case sighting.Anchor == nil:
+	case position.Held == nil:
 		resp.State.RemoveResource(ctx)
 	default:
-		resp.Diagnostics.Append(attrs.Warnings(sighting.LeftWarning(trail.Service)...)...)
-		resp.Diagnostics.Append(resp.State.Set(ctx, state.refreshed(sighting, current))...)
+		resp.Diagnostics.Append(attrs.Warnings(position.LeftWarning(last.Service)...)...)
+		resp.Diagnostics.Append(resp.State.Set(ctx, state.refreshed(position, current))...)
 	}
 }
 
@@ -98,22 +102,22 @@ func (r *serviceFrontendResource) Update(ctx context.Context, req resource.Updat
 	if !ok {
 		return
 	}
-	sighting, err := conn.Regain(ctx, prior.trail(conn.ignore))
+	position, err := find.Again(ctx, conn.Writer.Reader, prior.lastSeen(conn.ignore))
 	if resp.Diagnostics.Append(attrs.Errors(failed, err)...); err != nil {
 		return
 	}
 
-	before := sighting.Anchor.Claim
-	sighting.Anchor.Claim = plan.claimOn(before.Address)
-	sighting, result := conn.Retain(ctx, sighting, azure.Retention{Prior: &before, Ignore: conn.ignore, UntaggedAt: loadUntagged(ctx, req.Private)})
+	before := position.Held.Spec
+	position.Held.Spec = plan.claimOn(before.Address)
+	position, result := conn.Retain(ctx, position, frontend.Retention{Prior: &before, Ignore: conn.ignore, UntaggedAt: loadUntagged(ctx, req.Private)})
 	resp.Diagnostics.Append(attrs.Warnings(result.Warnings...)...)
 	resp.Diagnostics.Append(storeUntagged(ctx, resp.Private, result.UntaggedAt)...)
 	if resp.Diagnostics.Append(attrs.Errors(failed, errors.Join(result.Err, result.Unfinished))...); resp.Diagnostics.HasError() {
 		return
 	}
-	current, err := conn.observeSighting(ctx, sighting)
+	current, err := conn.observePosition(ctx, position)
 	resp.Diagnostics.Append(afterWrite(err)...)
-	resp.Diagnostics.Append(resp.State.Set(ctx, plan.applied(sighting, current, prior))...)
+	resp.Diagnostics.Append(resp.State.Set(ctx, plan.applied(position, current, prior))...)
 }
 
 func (r *serviceFrontendResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
@@ -122,20 +126,20 @@ func (r *serviceFrontendResource) Delete(ctx context.Context, req resource.Delet
 	ctx, cancel := attrs.WithTimeout(ctx, state.Timeouts.Delete, defaultTimeout, &resp.Diagnostics)
 	defer cancel()
 	if conn, ok := r.connect(ctx, state.Ignore, &resp.Diagnostics); ok {
-		result := conn.Unpin(ctx, state.trail(conn.ignore), azure.Retention{Ignore: conn.ignore, UntaggedAt: loadUntagged(ctx, req.Private)})
+		result := conn.Unpin(ctx, state.lastSeen(conn.ignore), frontend.Retention{Ignore: conn.ignore, UntaggedAt: loadUntagged(ctx, req.Private)})
 		resp.Diagnostics.Append(attrs.Warnings(result.Warnings...)...)
 		resp.Diagnostics.Append(attrs.Errors("Cannot let go of the Service's frontend", result.Err)...)
 	}
 }
 
-// observeSighting observes the Service's frontend or, with none, the anchor's load balancer.
-func (c connection) observeSighting(ctx context.Context, sighting azure.Sighting) (observation, error) {
-	view, claim := sighting.Anchor.View, sighting.Anchor.Claim
-	if current := sighting.Current; current != nil {
-		view, claim.Address = current.View, current.Frontend.Address
+// observePosition observes the Service's frontend or, with none, the load balancer of what is held.
+func (c connection) observePosition(ctx context.Context, position find.Position) (observation, error) {
+	view, spec := position.Held.View, position.Held.Spec
+	if current := position.Current; current != nil {
+		view, spec.Address = current.View, current.Frontend.Address
 	}
 	if view == nil {
 		return observation{}, nil
 	}
-	return c.observe(ctx, view, azure.Update{Claims: []azure.Claim{claim}, Ignore: c.ignore})
+	return c.observe(ctx, view, edit.Request{Frontends: []edit.FrontendSpec{spec}, Ignore: c.ignore})
 }

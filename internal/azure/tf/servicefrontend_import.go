@@ -7,7 +7,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/find"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/owners"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 )
 
@@ -20,7 +21,7 @@ func (r *serviceFrontendResource) ImportState(ctx context.Context, req resource.
 		resp.Diagnostics.Append(req.Identity.Get(ctx, &identity)...)
 		id = identity.id()
 	}
-	query, err := azure.ParseImportID(id)
+	query, err := find.ParseImportID(id)
 	if err == nil && query.Service.IsZero() {
 		err = fmt.Errorf("%q does not name a Service; give <resource group>/<namespace>/<service>, or import it as an lbfrontend_azure_frontend", id)
 	}
@@ -42,20 +43,20 @@ func (r *serviceFrontendResource) ImportState(ctx context.Context, req resource.
 }
 
 // importedServiceFrontend is the state of a Service's frontend that no configuration describes yet.
-func (c connection) importedServiceFrontend(ctx context.Context, query azure.Query, found azure.Found) (serviceFrontendModel, error) {
-	claim := found.ServiceTakeover()
+func (c connection) importedServiceFrontend(ctx context.Context, query find.Query, found owners.Found) (serviceFrontendModel, error) {
+	spec := find.ServiceTakeover(found)
 	state := serviceFrontendModel{
 		Group:          types.StringValue(query.Group.Name),
 		Service:        types.StringValue(query.Service.String()),
 		Family:         attrs.StringOrNull(string(query.Family)),
-		Retain:         types.StringValue(string(claim.Retain)),
-		PinPort:        types.Int32Value(claim.PinPort),
+		Retain:         types.StringValue(string(spec.Retain)),
+		PinPort:        types.Int32Value(spec.PinPort),
 		AllowAKSWrites: types.BoolValue(false),
 		Ignore:         noIgnore,
 		Timeouts:       attrs.NoTimeouts(ctx),
-		Token:          types.StringValue(string(claim.Token)),
+		Token:          types.StringValue(string(spec.Token)),
 	}
-	sighting := found.Sighting(claim)
-	current, err := c.observeSighting(ctx, sighting)
-	return state.refreshed(sighting, current), err
+	position := find.PositionOf(found, spec)
+	current, err := c.observePosition(ctx, position)
+	return state.refreshed(position, current), err
 }

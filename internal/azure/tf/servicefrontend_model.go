@@ -12,7 +12,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/armid"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/find"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
@@ -29,7 +32,7 @@ func (*serviceFrontendResource) Schema(ctx context.Context, _ resource.SchemaReq
 			"service": attrs.RequiredString(attrs.ServiceName, "The Service, as `namespace/name`. Without a cluster connection it is found "+
 				"only by the tags of a public IP that the controller made."),
 			"ip_family":        attrs.OptionalString(attrs.Family, "`IPv4` or `IPv6`: one half of a dual-stack Service."),
-			"retain":           attrs.DefaultedString(retain, azure.RetainNone, retainDescription),
+			"retain":           attrs.DefaultedString(retain, model.RetainNone, retainDescription),
 			"pin_port":         pinPortAttribute(),
 			"allow_aks_writes": allowAKSWritesAttribute(),
 			"ignore":           attrs.IgnoreAttribute(),
@@ -93,16 +96,16 @@ type sightingModel struct {
 	Annotations    types.Map    `tfsdk:"service_annotations"`
 }
 
-// seen returns the sighting of a claim, in m's spelling. With no frontend, it keeps m's load balancer.
-func (m sightingModel) seen(claim azure.Claim, status azure.Status) sightingModel {
+// seen returns the position of a claim, in m's spelling. With no frontend, it keeps m's load balancer.
+func (m sightingModel) seen(spec edit.FrontendSpec, status edit.Status) sightingModel {
 	if !status.ID.IsZero() {
 		m.LoadBalancerID = loadBalancerID.Refresh(m.LoadBalancerID, status.ID.Parent().String())
 	}
 	m.ID = frontendID.Refresh(m.ID, status.ID.String())
 	m.Name = azureName.Refresh(m.Name, status.ID.ChildName)
 	m.IPAddress = attrs.Address.Refresh(m.IPAddress, attrs.AddressText(status.IP))
-	m.PublicIPID = publicIPID.Refresh(m.PublicIPID, claim.Address.PublicIP.String())
-	m.SubnetID = subnetID.Refresh(m.SubnetID, claim.Address.Subnet.String())
+	m.PublicIPID = publicIPID.Refresh(m.PublicIPID, spec.Address.PublicIP.String())
+	m.SubnetID = subnetID.Refresh(m.SubnetID, spec.Address.Subnet.String())
 	m.Annotations = refreshAnnotations(m.Annotations, status.Annotations)
 	return m
 }
@@ -113,7 +116,7 @@ type serviceFrontendIdentity struct {
 	Family  types.String `tfsdk:"ip_family"`
 }
 
-func newServiceFrontendIdentity(query azure.Query) serviceFrontendIdentity {
+func newServiceFrontendIdentity(query find.Query) serviceFrontendIdentity {
 	return serviceFrontendIdentity{
 		Group:   types.StringValue(strings.ToLower(query.Group.Name)),
 		Service: types.StringValue(query.Service.String()),
@@ -127,9 +130,9 @@ func (i serviceFrontendIdentity) id() string {
 }
 
 // query looks in the subscription in which the frontend was last seen, if it was.
-func (m serviceFrontendModel) query() azure.Query {
-	return azure.Query{
-		Group:   azure.Group{Subscription: loadBalancerID.Value(m.LoadBalancerID).Group.Subscription, Name: groupName.Value(m.Group)},
+func (m serviceFrontendModel) query() find.Query {
+	return find.Query{
+		Group:   armid.Group{Subscription: loadBalancerID.Value(m.LoadBalancerID).Group.Subscription, Name: groupName.Value(m.Group)},
 		Service: attrs.ServiceName.Value(m.Service), Family: attrs.Family.Value(m.Family), Argument: refusal.At("service"),
 	}
 }
@@ -138,79 +141,79 @@ func (m serviceFrontendModel) identity() serviceFrontendIdentity {
 	return newServiceFrontendIdentity(m.query())
 }
 
-func (m serviceFrontendModel) retain() azure.Retain {
-	return cmp.Or(retain.Value(m.Retain), azure.RetainNone)
+func (m serviceFrontendModel) retain() model.Retain {
+	return cmp.Or(retain.Value(m.Retain), model.RetainNone)
 }
 
-func (m serviceFrontendModel) claimOn(at azure.Address) azure.Claim {
-	return azure.Claim{
-		Token: azure.Token(m.Token.ValueString()), Address: at, Retain: m.retain(), PinPort: m.PinPort.ValueInt32(),
+func (m serviceFrontendModel) claimOn(at model.Address) edit.FrontendSpec {
+	return edit.FrontendSpec{
+		Token: model.Token(m.Token.ValueString()), Address: at, Retain: m.retain(), PinPort: m.PinPort.ValueInt32(),
 		AdoptOnly: true, ImportID: m.identity().id(), AllowAKSWrites: m.AllowAKSWrites.ValueBool(),
 	}
 }
 
-// trail keeps to the last IP version, so that a Service that turns dual-stack is still one match.
-func (m serviceFrontendModel) trail(ignore ownership.IgnoreRules) azure.Trail {
+// lastSeen keeps to the last IP version, so that a Service that turns dual-stack is still one match.
+func (m serviceFrontendModel) lastSeen(ignore ownership.IgnoreRules) find.LastSeen {
 	query, ip := m.query(), attrs.Address.Value(m.IPAddress)
 	if ip.IsValid() {
 		query.Family = address.FamilyOf(ip)
 	}
-	at := azure.Address{PublicIP: publicIPID.Value(m.PublicIPID), Subnet: subnetID.Value(m.SubnetID)}
+	at := model.Address{PublicIP: publicIPID.Value(m.PublicIPID), Subnet: subnetID.Value(m.SubnetID)}
 	if at.IsPrivate() {
 		at.Private = ip
 	}
-	return azure.Trail{Query: query, Claim: m.claimOn(at), Retained: publicIPID.Value(m.RetainedID), Ignore: ignore}
+	return find.LastSeen{Query: query, Spec: m.claimOn(at), Retained: publicIPID.Value(m.RetainedID), Ignore: ignore}
 }
 
-// refreshed needs a sighting with an anchor. Current is the observation of the
-// Service's frontend, or else the anchor's; it is empty if neither is on a load balancer.
-func (m serviceFrontendModel) refreshed(sighting azure.Sighting, current observation) serviceFrontendModel {
-	anchor, annotations := sighting.Anchor, m.Annotations
+// refreshed needs a position where something is held. Current is the observation of the
+// Service's frontend, or else the held one's; it is empty if neither is on a load balancer.
+func (m serviceFrontendModel) refreshed(position find.Position, current observation) serviceFrontendModel {
+	held, annotations := position.Held, m.Annotations
 	if current.View == nil {
-		m.sightingModel, m.Ownership = m.seen(anchor.Claim, anchor.Status), attrs.Ownership(nil)
+		m.sightingModel, m.Ownership = m.seen(held.Spec, held.Status), attrs.Ownership(nil)
 	} else {
-		m.sightingModel, m.Ownership = m.seen(current.claims[0], current.Statuses[0]), current.ownership(current.Owned, m.Ownership)
+		m.sightingModel, m.Ownership = m.seen(current.specs[0], current.Statuses[0]), current.ownership(current.Owned, m.Ownership)
 	}
-	m.Annotations = refreshAnnotations(annotations, anchor.Status.Annotations)
+	m.Annotations = refreshAnnotations(annotations, held.Status.Annotations)
 
 	// With no frontend on the retained address there is nothing to pin, so a plan could not mend any drift.
-	if anchor.Status.Frontend != nil {
-		m.Retain = refreshDefaulted(retain, m.Retain, anchor.Status.Retain, azure.RetainNone)
-		m.PinName, m.PinPort = refreshPin(anchor.Claim.Token, anchor.Status, m.PinPort)
+	if held.Status.Frontend != nil {
+		m.Retain = refreshDefaulted(retain, m.Retain, held.Status.Retain, model.RetainNone)
+		m.PinName, m.PinPort = refreshPin(held.Spec.Token, held.Status, m.PinPort)
 	}
-	wasRetained := !m.RetainedID.IsNull() && publicIPID.Value(m.RetainedID).Equal(anchor.Claim.Address.PublicIP)
-	return m.retaining(anchor, wasRetained || anchor.Claim.Address.Keeps(m.retain()))
+	wasRetained := !m.RetainedID.IsNull() && publicIPID.Value(m.RetainedID).Equal(held.Spec.Address.PublicIP)
+	return m.retaining(held, wasRetained || held.Spec.Address.Keeps(m.retain()))
 }
 
-func (m serviceFrontendModel) retaining(anchor *azure.Anchor, retained bool) serviceFrontendModel {
+func (m serviceFrontendModel) retaining(held *find.Held, retained bool) serviceFrontendModel {
 	if !retained {
 		m.RetainedID, m.RetainedIP = types.StringNull(), types.StringNull()
 		return m
 	}
-	m.RetainedID = publicIPID.Refresh(m.RetainedID, anchor.Claim.Address.PublicIP.String())
-	m.RetainedIP = attrs.StringOrNull(attrs.AddressText(anchor.Status.IP))
+	m.RetainedID = publicIPID.Refresh(m.RetainedID, held.Spec.Address.PublicIP.String())
+	m.RetainedIP = attrs.StringOrNull(attrs.AddressText(held.Status.IP))
 	return m
 }
 
 // applied fills in what the plan m left unknown.
-func (m serviceFrontendModel) applied(sighting azure.Sighting, current observation, last serviceFrontendModel) serviceFrontendModel {
-	found := last.refreshed(sighting, current).retaining(sighting.Anchor, sighting.Anchor.Claim.Address.Keeps(m.retain()))
+func (m serviceFrontendModel) applied(position find.Position, current observation, last serviceFrontendModel) serviceFrontendModel {
+	found := last.refreshed(position, current).retaining(position.Held, position.Held.Spec.Address.Keeps(m.retain()))
 	if m.LoadBalancerID.IsUnknown() {
 		m.sightingModel = found.sightingModel
 	}
 	m.Ownership = found.Ownership
 	m.RetainedID = attrs.KeepPlanned(m.RetainedID, found.RetainedID)
 	m.RetainedIP = attrs.KeepPlanned(m.RetainedIP, found.RetainedIP)
-	m.PinName = planPinName(m.Retain, sighting.Anchor.Claim.Token)
+	m.PinName = planPinName(m.Retain, position.Held.Spec.Token)
 	return m
 }
 
 func (m serviceFrontendModel) planHeld(prior serviceFrontendModel) serviceFrontendModel {
 	m.sightingModel, m.Token = prior.sightingModel, prior.Token
 	m.Ownership = types.ListUnknown(attrs.OwnershipType)
-	m.PinName = planPinName(m.Retain, azure.Token(m.Token.ValueString()))
+	m.PinName = planPinName(m.Retain, model.Token(m.Token.ValueString()))
 	switch {
-	case !m.Retain.IsUnknown() && m.retain() == azure.RetainNone:
+	case !m.Retain.IsUnknown() && m.retain() == model.RetainNone:
 		m.RetainedID, m.RetainedIP = types.StringNull(), types.StringNull()
 	case !m.Retain.IsUnknown() && (m.retain() == prior.retain() || !prior.RetainedID.IsNull()):
 		m.RetainedID, m.RetainedIP = prior.RetainedID, prior.RetainedIP

@@ -14,7 +14,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/api"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 )
 
@@ -33,7 +33,7 @@ type field struct {
 	store     func(text string) error
 }
 
-func settings(c *azure.Config) []setting {
+func settings(c *api.Config) []setting {
 	variables := strings.Fields
 	return []setting{
 		{"subscription_id", variables("ARM_SUBSCRIPTION_ID"), "The subscription in which resource groups given by name are found.", text(&c.SubscriptionID)},
@@ -67,7 +67,7 @@ func settings(c *azure.Config) []setting {
 // settingsAttribute returns the provider's `azure` argument.
 func settingsAttribute() schema.SingleNestedAttribute {
 	attributes := map[string]schema.Attribute{}
-	for _, s := range settings(&azure.Config{}) {
+	for _, s := range settings(&api.Config{}) {
 		attributes[s.name] = s.attribute(s.description + " Environment: `" + strings.Join(s.variables, "`, `") + "`.")
 	}
 	return schema.SingleNestedAttribute{
@@ -79,11 +79,11 @@ func settingsAttribute() schema.SingleNestedAttribute {
 }
 
 // readConfig reads the provider's `azure`, which must be wholly known, and completes it from the environment.
-func readConfig(given types.Object, getenv func(string) string) (azure.Config, diag.Diagnostics) {
-	config := azure.Config{
+func readConfig(given types.Object, getenv func(string) string) (api.Config, diag.Diagnostics) {
+	config := api.Config{
 		UseCLI:                true,
-		ControllerCacheTTL:    azure.DefaultControllerCacheTTL,
-		ControllerGracePeriod: azure.DefaultControllerGracePeriod,
+		ControllerCacheTTL:    api.DefaultControllerCacheTTL,
+		ControllerGracePeriod: api.DefaultControllerGracePeriod,
 	}
 	var diags diag.Diagnostics
 	for _, s := range settings(&config) {

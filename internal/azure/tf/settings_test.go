@@ -8,7 +8,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/api"
 )
 
 func environment(variables map[string]string) func(string) string {
@@ -26,7 +26,7 @@ func TestArgumentsBeatVariablesUnlessBlank(t *testing.T) {
 	if diags.HasError() || got.SubscriptionID != "given" || got.TenantID != "tenant" || got.UseMSI || got.ClientID != "" {
 		t.Errorf("got %+v, %v", got, diags)
 	}
-	if !slices.Equal(got.AuxiliaryTenantIDs, []string{"a", "b"}) || !got.UseCLI || got.ControllerCacheTTL != azure.DefaultControllerCacheTTL {
+	if !slices.Equal(got.AuxiliaryTenantIDs, []string{"a", "b"}) || !got.UseCLI || got.ControllerCacheTTL != api.DefaultControllerCacheTTL {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -41,7 +41,7 @@ type attempt struct {
 type incarnation struct {
 	uid       string
 	firstSeen time.Time
-	outcome   Outcome
+	result    Result
 	earlier   *cluster.Live  // before the first write that changed a value
 	touched   cluster.Fields // by that write
 	asked     cluster.Fields // the request, once it is checked and in place
@@ -54,7 +54,7 @@ type incarnation struct {
 
 // Assign makes the Service ask for the addresses and waits until it is served at them. The context
 // bounds the wait, also for a Service that does not exist yet.
-func (a Assigner) Assign(ctx context.Context, spec Spec) (Outcome, error) {
+func (a Assigner) Assign(ctx context.Context, spec Spec) (Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeLeft(ctx))
 	defer cancel()
 	run := &attempt{Assigner: a, spec: spec}
@@ -66,11 +66,11 @@ func (a Assigner) Assign(ctx context.Context, spec Spec) (Outcome, error) {
 	defer cancel()
 	if reason != nil {
 		if err := run.conclude(ctx, reason, ending); err != nil {
-			return Outcome{}, err
+			return Result{}, err
 		}
 	}
-	run.outcome.Warnings = run.unblockWaiters(ctx)
-	return run.outcome, nil
+	run.result.Warnings = run.unblockWaiters(ctx)
+	return run.result, nil
 }
 
 // pursue looks until the Service is served, or else returns the last reason why it was not.
@@ -113,7 +113,7 @@ func (r *attempt) look(ctx context.Context) (again bool, err error) {
 	inGrace := time.Since(r.firstSeen) < r.Pace.Grace
 
 	// Until the request is made, a controller may yet show itself and correct the detection.
-	d := r.outcome.Dialect
+	d := r.result.Dialect
 	if r.asked == nil && r.earlier == nil {
 		if d, err = r.dialectOf(ctx, r.spec, svc); err != nil {
 			return inGrace && checkType(svc) == nil && len(svc.Addresses) == 0, err
@@ -150,7 +150,7 @@ func (r *attempt) toleratesReadFailure(err error) bool {
 
 func (r *attempt) converge(ctx context.Context, d dialect.Dialect) error {
 	writes := r.spec.writes(d)
-	r.outcome.Dialect = d
+	r.result.Dialect = d
 	if writes {
 		if err := r.ask(ctx, d); err != nil {
 			return err
@@ -173,14 +173,14 @@ func (r *attempt) converge(ctx context.Context, d dialect.Dialect) error {
 }
 
 func (r *attempt) observe(ctx context.Context) error {
-	outcome, err := observe(ctx, r.sources(snapshot.Fresh), r.outcome.Dialect, r.svc, r.spec.Addresses)
+	result, err := observe(ctx, r.sources(snapshot.Fresh), r.result.Dialect, r.svc, r.spec.Addresses)
 	if err == nil {
-		r.outcome = outcome
+		r.result = result
 	}
 	return err
 }
 
-func (r *attempt) served() bool { return address.Same(r.outcome.Served, r.spec.Addresses) }
+func (r *attempt) served() bool { return address.Same(r.result.Served, r.spec.Addresses) }
 
 // ask checks and writes the request, unless the one that this attempt made is still in place.
 func (r *attempt) ask(ctx context.Context, d dialect.Dialect) error {
@@ -221,7 +221,7 @@ func (r *attempt) write(ctx context.Context, fields cluster.Fields, changesValue
 		return r.explainWrite(err)
 	}
 	// A Service that leaves its sharing key may lose an address that status still shows.
-	traits := r.outcome.Dialect.Traits()
+	traits := r.result.Dialect.Traits()
 	keyBefore, _ := traits.SharingKey(r.svc)
 	if key, _ := traits.SharingKey(written); keyBefore != "" && key != keyBefore {
 		r.trustFrom = time.Now().Add(r.Pace.Recheck)
@@ -269,7 +269,7 @@ func (r *attempt) unblockWaiters(ctx context.Context) []refusal.Warning {
 	}
 	var warnings []refusal.Warning
 	for _, other := range others {
-		awaited := address.Without(r.outcome.Dialect.Asked(other), other.Addresses)
+		awaited := address.Without(r.result.Dialect.Asked(other), other.Addresses)
 		if checkType(other) != nil || len(address.Without(awaited, left)) == len(awaited) {
 			continue
 		}

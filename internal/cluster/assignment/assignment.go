@@ -30,8 +30,8 @@ type Spec struct {
 	Force    bool // take fields from any manager
 }
 
-// Outcome is how a Service stands.
-type Outcome struct {
+// Result is how a Service stands.
+type Result struct {
 	Dialect     dialect.Dialect
 	Asked       []netip.Addr
 	Served      []netip.Addr
@@ -75,39 +75,39 @@ func (a Assigner) sources(freshness snapshot.Freshness) dialect.Sources {
 }
 
 // Observe reports how the Service stands, from the reads that the run shares.
-func (a Assigner) Observe(ctx context.Context, spec Spec) (Outcome, error) {
+func (a Assigner) Observe(ctx context.Context, spec Spec) (Result, error) {
 	svc, err := a.Cluster.Live(ctx, spec.Service, snapshot.Shared)
 	if err != nil {
-		return Outcome{}, err
+		return Result{}, err
 	}
 	if svc == nil {
-		return Outcome{}, ErrAbsent
+		return Result{}, ErrAbsent
 	}
 	d, err := a.dialectOf(ctx, spec, svc)
 	if err != nil {
-		return Outcome{}, ErrNoController
+		return Result{}, ErrNoController
 	}
 	return observe(ctx, a.sources(snapshot.Shared), d, svc, spec.Addresses)
 }
 
-func observe(ctx context.Context, from dialect.Sources, d dialect.Dialect, svc *cluster.Live, wanted []netip.Addr) (Outcome, error) {
+func observe(ctx context.Context, from dialect.Sources, d dialect.Dialect, svc *cluster.Live, wanted []netip.Addr) (Result, error) {
 	traits := d.Traits()
 	served, err := d.Served(ctx, from, svc)
-	outcome := Outcome{
+	result := Result{
 		Dialect: d, Annotations: traits.Request(svc),
 		Asked: traits.Concerning(wanted, d.Asked(svc)), Served: traits.Concerning(wanted, served),
 	}
-	outcome.SharingKey, _ = traits.SharingKey(svc)
+	result.SharingKey, _ = traits.SharingKey(svc)
 	if len(svc.Hostnames) > 0 {
-		outcome.Hostname = svc.Hostnames[0]
+		result.Hostname = svc.Hostnames[0]
 	}
-	return outcome, err
+	return result, err
 }
 
 // InForce returns the addresses that are served, provided that they are exactly those asked for or
 // verify is set. An address served by chance may go at the next restart. Where request and status
 // differ, any part of either could be what a configuration declares, so none is in force.
-func (o Outcome) InForce(verify bool) []netip.Addr {
+func (o Result) InForce(verify bool) []netip.Addr {
 	if verify || o.Dialect.Traits().VerifyOnly || address.Same(o.Served, o.Asked) {
 		return o.Served
 	}
@@ -167,12 +167,12 @@ func (a Assigner) Cautions(ctx context.Context, spec Spec) []refusal.Warning {
 		return nil
 	}
 	d, _ := a.dialectOf(ctx, spec, svc)
-	cautioner, ok := d.(dialect.Cautioner)
+	cautioner, ok := d.(dialect.Warner)
 	if !ok || !spec.writes(d) {
 		return nil
 	}
 	leaving := address.Without(d.Traits().Concerning(spec.Addresses, svc.Addresses), spec.Addresses)
-	return cautioner.Cautions(ctx, a.sources(snapshot.Shared), svc, leaving)
+	return cautioner.Warnings(ctx, a.sources(snapshot.Shared), svc, leaving)
 }
 
 // MayWrite reports whether the Spec could lead to a write, whatever controller is detected.

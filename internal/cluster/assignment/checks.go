@@ -73,14 +73,14 @@ func checkShape(d dialect.Dialect, svc *cluster.Live, addresses []netip.Addr) er
 
 // checkStaysPut tells one who expects a move that the controller makes none, ahead of a wait in vain.
 func checkStaysPut(ctx context.Context, from dialect.Sources, d dialect.Dialect, svc *cluster.Live, addresses []netip.Addr) error {
-	outcome, err := observe(ctx, from, d, svc, addresses)
-	if err != nil || len(outcome.Served) == 0 || address.Same(outcome.Served, addresses) {
+	result, err := observe(ctx, from, d, svc, addresses)
+	if err != nil || len(result.Served) == 0 || address.Same(result.Served, addresses) {
 		return err
 	}
 	return &refusal.Error{
 		Summary: "This resource cannot move the Service",
 		Detail: fmt.Sprintf("Service %s is served at %s. On %s this resource writes nothing, and only waits for %s.",
-			svc.Name, address.Phrase(outcome.Served), d.Traits().Name, address.Phrase(addresses)),
+			svc.Name, address.Phrase(result.Served), d.Traits().Name, address.Phrase(addresses)),
 		Cure: d.Traits().Cure, Argument: refusal.At("addresses"), Live: true,
 	}
 }

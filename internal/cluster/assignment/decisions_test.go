@@ -211,8 +211,8 @@ func TestInForce(t *testing.T) {
 		{"kube-vip", both, one, false, ""},
 		{"aws", "", one, false, one},
 	} {
-		outcome := Outcome{Dialect: controller(test.controller), Asked: list(test.asked), Served: list(test.served)}
-		if got := outcome.InForce(test.verify); !slices.Equal(got, list(test.want)) {
+		result := Result{Dialect: controller(test.controller), Asked: list(test.asked), Served: list(test.served)}
+		if got := result.InForce(test.verify); !slices.Equal(got, list(test.want)) {
 			t.Errorf("%+v: got %v", test, got)
 		}
 	}

@@ -61,13 +61,13 @@ func (r *attempt) conclude(ctx context.Context, reason error, ending string) err
 	if errors.Is(reason, ErrAbsent) || errors.Is(reason, errTerminating) {
 		return r.notFound(reason, ending)
 	}
-	if r.outcome.Dialect == nil || r.earlier == nil && !errors.Is(reason, errNotServed) {
+	if r.result.Dialect == nil || r.earlier == nil && !errors.Is(reason, errNotServed) {
 		return reason
 	}
 	// The controller may have acted since the last look, above all after an interrupt.
 	if svc, _ := r.Cluster.Live(ctx, r.spec.Service, snapshot.Fresh); svc != nil && svc.UID == r.uid {
 		r.svc = svc
-		if r.observe(ctx) == nil && errors.Is(reason, errNotServed) && address.Same(r.outcome.InForce(r.spec.Verify), r.spec.Addresses) {
+		if r.observe(ctx) == nil && errors.Is(reason, errNotServed) && address.Same(r.result.InForce(r.spec.Verify), r.spec.Addresses) {
 			return nil
 		}
 	}
@@ -82,7 +82,7 @@ func (r *attempt) conclude(ctx context.Context, reason error, ending string) err
 	switch {
 	case r.lostAddress():
 		aftermath = r.putBack(ctx)
-	case !r.spec.writes(r.outcome.Dialect):
+	case !r.spec.writes(r.result.Dialect):
 		aftermath = "Nothing was written."
 	case r.asked == nil:
 		aftermath = "The request may not have been made."
@@ -90,7 +90,7 @@ func (r *attempt) conclude(ctx context.Context, reason error, ending string) err
 	return &refusal.Error{
 		Summary:  "Service is not served at the requested address",
 		Detail:   strings.Join(lines, "\n") + "\n\n" + strings.TrimSpace(ending+" "+aftermath),
-		Cure:     r.outcome.Dialect.Traits().Cure,
+		Cure:     r.result.Dialect.Traits().Cure,
 		Argument: refusal.At("addresses"), Cause: reason,
 	}
 }
@@ -100,17 +100,17 @@ func (r *attempt) evidence(ctx context.Context) []string {
 	lines := []string{
 		"Service: " + r.spec.Service.String(),
 		"Requested: " + address.Phrase(r.spec.Addresses),
-		"Served: " + address.Phrase(r.outcome.Served),
+		"Served: " + address.Phrase(r.result.Served),
 	}
 	if r.svc == nil {
 		return lines
 	}
-	if !address.Same(r.svc.Addresses, r.outcome.Served) && len(r.svc.Addresses) > 0 {
+	if !address.Same(r.svc.Addresses, r.result.Served) && len(r.svc.Addresses) > 0 {
 		lines = append(lines, "In the Service's status: "+address.Phrase(r.svc.Addresses))
 	}
 	// Without the list there is no holder to name, and the event may still name it.
 	others, _ := r.Cluster.Visible(ctx, r.spec.Service.Namespace, snapshot.Fresh)
-	for _, addr := range address.Without(r.spec.Addresses, r.outcome.Served) {
+	for _, addr := range address.Without(r.spec.Addresses, r.result.Served) {
 		var holders []workload.Name
 		for _, other := range others {
 			if other.Name != r.spec.Service && slices.Contains(other.Addresses, addr) {
@@ -171,7 +171,7 @@ func (r *attempt) putBack(ctx context.Context) string {
 // restore applies the values that the fields had before. A Service that had asked for nothing now
 // asks for its old address, since withdrawing the request would get it any free one.
 func (r *attempt) restore(ctx context.Context, svc *cluster.Live) error {
-	d, fields := r.outcome.Dialect, r.earlier.Applied()
+	d, fields := r.result.Dialect, r.earlier.Applied()
 	for field := range r.touched {
 		if value, had := r.earlier.Value(field); had {
 			fields[field] = value

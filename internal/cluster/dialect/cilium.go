@@ -57,10 +57,10 @@ func (cilium) Check(ctx context.Context, from Sources, svc *cluster.Live, reques
 		return nil
 	}
 	resource := cluster.Resource{Group: "cilium.io", Version: "v2", Resource: "ciliumloadbalancerippools"}
-	objects, err := from.Cluster.Customs(ctx, resource, from.Freshness)
+	objects, err := from.Cluster.CustomObjects(ctx, resource, from.Freshness)
 	if cluster.NotFound(err) {
 		resource.Version = "v2alpha1"
-		objects, err = from.Cluster.Customs(ctx, resource, from.Freshness)
+		objects, err = from.Cluster.CustomObjects(ctx, resource, from.Freshness)
 	}
 	if err != nil {
 		return unlessUnreadable(err)

@@ -46,10 +46,10 @@ type Dialect interface {
 	Annotations(ctx context.Context, from Sources, request Request, hints Hints) (map[string]string, error)
 }
 
-// A Cautioner is a Dialect whose controller may destroy something when a Service moves.
-type Cautioner interface {
-	// Cautions says what the Service would lose for good by leaving those of its addresses.
-	Cautions(ctx context.Context, from Sources, svc *cluster.Live, leaving []netip.Addr) []refusal.Warning
+// A Warner is a Dialect whose controller may destroy something when a Service moves.
+type Warner interface {
+	// Warnings says what the Service would lose for good by leaving those of its addresses.
+	Warnings(ctx context.Context, from Sources, svc *cluster.Live, leaving []netip.Addr) []refusal.Warning
 }
 
 // Traits are the plain facts about a controller.
@@ -97,7 +97,7 @@ type Hints struct {
 type Cluster interface {
 	Visible(ctx context.Context, namespace string, freshness snapshot.Freshness) ([]*cluster.Live, error)
 	ConfigMap(ctx context.Context, namespace, name string, freshness snapshot.Freshness) (map[string]string, error)
-	Customs(ctx context.Context, resource cluster.Resource, freshness snapshot.Freshness) ([]cluster.Custom, error)
+	CustomObjects(ctx context.Context, resource cluster.Resource, freshness snapshot.Freshness) ([]cluster.CustomObject, error)
 	Nodes(ctx context.Context, freshness snapshot.Freshness) ([]workload.Node, error)
 }
 

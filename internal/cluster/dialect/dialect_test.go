@@ -37,12 +37,12 @@ func (w world) ConfigMap(context.Context, string, string, snapshot.Freshness) (m
 	return w.config, w.poolsErr
 }
 
-func (w world) Customs(_ context.Context, resource cluster.Resource, _ snapshot.Freshness) ([]cluster.Custom, error) {
+func (w world) CustomObjects(_ context.Context, resource cluster.Resource, _ snapshot.Freshness) ([]cluster.CustomObject, error) {
 	if w.poolsErr != nil {
 		return nil, w.poolsErr
 	}
 	if spec, served := w.pools[resource.Version]; served {
-		return []cluster.Custom{{Name: "only", Spec: json.RawMessage(spec)}}, nil
+		return []cluster.CustomObject{{Name: "only", Spec: json.RawMessage(spec)}}, nil
 	}
 	return nil, apierrors.NewNotFound(resource.GroupResource(), "")
 }

@@ -103,7 +103,7 @@ func (metalLB) Check(ctx context.Context, from Sources, svc *cluster.Live, reque
 	if request.AllowOutsidePool {
 		return nil
 	}
-	objects, err := from.Cluster.Customs(ctx, metalLBPools, from.Freshness)
+	objects, err := from.Cluster.CustomObjects(ctx, metalLBPools, from.Freshness)
 	if err != nil {
 		return unlessUnreadable(err)
 	}

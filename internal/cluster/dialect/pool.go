@@ -89,7 +89,7 @@ func unlessUnreadable(err error) error {
 }
 
 // poolsOf decodes the spec of each custom object.
-func poolsOf[S any](objects []cluster.Custom, convert func(S) pool) ([]pool, error) {
+func poolsOf[S any](objects []cluster.CustomObject, convert func(S) pool) ([]pool, error) {
 	pools := make([]pool, len(objects))
 	for i, object := range objects {
 		var spec S

@@ -5,16 +5,17 @@ import (
 	"context"
 	"errors"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws"
+	awsapi "github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/api"
 	awsdialect "github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/dialect"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/api"
 	azuredialect "github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/dialect"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/read"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
 )
 
 // Dialects returns every dialect. None of them can reach a cloud.
 func Dialects() dialect.Set {
-	noAzure := func(context.Context) (*azure.Reader, error) { return nil, azure.ErrNoSubscription }
-	noAWS := func(context.Context) (*aws.Client, error) { return nil, errors.New("AWS is not configured") }
+	noAzure := func(context.Context) (*read.Reader, error) { return nil, api.ErrNoSubscription }
+	noAWS := func(context.Context) (*awsapi.Client, error) { return nil, errors.New("AWS is not configured") }
 	return append(dialect.BareMetal(), azuredialect.New(azuredialect.Live(noAzure)), awsdialect.New(noAWS))
 }

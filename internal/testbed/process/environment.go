@@ -76,3 +76,16 @@ func Isolate(home string, keepPrefixes ...string) error {
 	}
 	return nil
 }
+
+// RunIsolated is Isolate around a package's tests, for its TestMain.
+func RunIsolated(tests interface{ Run() int }, keep ...string) {
+	home, err := os.MkdirTemp("", "lbfrontend-test-")
+	if err == nil {
+		defer func() { _ = os.RemoveAll(home) }()
+		err = Isolate(home, keep...)
+	}
+	if err != nil {
+		panic(err)
+	}
+	tests.Run()
+}

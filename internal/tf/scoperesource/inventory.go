@@ -13,6 +13,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/findings"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/inventory"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
@@ -104,14 +105,14 @@ func (d *inventoryDataSource) takeKubernetes(ctx context.Context, model inventor
 		return inventory.Inventory{}, cmp.Or(err, gap)
 	}
 	given := d.controllerFormat().Value(attrs.Field(model.Kubernetes, "controller"))
-	tenants := make([]inventory.Tenant, len(visible))
+	services := make([]findings.Service, len(visible))
 	for i, live := range visible {
-		tenants[i] = inventory.Tenant{Live: live, Dialect: given}
+		services[i] = findings.Service{Live: live, Dialect: given}
 		if given == nil && live.Type == workload.LoadBalancer {
-			tenants[i].Dialect, _ = d.dialects.Detect(ctx, client, live) // A Service with no sign of a controller is listed all the same.
+			services[i].Dialect, _ = d.dialects.Detect(ctx, client, live) // A Service with no sign of a controller is listed all the same.
 		}
 	}
-	taken := inventory.Kubernetes(tenants, namespace, ignore)
+	taken := findings.Of(services, namespace, ignore)
 	if gap != nil {
 		taken.Doubts = []string{fmt.Sprintf("Conflicts with Services outside namespace %q cannot be seen: %v.", namespace, gap)}
 	}

@@ -99,8 +99,8 @@ func (r *addressResource) Create(ctx context.Context, req resource.CreateRequest
 	ctx, cancel := attrs.WithTimeout(ctx, plan.Timeouts.Create, addressTimeout, &resp.Diagnostics)
 	defer cancel()
 	// A failure saves no state, so the next apply starts afresh instead of replacing a tainted resource.
-	if outcome, ok := r.assign(ctx, plan.spec(r.dialects), &resp.Diagnostics); ok {
-		resp.Diagnostics.Append(resp.State.Set(ctx, plan.applied(outcome))...)
+	if result, ok := r.assign(ctx, plan.spec(r.dialects), &resp.Diagnostics); ok {
+		resp.Diagnostics.Append(resp.State.Set(ctx, plan.applied(result))...)
 		resp.Diagnostics.Append(resp.Identity.Set(ctx, plan.identity())...)
 	}
 }
@@ -114,24 +114,24 @@ func (r *addressResource) Update(ctx context.Context, req resource.UpdateRequest
 	resp.Diagnostics.Append(resp.Identity.Set(ctx, plan.identity())...)
 	ctx, cancel := attrs.WithTimeout(ctx, plan.Timeouts.Update, addressTimeout, &resp.Diagnostics)
 	defer cancel()
-	outcome, ok := r.assign(ctx, plan.specAfter(prior, r.dialects), &resp.Diagnostics)
+	result, ok := r.assign(ctx, plan.specAfter(prior, r.dialects), &resp.Diagnostics)
 	if !ok {
 		return
 	}
 	if plan.verifies() {
 		resp.Diagnostics.Append(r.release(ctx, prior)...)
 	}
-	resp.Diagnostics.Append(resp.State.Set(ctx, plan.applied(outcome))...)
+	resp.Diagnostics.Append(resp.State.Set(ctx, plan.applied(result))...)
 }
 
-func (r *addressResource) assign(ctx context.Context, spec assignment.Spec, diags *diag.Diagnostics) (outcome assignment.Outcome, ok bool) {
+func (r *addressResource) assign(ctx context.Context, spec assignment.Spec, diags *diag.Diagnostics) (result assignment.Result, ok bool) {
 	assigner, err := r.assigner(ctx)
 	if err == nil {
-		outcome, err = assigner.Assign(ctx, spec)
+		result, err = assigner.Assign(ctx, spec)
 	}
-	diags.Append(attrs.Warnings(outcome.Warnings...)...)
+	diags.Append(attrs.Warnings(result.Warnings...)...)
 	diags.Append(attrs.Errors("Cannot give the Service its address", err)...)
-	return outcome, err == nil
+	return result, err == nil
 }
 
 func (r *addressResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
@@ -141,9 +141,9 @@ func (r *addressResource) Read(ctx context.Context, req resource.ReadRequest, re
 	}
 	// OpenTofu sends no identity, and the framework demands one back even for a resource that is gone.
 	resp.Diagnostics.Append(resp.Identity.Set(ctx, state.identity())...)
-	switch outcome, err := r.observe(ctx, state.spec(r.dialects)); {
+	switch result, err := r.observe(ctx, state.spec(r.dialects)); {
 	case err == nil:
-		resp.Diagnostics.Append(resp.State.Set(ctx, state.refreshed(outcome))...)
+		resp.Diagnostics.Append(resp.State.Set(ctx, state.refreshed(result))...)
 	case errors.Is(err, assignment.ErrAbsent):
 		resp.State.RemoveResource(ctx)
 	case errors.Is(err, assignment.ErrNoController):
@@ -153,12 +153,12 @@ func (r *addressResource) Read(ctx context.Context, req resource.ReadRequest, re
 	}
 }
 
-func (r *addressResource) observe(ctx context.Context, spec assignment.Spec) (assignment.Outcome, error) {
+func (r *addressResource) observe(ctx context.Context, spec assignment.Spec) (assignment.Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
 	defer cancel()
 	assigner, err := r.assigner(ctx)
 	if err != nil {
-		return assignment.Outcome{}, err
+		return assignment.Result{}, err
 	}
 	return assigner.Observe(ctx, spec)
 }
@@ -204,17 +204,17 @@ func (r *addressResource) ImportState(ctx context.Context, req resource.ImportSt
 		resp.Diagnostics.Append(attrs.Errors("Invalid import ID", err)...)
 		return
 	}
-	outcome, err := r.observe(ctx, assignment.Spec{Service: name})
+	result, err := r.observe(ctx, assignment.Spec{Service: name})
 	if errors.Is(err, assignment.ErrNoController) {
 		err = errors.New("it is no LoadBalancer of a controller that can be detected. Declare the resource, with controller set, without importing it: a Service that has the address keeps it")
-	} else if err == nil && len(outcome.Served) == 0 {
+	} else if err == nil && len(result.Served) == 0 {
 		err = errors.New("it is not served at any address. Declare the resource without importing it")
 	}
 	if err != nil {
 		resp.Diagnostics.AddError("Cannot import the Service's address", fmt.Sprintf("Service %s: %v.", name, err))
 		return
 	}
-	state := imported(ctx, name, outcome)
+	state := imported(ctx, name, result)
 	resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
 	resp.Diagnostics.Append(resp.Identity.Set(ctx, state.identity())...)
 }

@@ -83,47 +83,47 @@ func (m addressModel) planned(ctx context.Context, prior addressModel) addressMo
 }
 
 // applied fills in what the plan left unknown.
-func (m addressModel) applied(outcome assignment.Outcome) addressModel {
+func (m addressModel) applied(result assignment.Result) addressModel {
 	m.ID = m.identity().Service
-	m.Controller = attrs.KeepPlanned(m.Controller, types.StringValue(outcome.Dialect.Traits().Name))
-	m.ServedAddresses = attrs.KeepPlanned(m.ServedAddresses, addressList(outcome.Served))
-	m.Hostname = attrs.KeepPlanned(m.Hostname, attrs.StringOrNull(outcome.Hostname))
-	m.Annotations = attrs.KeepPlanned(m.Annotations, attrs.StringMap(outcome.Annotations))
+	m.Controller = attrs.KeepPlanned(m.Controller, types.StringValue(result.Dialect.Traits().Name))
+	m.ServedAddresses = attrs.KeepPlanned(m.ServedAddresses, addressList(result.Served))
+	m.Hostname = attrs.KeepPlanned(m.Hostname, attrs.StringOrNull(result.Hostname))
+	m.Annotations = attrs.KeepPlanned(m.Annotations, attrs.StringMap(result.Annotations))
 	return m
 }
 
 // refreshed puts the addresses that are in force in place of the declared ones, so that a request
 // which is gone, or is not served, differs from the configuration.
-func (m addressModel) refreshed(outcome assignment.Outcome) addressModel {
-	traits := outcome.Dialect.Traits()
-	if inForce := outcome.InForce(m.verifies()); !address.Same(inForce, addressesOf(m.Addresses)) {
+func (m addressModel) refreshed(result assignment.Result) addressModel {
+	traits := result.Dialect.Traits()
+	if inForce := result.InForce(m.verifies()); !address.Same(inForce, addressesOf(m.Addresses)) {
 		m.Addresses = addressList(inForce)
 	}
 	if attrs.Text(m.SharingKey) != "" && len(traits.SharingKeys) > 0 && !m.verifies() {
-		m.SharingKey = sharingKeyFormat.Refresh(m.SharingKey, outcome.SharingKey)
+		m.SharingKey = sharingKeyFormat.Refresh(m.SharingKey, result.SharingKey)
 	}
-	m.ServedAddresses = addressList(outcome.Served)
-	m.Hostname = attrs.StringOrNull(outcome.Hostname)
-	m.Annotations = attrs.StringMap(outcome.Annotations)
+	m.ServedAddresses = addressList(result.Served)
+	m.Hostname = attrs.StringOrNull(result.Hostname)
+	m.Annotations = attrs.StringMap(result.Annotations)
 	return m
 }
 
 // imported describes a Service as it is found. One that is served at addresses it has not asked for
 // is in mode verify, so that a configuration in mode apply plans the request.
-func imported(ctx context.Context, name workload.Name, outcome assignment.Outcome) addressModel {
+func imported(ctx context.Context, name workload.Name, result assignment.Result) addressModel {
 	found := modeApply
-	if !address.Same(outcome.InForce(false), outcome.Served) {
+	if !address.Same(result.InForce(false), result.Served) {
 		found = modeVerify
 	}
 	return addressModel{
 		ID:               types.StringValue(name.String()),
 		Service:          types.StringValue(name.String()),
-		Addresses:        addressList(outcome.Served),
-		Controller:       types.StringValue(outcome.Dialect.Traits().Name),
+		Addresses:        addressList(result.Served),
+		Controller:       types.StringValue(result.Dialect.Traits().Name),
 		Mode:             types.StringValue(string(found)),
-		SharingKey:       attrs.StringOrNull(outcome.SharingKey),
+		SharingKey:       attrs.StringOrNull(result.SharingKey),
 		Force:            types.BoolValue(false),
 		AllowOutsidePool: types.BoolValue(false),
 		Timeouts:         attrs.NoTimeouts(ctx),
-	}.refreshed(outcome)
+	}.refreshed(result)
 }

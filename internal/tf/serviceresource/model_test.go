@@ -20,9 +20,9 @@ func listOf(texts ...string) types.List { return attrs.StringList(texts) }
 
 func parsed(text string) []netip.Addr { return addressesOf(listOf(text)) }
 
-func onMetalLB(asked, served, sharingKey string) assignment.Outcome {
+func onMetalLB(asked, served, sharingKey string) assignment.Result {
 	d, _ := dialect.BareMetal().Parse("metallb")
-	return assignment.Outcome{Dialect: d, Asked: parsed(asked), Served: parsed(served), SharingKey: sharingKey}
+	return assignment.Result{Dialect: d, Asked: parsed(asked), Served: parsed(served), SharingKey: sharingKey}
 }
 
 func TestARefreshChangesWhatIsDeclaredOnlyForDrift(t *testing.T) {
@@ -30,7 +30,7 @@ func TestARefreshChangesWhatIsDeclaredOnlyForDrift(t *testing.T) {
 	spelled := listOf("2001:DB8:0::1", one+"/32")
 	for name, test := range map[string]struct {
 		mode      mode
-		live      assignment.Outcome
+		live      assignment.Result
 		addresses types.List
 		key       string
 	}{

@@ -23,8 +23,8 @@ type mutation struct {
 }
 
 var (
-	noIfMatch = mutation{"internal/azure/arm.go", `req.Raw().Header.Set("If-Match", etag)`, ""}
-	noGuard   = mutation{"internal/ownership/guard.go", "in Intent) error {\n", "in Intent) error {\n\tif true {\n\t\treturn nil\n\t}\n"}
+	noIfMatch = mutation{"internal/azure/api/request.go", `req.Raw().Header.Set("If-Match", etag)`, ""}
+	noGuard   = mutation{"internal/ownership/guard.go", "intents ...Intent) error {\n", "intents ...Intent) error {\n\tif true {\n\t\treturn nil\n\t}\n"}
 	// The guard acts only when a decision is wrong. This one takes the controller's tags and rules along with
 	// whatever else is dropped.
 	wrongDecision = mutation{"internal/ownership/decide.go", "\t\t\tgoing[entry.Key] = true\n", "\t\t\tgoing[entry.Key] = true\n" +

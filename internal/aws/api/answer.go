@@ -1,0 +1,36 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+
+	"github.com/aws/smithy-go"
+	"github.com/aws/smithy-go/middleware"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+)
+
+// checkAnswers refuses a successful answer that is not the operation's own, such as a proxy's page.
+// The SDK reads an empty body, and for EC2 any XML at all, as a list with nothing in it.
+func checkAnswers(stack *middleware.Stack) error {
+	check := func(ctx context.Context, in middleware.DeserializeInput, next middleware.DeserializeHandler) (middleware.DeserializeOutput, middleware.Metadata, error) {
+		out, metadata, err := next.HandleDeserialize(ctx, in)
+		response, isHTTP := out.RawResponse.(*smithyhttp.Response)
+		if err != nil || !isHTTP || response.StatusCode != http.StatusOK {
+			return out, metadata, err
+		}
+		body, err := io.ReadAll(response.Body)
+		_ = response.Body.Close()
+		response.Body = io.NopCloser(bytes.NewReader(body))
+		if root := "<" + middleware.GetOperationName(ctx) + "Response"; err == nil && !bytes.Contains(body, []byte(root)) {
+			err = errors.New("the answer is not that of AWS")
+		}
+		if err != nil {
+			return out, metadata, &smithy.DeserializationError{Err: err}
+		}
+		return out, metadata, nil
+	}
+	return stack.Deserialize.Add(middleware.DeserializeMiddlewareFunc("CheckAnswer", check), middleware.After)
+}

@@ -1,0 +1,54 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	classic "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
+	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+)
+
+// Faults of the configuration that show before any request.
+var (
+	ErrNoRegion = errors.New(
+		"no AWS region is set: give `aws = { region = ... }` in the provider block, or set AWS_REGION")
+	ErrNoWebIdentityToken = errors.New(
+		"assume_role_with_web_identity has no token: give web_identity_token or web_identity_token_file, " +
+			"or set AWS_WEB_IDENTITY_TOKEN_FILE")
+)
+
+// Client reaches one region of one account. It is safe for concurrent use.
+type Client struct {
+	region  string
+	elb     *elb.Client
+	classic *classic.Client
+	ec2     *ec2.Client
+
+	snapshots
+	// SettleTime is how long a read may lag behind a write that AWS accepted.
+	SettleTime time.Duration
+}
+
+// New builds a client. It sends no request.
+func New(ctx context.Context, config Config) (*Client, error) {
+	loaded, err := config.load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	loaded.APIOptions = append(loaded.APIOptions, checkAnswers)
+	endpoints := config.Endpoints
+	client := &Client{
+		region:     loaded.Region,
+		elb:        elb.NewFromConfig(loaded, func(o *elb.Options) { override(&o.BaseEndpoint, endpoints.ELBv2) }),
+		classic:    classic.NewFromConfig(loaded, func(o *classic.Options) { override(&o.BaseEndpoint, endpoints.ELB) }),
+		ec2:        ec2.NewFromConfig(loaded, func(o *ec2.Options) { override(&o.BaseEndpoint, endpoints.EC2) }),
+		SettleTime: defaultSettleTime,
+	}
+	client.snapshots = newSnapshots(client)
+	return client, nil
+}
+
+// Region is the region that the client works in.
+func (c *Client) Region() string { return c.region }

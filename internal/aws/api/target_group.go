@@ -1,0 +1,62 @@
+package api
+
+import (
+	"cmp"
+	"context"
+
+	sdk "github.com/aws/aws-sdk-go-v2/aws"
+	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
+)
+
+// GroupAttributes returns a target group's attributes.
+func (c *Client) GroupAttributes(ctx context.Context, group model.ARN) (map[string]string, error) {
+	output, err := c.elb.DescribeTargetGroupAttributes(ctx, &elb.DescribeTargetGroupAttributesInput{TargetGroupArn: pointerTo(group)})
+	if err != nil {
+		return nil, Explain(err)
+	}
+	attributes := make(map[string]string, len(output.Attributes))
+	for _, attribute := range output.Attributes {
+		attributes[sdk.ToString(attribute.Key)] = sdk.ToString(attribute.Value)
+	}
+	return attributes, nil
+}
+
+// Targets counts a target group's targets.
+type Targets struct {
+	// Registered leaves out those that are on their way out.
+	Registered int
+	Healthy    int
+}
+
+// Targets returns the counts of a target group's targets. One that is gone has none.
+func (c *Client) Targets(ctx context.Context, group model.ARN) (targets Targets, err error) {
+	output, err := c.elb.DescribeTargetHealth(ctx, &elb.DescribeTargetHealthInput{TargetGroupArn: pointerTo(group)})
+	if IsGone(err) {
+		return Targets{}, nil
+	}
+	if err != nil {
+		return Targets{}, Explain(err)
+	}
+	for _, target := range output.TargetHealthDescriptions {
+		state := cmp.Or(target.TargetHealth, &elbtypes.TargetHealth{}).State
+		if state != elbtypes.TargetHealthStateEnumDraining && state != elbtypes.TargetHealthStateEnumUnhealthyDraining {
+			targets.Registered++
+		}
+		if state == elbtypes.TargetHealthStateEnumHealthy {
+			targets.Healthy++
+		}
+	}
+	return targets, nil
+}
+
+// TargetGroupsNamed reads the target group of that name, with its tags.
+func (c *Client) TargetGroupsNamed(ctx context.Context, name string) ([]model.TargetGroup, error) {
+	groups, err := c.describeTargetGroups(ctx, &elb.DescribeTargetGroupsInput{Names: []string{name}})
+	if err != nil {
+		return nil, err
+	}
+	return withTags(ctx, c, groups, targetGroupTags)
+}

@@ -1,0 +1,242 @@
+package edit
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/owners"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
+)
+
+// Change is all that separates a load balancer from a request.
+type Change struct {
+	AddTags    model.Tags
+	RemoveTags []string
+	// SecurityGroups is the whole new list, or nil if it stays.
+	SecurityGroups []string
+	// AddressType is the new type or "", and retyped the zones once it is set.
+	AddressType model.AddressType
+	Retyped     model.Zones
+	ZoneSteps   []ZoneStep
+
+	Warnings []refusal.Warning
+}
+
+// DecideChange is the pure heart of an update. It refuses before anything is written.
+func DecideChange(lb model.LoadBalancer, hold owners.Hold, request Request, placed Placement) (Change, error) {
+	desired := request.Desired
+	decision := ownership.Decide(hold.Entries(lb), request.Intent())
+	removed := func(kind ownership.Kind) (ids []string) {
+		for _, entry := range decision.Remove {
+			if entry.Key.Kind == kind {
+				ids = append(ids, entry.Key.ID)
+			}
+		}
+		return ids
+	}
+
+	ch := Change{AddTags: desired.allTags().MissingFrom(lb.Tags), RemoveTags: removed(ownership.Tag), Retyped: lb.Zones}
+	if groups := desired.SecurityGroups; len(groups) > 0 {
+		going := removed(ownership.SecurityGroup)
+		groups = slices.DeleteFunc(slices.Concat(groups, lb.SecurityGroups), func(id string) bool { return slices.Contains(going, id) })
+		slices.Sort(groups)
+		if groups = slices.Compact(groups); !slices.Equal(groups, lb.SecurityGroups) {
+			ch.SecurityGroups = groups
+		}
+	}
+	if desired.AddressType != "" && desired.AddressType != lb.AddressType {
+		ch.AddressType, ch.Retyped = desired.AddressType, retype(lb.Zones, placed.Zones, desired.AddressType)
+	}
+	if err := errors.Join(checkFixed(lb, desired, placed), checkLoan(lb, hold, desired.LendTo)); err != nil {
+		return Change{}, err
+	}
+	var err error
+	if ch.ZoneSteps, err = planZones(ch.Retyped, placed.Zones, removed(ownership.Frontend)); err != nil {
+		return Change{}, err
+	}
+	if err := ch.checkOutage(desired); err != nil {
+		return Change{}, err
+	}
+	ch.Warnings = slices.Concat(keptWarnings(lb, hold, request, decision), ch.staleAnnotations(lb, hold, request))
+	undone := ch.UndoneBy(hold, lb, desired)
+	if !request.follows(hold.Service) {
+		return ch, RefuseUndone(undone)
+	}
+	// A refusal here would lock out a Service that depends on this resource for its annotations.
+	for _, warning := range undone {
+		warning.Summary = "The Service needs the new annotations"
+		warning.Cure = "If the Service takes service_annotations from this resource, this apply sees to it. If they were copied, copy them again."
+		ch.Warnings = append(ch.Warnings, warning)
+	}
+	return ch, nil
+}
+
+// retype gives the zones their first IPv6 addresses, which needs no outage, or takes them all away.
+func retype(live, want model.Zones, to model.AddressType) model.Zones {
+	zones := maps.Clone(live)
+	for id, zone := range zones {
+		zone.IPv6 = netip.Addr{}
+		if to == model.DualStack {
+			zone.IPv6 = want[id].IPv6
+		}
+		zones[id] = zone
+	}
+	return zones
+}
+
+// checkFixed refuses to change what AWS fixes at creation.
+func checkFixed(lb model.LoadBalancer, desired Spec, placed Placement) error {
+	switch {
+	case placed.vpcID != "" && placed.vpcID != lb.VPCID:
+		mapping := desired.Mappings[0]
+		return otherVPC(mapping, placed.vpcID, lb.VPCID)
+	case len(desired.SecurityGroups) > 0 && len(lb.SecurityGroups) == 0:
+		return &refusal.Error{
+			Summary:  "Security groups cannot be added",
+			Detail:   fmt.Sprintf("The %s was created without a security group, and AWS never lets it have one.", lb.Describe()),
+			Cure:     "Remove security_groups, or make a new load balancer.",
+			Argument: refusal.At("security_groups"),
+		}
+	}
+	return nil
+}
+
+// checkLoan refuses a loan that would take a load balancer from a Service, or cost it its listeners.
+func checkLoan(lb model.LoadBalancer, hold owners.Hold, loan *model.Loan) error {
+	refused := &refusal.Error{Summary: "Load balancer cannot be lent", Argument: refusal.At("lend_to"), Live: true}
+	switch {
+	case loan == nil || hold.Origin == loan.Origin():
+		return nil
+	case hold.Held:
+		refused.Detail = fmt.Sprintf("The %s would be taken from its Service.", lb.Describe())
+		refused.Cure = "Delete that Service first, or leave lend_to as it was."
+	case len(lb.Listeners) > 0:
+		refused.Detail = fmt.Sprintf("Load balancer %q has a listener on port %d, and the controller deletes every listener but its Service's.", lb.Name, lb.Listeners[0].Port)
+		refused.Cure = "Put the Service on this load balancer with " + model.BindingType + " instead."
+	default:
+		return nil
+	}
+	return refused
+}
+
+func (ch Change) checkOutage(desired Spec) error {
+	at := slices.IndexFunc(ch.ZoneSteps, func(step ZoneStep) bool { return step.Out != "" })
+	if at < 0 || desired.AllowZoneOutage {
+		return nil
+	}
+	return &refusal.Error{
+		Summary: "Zone outage not allowed",
+		Detail: fmt.Sprintf("This change has to %s, which cuts that zone's connections. "+
+			"AWS cannot change a zone's address in any other way.", ch.ZoneSteps[at].what),
+		Cure:     "Set allow_zone_outage = true to go ahead. One zone is out at a time, and the ARN and DNS name stay.",
+		Argument: refusal.At("subnet_mappings"),
+	}
+}
+
+// finalZones are the zones once every step is made.
+func (ch Change) finalZones() model.Zones {
+	if len(ch.ZoneSteps) == 0 {
+		return ch.Retyped
+	}
+	return ch.ZoneSteps[len(ch.ZoneSteps)-1].Result
+}
+
+// follows says whether the Service carries the annotations that the resource gave
+// out, and so can be expected to take the new ones later in this apply.
+func (r Request) follows(svc workload.Service) bool {
+	for key, value := range r.PriorAnnotations {
+		if key != model.AnnotationTargetType && svc.Annotations[key] != value {
+			return false
+		}
+	}
+	return len(r.PriorAnnotations) > 0
+}
+
+// RefuseUndone turns the warnings about what a controller would undo into a refusal.
+func RefuseUndone(undone []refusal.Warning) error {
+	faults := make([]error, len(undone))
+	for i, w := range undone {
+		faults[i] = &refusal.Error{Summary: w.Summary, Detail: w.Detail, Cure: w.Cure, Argument: w.Argument, Live: true}
+	}
+	return errors.Join(faults...)
+}
+
+// UndoneBy lists the writes that the live Service's controller would reverse at its next pass.
+func (ch Change) UndoneBy(hold owners.Hold, lb model.LoadBalancer, desired Spec) []refusal.Warning {
+	svc := hold.Service
+	if hold.Presence != workload.Present || !hold.Origin.Controller.Rewrites() {
+		return nil
+	}
+	var all []refusal.Warning
+	undone := func(at refusal.Path, what, key, value string) {
+		all = append(all, refusal.Warning{
+			Summary:  "The controller would undo this",
+			Detail:   fmt.Sprintf("%s sets %s from the annotations of Service %s, which do not ask for %s.", hold.Origin.Controller, what, svc.Name, value),
+			Cure:     fmt.Sprintf("Annotate the Service with %s: %q first, or give it this resource's service_annotations.", key, value),
+			Argument: at,
+		})
+	}
+	if tags := ch.AddTags.Declarable().MissingFrom(model.AnnotatedTags(svc)); len(tags) > 0 {
+		undone(refusal.At("tags").Key(tags.Keys()[0]), "the tags", model.AnnotationTags, model.AnnotatedTags(svc).With(tags).Annotation())
+	}
+	if groups := desired.SecurityGroups; ch.SecurityGroups != nil && !mayList(svc, model.AnnotationSecurityGroups, model.SecurityGroupID, groups) {
+		undone(refusal.At("security_groups"), "the security groups", model.AnnotationSecurityGroups, strings.Join(groups, ","))
+	}
+	subnets := ch.finalZones().SubnetIDs()
+	if _, pinned := svc.Annotations[model.AnnotationSubnets]; pinned && !slices.Equal(subnets, lb.Zones.SubnetIDs()) && !mayList(svc, model.AnnotationSubnets, model.SubnetID, subnets) {
+		undone(refusal.At("subnet_mappings"), "the subnets", model.AnnotationSubnets, strings.Join(subnets, ","))
+	}
+	if ch.AddressType != "" && (svc.Annotations[model.AnnotationAddressType] == string(model.DualStack)) != (ch.AddressType == model.DualStack) {
+		undone(refusal.At("ip_address_type"), "the address type", model.AnnotationAddressType, string(ch.AddressType))
+	}
+	return all
+}
+
+// mayList says whether an annotation can mean exactly these IDs. It may give names in their place.
+func mayList(svc workload.Service, key string, kind model.IDKind, ids []string) bool {
+	items := model.ListAnnotation(svc, key)
+	return len(items) == len(ids) && !slices.ContainsFunc(items, func(item string) bool {
+		return strings.HasPrefix(item, string(kind)) && !slices.Contains(ids, item)
+	})
+}
+
+// staleAnnotations warns that a Service which is re-created would ask for its old addresses.
+func (ch Change) staleAnnotations(lb model.LoadBalancer, hold owners.Hold, request Request) []refusal.Warning {
+	if len(ch.ZoneSteps) == 0 || !hold.Held || request.follows(hold.Service) {
+		return nil
+	}
+	return []refusal.Warning{{
+		Summary:  "The Service's annotations need the new addresses",
+		Detail:   fmt.Sprintf("The addresses of %s change in place. A re-created Service gets the ones in its annotations.", lb.Describe()),
+		Cure:     "Give the Service this resource's service_annotations.",
+		Argument: refusal.At("subnet_mappings"),
+	}}
+}
+
+// keptWarnings name what the resource dropped and somebody still needs. Letting
+// go of an entry by ignoring it, or to a Service's annotations, is no surprise.
+func keptWarnings(lb model.LoadBalancer, hold owners.Hold, request Request, decision ownership.Decision) []refusal.Warning {
+	var warnings []refusal.Warning
+	if hold.Held && request.Prior.LendTo != nil && request.Desired.LendTo == nil {
+		warnings = append(warnings, refusal.Warning{
+			Summary: "The controller keeps the load balancer",
+			Detail:  fmt.Sprintf("The %s is in use, so the tags that lend it stay. It is still deleted with its Service.", lb.Describe()),
+		})
+	}
+	for _, kept := range decision.Kept {
+		if kept.Key != owners.SelfKey && len(kept.Holders) > 0 {
+			warnings = append(warnings, refusal.Warning{
+				Summary: "Entry left in place",
+				Detail:  fmt.Sprintf("The %s stays on load balancer %q because %s.", kept.Entry, lb.Name, kept.Why()),
+			})
+		}
+	}
+	return warnings
+}

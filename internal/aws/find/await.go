@@ -1,0 +1,76 @@
+package find
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/api"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/evidence"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
+)
+
+// Await waits until the query matches one load balancer that is ready for use.
+// Two matches are an error at once.
+func Await(ctx context.Context, client *api.Client, query Query, witness workload.Witness) (lb model.LoadBalancer, err error) {
+	var previous []model.Listener
+	err = wait.Until(ctx, "a Network Load Balancer "+query.String(), func(ctx context.Context) error {
+		var err error
+		lb, err = LoadBalancer(ctx, client, query, snapshot.Fresh)
+		if errors.Is(err, api.ErrNotFound) || api.IsThrottled(err) {
+			return wait.Again(err)
+		}
+		if err != nil {
+			return err
+		}
+		if err := lb.CheckActive(); err != nil || lb.Origin().IsZero() {
+			return err
+		}
+		steady := slices.EqualFunc(previous, lb.Listeners, func(a, b model.Listener) bool { return a.ARN == b.ARN })
+		previous = lb.Listeners
+		return checkServing(lb, evidence.CensusFor(ctx, witness, lb.Workload(), snapshot.Fresh), steady)
+	})
+	return lb, err
+}
+
+// checkServing returns wait.Again until the controller has made every listener.
+// Where the Service cannot be seen, listeners that were the same on two reads must do.
+func checkServing(lb model.LoadBalancer, census workload.Census, steady bool) error {
+	again := func(format string, args ...any) error { return wait.Again(fmt.Errorf(format, args...)) }
+	svc, presence := census.Service(lb.Workload())
+	_, namesake := census.Lookup(lb.Origin().Service)
+	switch {
+	case presence == workload.Absent && namesake == workload.Present:
+		return again("load balancer %q is that of an earlier Service of the same name", lb.Name)
+	case svc.Terminating:
+		return again("load balancer %q is being deleted with its Service", lb.Name)
+	case len(lb.Listeners) == 0:
+		return again("load balancer %q has no listener yet", lb.Name)
+	case presence != workload.Present && !steady:
+		return again("load balancer %q may still be getting listeners", lb.Name)
+	}
+	for _, port := range svc.Ports {
+		if _, ok := lb.Listener(port.Number); !ok {
+			return again("load balancer %q has no listener on port %d yet", lb.Name, port.Number)
+		}
+	}
+	return nil
+}
+
+// WhyNoLoadBalancer explains a Service that will not get a Network Load Balancer as it is, or returns "".
+func WhyNoLoadBalancer(svc workload.Service) string {
+	_, claimed := model.ControllerOf(svc)
+	switch {
+	case svc.Type != workload.LoadBalancer:
+		return fmt.Sprintf("Service %s is of type %s, not LoadBalancer.", svc.Name, svc.Type)
+	case svc.LoadBalancerIP != "":
+		return fmt.Sprintf("Service %s sets spec.loadBalancerIP, which no AWS controller honours; use lbfrontend_service_annotations.", svc.Name)
+	case !claimed && svc.Class == "":
+		return fmt.Sprintf("Service %s has neither a loadBalancerClass nor the annotation %s, so it gets a Classic Load Balancer.", svc.Name, model.AnnotationType)
+	}
+	return ""
+}

@@ -1,0 +1,193 @@
+package find
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/api"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
+)
+
+// ErrAmbiguous is the cause of a refusal to choose between several load balancers.
+var ErrAmbiguous = errors.New("more than one load balancer matches")
+
+// Query picks a Network Load Balancer. Every part that is set must match.
+type Query struct {
+	Reference model.Reference
+	Name      string
+	Address   netip.Addr
+	Cluster   string
+	Service   workload.Name
+	// Bindings lets Service also match a load balancer that the Service is bound to.
+	Bindings bool
+}
+
+// ParseQuery reads an import ID: a Reference, or <cluster>/<namespace>/<service>.
+func ParseQuery(id string) (Query, error) {
+	ref, err := model.ParseReference(id)
+	if err == nil || strings.Contains(model.WithoutClusterARN(id), ":") || model.OtherDNSName.MatchString(model.HostOf(id)) {
+		return Query{Reference: ref}, err
+	}
+	cluster, name, err := ParseServiceID(id)
+	if err != nil {
+		return Query{}, fmt.Errorf("%w; a load balancer's ARN or DNS name also works", err)
+	}
+	return Query{Cluster: cluster, Service: name}, nil
+}
+
+// ParseServiceID reads <cluster>/<namespace>/<service>.
+func ParseServiceID(id string) (cluster string, name workload.Name, err error) {
+	cluster, rest, _ := strings.Cut(strings.TrimSuffix(model.WithoutClusterARN(id), "/"), "/")
+	if cluster = strings.TrimSpace(cluster); cluster == "" || strings.Count(rest, "/") != 1 {
+		return "", workload.Name{}, fmt.Errorf("%q is not of the form <cluster>/<namespace>/<service>", id)
+	}
+	name, err = workload.ParseName(rest)
+	return cluster, name, err
+}
+
+func (q Query) String() string {
+	var parts []string
+	if ref := q.Reference.String(); ref != "" {
+		parts = append(parts, ref)
+	}
+	if q.Name != "" {
+		parts = append(parts, fmt.Sprintf("named %q", q.Name))
+	}
+	if q.Address.IsValid() {
+		parts = append(parts, "with the address "+q.Address.String())
+	}
+	if !q.Service.IsZero() {
+		parts = append(parts, "for Service "+q.Service.String())
+	}
+	if q.Cluster != "" {
+		parts = append(parts, fmt.Sprintf("of cluster %q", q.Cluster))
+	}
+	return strings.Join(parts, " ")
+}
+
+// LoadBalancer returns the one load balancer that matches, with its listeners. It fails
+// with ErrNotFound or ErrAmbiguous, and only ever on a fresh read.
+func LoadBalancer(ctx context.Context, client *api.Client, query Query, freshness snapshot.Freshness) (model.LoadBalancer, error) {
+	if query == (Query{Reference: query.Reference, Bindings: query.Bindings}) {
+		return client.LoadBalancer(ctx, query.Reference, freshness)
+	}
+	matches, err := Matching(ctx, client, query, freshness)
+	switch {
+	case err != nil:
+		return model.LoadBalancer{}, err
+	case len(matches) == 1:
+		return client.WithListeners(ctx, matches[0], freshness)
+	case freshness == snapshot.Shared:
+		return LoadBalancer(ctx, client, query, snapshot.Fresh)
+	case len(matches) == 0:
+		return model.LoadBalancer{}, noMatch(ctx, client, query)
+	}
+	return model.LoadBalancer{}, ambiguous(query, matches)
+}
+
+// Matching lists the load balancers that match, without their listeners.
+func Matching(ctx context.Context, client *api.Client, query Query, freshness snapshot.Freshness) ([]model.LoadBalancer, error) {
+	all, err := client.NetworkLoadBalancers(ctx, freshness)
+	if err != nil {
+		return nil, err
+	}
+	matches := slices.DeleteFunc(slices.Clone(all), func(lb model.LoadBalancer) bool { return !query.admits(lb) })
+	if len(matches) == 0 && query.Bindings && !query.Service.IsZero() {
+		if matches, err = boundTo(ctx, client, query.Service, all, freshness); err != nil {
+			return nil, err
+		}
+	}
+	if !query.Address.IsValid() {
+		return matches, nil
+	}
+	return holding(ctx, client, matches, query.Address, freshness)
+}
+
+func (q Query) admits(lb model.LoadBalancer) bool {
+	origin := lb.Origin()
+	return (q.Reference.String() == "" || q.Reference.Matches(lb)) &&
+		(q.Name == "" || strings.EqualFold(q.Name, lb.Name)) &&
+		(q.Cluster == "" || q.Cluster == origin.Cluster) &&
+		(q.Service.IsZero() || q.Service == origin.Service)
+}
+
+func boundTo(ctx context.Context, client *api.Client, name workload.Name, all []model.LoadBalancer, freshness snapshot.Freshness) ([]model.LoadBalancer, error) {
+	groups, err := client.BindingGroups(ctx, freshness)
+	return slices.DeleteFunc(slices.Clone(all), func(lb model.LoadBalancer) bool {
+		return !slices.ContainsFunc(groups, func(group model.TargetGroup) bool {
+			return group.BoundService() == name && slices.Contains(group.LoadBalancers, lb.ARN)
+		})
+	}), err
+}
+
+// holding keeps the load balancers that have the address, whether fixed or chosen by AWS.
+func holding(ctx context.Context, client *api.Client, candidates []model.LoadBalancer, addr netip.Addr, freshness snapshot.Freshness) ([]model.LoadBalancer, error) {
+	interfaces, err := client.LoadBalancerInterfaces(ctx, freshness)
+	return slices.DeleteFunc(candidates, func(lb model.LoadBalancer) bool {
+		return !slices.Contains(lb.ZonesWith(interfaces).Addresses(), addr)
+	}), err
+}
+
+// noMatch points to a namesake in another cluster, since a mistyped cluster name is the usual cause.
+func noMatch(ctx context.Context, client *api.Client, query Query) error {
+	if query.Cluster != "" && !query.Service.IsZero() {
+		if others, err := Matching(ctx, client, Query{Service: query.Service}, snapshot.Shared); err == nil && len(others) > 0 {
+			return api.NotFound("Load balancer not found",
+				fmt.Sprintf("This account has no Network Load Balancer %s in %s, but it has %s.", query, client.Region(), others[0].Describe()),
+				"Check the cluster name.")
+		}
+	}
+	return client.NoLoadBalancer(query.String())
+}
+
+func ambiguous(query Query, matches []model.LoadBalancer) error {
+	lines := make([]string, len(matches))
+	for i, lb := range matches {
+		lines[i] = fmt.Sprintf("\n  - %s: %s", lb.Describe(), lb.ARN)
+	}
+	return &refusal.Error{
+		Summary: "More than one load balancer matches",
+		Detail:  fmt.Sprintf("There are %d Network Load Balancers %s:%s", len(matches), query, strings.Join(lines, "")),
+		Cure: "If they are of different clusters, name the cluster. If one was left behind by a deleted Service, " +
+			"lbfrontend_orphan_sweep removes it.",
+		Cause: ErrAmbiguous,
+	}
+}
+
+// ServiceFrontend returns the load balancer of a Service that was read from the
+// cluster, with every address that it answers on. The Service's status has only a
+// hostname, so that is what is looked up; without one the result is ErrNotFound.
+func ServiceFrontend(ctx context.Context, client *api.Client, svc workload.Service, freshness snapshot.Freshness) (model.LoadBalancer, []netip.Addr, error) {
+	if len(svc.Hostnames) == 0 {
+		return model.LoadBalancer{}, nil, api.NotFound("Service has no load balancer",
+			fmt.Sprintf("The status of Service %s names no load balancer yet.", svc.Name), "")
+	}
+	all, err := client.NetworkLoadBalancers(ctx, freshness)
+	if err != nil {
+		return model.LoadBalancer{}, nil, err
+	}
+	for _, lb := range all {
+		if Serves(lb, svc) {
+			zones, err := client.ServedZones(ctx, lb, freshness)
+			return lb, zones.Addresses(), err
+		}
+	}
+	if freshness == snapshot.Shared {
+		return ServiceFrontend(ctx, client, svc, snapshot.Fresh)
+	}
+	return model.LoadBalancer{}, nil, api.NotFound("Load balancer not found",
+		fmt.Sprintf("Service %s is served by %s, which is no Network Load Balancer of this account in %s.", svc.Name, svc.Hostnames[0], client.Region()),
+		"Check the provider's account and region. A Classic Load Balancer has no fixed addresses.")
+}
+
+// Serves says whether the Service's status names the load balancer. One controller lower-cases the name.
+func Serves(lb model.LoadBalancer, svc workload.Service) bool {
+	return slices.ContainsFunc(svc.Hostnames, func(host string) bool { return strings.EqualFold(host, lb.DNSName) })
+}

@@ -1,0 +1,2 @@
+// Package findings turns the picture of a VPC into an inventory.
+package findings

@@ -1,0 +1,190 @@
+package findings
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/sweep"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/inventory"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
+)
+
+const (
+	awsLoadBalancerType    = "lbfrontend_aws_load_balancer"
+	awsServiceFrontendType = "lbfrontend_aws_service_frontend"
+)
+
+// Of takes the inventory of a VPC, less other clusters' load balancers. An
+// import knows only the provider's ignore rules, so those are given apart too.
+func Of(picture *sweep.Picture, ignore, providers ownership.IgnoreRules) inventory.Inventory {
+	var inv inventory.Inventory
+	unwanted := inv.ReportLeftovers(picture.Leftovers())
+	if picture.Proof.Holds() {
+		inv.Doubts = nil // The only one left is that other clusters share the VPC.
+	}
+	bound, namesakes := map[model.ARN][]workload.Name{}, map[model.Origin]int{}
+	for _, group := range picture.TargetGroups {
+		for _, arn := range group.LoadBalancers {
+			if name := group.BoundService(); !name.IsZero() {
+				bound[arn] = append(bound[arn], name)
+			}
+		}
+	}
+	for _, lb := range picture.LoadBalancers {
+		namesakes[model.Origin{Cluster: lb.Origin().Cluster, Service: lb.Origin().Service}]++
+	}
+	for _, lb := range picture.LoadBalancers {
+		origin := lb.Origin()
+		if origin.Cluster != "" && origin.Cluster != picture.Scope.Cluster {
+			continue
+		}
+		frontend := frontendOf(picture, lb, bound[lb.ARN], ignore)
+		frontend.Orphaned = unwanted[strings.ToLower(lb.ID())]
+		if frontend.Orphaned {
+			frontend.Services = nil
+		}
+		if lb.IsNetwork() {
+			frontend.Import = importOf(lb, namesakes[model.Origin{Cluster: origin.Cluster, Service: origin.Service}] == 1, providers)
+		}
+		inv.Frontends = append(inv.Frontends, frontend)
+		if !frontend.Ignored {
+			reportLoadBalancer(&inv, lb, frontend)
+		}
+	}
+	if picture.Proof.Holds() {
+		reportServices(&inv, picture, unwanted)
+	}
+	return inv.Sorted()
+}
+
+func frontendOf(picture *sweep.Picture, lb model.LoadBalancer, bound []workload.Name, ignore ownership.IgnoreRules) inventory.Frontend {
+	entry := picture.Entry(lb)
+	frontend := inventory.Frontend{Name: lb.Name, ID: lb.ID(), LoadBalancer: lb.Name, Addresses: entry.Addresses, Hostname: lb.DNSName}
+	frontend.Attribute(entry, ignore)
+	if !frontend.Ignored {
+		entry.Key.Kind = ownership.Frontend
+		frontend.Attribute(entry, ignore)
+	}
+	frontend.Services = workload.Distinct(append(slices.Clone(bound), entry.Builtin.Workload.Service()))
+	return frontend
+}
+
+// importOf follows the Service where AWS chose the addresses, and otherwise declares them.
+func importOf(lb model.LoadBalancer, sole bool, ignore ownership.IgnoreRules) inventory.Import {
+	origin := lb.Origin()
+	if sole && origin.Cluster != "" && !origin.Service.IsZero() && len(lb.FixedAddresses()) == 0 && !lb.Tags.Marked() {
+		return inventory.Import{ResourceType: awsServiceFrontendType, ID: origin.Cluster + "/" + origin.Service.String()}.
+			With("cluster_name", origin.Cluster).With("service", origin.Service.String())
+	}
+	spec := edit.DeclarationOf(lb, ignore)
+	declared := inventory.Import{ResourceType: awsLoadBalancerType, ID: string(lb.ARN)}.With("name", spec.Name).With("scheme", string(spec.Scheme))
+	if spec.AddressType != model.IPv4 {
+		declared = declared.With("ip_address_type", string(spec.AddressType))
+	}
+	mappings := map[string]cty.Value{}
+	for id, zone := range lb.Zones {
+		fields := map[string]string{}
+		for name, addr := range map[string]netip.Addr{"public_ip": zone.PublicIP, "private_ipv4_address": zone.PrivateIP, "ipv6_address": zone.IPv6} {
+			if addr.IsValid() && (name != "private_ipv4_address" || lb.Scheme == model.Internal) {
+				fields[name] = addr.String()
+			}
+		}
+		mappings[id] = stringMap(fields)
+	}
+	declared.Arguments = append(declared.Arguments, inventory.Argument{Name: "subnet_mappings", Value: cty.ObjectVal(mappings)})
+	if len(spec.SecurityGroups) > 0 {
+		declared.Arguments = append(declared.Arguments, inventory.Argument{Name: "security_groups", Value: inventory.StringList(spec.SecurityGroups)})
+	}
+	if len(spec.Tags) > 0 {
+		declared.Arguments = append(declared.Arguments, inventory.Argument{Name: "tags", Value: stringMap(spec.Tags)})
+	}
+	if loan := spec.LendTo; loan != nil {
+		declared.Arguments = append(declared.Arguments, inventory.Argument{Name: "lend_to", Value: stringMap(map[string]string{"cluster_name": loan.Cluster, "service": loan.Service.String()})})
+	}
+	return declared
+}
+
+func stringMap(texts map[string]string) cty.Value {
+	values := make(map[string]cty.Value, len(texts))
+	for key, text := range texts {
+		values[key] = cty.StringVal(text)
+	}
+	return cty.ObjectVal(values)
+}
+
+func reportLoadBalancer(inv *inventory.Inventory, lb model.LoadBalancer, frontend inventory.Frontend) {
+	fixed := lb.FixedAddresses()
+	switch name := lb.Origin().Service; {
+	case frontend.Orphaned && len(fixed) > 0:
+		inv.Report(inventory.StuckAddress, lb.Name,
+			fmt.Sprintf("Load balancer %q holds %s for a Service that no longer exists, so nothing else can have them.", lb.Name, address.Phrase(lb.Zones.Addresses())),
+			"Apply an lbfrontend_orphan_sweep, which deletes the load balancer and leaves its Elastic IPs.")
+	case !frontend.Orphaned && !name.IsZero() && frontend.Owner == ownership.Controller && len(fixed) == 0:
+		inv.Report(inventory.Unprotected, name.String(),
+			fmt.Sprintf("AWS chose the addresses of load balancer %q. They and its DNS name are lost with the Service.", lb.Name),
+			"Put the Service on an lbfrontend_aws_load_balancer with lbfrontend_aws_binding, or give it Elastic IPs with lbfrontend_service_annotations.")
+	}
+}
+
+func reportServices(inv *inventory.Inventory, picture *sweep.Picture, unwanted map[string]bool) {
+	byHostname, holders := map[string]model.LoadBalancer{}, map[string]model.LoadBalancer{}
+	for _, lb := range picture.LoadBalancers {
+		byHostname[strings.ToLower(lb.DNSName)] = lb
+		for _, fixed := range lb.FixedAddresses() {
+			holders[fixed] = lb
+		}
+	}
+	for _, svc := range picture.Census.Services() {
+		if svc.Type != workload.LoadBalancer || svc.Terminating {
+			continue
+		}
+		var own model.LoadBalancer
+		for _, hostname := range svc.Hostnames {
+			if lb, exists := byHostname[strings.ToLower(hostname)]; exists {
+				own = lb
+			} else if strings.Contains(hostname, ".elb.") && strings.Contains(hostname, ".amazonaws.com") {
+				inv.Report(inventory.DeadAddress, svc.Name.String(),
+					fmt.Sprintf("The Service's status shows %q, but no load balancer in %s has that name.", hostname, picture.Scope.VPCID),
+					"Change any annotation of the Service to make its controller build a new load balancer, and update what points to the old name.")
+			}
+		}
+		reportRequests(inv, svc, own, holders, unwanted)
+	}
+}
+
+// reportRequests compares what the Service asks for with its own load balancer, which is zero if it has none.
+func reportRequests(inv *inventory.Inventory, svc workload.Service, own model.LoadBalancer, holders map[string]model.LoadBalancer, unwanted map[string]bool) {
+	var missing []string
+	for _, requested := range model.RequestedAddresses(svc) {
+		holder, held := holders[requested]
+		// Status trails a new load balancer by minutes.
+		awaited := own.ID() == "" && holder.Origin().Service == svc.Name && !unwanted[strings.ToLower(holder.ID())]
+		switch {
+		case !held:
+			missing = append(missing, requested)
+		case holder.ID() != own.ID() && !awaited:
+			cure := "Free the address there, or ask for another."
+			if unwanted[strings.ToLower(holder.ID())] {
+				cure = inventory.SweepCure
+			}
+			inv.Report(inventory.AddressConflict, svc.Name.String(), fmt.Sprintf("The Service asks for %s, but %s has it.", requested, holder.Describe()), cure)
+		}
+	}
+	switch {
+	case len(missing) == 0:
+	case own.ID() == "":
+		inv.Report(inventory.AddressMismatch, svc.Name.String(), fmt.Sprintf("The Service asks for %q and has no load balancer.", missing),
+			"The Service's warning events give AWS's answer.")
+	default:
+		inv.Report(inventory.AddressMismatch, svc.Name.String(), fmt.Sprintf("The Service asks for %q, which its load balancer %q does not have.", missing, own.Name),
+			"The controllers read addresses only when they create a load balancer. Import it as lbfrontend_aws_load_balancer, which changes them in place, or re-create the Service.")
+	}
+}

@@ -1,0 +1,2 @@
+// Package nlb creates, adopts, changes and deletes Network Load Balancers.
+package nlb

@@ -1,0 +1,127 @@
+package sweep
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
+)
+
+var (
+	madeByTerraform = ownership.Claim{Holder: "the " + model.LoadBalancerType + " that lent it"}
+	madeInAdvance   = ownership.Claim{Holder: "whoever made it for a Service yet to come: it has no listener, and no name that a controller would choose"}
+)
+
+// generatedName is how the controllers that find a load balancer by its tags name one.
+var generatedName = regexp.MustCompile(`^k8s-.+-[0-9a-f]{10}$`)
+
+// awaitsService says whether the load balancer was tagged by somebody else, such as an aws_lb, for a controller to take over.
+func awaitsService(lb model.LoadBalancer) bool {
+	return lb.Origin().Controller.Rewrites() && len(lb.Listeners) == 0 && !generatedName.MatchString(lb.Name)
+}
+
+// claimIndex says, by ID, what needs each artifact. Another artifact's need is a
+// use, which ends when that one goes.
+type claimIndex struct {
+	on   map[string][]ownership.Claim
+	uses map[string][]ownership.Key
+}
+
+func (index claimIndex) add(id, format string, args ...any) {
+	index.on[id] = append(index.on[id], ownership.Claim{Holder: fmt.Sprintf(format, args...)})
+}
+
+func (index claimIndex) addService(id string, name workload.Name, how string) {
+	index.on[id] = append(index.on[id], ownership.Claim{Holder: "Service " + name.String() + how, Workload: workload.ServiceRef(name)})
+}
+
+func (p *Picture) claims() claimIndex {
+	index := claimIndex{on: map[string][]ownership.Claim{}, uses: map[string][]ownership.Key{}}
+	served := servedHostnames(p.Census)
+	origins := map[model.ARN]model.Origin{}
+	for _, lb := range p.LoadBalancers {
+		origins[lb.ARN] = lb.Origin()
+		if name, alive := served[strings.ToLower(lb.DNSName)]; alive {
+			index.addService(lb.ID(), name, ", whose status names it")
+		}
+		if lb.Tags.Marked() {
+			index.on[lb.ID()] = append(index.on[lb.ID()], madeByTerraform)
+		} else if awaitsService(lb) {
+			index.on[lb.ID()] = append(index.on[lb.ID()], madeInAdvance)
+		}
+		if p.protected[lb.ARN] {
+			index.add(lb.ID(), "whoever set deletion_protection.enabled, which the provider never turns off")
+		}
+	}
+	p.claimTargetGroups(index, origins)
+	p.claimSecurityGroups(index)
+	return index
+}
+
+// servedHostnames returns the Services by the host names in their status, in lower case.
+func servedHostnames(census workload.Census) map[string]workload.Name {
+	served := map[string]workload.Name{}
+	for _, svc := range census.Services() {
+		for _, host := range svc.Hostnames {
+			served[strings.ToLower(host)] = svc.Name
+		}
+	}
+	return served
+}
+
+// claimTargetGroups also lets a target group that is not its controller's keep a
+// load balancer: somebody else's listener forwards to it.
+func (p *Picture) claimTargetGroups(index claimIndex, origins map[model.ARN]model.Origin) {
+	for _, group := range p.TargetGroups {
+		id := string(group.ARN)
+		name, bound := p.bound[id]
+		if bound {
+			index.addService(id, name, ", through a TargetGroupBinding")
+		}
+		for _, arn := range group.LoadBalancers {
+			if p.Scope.Made(origins[arn]) {
+				index.uses[string(arn)] = append(index.uses[string(arn)], ownership.FoldedKey(ownership.TargetGroup, id))
+			} else {
+				index.add(id, "load balancer %q", arn.Name())
+			}
+			if bound {
+				index.addService(string(arn), name, ", through a TargetGroupBinding")
+			} else if group.Tags.Origin() != origins[arn] {
+				index.add(string(arn), "a listener for target group %q, which is not its Service's", group.Name)
+			}
+		}
+	}
+}
+
+func (p *Picture) claimSecurityGroups(index claimIndex) {
+	use := func(user, groupID string) {
+		index.uses[user] = append(index.uses[user], ownership.FoldedKey(ownership.SecurityGroup, groupID))
+	}
+	for _, lb := range p.LoadBalancers {
+		for _, id := range lb.SecurityGroups {
+			if p.Scope.Made(lb.Origin()) {
+				use(lb.ID(), id)
+			} else {
+				index.add(id, "load balancer %q", lb.Name)
+			}
+		}
+	}
+	for _, nic := range p.members {
+		// A load balancer's interfaces go with it, if some minutes later.
+		if !strings.HasPrefix(nic.Description, model.InterfacePrefix) {
+			for _, id := range nic.SecurityGroups {
+				index.add(id, "%s", nic)
+			}
+		}
+	}
+	for holder, reference := range p.references() {
+		if reference.controllers {
+			use(reference.ID(holder), reference.Source)
+		} else {
+			index.add(reference.Source, "rule %q of security group %q", reference, holder.Name)
+		}
+	}
+}

@@ -1,0 +1,63 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"testing"
+	"testing/synctest"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/cloud"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/armid"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
+)
+
+// The client has no pipeline, so it could not send the write.
+func TestWritePathRefusesAWriteThatTrespasses(t *testing.T) {
+	faulty := &model.Write{Before: []ownership.Entry{{Key: model.TagKey("theirs"), Name: "theirs"}}}
+	synctest.Test(t, func(t *testing.T) {
+		err := new(Client).Converge(t.Context(), armid.ID{}, func(context.Context) (*model.Write, error) { return faulty, nil }, nil)
+		if _, stopped := errors.AsType[*ownership.TrespassError](err); !stopped {
+			t.Errorf("got %v", err)
+		}
+	})
+}
+
+func TestWhichFailuresMayPass(t *testing.T) {
+	for _, test := range []struct {
+		err              error
+		passes, notFound bool
+	}{
+		{err: errors.New("connection reset"), passes: true},
+		{err: &Error{Status: 412}, passes: true},
+		{err: &Error{Status: 429}, passes: true},
+		{err: &Error{Status: 503}, passes: true},
+		{err: &Error{Status: 200, Code: "Failed", Details: []string{"CanceledAndSupersededDueToAnotherOperation"}}, passes: true},
+		{err: &Error{Status: 409, Code: "ScopeLocked"}},
+		{err: &Error{Status: 400, Code: "InvalidResourceReference"}},
+		{err: &Error{Status: 403}},
+		{err: &Error{Status: 404, Code: "ResourceGroupNotFound"}, notFound: true},
+		{err: &Error{Status: 404, Code: "SubscriptionNotFound"}},
+		{err: &signInError{cause: errors.New("bad secret")}},
+		{err: &foreignURLError{}},
+	} {
+		if _, passes := transient(test.err); passes != test.passes || NotFound(test.err) != test.notFound {
+			t.Errorf("%v: may pass is %t, and not found %t", test.err, passes, NotFound(test.err))
+		}
+	}
+}
+
+func TestSovereignClouds(t *testing.T) {
+	for environment, want := range map[string]cloud.Configuration{
+		"": cloud.AzurePublic, "Public": cloud.AzurePublic, "usgovernment": cloud.AzureGovernment, "AzureChinaCloud": cloud.AzureChina,
+	} {
+		got, err := Config{Environment: environment}.cloud(t.Context(), nil)
+		check.Must(t, err)
+		check.Same(t, "the cloud "+environment, fmt.Sprint(got), fmt.Sprint(want))
+	}
+	_, err := Config{Environment: "german"}.cloud(t.Context(), nil)
+	check.Fails(t, err, `"german"`, "metadata_host")
+}

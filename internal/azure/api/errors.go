@@ -1,0 +1,140 @@
+package api
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+)
+
+// Error is an answer in which Azure says no, or an operation that failed.
+type Error struct {
+	Status     int
+	Code       string
+	Message    string
+	Details    []string // the codes of the nested errors
+	RetryAfter time.Duration
+}
+
+func (e *Error) Error() string {
+	answer := e.Code
+	if e.Status >= http.StatusMultipleChoices {
+		answer = strings.TrimSpace(strconv.Itoa(e.Status) + " " + e.Code)
+	}
+	return fmt.Sprintf("Azure answered %s: %s", answer, cmp.Or(e.Message, http.StatusText(e.Status)))
+}
+
+// Has reports whether the answer or one of its details has one of these codes.
+func (e *Error) Has(codes ...string) bool {
+	return slices.ContainsFunc(codes, func(code string) bool { return e.Code == code || slices.Contains(e.Details, code) })
+}
+
+type errorBody struct {
+	Code    string      `json:"code"`
+	Message string      `json:"message"`
+	Details []errorBody `json:"details"`
+}
+
+func newAPIError(resp *http.Response) *Error {
+	var body struct {
+		Status string    `json:"status"`
+		Error  errorBody `json:"error"`
+	}
+	if payload, err := runtime.Payload(resp); err == nil {
+		_ = json.Unmarshal(payload, &body) // A gateway's answer is not JSON, and the status then stands alone.
+	}
+	failure := &Error{
+		Status: resp.StatusCode, Code: cmp.Or(body.Error.Code, body.Status), Message: body.Error.Message,
+		RetryAfter: retryAfter(resp),
+	}
+	for _, detail := range body.Error.Details {
+		failure.Details = append(failure.Details, detail.Code)
+		if !strings.Contains(failure.Message, detail.Message) {
+			failure.Message += " " + detail.Message
+		}
+	}
+	return failure
+}
+
+func retryAfter(resp *http.Response) time.Duration {
+	seconds, _ := strconv.Atoi(resp.Header.Get("Retry-After"))
+	return time.Duration(seconds) * time.Second
+}
+
+type signInError struct {
+	cause error
+}
+
+func (e *signInError) Error() string { return "signing in to Azure: " + e.cause.Error() }
+func (e *signInError) Unwrap() error { return e.cause }
+
+// NonRetriable is the SDK's mark for an error that no retry cures. The credential has made its own retries.
+func (*signInError) NonRetriable() {}
+
+// NotFound reports whether err is Azure's own word that an object, or its resource group, does not exist.
+// Any other 404 shows nothing: it may be a proxy's, or about an unknown subscription.
+func NotFound(err error) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && failure.Status == http.StatusNotFound &&
+		failure.Has("NotFound", "ResourceNotFound", "ParentResourceNotFound", "ResourceGroupNotFound")
+}
+
+// OutOfReach reports whether err only says that the object is gone, or that the identity may not read it.
+func OutOfReach(err error) bool {
+	return NotFound(err) || Forbidden(err) || HasCode(err, "InvalidAuthenticationTokenTenant")
+}
+
+// errBadAnswer is the cause of an error about an answer that is not what was asked for.
+var errBadAnswer = errors.New("the answer is not Azure's")
+
+// UnlessNotFound returns nil if Azure said that the resource does not exist, and otherwise the error.
+func UnlessNotFound(err error) error {
+	if NotFound(err) {
+		return nil
+	}
+	return err
+}
+
+// Forbidden reports whether err is Azure's refusal for lack of a permission.
+func Forbidden(err error) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && failure.Status == http.StatusForbidden
+}
+
+// HasCode reports whether Azure answered with one of these error codes.
+func HasCode(err error, codes ...string) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && failure.Has(codes...)
+}
+
+// transient reports whether starting again from a fresh read may succeed, and how
+// long Azure asks to be left alone first. An error that is no answer from Azure
+// counts: the request may or may not have arrived.
+func transient(err error) (time.Duration, bool) {
+	failure, answered := errors.AsType[*Error](err)
+	if !answered {
+		_, signIn := errors.AsType[*signInError](err)
+		_, foreign := errors.AsType[*foreignURLError](err)
+		_, refused := errors.AsType[*refusal.Error](err)
+		return 0, !signIn && !foreign && !refused && !errors.Is(err, errBadAnswer)
+	}
+	if failure.Has("ScopeLocked", "ReadOnlyDisabledSubscription") {
+		return 0, false // These come as 409 too.
+	}
+	statuses := []int{http.StatusRequestTimeout, http.StatusConflict, http.StatusPreconditionFailed, http.StatusTooManyRequests}
+	return failure.RetryAfter, slices.Contains(statuses, failure.Status) || failure.Status >= http.StatusInternalServerError ||
+		failure.Has("Canceled", "CanceledAndSupersededDueToAnotherOperation", "AnotherOperationInProgress",
+			"RetryableError", "RetryableErrorDueToAnotherOperation", "ReferencedResourceNotProvisioned", "InternalServerError")
+}
+
+// Refused reports whether Azure found the request itself wrong, so that sending it again cannot help.
+func (e *Error) Refused() bool { return e.Status == http.StatusBadRequest }

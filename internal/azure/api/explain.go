@@ -1,0 +1,53 @@
+package api
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/armid"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+)
+
+// ExplainRead puts the failed read of a declared object on the argument that names it.
+func ExplainRead(err error, argument refusal.Path, kind armid.ResourceType, id armid.ID) error {
+	if !NotFound(err) {
+		return Denied(err, argument, "read", id)
+	}
+	cure := "Check the ID, and that it is created before this resource."
+	if kind == armid.LoadBalancerType {
+		cure = "The controller makes its load balancer with the first Service, and deletes it with the last. " +
+			"To have it there first, declare it with lbfrontend_azure_load_balancer."
+	}
+	return &refusal.Error{
+		Summary: "No such " + kind.Noun, Detail: fmt.Sprintf("The %s %s does not exist.", kind.Noun, id),
+		Cure: cure, Argument: argument, Live: true, Cause: err,
+	}
+}
+
+// Denied explains a 403, on the argument that names the object. It leaves other errors as they are.
+func Denied(err error, argument refusal.Path, action string, id armid.ID) error {
+	if !Forbidden(err) {
+		return err
+	}
+	cure := "Grant the action that Azure names."
+	if action != "read" {
+		cure += " Writing a load balancer needs join rights on the public IP or subnet of every frontend on it, " +
+			"and an AKS node resource group under lockdown takes no writes at all."
+	}
+	return &refusal.Error{
+		Summary: "Azure denied access",
+		Detail:  fmt.Sprintf("The provider's identity may not %s %s. %v", action, id, err),
+		Cure:    cure, Argument: argument, Cause: err,
+	}
+}
+
+// Mentions reports whether Azure's message has the word.
+func Mentions(err error, word string) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && slices.ContainsFunc(strings.Fields(failure.Message), func(field string) bool {
+		field = strings.ToLower(strings.Trim(field, `.,;'"()`))
+		return field == strings.ToLower(word) || strings.HasSuffix(field, "/"+strings.ToLower(word))
+	})
+}

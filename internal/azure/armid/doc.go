@@ -1,0 +1,2 @@
+// Package armid parses and compares the IDs of Azure resources.
+package armid

@@ -1,0 +1,211 @@
+package dialect
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"net/netip"
+	"slices"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/api"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/armid"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/owners"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/private"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/read"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
+)
+
+// CheckServiceMove refuses to have a Service ask for an address that is in use elsewhere, or for one
+// that would make the controller take something of another's along.
+func CheckServiceMove(ctx context.Context, reader *read.Reader, svc workload.Service, addresses []netip.Addr, freshness snapshot.Freshness) error {
+	all, group, err := clusterIndex(ctx, reader, freshness)
+	if err != nil {
+		return err
+	}
+	move := serviceMove{Index: all, svc: svc, census: reader.Witness.Census(ctx, freshness), nodes: group}
+	for _, addr := range addresses {
+		err := checkMoveTo(ctx, reader, move, addr, freshness)
+		if refused, ok := errors.AsType[*refusal.Error](err); ok {
+			refused.Argument, refused.Live = refusal.At("addresses"), true
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkMoveTo(ctx context.Context, reader *read.Reader, move serviceMove, addr netip.Addr, freshness snapshot.Freshness) error {
+	lb, destination, err := move.destination(addr)
+	if err != nil {
+		return err
+	}
+	if err := move.checkOwnFrontend(addr, destination); err != nil {
+		return err
+	}
+	if destination != nil {
+		return move.checkPorts(lb, destination, addr)
+	}
+	return checkPrivateMove(ctx, reader, move, addr, freshness)
+}
+
+// checkPrivateMove checks an address against the subnet of the Service's present private frontend.
+// For a Service that has none, only the controller's configuration says which subnet it will use.
+func checkPrivateMove(ctx context.Context, reader *read.Reader, move serviceMove, addr netip.Addr, freshness snapshot.Freshness) error {
+	for lb, own := range move.ownFrontends(addr) {
+		if !own.Address.IsPrivate() {
+			continue
+		}
+		found, err := reader.Subnet(ctx, own.Address.Subnet, freshness)
+		if api.OutOfReach(err) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		spec := edit.FrontendSpec{Address: model.Address{Subnet: found.ID, Private: addr, Family: own.Address.Family}}
+		_, err = private.Placement{Client: reader.Client, View: owners.NewView(lb, move.PublicIPs, move.census), Spec: spec, Subnet: found}.Check(ctx)
+		if refused, ok := errors.AsType[*refusal.Error](err); ok {
+			refused.Cure = "Choose a free address in that subnet. The highest ones are the safest from dynamic allocation."
+		}
+		return err
+	}
+	return nil
+}
+
+// PerishableAddresses returns the public IPs in a Service's status whose ownership tags name it alone.
+// The controller deletes such an address as soon as the Service leaves it.
+func PerishableAddresses(ctx context.Context, reader *read.Reader, svc workload.Service, freshness snapshot.Freshness) ([]netip.Addr, error) {
+	all, _, err := clusterIndex(ctx, reader, freshness)
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(slices.Clone(svc.Addresses), func(addr netip.Addr) bool {
+		return !slices.Equal(all.PublicIP(addr).TaggedServices(), []workload.Name{svc.Name})
+	}), nil
+}
+
+type serviceMove struct {
+	*owners.Index
+	svc    workload.Service
+	census workload.Census
+	nodes  armid.Group
+}
+
+// clustersOwn reports whether the cluster's controller is known to use the load balancer or its twin.
+func (m serviceMove) clustersOwn(lb *model.LoadBalancer) bool {
+	return slices.ContainsFunc(m.LoadBalancers, func(twin *model.LoadBalancer) bool {
+		return twin.ID.Group.Equal(lb.ID.Group) && twin.ClusterName() == lb.ClusterName() &&
+			slices.ContainsFunc(twin.AllParts(), m.liveOwner)
+	})
+}
+
+func (m serviceMove) liveOwner(part *model.Part) bool {
+	_, presence := m.census.LookupCloudName(part.CloudName)
+	return presence == workload.Present || part.CloudName == m.svc.CloudName()
+}
+
+// destination returns the cluster's frontend that has the address already, if any.
+func (m serviceMove) destination(addr netip.Addr) (*model.LoadBalancer, *model.Part, error) {
+	ip := m.PublicIP(addr)
+	if ip == nil {
+		for _, lb := range m.LoadBalancers {
+			if frontend := model.First(lb.Parts(ownership.Frontend), func(part *model.Part) bool { return part.Address.Private == addr }); frontend != nil && m.clustersOwn(lb) {
+				return lb, frontend, nil
+			}
+		}
+	}
+	if ip == nil || ip.Holder == "" {
+		return nil, nil, nil
+	}
+	if holder := ip.HeldBy(); holder.Is(armid.FrontendType) {
+		lb := m.LoadBalancer(holder.Parent())
+		if lb != nil && m.clustersOwn(lb) {
+			return lb, lb.FrontendAt(model.Address{PublicIP: ip.ID}), nil
+		}
+		// Before its first Service, nothing shows which load balancer a cluster will use.
+		if !slices.ContainsFunc(m.LoadBalancers, m.clustersOwn) && (m.nodes.Name == "" || m.nodes.Equal(holder.Group)) {
+			return nil, nil, nil
+		}
+	}
+	return nil, nil, &refusal.Error{
+		Summary: "Public IP is in use",
+		Detail:  fmt.Sprintf("The %s is used by %s, and so is not free for the cluster's load balancer.", ip, edit.DescribeHolder(ip.Holder)),
+		Cure:    "Choose a public IP that is free, or detach this one first.",
+	}
+}
+
+// checkPorts passes the rules of live Services, which the caller can name better and can wait for.
+func (m serviceMove) checkPorts(lb *model.LoadBalancer, frontend *model.Part, addr netip.Addr) error {
+	for _, rule := range lb.Parts(ownership.Rule, ownership.NATRule, ownership.NATPool) {
+		if rule.Used(ownership.Frontend) != frontend.Key || m.liveOwner(rule) {
+			continue
+		}
+		if port, collides := rule.CollidingPort(m.svc); collides {
+			return &refusal.Error{
+				Summary: "Port is taken",
+				Detail:  fmt.Sprintf("Service %s needs port %d/%s, which %s of load balancer %q has at %s.", m.svc.Name, port.Number, port.Protocol, rule, lb.ID.Name, addr),
+				Cure:    "Choose another address or port, or remove that rule. lbfrontend_orphan_sweep removes one that a deleted Service left behind.",
+			}
+		}
+	}
+	return nil
+}
+
+// ownFrontends yields the frontend, named after the Service, that a move to addr would replace. One
+// of the other family, or on the other side of public and private, is left as it is.
+func (m serviceMove) ownFrontends(addr netip.Addr) iter.Seq2[*model.LoadBalancer, *model.Part] {
+	return func(yield func(*model.LoadBalancer, *model.Part) bool) {
+		name, private := m.svc.CloudName(), m.PublicIP(addr) == nil
+		for _, lb := range m.LoadBalancers {
+			for _, own := range lb.Parts(ownership.Frontend) {
+				present := m.PublicIPs.IP(own.Address)
+				replaced := own.CloudName == name && own.Address.IsPrivate() == private && present != addr && (!present.IsValid() || present.Is4() == addr.Is4())
+				if replaced && !yield(lb, own) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// checkOwnFrontend guards the frontend that is named after the Service. The controller repoints it,
+// or drops it for one that exists, with no regard for what else refers to it.
+func (m serviceMove) checkOwnFrontend(addr netip.Addr, destination *model.Part) error {
+	for lb, own := range m.ownFrontends(addr) {
+		other := model.First(lb.AllParts(), func(part *model.Part) bool {
+			return part.CloudName != own.CloudName && slices.Contains(part.Uses, own.Key)
+		})
+		switch {
+		case other == nil:
+		case destination == nil:
+			return m.refuseMove(lb, own, other, fmt.Sprintf("The controller would repoint the frontend to %s and drag that along.", addr))
+		default:
+			return m.refuseMove(lb, own, other, "The controller would try to remove the frontend, which Azure refuses, and every later change to the Service would jam.")
+		}
+	}
+	return nil
+}
+
+func (m serviceMove) refuseMove(lb *model.LoadBalancer, own, other *model.Part, harm string) error {
+	summary, user := "The Service's frontend is shared", other.String()
+	if svc, presence := m.census.LookupCloudName(other.CloudName); presence == workload.Present {
+		user += " of Service " + svc.Name.String()
+	}
+	cure := "Move or remove that first"
+	if other.Token != "" && other.Key.Kind == ownership.NATRule {
+		summary, user = "The Service's frontend is pinned", fmt.Sprintf("the pin %q", other.Name)
+		cure = `First apply retain = "address" to the resource that pins it`
+	}
+	return &refusal.Error{
+		Summary: summary,
+		Detail:  fmt.Sprintf("Frontend %q of load balancer %q is named after Service %s, and %s holds it at %s. %s", own.Name, lb.ID.Name, m.svc.Name, user, m.PublicIPs.IP(own.Address), harm),
+		Cure:    cure + ", or re-create the Service with the new address: a new Service leaves this frontend alone.",
+	}
+}

@@ -1,0 +1,196 @@
+package edit
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/armid"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/owners"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+)
+
+// Hold returns the change that makes one spec true.
+func (r Request) Hold(spec FrontendSpec) Change {
+	h := holding{Request: r, spec: spec}
+	return Change{Steps: []Step{h.admit, h.dropUnwanted, h.vacateName, h.declare}}
+}
+
+// holding is the steps of hold.
+type holding struct {
+	Request
+	spec FrontendSpec
+}
+
+// admit refuses a spec that cannot be held. It edits nothing.
+func (h holding) admit(view *owners.View) (*model.LoadBalancer, ownership.Intent, error) {
+	lb := view.LoadBalancer
+	frontend := lb.FrontendAt(h.spec.Address)
+	err := h.spec.checkAKS(lb, frontend)
+	switch {
+	case err != nil:
+	case frontend != nil:
+		err = h.checkAdoption(view, frontend)
+	case h.creates(lb):
+		err = cmp.Or(h.spec.checkName(), h.spec.checkPrivacy(lb))
+	case !h.spec.AdoptOnly:
+		err = h.spec.checkPrivacy(lb)
+	}
+	return lb, ownership.Intent{}, err
+}
+
+func (h holding) creates(lb *model.LoadBalancer) bool {
+	return !h.spec.AdoptOnly && !h.spec.BarredByAKS(lb) && lb.FrontendAt(h.spec.Address) == nil
+}
+
+// dropUnwanted removes the resource's pins, rules and probes that no longer belong where
+// they are: the spec's own that it has stopped declaring or that are on another
+// frontend, and those that a renamed inline frontend had on this one.
+func (h holding) dropUnwanted(view *owners.View) (*model.LoadBalancer, ownership.Intent, error) {
+	lb := view.LoadBalancer
+	frontend := lb.FrontendAt(h.spec.Address)
+	wanted := h.spec.marks(lb)
+	stale := ownership.Set{}
+	for _, part := range lb.Parts(ownership.NATRule, ownership.Rule, ownership.Probe) {
+		here := frontend != nil && part.Used(ownership.Frontend) == frontend.Key
+		misplaced := !here && part.Key.Kind != ownership.Probe
+		own := part.Token != "" && part.Token == h.spec.Token
+		outdated := own && (!wanted[part.Key] || misplaced)
+		leftByRename := !own && here && h.Owns(part.Token)
+		if outdated || leftByRename {
+			stale[part.Key] = true
+			if probe := ownership.FoldedKey(ownership.Probe, part.Name); !own && lb.Part(probe) != nil {
+				stale[probe] = true
+			}
+		}
+	}
+	// A probe that a kept rule stops using is still claimed here, and goes in declare.
+	return removeFrom(view, ownership.Intent{Prior: stale, Ignore: h.Ignore})
+}
+
+// vacateName removes a frontend that has the spec's name and another address,
+// if this resource has let go of it. That is so of an inline frontend whose
+// address changed, of a replaced last frontend, which the destroy had to leave,
+// and of a frontend that somebody gave another address.
+func (h holding) vacateName(view *owners.View) (*model.LoadBalancer, ownership.Intent, error) {
+	lb := view.LoadBalancer
+	holder := lb.Part(h.spec.NameKey())
+	if holder == nil || !h.creates(lb) {
+		return lb, ownership.Intent{}, nil
+	}
+	released := h.DeclaredBefore(holder.Address) || slices.ContainsFunc(h.Released, holder.Address.Same)
+	if !released || h.Declares(holder.Address) {
+		refused := h.spec.nameTaken(holder, "")
+		if token := soleHolder(view, holder); token != "" && !h.Owns(token) {
+			refused.Cause = &PinnedError{Token: token}
+		}
+		return nil, ownership.Intent{}, refused
+	}
+	intent := ownership.Intent{Prior: ownership.SetOf(holder.Key), Remembered: view.Remembered(h.Known), Ignore: h.Ignore}
+	decision := ownership.Decide(view.Entries(), intent)
+	if len(decision.Kept) > 0 {
+		return nil, intent, h.spec.nameTaken(holder, decision.Kept[0].Why())
+	}
+	return lb.Without(decision.Remove), intent, nil
+}
+
+// soleHolder returns the token of the resource that holds the frontend, if nothing else needs it.
+func soleHolder(view *owners.View, frontend *model.Part) model.Token {
+	token := HolderOf(view, frontend)
+	if len(view.Services(frontend)) > 0 || slices.ContainsFunc(view.Users(frontend), func(p *model.Part) bool { return p.Token != token }) {
+		return ""
+	}
+	return token
+}
+
+// declare adds the frontend if it is missing, and sets the pin, rules and probes.
+// A frontend that is there is taken as it is.
+func (h holding) declare(view *owners.View) (*model.LoadBalancer, ownership.Intent, error) {
+	lb, spec := view.LoadBalancer, h.spec
+	intent := ownership.Intent{Declared: spec.marks(lb), Ignore: h.Ignore}
+	frontend := lb.FrontendAt(spec.Address)
+	if h.creates(lb) {
+		frontend = model.BuildFrontend(spec.FrontendName(), spec.Address)
+		intent.Declared[frontend.Key] = true
+		lb = lb.With(frontend)
+	}
+	if frontend == nil {
+		return lb, intent, spec.checkNothingToHold(lb)
+	}
+
+	var refusals []error
+	if spec.lacksPin(lb, frontend) {
+		refusals = append(refusals, spec.checkPin(view, frontend))
+		lb = lb.With(model.BuildPin(spec.Token, lb.Part(spec.Token.PinKey()), lb.FrontendID(frontend), spec.PinPort))
+	}
+	for _, key := range slices.Sorted(maps.Keys(spec.Rules)) {
+		if edited := spec.withRule(lb, frontend, key); edited != lb {
+			refusals = append(refusals, spec.checkRule(view, frontend, key))
+			lb = edited
+		}
+	}
+	if lb == view.LoadBalancer {
+		return lb, intent, nil
+	}
+	if err := errors.Join(append(refusals, spec.checkLimits(lb))...); err != nil {
+		return nil, intent, err
+	}
+	intent.Prior = marksOn(lb, spec.Token)
+	maps.DeleteFunc(intent.Prior, func(key ownership.Key, _ bool) bool { return intent.Declared[key] })
+	return removeFrom(view.Of(lb), intent)
+}
+
+// marks returns the keys of the pin, rules and probes that the spec declares.
+func (s FrontendSpec) marks(lb *model.LoadBalancer) ownership.Set {
+	marks := ownership.Set{}
+	if s.RetainOrDefault(lb) == model.RetainFrontend {
+		marks[s.Token.PinKey()] = true
+	}
+	for key, rule := range s.Rules {
+		marks[ownership.FoldedKey(ownership.Rule, s.Token.RuleName(key))] = true
+		if rule.Probe != (model.Probe{}) {
+			marks[ownership.FoldedKey(ownership.Probe, s.Token.RuleName(key))] = true
+		}
+	}
+	return marks
+}
+
+// lacksPin reports whether a pin is to be written. The frontend may be nil.
+func (s FrontendSpec) lacksPin(lb *model.LoadBalancer, frontend *model.Part) bool {
+	pin := lb.Part(s.Token.PinKey())
+	inPlace := pin != nil && frontend != nil && pin.Ports == s.pinPorts() && pin.Used(ownership.Frontend) == frontend.Key
+	return s.RetainOrDefault(lb) == model.RetainFrontend && !inPlace
+}
+
+func (s FrontendSpec) pinPorts() model.Ports {
+	return model.Ports{Protocol: model.UDP, From: s.PinPort, To: s.PinPort}
+}
+
+// lacksRule reports whether a rule or a probe is to be written. The frontend may be nil.
+func (s FrontendSpec) lacksRule(lb *model.LoadBalancer, frontend *model.Part) bool {
+	for key := range s.Rules {
+		if frontend == nil || s.withRule(lb, frontend, key) != lb {
+			return true
+		}
+	}
+	return false
+}
+
+// withRule returns lb with one of the spec's rules and its probe, or lb itself if it has them.
+func (s FrontendSpec) withRule(lb *model.LoadBalancer, frontend *model.Part, key string) *model.LoadBalancer {
+	rule, name := s.Rules[key], s.Token.RuleName(key)
+	var probeKey ownership.Key
+	var probeID armid.ID
+	if rule.Probe != (model.Probe{}) {
+		probeKey, probeID = ownership.FoldedKey(ownership.Probe, name), lb.ID.Child(armid.ProbeType, name)
+		if existing := lb.Part(probeKey); existing == nil || existing.Probe != rule.Probe {
+			lb = lb.With(rule.Probe.Build(name, existing))
+		}
+	}
+	if existing := lb.Part(ownership.FoldedKey(ownership.Rule, name)); !rule.IsOn(existing, frontend, probeKey) {
+		lb = lb.With(rule.Build(name, existing, lb.FrontendID(frontend), probeID))
+	}
+	return lb
+}

@@ -1,0 +1,110 @@
+package edit
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/owners"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+)
+
+// Releasing drops a prior spec whose address is no longer declared.
+type Releasing struct {
+	Request
+	Spec FrontendSpec
+
+	// SpareFrontend keeps the frontend whatever its claims.
+	SpareFrontend bool
+}
+
+// Change returns the steps that drop the frontend.
+func (r Releasing) Change() Change {
+	return Change{Steps: []Step{r.dropMarks, r.removeFrontend}, Removes: !r.SpareFrontend}
+}
+
+// dropMarks removes the spec's pin, rules and probes, unless they have moved to its new address.
+func (r Releasing) dropMarks(view *owners.View) (*model.LoadBalancer, ownership.Intent, error) {
+	if slices.ContainsFunc(r.Frontends, func(spec FrontendSpec) bool { return spec.Token == r.Spec.Token }) {
+		return view.LoadBalancer, ownership.Intent{}, nil
+	}
+	return removeFrom(view, ownership.Intent{Prior: marksOn(view.LoadBalancer, r.Spec.Token), Ignore: r.Ignore})
+}
+
+func (r Releasing) removeFrontend(view *owners.View) (*model.LoadBalancer, ownership.Intent, error) {
+	return removeFrom(view, r.intent(view))
+}
+
+// Spares is true also of a spec that failed to move to its new address: it keeps the old one.
+func (r Releasing) Spares(view *owners.View) bool {
+	return r.SpareFrontend || slices.ContainsFunc(r.Frontends, func(spec FrontendSpec) bool {
+		return spec.Token == r.Spec.Token && view.LoadBalancer.FrontendAt(spec.Address) == nil
+	})
+}
+
+// intent drops the frontend, and what Services that are proved gone left on it.
+func (r Releasing) intent(view *owners.View) ownership.Intent {
+	intent := ownership.Intent{Prior: ownership.Set{}, Orphans: ownership.Set{}, Remembered: view.Remembered(r.Known), Ignore: r.Ignore}
+	frontend := view.LoadBalancer.FrontendAt(r.Spec.Address)
+	if frontend == nil || r.Spares(view) || r.Spec.BarredByAKS(view.LoadBalancer) {
+		return intent
+	}
+	intent.Prior[frontend.Key] = true
+	for _, part := range view.Scope(frontend) {
+		if view.Abandoned(part) {
+			intent.Orphans[part.Key] = true
+		}
+	}
+	return intent
+}
+
+// LeftBehind says why the frontend is still there in the view that follows its release.
+func (r Releasing) LeftBehind(view *owners.View) []refusal.Warning {
+	frontend := view.LoadBalancer.FrontendAt(r.Spec.Address)
+	if frontend == nil || r.Spares(view) {
+		return nil
+	}
+	intent := r.intent(view)
+	intent.Prior[frontend.Key] = true
+	decision := Decide(view, intent)
+	kept, stays := decision.Keeps(frontend.Key)
+	if !stays {
+		return nil
+	}
+	warning := refusal.Warning{
+		Summary: "The frontend stays",
+		Detail: fmt.Sprintf("Terraform has dropped its claim on %s (%s) of load balancer %q. The frontend stays because %s.",
+			frontend, frontend.Address, view.LoadBalancer.ID.Name, kept.Why()),
+	}
+	switch {
+	case slices.Contains(kept.Holders, LastFrontendClaim):
+		warning.Cure = "It goes with the load balancer, and holds its address until then. To destroy a public IP in the same run, " +
+			"list it in the load balancer's depends_on."
+	case kept.Owner == ownership.Controller && len(view.Services(frontend)) > 0:
+		warning.Cure = "The controller removes it with its last Service."
+	case kept.Owner == ownership.Controller && !view.Proof.Holds():
+		warning.Cure = fmt.Sprintf("Its Service may still exist: %v. If it is gone, lbfrontend_orphan_sweep removes what it left.", view.Proof.Doubt())
+	case view.Census.Gap() != nil || len(intent.Remembered[frontend.Key]) > 0:
+		warning.Cure = fmt.Sprintf("A Service may still use it: %v. To remove it later, import it and destroy it while the cluster answers.", view.Proof.Doubt())
+	}
+	return []refusal.Warning{warning}
+}
+
+// KeptPin says why a pin is still there in the view that follows an update of retain.
+func (r Request) KeptPin(view *owners.View, spec FrontendSpec) []refusal.Warning {
+	pin := view.LoadBalancer.Part(spec.Token.PinKey())
+	wasPinned := slices.ContainsFunc(r.Prior, func(spec FrontendSpec) bool {
+		return spec.Token == spec.Token && spec.RetainOrDefault(view.LoadBalancer) == model.RetainFrontend
+	})
+	if !wasPinned || !letGo(view, spec, pin, r.Ignore) {
+		return nil
+	}
+	rule, _ := r.Ignore.Match(view.Entry(pin))
+	return []refusal.Warning{{
+		Summary:  "The pin stays",
+		Detail:   fmt.Sprintf("Terraform no longer declares %s. It stays, and keeps the frontend, because it matches %s.", pin, rule),
+		Cure:     "To have it removed, narrow that rule.",
+		Argument: spec.Argument("retain"),
+	}}
+}

@@ -1,0 +1,65 @@
+package edit
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/owners"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+)
+
+// Risks returns what could still cost the spec its address. The ip is nil unless the address is a public IP.
+func (s FrontendSpec) Risks(view *owners.View, ip *model.PublicIP) []refusal.Warning {
+	lb := view.LoadBalancer
+	var warnings []refusal.Warning
+	warn := func(argument refusal.Path, summary, detail, cure string) {
+		warnings = append(warnings, refusal.Warning{Summary: summary, Detail: detail, Cure: cure, Argument: argument})
+	}
+	if s.Address.IsPrivate() && s.RetainOrDefault(lb) == model.RetainAddress && len(s.Rules) == 0 {
+		warn(s.Argument("retain"), "A private address is kept only by its frontend",
+			fmt.Sprintf("With retain = \"address\" the controller deletes this frontend along with its last Service, which frees %s.", s.Address),
+			`Use retain = "frontend".`)
+	}
+	if s.Address.IsPrivate() != lb.Internal() && lb.ClusterName() == model.DefaultClusterName && lb.FrontendAt(s.Address) == nil {
+		warn(s.Argument("load_balancer_id"), "The controller expects the other kind of frontend here",
+			fmt.Sprintf("The controller takes a load balancer for internal only if its name ends in %q, so no Service can use %s on %q.", model.InternalSuffix, s.Address, lb.ID.Name),
+			"Use the other load balancer of the pair.")
+	}
+	if ip == nil {
+		return warnings
+	}
+	if s.RetainOrDefault(lb) != model.RetainNone && ip.InNodeResourceGroup(lb) {
+		warn(s.AtAddress(), "The address lives in an AKS node resource group",
+			fmt.Sprintf("The %s outlives its Service, but AKS deletes resource group %q, and all in it, with the cluster.", ip, ip.ID.Group.Name),
+			"To keep an address beyond the cluster, create it in a resource group of your own.")
+	}
+	if tagged, _ := ip.Tag(model.LegacyServiceTag); tagged != "" && !slices.Contains(ip.OwnershipTags(), model.LegacyServiceTag) {
+		warn(s.AtAddress(), "The public IP has a tag named \"service\"",
+			fmt.Sprintf("The controller reads the tag service = %q on %s as its own older ownership tag. It may then rewrite the tags, and delete the address with a Service.", tagged, ip),
+			"Rename the tag.")
+	}
+	if frontend := lb.FrontendAt(s.Address); frontend != nil {
+		for _, svc := range view.Services(frontend) {
+			if names := model.RequestedPublicIPNames(svc); len(names) > 0 && !slices.Contains(names, ip.ID.Name) && len(svc.Families) < 2 {
+				warn(s.AtAddress(), "A Service on this frontend names another public IP",
+					fmt.Sprintf("Service %s has %s = %q. That wins over %s whenever the frontend is absent.", svc.Name, model.AnnotationPublicIPName, names[0], ip),
+					"Remove the annotation.")
+			}
+		}
+	}
+	return warnings
+}
+
+// FailureRisk warns that a refresh cannot be trusted: after a failed operation, Azure shows what it was sent.
+func (r Request) FailureRisk(lb *model.LoadBalancer) []refusal.Warning {
+	if !lb.State.Failed() {
+		return nil
+	}
+	return []refusal.Warning{{
+		Summary:  "The load balancer is in state Failed",
+		Detail:   fmt.Sprintf("The last operation on load balancer %q failed, so what Azure shows of it may not be in effect.", lb.ID.Name),
+		Cure:     "Find the cause in its activity log, and write it again, such as with az network lb update.",
+		Argument: r.AtLoadBalancer(),
+	}}
+}

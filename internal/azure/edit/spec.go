@@ -1,0 +1,92 @@
+package edit
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+)
+
+// DefaultPinPort is the UDP port of a pin.
+const DefaultPinPort = 65534
+
+// FrontendSpec is what one resource, or one inline frontend, declares.
+type FrontendSpec struct {
+	Token   model.Token
+	Name    string // for a frontend that Terraform has to create; optional
+	Address model.Address
+	Retain  model.Retain // empty for the load balancer's default
+	PinPort int32
+	Rules   map[string]model.Rule
+
+	// Established is set once the spec is in the state. It then holds whichever
+	// frontend has its address, whatever that is named.
+	Established bool
+
+	// AdoptOnly leaves the making of the frontend to the controller.
+	AdoptOnly bool
+
+	// ImportID is the ID by which the resource of an AdoptOnly spec is imported.
+	ImportID string
+
+	AllowAKSWrites bool
+
+	// Key is that of an inline frontend, and empty for a resource of its own.
+	Key string
+
+	// Chosen says that the provider has picked the private address as a free one.
+	Chosen bool
+}
+
+// RetainOrDefault returns what the spec retains on that load balancer.
+func (s FrontendSpec) RetainOrDefault(lb *model.LoadBalancer) model.Retain {
+	return cmp.Or(s.Retain, model.DefaultRetain(lb.ManagedByAKS()))
+}
+
+// BarredByAKS reports whether the spec must leave the document to AKS and the controller.
+func (s FrontendSpec) BarredByAKS(lb *model.LoadBalancer) bool {
+	return lb.ManagedByAKS() && !s.AllowAKSWrites
+}
+
+// FrontendName returns the name to give the frontend if Terraform creates it.
+func (s FrontendSpec) FrontendName() string {
+	if s.Name != "" || !s.Address.IsPrivate() {
+		return cmp.Or(s.Name, s.Address.PublicIP.Name, s.Address.Prefix.Name)
+	}
+	return "ip-" + strings.NewReplacer(".", "-", ":", "-").Replace(s.Address.Private.StringExpanded())
+}
+
+// NameKey is the key of a frontend with the spec's name.
+func (s FrontendSpec) NameKey() ownership.Key {
+	return ownership.FoldedKey(ownership.Frontend, s.FrontendName())
+}
+
+// Argument returns the path of one of the spec's arguments. What an inline frontend
+// or a Service's frontend has no argument for falls on the frontend or the Service.
+func (s FrontendSpec) Argument(argument string) refusal.Path {
+	switch {
+	case s.AdoptOnly && !slices.Contains([]string{"retain", "pin_port"}, argument):
+		return refusal.At("service")
+	case s.Key == "":
+		return refusal.At(argument)
+	case argument == "name" || argument == "load_balancer_id":
+		return refusal.At("frontends").Key(s.Key)
+	default:
+		return refusal.At("frontends").Key(s.Key).Attribute(argument)
+	}
+}
+
+// AtAddress returns the path of the argument that gives the address.
+func (s FrontendSpec) AtAddress() refusal.Path {
+	switch {
+	case s.Address.IsPrivate():
+		return s.Argument("private_ip_address")
+	case s.Address.Prefix.IsZero():
+		return s.Argument("public_ip_address_id")
+	default:
+		return s.Argument("public_ip_prefix_id")
+	}
+}

@@ -1,0 +1,56 @@
+package find
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/owners"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/read"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
+)
+
+// ConfirmMissing follows a search that matched nothing. It refuses to take that for
+// absence if a frontend may be the Service's and the cluster cannot rule it out.
+func ConfirmMissing(ctx context.Context, reader *read.Reader, q Query) error {
+	if q.Service.IsZero() {
+		return nil
+	}
+	views, err := ViewsIn(ctx, reader, q, snapshot.Shared)
+	s := subjectOf(ctx, reader, q, snapshot.Shared)
+	if err != nil || slices.ContainsFunc(views, func(view *owners.View) bool { return owners.HoldsLiveService(view.LoadBalancer, view.Census) }) {
+		return err
+	}
+	for _, view := range views {
+		frontend := model.First(view.LoadBalancer.Parts(ownership.Frontend), func(p *model.Part) bool { return s.mayMatch(view, p) })
+		if frontend == nil {
+			continue
+		}
+		doubt := s.gap
+		if s.presence != workload.Unknown && view.Census.Gap() == nil {
+			doubt = reader.Prove(ctx, view, snapshot.Shared).Doubt()
+		}
+		if doubt != nil {
+			return &refusal.Error{
+				Summary: "Cannot tell whether the frontend exists",
+				Detail: fmt.Sprintf("On load balancer %q, %s serves a Service, and that may be %s: %v.",
+					view.LoadBalancer.ID.Name, frontend, q.Service, doubt),
+				Cure:     "Connect the provider to the Service's cluster, or look the frontend up by ip_address or id.",
+				Argument: q.Argument,
+			}
+		}
+	}
+	return nil
+}
+
+// mayMatch reports whether the frontend has rules that neither the cluster nor its public IP's tags give to another Service.
+func (s subject) mayMatch(view *owners.View, frontend *model.Part) bool {
+	tagged := view.PublicIPs.Get(frontend.Address.PublicIP).TaggedServices()
+	return view.Withdrawal([]*model.Part{frontend}).Unexplained && (len(tagged) == 0 || slices.Contains(tagged, s.Service)) &&
+		(s.Family == "" || s.Family == address.FamilyOf(view.IP(frontend.Address)))
+}

@@ -1,0 +1,241 @@
+package find
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/api"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/armid"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/owners"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/read"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
+)
+
+// ErrNoFrontend is the cause of the refusal of a Query that nothing matches.
+var ErrNoFrontend = errors.New("no frontend matches")
+
+// Query finds one frontend: by its ID, or by its address or its Service in a
+// load balancer or a resource group.
+type Query struct {
+	Frontend armid.ID
+
+	LoadBalancer armid.ID
+	Group        armid.Group
+
+	Address model.Address
+	IP      netip.Addr
+	Service workload.Name
+	Family  address.Family // picks one half of a dual-stack Service
+
+	Argument refusal.Path
+}
+
+// ParseImportID reads a frontend's ARM ID, <resource group>/<address> or
+// <resource group>/<namespace>/<service>[/<IPv4 or IPv6>]. The Group has no subscription yet.
+func ParseImportID(text string) (Query, error) {
+	trimmed := strings.Trim(strings.TrimSpace(text), "/")
+	if lower := strings.ToLower(trimmed); strings.HasPrefix(lower, "https://") || strings.HasPrefix(lower, "subscriptions/") && strings.Contains(lower, "/resourcegroups/") {
+		id, err := armid.FrontendType.ParseID(text)
+		return Query{Frontend: id}, err
+	}
+	group, rest, found := strings.Cut(trimmed, "/")
+	if !found {
+		return Query{}, fmt.Errorf("%q is not a frontend's ARM ID, <resource group>/<address> or <resource group>/<namespace>/<service>", text)
+	}
+	var q Query
+	var err error
+	if q.Group.Name, err = armid.ParseGroupName(group); err != nil {
+		return Query{}, err
+	}
+	if q.IP, err = address.Parse(rest); err == nil || strings.ContainsAny(rest, ".:") {
+		return q, err
+	}
+	for _, family := range []address.Family{address.IPv4, address.IPv6} {
+		if cut := strings.LastIndex(rest, "/"); strings.Count(rest, "/") == 2 && strings.EqualFold(strings.TrimSpace(rest[cut+1:]), string(family)) {
+			rest, q.Family = rest[:cut], family
+		}
+	}
+	q.Service, err = workload.ParseName(rest)
+	return q, err
+}
+
+// Frontend returns the one frontend that matches.
+func Frontend(ctx context.Context, reader *read.Reader, q Query, freshness snapshot.Freshness) (owners.Found, error) {
+	views, unread := ViewsIn(ctx, reader, q, freshness)
+	found, err := subjectOf(ctx, reader, q, freshness).choose(views)
+	if err != nil {
+		return owners.Found{}, cmp.Or(unread, err)
+	}
+	return found, nil
+}
+
+func subjectOf(ctx context.Context, reader *read.Reader, q Query, freshness snapshot.Freshness) subject {
+	s := subject{Query: q}
+	if !q.Service.IsZero() {
+		s.service, s.presence, s.gap = reader.Witness.Service(ctx, q.Service, freshness)
+	}
+	return s
+}
+
+// Await is Frontend, waiting for the controller to make the frontend.
+func Await(ctx context.Context, reader *read.Reader, q Query) (owners.Found, error) {
+	var found owners.Found
+	var missing *refusal.Error
+	err := wait.Until(ctx, "the frontend of "+q.String(), func(ctx context.Context) (err error) {
+		found, err = Frontend(ctx, reader, q, snapshot.Fresh)
+		if errors.Is(err, ErrNoFrontend) {
+			// An attempt that the deadline cut short knows less than the one before.
+			if missing == nil || ctx.Err() == nil {
+				missing, _ = errors.AsType[*refusal.Error](err)
+			}
+			return wait.Again(errors.New(missing.Detail))
+		}
+		if err == nil && found.View.LoadBalancer.State.Busy() {
+			return wait.Again(errors.New("it is still being written"))
+		}
+		return api.Retry(err)
+	})
+	if !errors.Is(err, context.DeadlineExceeded) || missing == nil {
+		return found, err
+	}
+	missing.Summary = "Timed out waiting for the frontend"
+	if q.Service.IsZero() {
+		return owners.Found{}, missing
+	}
+	if event := reader.Witness.LatestWarning(ctx, q.Service); event != "" {
+		missing.Detail += "\n\nThe Service's latest warning: " + event
+	}
+	return owners.Found{}, missing
+}
+
+// ViewsIn takes a missing load balancer or group for one with no frontend: the
+// controller may yet make it. Views that come with an error are not all there
+// are: they can show where a frontend is, and never that there is none.
+func ViewsIn(ctx context.Context, reader *read.Reader, q Query, freshness snapshot.Freshness) ([]*owners.View, error) {
+	if id := cmp.Or(q.Frontend.Parent(), q.LoadBalancer); !id.IsZero() {
+		view, err := reader.View(ctx, id, freshness)
+		if err != nil {
+			return nil, api.Denied(api.UnlessNotFound(err), q.Argument, "read", id)
+		}
+		return []*owners.View{view}, nil
+	}
+	views, err := reader.GroupViews(ctx, q.Group, freshness)
+	if api.Forbidden(err) {
+		for _, name := range []string{model.DefaultClusterName, model.DefaultClusterName + model.InternalSuffix} {
+			if view, err := reader.View(ctx, q.Group.ID(armid.LoadBalancerType, name), freshness); err == nil {
+				views = append(views, view)
+			}
+		}
+	}
+	return views, api.Denied(api.UnlessNotFound(err), q.Argument, "read", q.Group.ID(armid.LoadBalancerType, "*"))
+}
+
+func (q Query) String() string {
+	switch {
+	case !q.Frontend.IsZero():
+		return q.Frontend.String()
+	case !q.Service.IsZero():
+		return strings.TrimSpace("Service " + q.Service.String() + " " + string(q.Family))
+	case q.IP.IsValid():
+		return "address " + q.IP.String()
+	default:
+		return q.Address.String()
+	}
+}
+
+// subject is a Query with what the cluster said of its Service.
+type subject struct {
+	Query
+	service  workload.Service
+	presence workload.Presence
+	gap      error
+}
+
+func (s subject) choose(views []*owners.View) (owners.Found, error) {
+	var matches []owners.Found
+	for _, view := range views {
+		for _, frontend := range view.LoadBalancer.Parts(ownership.Frontend) {
+			if s.matches(view, frontend) && (s.Family == "" || s.Family == address.FamilyOf(view.IP(frontend.Address))) {
+				matches = append(matches, owners.Found{View: view, Frontend: frontend})
+			}
+		}
+	}
+	switch len(matches) {
+	case 0:
+		return owners.Found{}, s.missing()
+	case 1:
+		return matches[0], nil
+	default:
+		return owners.Found{}, s.ambiguous(matches)
+	}
+}
+
+func (s subject) matches(view *owners.View, frontend *model.Part) bool {
+	switch {
+	case !s.Frontend.IsZero():
+		return strings.EqualFold(frontend.Name, s.Frontend.ChildName)
+	case s.IP.IsValid():
+		return view.IP(frontend.Address) == s.IP
+	case s.Service.IsZero():
+		return frontend.Address.Same(s.Address)
+	}
+
+	// A frontend keeps its first Service's name, and a pinned one outlives it, so only rules tell whom it serves.
+	users := view.Users(frontend)
+	if s.presence == workload.Present {
+		cloudName := s.service.CloudName()
+		return slices.ContainsFunc(users, func(p *model.Part) bool { return p.CloudName == cloudName }) ||
+			frontend.CloudName == cloudName && slices.Contains(s.service.Addresses, view.IP(frontend.Address))
+	}
+	return s.presence == workload.Unknown && slices.ContainsFunc(users, func(p *model.Part) bool { return p.CloudName != "" }) &&
+		slices.Contains(view.PublicIPs.Get(frontend.Address.PublicIP).TaggedServices(), s.Service)
+}
+
+func (s subject) missing() error {
+	scope := "resource group \"" + s.Group.Name + `"`
+	if !s.LoadBalancer.IsZero() {
+		scope = "load balancer " + s.LoadBalancer.String()
+	}
+	refused := &refusal.Error{
+		Summary: "No such frontend", Detail: fmt.Sprintf("No frontend in %s matches %s.", scope, s.Query),
+		Argument: s.Argument, Cause: ErrNoFrontend,
+		Cure: "On AKS, the load balancers are in the node resource group.",
+	}
+	switch {
+	case !s.Frontend.IsZero():
+		refused.Detail, refused.Cure = fmt.Sprintf("The frontend %s does not exist.", s.Frontend), ""
+	case s.Service.IsZero():
+	case s.presence == workload.Absent:
+		refused.Detail += " The cluster has no such Service."
+	case s.presence == workload.Unknown:
+		refused.Detail += fmt.Sprintf(" Without the cluster (%v), a Service is found only by the tags of a public IP that the controller manages.", s.gap)
+	case !model.Handles(s.service):
+		refused.Detail += fmt.Sprintf(" The Service has type %s and class %q, and the controller serves only type LoadBalancer with no class.", s.service.Type, s.service.Class)
+	}
+	return refused
+}
+
+func (s subject) ambiguous(matches []owners.Found) error {
+	lines := make([]string, len(matches))
+	for i, match := range matches {
+		lines[i] = fmt.Sprintf("  %s (%s)", match.ID(), match.View.IP(match.Frontend.Address))
+	}
+	return &refusal.Error{
+		Summary: "More than one frontend matches",
+		Detail:  fmt.Sprintf("These frontends match %s:\n\n%s", s.Query, strings.Join(lines, "\n")),
+		Cure: "For a dual-stack Service, choose one with ip_family, or end an import ID in /IPv4 or /IPv6. " +
+			"Otherwise name the frontend by its ID.",
+		Argument: s.Argument,
+	}
+}

@@ -1,0 +1,2 @@
+// Package findings turns the picture of a resource group into an inventory.
+package findings

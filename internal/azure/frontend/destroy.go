@@ -1,0 +1,60 @@
+package frontend
+
+import (
+	"context"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/api"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/owners"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/read"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+)
+
+// Destroy deletes a load balancer once nothing on it is another's or claimed. It lets go of one that is ignored.
+func (w Writer) Destroy(ctx context.Context, removal edit.Removal) (warnings []refusal.Warning, err error) {
+	if w.ledger.superseded(removal.LoadBalancer.Key(), "") {
+		return nil, nil
+	}
+	view, err := w.View(ctx, removal.LoadBalancer, snapshot.Fresh)
+	if err == nil && !removal.Proved(view).Proof.ClusterDeleted() {
+		_, err = awaitWithdrawal(ctx, w.Reader, view, func(lb *model.LoadBalancer) []*model.Part { return lb.Parts(ownership.Frontend) })
+	}
+	if err == nil {
+		err = w.Converge(ctx, removal.LoadBalancer, func(ctx context.Context) (next *model.Write, err error) {
+			view, err := examinedForRemoval(ctx, w.Reader, removal, snapshot.Fresh)
+			if err != nil {
+				return nil, api.Retry(err)
+			}
+			if err := api.CheckWritable(view.LoadBalancer.Document, removal.LoadBalancer); err != nil {
+				return nil, err
+			}
+			next, warnings, err = removal.Write(view)
+			return next, err
+		}, nil)
+	}
+	return warnings, api.Denied(api.UnlessNotFound(err), refusal.At("name"), "delete", removal.LoadBalancer)
+}
+
+// CheckDestroy tells a plan what would come of the removal as things stand.
+func CheckDestroy(ctx context.Context, reader *read.Reader, removal edit.Removal) ([]refusal.Warning, error) {
+	view, err := examinedForRemoval(ctx, reader, removal, snapshot.Shared)
+	if api.OutOfReach(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	_, warnings, err := removal.Write(view)
+	return warnings, err
+}
+
+func examinedForRemoval(ctx context.Context, reader *read.Reader, removal edit.Removal, freshness snapshot.Freshness) (*owners.View, error) {
+	view, err := reader.View(ctx, removal.LoadBalancer, freshness)
+	if err != nil {
+		return nil, err
+	}
+	return reader.Examine(ctx, view, freshness, removal.Known.Names()...)
+}

@@ -1,0 +1,68 @@
+package frontend
+
+import (
+	"context"
+	"time"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/find"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/owners"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+)
+
+// Retention is what a resource that follows a Service brings to a write, besides its spec.
+type Retention struct {
+	Prior      *edit.FrontendSpec // nil for a new resource
+	Ignore     ownership.IgnoreRules
+	UntaggedAt time.Time
+}
+
+// Retain makes what is held match its spec, and returns the position as it then stands.
+func (w Writer) Retain(ctx context.Context, s find.Position, r Retention) (find.Position, Result) {
+	held, spec := *s.Held, s.Held.Spec
+	unchanged := r.Prior != nil && r.Prior.Retain == spec.Retain && r.Prior.PinPort == spec.PinPort
+	nothingToDo := spec.Retain == model.RetainNone && held.Status.Pin == nil && (r.Prior == nil || unchanged)
+	switch {
+	case nothingToDo, unchanged && s.Left() && spec.Retain != model.RetainNone:
+		return s, Result{UntaggedAt: r.UntaggedAt}
+	case held.View == nil && spec.Retain == model.RetainFrontend:
+		return s, Result{UntaggedAt: r.UntaggedAt, Err: &refusal.Error{
+			Summary: "No frontend to pin", Detail: "The retained " + spec.Address.String() + " is on no load balancer.",
+			Cure: `Bring the Service back to that address, or set retain = "address".`, Argument: spec.Argument("retain"),
+		}}
+	case held.View == nil:
+		return s, Result{UntaggedAt: r.UntaggedAt}
+	}
+
+	request := edit.Request{LoadBalancer: held.View.LoadBalancer.ID, Frontends: []edit.FrontendSpec{spec}, Ignore: r.Ignore, UntaggedAt: r.UntaggedAt}
+	if r.Prior != nil {
+		request.Prior = []edit.FrontendSpec{*r.Prior}
+	}
+	result := w.Apply(ctx, request)
+	if result.Err != nil {
+		return s, result
+	}
+	result.Warnings = append(result.Warnings, spec.Risks(result.View, held.Status.PublicIP)...)
+	held.View, held.Status = result.View, edit.StatusOn(result.View, spec, held.Status.PublicIP, r.Ignore)
+	if !s.Left() && held.Status.Frontend != nil {
+		s.Current = &owners.Found{View: held.View, Frontend: held.Status.Frontend}
+	}
+	s.Held = &held
+	return s, result
+}
+
+// Unpin drops the last seen pin, wherever the controller has dragged it.
+func (w Writer) Unpin(ctx context.Context, last find.LastSeen, r Retention) Result {
+	views, err := find.ViewsIn(ctx, w.Reader, last.Query, snapshot.Fresh)
+	pinned := find.PinnedBy(views, last.Spec.Token)
+	if pinned == nil {
+		return Result{Err: err}
+	}
+	last.Spec.Address = pinned.Frontend.Address
+	request := edit.Request{LoadBalancer: pinned.View.LoadBalancer.ID, Prior: []edit.FrontendSpec{last.Spec}, Known: owners.Known{}, Ignore: r.Ignore, UntaggedAt: r.UntaggedAt}
+	request.Known.Add(pinned.Frontend.Name, last.Service)
+	return w.Apply(ctx, request)
+}

@@ -1,0 +1,239 @@
+package model
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/armid"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+)
+
+// Azure's limits on one load balancer.
+const (
+	MaxFrontends = 600
+	MaxRules     = 1500 // load balancing and NAT rules together
+)
+
+// collections names the members of a load balancer's properties that hold its parts.
+var collections = []struct {
+	kind ownership.Kind
+	name string
+}{
+	{ownership.Frontend, "frontendIPConfigurations"},
+	{ownership.Pool, "backendAddressPools"},
+	{ownership.Probe, "probes"},
+	{ownership.Rule, "loadBalancingRules"},
+	{ownership.NATRule, "inboundNatRules"},
+	{ownership.NATPool, "inboundNatPools"},
+	{ownership.OutboundRule, "outboundRules"},
+}
+
+// LoadBalancer is a load balancer's document. It is never modified: an edit
+// makes a copy, which shares the parts that it leaves alone.
+type LoadBalancer struct {
+	ID       armid.ID
+	Location string
+	SKU      string
+
+	Document
+	parts map[ownership.Kind][]*Part
+}
+
+// ParseLoadBalancer reads a load balancer as Azure gives it.
+func ParseLoadBalancer(raw json.RawMessage) (*LoadBalancer, error) {
+	doc, err := parseDocument(raw)
+	if err != nil {
+		return nil, fmt.Errorf("reading a load balancer: %w", err)
+	}
+	var sku struct {
+		Name string `json:"name"`
+	}
+	_ = decodeMember(doc.fields, "sku", &sku) // A load balancer that names no SKU is Basic.
+	lb := &LoadBalancer{
+		ID: doc.resourceID(), Location: doc.text("location"), SKU: cmp.Or(sku.Name, "Basic"),
+		Document: doc, parts: map[ownership.Kind][]*Part{},
+	}
+	for _, collection := range collections {
+		var members []json.RawMessage
+		if err := decodeMember(doc.properties, collection.name, &members); err != nil {
+			return nil, fmt.Errorf("reading load balancer %s: %w", lb.ID.Name, err)
+		}
+		if members != nil {
+			lb.parts[collection.kind] = []*Part{}
+		}
+		for _, member := range members {
+			part, err := parsePart(collection.kind, member)
+			if err != nil {
+				return nil, fmt.Errorf("reading a %s of load balancer %s: %w", collection.kind.Noun(), lb.ID.Name, err)
+			}
+			lb.parts[collection.kind] = append(lb.parts[collection.kind], part)
+		}
+		delete(doc.properties, collection.name)
+	}
+	return lb, nil
+}
+
+// NewLoadBalancer returns the document of a load balancer that does not exist yet.
+func NewLoadBalancer(id armid.ID, location, sku string) *LoadBalancer {
+	fields := object{"location": encode(location), "sku": encode(map[string]string{"name": sku})}
+	return &LoadBalancer{ID: id, Location: location, SKU: sku, Document: Document{fields: fields}}
+}
+
+// Body sends an emptied collection as [], since Azure may keep one that is left out.
+func (lb *LoadBalancer) Body() []byte {
+	properties := make(object, len(lb.properties)+len(collections))
+	maps.Copy(properties, lb.properties)
+	for _, collection := range collections {
+		if parts, ok := lb.parts[collection.kind]; ok {
+			members := make([]json.RawMessage, len(parts))
+			for i, part := range parts {
+				members[i] = json.RawMessage(part.raw)
+			}
+			properties[collection.name] = encode(members)
+		}
+	}
+	return lb.encode(properties)
+}
+
+// Parts returns the parts of the kinds given. Callers must not modify them.
+func (lb *LoadBalancer) Parts(kinds ...ownership.Kind) []*Part {
+	if len(kinds) == 1 {
+		return lb.parts[kinds[0]]
+	}
+	var parts []*Part
+	for _, kind := range kinds {
+		parts = append(parts, lb.parts[kind]...)
+	}
+	return parts
+}
+
+// AllParts returns every part, frontends first.
+func (lb *LoadBalancer) AllParts() []*Part {
+	var parts []*Part
+	for _, collection := range collections {
+		parts = append(parts, lb.parts[collection.kind]...)
+	}
+	return parts
+}
+
+// Part returns the part with that key, or nil.
+func (lb *LoadBalancer) Part(key ownership.Key) *Part {
+	return First(lb.parts[key.Kind], func(part *Part) bool { return part.Key == key })
+}
+
+// FrontendAt returns the frontend that holds the address, or nil.
+func (lb *LoadBalancer) FrontendAt(at Address) *Part {
+	return First(lb.parts[ownership.Frontend], func(part *Part) bool { return part.Address.Same(at) })
+}
+
+// FrontendID returns the ARM ID of one of the load balancer's frontends.
+func (lb *LoadBalancer) FrontendID(frontend *Part) armid.ID {
+	return lb.ID.Child(armid.FrontendType, frontend.Name)
+}
+
+// Internal reports whether the controller takes this for an internal load
+// balancer, which it does by the name alone.
+func (lb *LoadBalancer) Internal() bool {
+	return strings.HasSuffix(strings.ToLower(lb.ID.Name), InternalSuffix)
+}
+
+// With returns a copy that has the part, in the place of any with the same key.
+func (lb *LoadBalancer) With(part *Part) *LoadBalancer {
+	edited := lb.clone()
+	parts := slices.Clone(lb.parts[part.Key.Kind])
+	if i := slices.IndexFunc(parts, func(p *Part) bool { return p.Key == part.Key }); i >= 0 {
+		parts[i] = part
+	} else {
+		parts = append(parts, part)
+	}
+	edited.parts[part.Key.Kind] = parts
+	return edited
+}
+
+// Without returns a copy that lacks the entries, or lb itself if there are none.
+func (lb *LoadBalancer) Without(entries []ownership.Entry) *LoadBalancer {
+	if len(entries) == 0 {
+		return lb
+	}
+	going := ownership.KeysOf(entries)
+	edited := lb.clone()
+	for kind, parts := range lb.parts {
+		edited.parts[kind] = slices.DeleteFunc(slices.Clone(parts), func(part *Part) bool { return going[part.Key] })
+	}
+	if lb.tags != nil {
+		edited.Document = lb.withTags(nil, going)
+	}
+	return edited
+}
+
+// Tagged returns a copy that has the tags, or lb itself if it has them already.
+func (lb *LoadBalancer) Tagged(tags map[string]string) *LoadBalancer {
+	if lb.hasTags(tags) {
+		return lb
+	}
+	edited := lb.clone()
+	edited.Document = lb.withTags(tags, nil)
+	return edited
+}
+
+func (lb *LoadBalancer) clone() *LoadBalancer {
+	edited := *lb
+	edited.parts = make(map[ownership.Kind][]*Part, len(collections))
+	maps.Copy(edited.parts, lb.parts)
+	return &edited
+}
+
+// Contents describes the document for the guard, with no word on owners.
+func (lb *LoadBalancer) Contents() []ownership.Entry {
+	parts := lb.AllParts()
+	entries := slices.Grow(lb.Entries(), len(parts))
+	for _, part := range parts {
+		entries = append(entries, part.Entry())
+	}
+	return entries
+}
+
+// First returns the first of items that fits, or nil.
+func First[T any](items []*T, fits func(*T) bool) *T {
+	if i := slices.IndexFunc(items, fits); i >= 0 {
+		return items[i]
+	}
+	return nil
+}
+
+// PublicIPIDs returns the IDs of the public IPs on the load balancers' frontends.
+func PublicIPIDs(lbs []*LoadBalancer) []armid.ID {
+	var ids []armid.ID
+	for _, lb := range lbs {
+		for _, frontend := range lb.Parts(ownership.Frontend) {
+			if id := frontend.Address.PublicIP; !id.IsZero() {
+				ids = append(ids, id)
+			}
+		}
+	}
+	return ids
+}
+
+// PartID returns the ARM ID of a part of the load balancer.
+func (lb *LoadBalancer) PartID(part *Part) armid.ID {
+	id := lb.ID
+	for _, collection := range collections {
+		if collection.kind == part.Key.Kind {
+			id.ChildType, id.ChildName = collection.name, part.Name
+		}
+	}
+	return id
+}
+
+// LastFrontend returns the frontend that has to stay if these parts go, or nil. Azure refuses to remove the last one.
+func (lb *LoadBalancer) LastFrontend(going ownership.Set) *Part {
+	frontends := lb.Parts(ownership.Frontend)
+	if len(frontends) == 0 || slices.ContainsFunc(frontends, func(p *Part) bool { return !going[p.Key] }) {
+		return nil
+	}
+	return frontends[len(frontends)-1]
+}

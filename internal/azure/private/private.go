@@ -1,0 +1,156 @@
+package private
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"iter"
+	"net/netip"
+	"strings"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/api"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/armid"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/owners"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+)
+
+const (
+	// maxAvailabilityChecks bounds the requests of one search for free addresses.
+	maxAvailabilityChecks = 256
+	alternativesOffered   = 3
+)
+
+// Placement settles the private address of one spec.
+type Placement struct {
+	Client *api.Client
+	View   *owners.View
+	Spec   edit.FrontendSpec
+	Subnet *model.Subnet
+}
+
+// Place checks the spec's private address, or chooses the highest free one.
+func Place(
+	ctx context.Context, client *api.Client, reserved *Reservations, view *owners.View, in edit.Request, spec edit.FrontendSpec, freshness snapshot.Freshness,
+) (model.Address, []refusal.Warning, error) {
+	lb, at := view.LoadBalancer, spec.Address
+	at.Family = cmp.Or(at.Family, address.FamilyOf(at.Private))
+	named := lb.Part(ownership.FoldedKey(ownership.Frontend, spec.Name))
+	namedFits := named != nil && !in.Declares(named.Address) && named.Address.Subnet.Equal(at.Subnet) && named.Address.Family == at.Family
+	if namedFits && !at.Private.IsValid() {
+		at.Private = named.Address.Private
+	}
+	if lb.FrontendAt(at) != nil || spec.AdoptOnly {
+		return at, nil, nil
+	}
+
+	found, err := client.Subnet(ctx, at.Subnet, freshness)
+	if err != nil {
+		return at, nil, api.ExplainRead(err, spec.Argument("subnet_id"), armid.SubnetType, at.Subnet)
+	}
+	spec.Address = at
+	p := Placement{Client: client, View: view, Spec: spec, Subnet: found}
+	if at.Private.IsValid() {
+		warnings, err := p.Check(ctx)
+		return at, warnings, err
+	}
+	at.Private, err = p.choose(ctx, reserved)
+	return at, nil, err
+}
+
+// Claimant names the frontend that an address is reserved for.
+func Claimant(lb armid.ID, spec edit.FrontendSpec) string { return lb.Key() + " " + string(spec.Token) }
+
+func (p Placement) choose(ctx context.Context, reserved *Reservations) (netip.Addr, error) {
+	reserve := func(ip netip.Addr) bool {
+		return reserved.Reserve(p.Subnet.ID, ip, Claimant(p.View.LoadBalancer.ID, p.Spec))
+	}
+	for ip, err := range p.free(ctx, reserve) {
+		return ip, err
+	}
+	return netip.Addr{}, &refusal.Error{
+		Summary:  "No free address in the subnet",
+		Detail:   fmt.Sprintf("No free %s address was found in %s.", p.Spec.Address.Family, p.Subnet),
+		Cure:     "Free an address, add a range to the subnet, or give private_ip_address.",
+		Argument: p.Spec.Argument("subnet_id"), Live: true,
+	}
+}
+
+// free yields addresses from the top of the subnet that nothing holds, that no
+// Service asks for, and that admit lets through.
+func (p Placement) free(ctx context.Context, admit func(netip.Addr) bool) iter.Seq2[netip.Addr, error] {
+	return func(yield func(netip.Addr, error) bool) {
+		checks := 0
+		for i := len(p.Subnet.Ranges) - 1; i >= 0; i-- {
+			if p.Subnet.Ranges[i].Family() != p.Spec.Address.Family {
+				continue
+			}
+			for ip := range p.Subnet.Ranges[i].Descending() {
+				if p.Subnet.Holders[ip] != "" || p.View.Asked(ip) || !admit(ip) {
+					continue
+				}
+				taken, err := p.Client.Taken(ctx, p.Subnet.ID, ip)
+				if !taken && !yield(ip, err) {
+					return
+				}
+				checks++
+				if checks == maxAvailabilityChecks {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Check refuses a private address that the frontend cannot have.
+func (p Placement) Check(ctx context.Context) ([]refusal.Warning, error) {
+	ip := p.Spec.Address.Private
+	refuse := func(summary, detail string, live bool) error {
+		return &refusal.Error{Summary: summary, Detail: detail, Cure: p.alternatives(ctx), Argument: p.Spec.AtAddress(), Live: live}
+	}
+	within, found := p.Subnet.RangeOf(ip)
+	switch {
+	case !found:
+		return nil, refuse("The address is outside the subnet", fmt.Sprintf("%s is not in %s.", ip, p.Subnet), false)
+	case within.Reserved(ip):
+		return nil, refuse("The address is reserved", fmt.Sprintf("%s is reserved: Azure keeps the first four addresses of %s, and the last.", ip, p.Subnet), false)
+	}
+
+	taken, err := p.Subnet.Holders[ip] != "", error(nil)
+	if !taken {
+		taken, err = p.Client.Taken(ctx, p.Subnet.ID, ip)
+	}
+	if taken {
+		return nil, refuse("The address is taken", fmt.Sprintf("%s is in use by %s.", ip, p.Client.NameHolder(ctx, p.Subnet.Holders[ip])), true)
+	}
+	if err != nil || !within.Low(ip) {
+		return nil, err
+	}
+	return []refusal.Warning{{
+		Summary: "Dynamic allocation may reach this address first",
+		Detail: fmt.Sprintf("%s is low in %s. Azure hands out dynamic addresses from the bottom, so a machine that is created "+
+			"before this frontend, or while it is gone, can take it.", ip, p.Subnet),
+		Cure:     "Leave private_ip_address out to get the highest free one, or use provider::lbfrontend::static_addresses.",
+		Argument: p.Spec.AtAddress(),
+	}}, nil
+}
+
+func (p Placement) alternatives(ctx context.Context) string {
+	var offers []string
+	for ip, err := range p.free(ctx, func(ip netip.Addr) bool { return ip != p.Spec.Address.Private }) {
+		if err != nil {
+			break
+		}
+		if offers = append(offers, ip.String()); len(offers) == alternativesOffered {
+			break
+		}
+	}
+	if len(offers) == 0 {
+		return fmt.Sprintf("No free %s address was found in the subnet.", p.Spec.Address.Family)
+	}
+	return "These are free: " + strings.Join(offers, ", ") + ". Or leave private_ip_address out to get the highest free one."
+}
