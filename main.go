@@ -2,7 +2,6 @@
 package main
 
 import (
-	"context"
 	_ "embed"
 	"flag"
 	"log"
@@ -10,9 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/terraform-plugin-framework/providerserver"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/provider"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/protocol"
 )
 
 // A release build sets this through the linker.
@@ -29,11 +30,13 @@ func main() {
 		_ = os.Setenv("TF_LOG_SDK", "error") // It fails only for an invalid name.
 	}
 
-	err := providerserver.Serve(context.Background(), provider.New(version), providerserver.ServeOpts{
-		Address: "registry.terraform.io/" + strings.TrimSpace(namespace) + "/lbfrontend",
-		Debug:   *debug,
-	})
-	if err != nil {
+	var options []tf6server.ServeOpt
+	if *debug {
+		options = append(options, tf6server.WithManagedDebug())
+	}
+	address := "registry.terraform.io/" + strings.TrimSpace(namespace) + "/lbfrontend"
+	server := func() tfprotov6.ProviderServer { return protocol.Serve(provider.New(version)()) }
+	if err := tf6server.Serve(address, server, options...); err != nil {
 		log.Fatal(err)
 	}
 }

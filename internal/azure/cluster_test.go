@@ -82,7 +82,7 @@ func (w *world) withdraw(s served) {
 
 // vanish deletes a Service behind the controller's back.
 func (w *world) vanish(s served) {
-	w.cluster.Remove(s.Service.Name)
+	w.cluster.Remove(s.Name)
 	w.Journal.ServiceGone(journal.Selector{Name: s.CloudName() + "*"})
 }
 

@@ -294,7 +294,7 @@ func stateAfter(request edit.Request, result frontend.Result) edit.Request {
 	for i, spec := range established(result) {
 		if result.Held[i] {
 			state.Frontends = append(state.Frontends, spec)
-		} else if prior := slices.IndexFunc(request.Prior, func(spec edit.FrontendSpec) bool { return spec.Key == spec.Key }); prior >= 0 {
+		} else if prior := slices.IndexFunc(request.Prior, func(earlier edit.FrontendSpec) bool { return earlier.Key == spec.Key }); prior >= 0 {
 			state.Frontends = append(state.Frontends, request.Prior[prior])
 		}
 	}

@@ -68,7 +68,7 @@ func connect(connection *rest.Config, timeout time.Duration) (*Client, error) {
 		return nil, fmt.Errorf("setting up the Kubernetes connection: %w", err)
 	}
 	httpClient := &http.Client{
-		Transport: rereading{abandoning{transport}},
+		Transport: watched{rereading{abandoning{transport}}},
 		Timeout:   timeout,
 		// The transport adds the credentials to every request, whichever host a redirect names.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return errRedirected },

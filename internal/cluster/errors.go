@@ -32,8 +32,8 @@ func Transient(err error) bool {
 		utilnet.IsTimeout(err) || utilnet.IsProbableEOF(err) || utilnet.IsHTTP2ConnectionLost(err)
 }
 
-// windowsConnectionRefused is WSAECONNREFUSED, which Go does not map to ECONNREFUSED.
-const windowsConnectionRefused = syscall.Errno(10061)
+// errRefusedOnWindows is WSAECONNREFUSED, which Go does not map to ECONNREFUSED.
+const errRefusedOnWindows = syscall.Errno(10061)
 
 // noServerError is a failure that counts as workload.ErrNoServer too.
 type noServerError struct{ cause error }
@@ -51,7 +51,7 @@ func markNoServer(err error) error {
 	}
 	lookup, _ := errors.AsType[*net.DNSError](failure)
 	noSuchHost := lookup != nil && lookup.IsNotFound
-	refused := errors.Is(failure, syscall.ECONNREFUSED) || errors.Is(failure, windowsConnectionRefused)
+	refused := errors.Is(failure, syscall.ECONNREFUSED) || errors.Is(failure, errRefusedOnWindows)
 	if noSuchHost || refused {
 		return noServerError{cause: err}
 	}

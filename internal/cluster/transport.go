@@ -4,6 +4,8 @@ import (
 	"context"
 	"net/http"
 	"time"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
 )
 
 // rereadDelays are the pauses before a read is tried again. They are short, since a cluster that is down must not hold up a plan.
@@ -56,4 +58,17 @@ func (a abandoning) RoundTrip(request *http.Request) (*http.Response, error) {
 	case <-request.Context().Done():
 		return nil, context.Cause(request.Context())
 	}
+}
+
+// watched tells wait.Reading of each read.
+type watched struct{ next http.RoundTripper }
+
+func (w watched) RoundTrip(request *http.Request) (*http.Response, error) {
+	if request.Method != http.MethodGet {
+		return w.next.RoundTrip(request)
+	}
+	end := wait.Reading(request.Context(), request.URL.Path+" in the cluster")
+	response, err := w.next.RoundTrip(request)
+	end(err == nil && response.StatusCode < http.StatusInternalServerError)
+	return response, err
 }

@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
 )
 
@@ -127,4 +128,18 @@ func TestFor(t *testing.T) {
 			t.Errorf("a time that has passed gives %v", err)
 		}
 	})
+}
+
+func TestOnlyReadsWithNoGoodAnswerAreNamed(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	ctx, withNoAnswer := wait.WatchReads(ctx)
+	wait.Reading(ctx, "answered")(true)
+	wait.Reading(ctx, "failed")(false)
+	wait.Reading(ctx, "answered at the second try")(false)
+	wait.Reading(ctx, "answered at the second try")(true)
+	wait.Reading(ctx, "one of two hangs")
+	wait.Reading(ctx, "one of two hangs")(true)
+	cancel()
+	wait.Reading(ctx, "begun too late")(false)
+	check.Equal(t, withNoAnswer(), []string{"failed", "one of two hangs"})
 }

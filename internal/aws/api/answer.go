@@ -6,10 +6,13 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"strings"
 
 	"github.com/aws/smithy-go"
 	"github.com/aws/smithy-go/middleware"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
 )
 
 // checkAnswers refuses a successful answer that is not the operation's own, such as a proxy's page.
@@ -33,4 +36,18 @@ func checkAnswers(stack *middleware.Stack) error {
 		return out, metadata, nil
 	}
 	return stack.Deserialize.Add(middleware.DeserializeMiddlewareFunc("CheckAnswer", check), middleware.After)
+}
+
+// watchReads tells wait.Reading of each read, with all its retries.
+func watchReads(stack *middleware.Stack) error {
+	if !strings.HasPrefix(stack.ID(), "Describe") {
+		return nil
+	}
+	watch := func(ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler) (middleware.InitializeOutput, middleware.Metadata, error) {
+		end := wait.Reading(ctx, stack.ID())
+		out, metadata, err := next.HandleInitialize(ctx, in)
+		end(err == nil || IsRefused(err))
+		return out, metadata, err
+	}
+	return stack.Initialize.Add(middleware.InitializeMiddlewareFunc("WatchRead", watch), middleware.Before)
 }

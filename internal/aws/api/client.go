@@ -37,7 +37,7 @@ func New(ctx context.Context, config Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	loaded.APIOptions = append(loaded.APIOptions, checkAnswers)
+	loaded.APIOptions = append(loaded.APIOptions, checkAnswers, watchReads)
 	endpoints := config.Endpoints
 	client := &Client{
 		region:     loaded.Region,

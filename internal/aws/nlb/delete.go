@@ -180,7 +180,7 @@ func (run *deletion) next(ctx context.Context) (*model.Write, error) {
 	}
 	if hold.Held && hold.Presence != workload.Present && withinGrace(ctx, run.started, run.graceTime) {
 		run.warnings = nil
-		return nil, wait.Again(errors.New("its controller may be about to delete it"))
+		return nil, wait.Again(errors.Join(errors.New("its controller may be about to delete it"), judged.doubt))
 	}
 	return run.dropTags(lb, hold), nil
 }

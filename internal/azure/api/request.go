@@ -32,10 +32,13 @@ func (c *Client) url(path string) string {
 // get reads one URL. Its errors name what could not be read.
 func get[T any](ctx context.Context, client *Client, target string) (T, error) {
 	var answer T
+	end := wait.Reading(ctx, subjectOf(target))
 	req, err := runtime.NewRequest(ctx, http.MethodGet, target)
 	if err == nil {
 		err = fetchJSON(client.pipeline, req, &answer)
 	}
+	failure, refused := errors.AsType[*Error](err)
+	end(err == nil || (refused && failure.Status < http.StatusInternalServerError))
 	return answer, failedRead(target, err)
 }
 
@@ -43,11 +46,16 @@ func failedRead(target string, err error) error {
 	if err == nil {
 		return nil
 	}
+	return fmt.Errorf("reading %s: %w", subjectOf(target), err)
+}
+
+// subjectOf names what a URL reads.
+func subjectOf(target string) string {
 	withoutQuery, _, _ := strings.Cut(target, "?")
 	if _, below, found := strings.Cut(withoutQuery, "/providers/"); found {
-		withoutQuery = below
+		return below
 	}
-	return fmt.Errorf("reading %s: %w", withoutQuery, err)
+	return withoutQuery
 }
 
 // parseAnswer reads one object. One without an ID is no object of Azure's, whatever else it has.

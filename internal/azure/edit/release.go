@@ -94,8 +94,8 @@ func (r Releasing) LeftBehind(view *owners.View) []refusal.Warning {
 // KeptPin says why a pin is still there in the view that follows an update of retain.
 func (r Request) KeptPin(view *owners.View, spec FrontendSpec) []refusal.Warning {
 	pin := view.LoadBalancer.Part(spec.Token.PinKey())
-	wasPinned := slices.ContainsFunc(r.Prior, func(spec FrontendSpec) bool {
-		return spec.Token == spec.Token && spec.RetainOrDefault(view.LoadBalancer) == model.RetainFrontend
+	wasPinned := slices.ContainsFunc(r.Prior, func(prior FrontendSpec) bool {
+		return prior.Token == spec.Token && prior.RetainOrDefault(view.LoadBalancer) == model.RetainFrontend
 	})
 	if !wasPinned || !letGo(view, spec, pin, r.Ignore) {
 		return nil

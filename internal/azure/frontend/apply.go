@@ -184,8 +184,8 @@ func (a *application) retainPinned(ctx context.Context) error {
 func (a *application) handBack(ctx context.Context) error {
 	var failures []error
 	for i, spec := range a.Frontends {
-		retained := slices.ContainsFunc(a.Prior, func(spec edit.FrontendSpec) bool {
-			return spec.Address.Same(spec.Address) && spec.Retain != model.RetainNone
+		retained := slices.ContainsFunc(a.Prior, func(prior edit.FrontendSpec) bool {
+			return prior.Address.Same(spec.Address) && prior.Retain != model.RetainNone
 		})
 		if !a.Held[i] || spec.Retain != model.RetainNone || !retained || spec.Address.PublicIP.IsZero() {
 			continue

@@ -86,7 +86,7 @@ func (a *application) creation(holds []submission) submission {
 			}
 			return nil
 		}
-		return explainCreation(a.preparation.Request, o.Err)
+		return explainCreation(a.Request, o.Err)
 	}}
 }
 
@@ -126,7 +126,7 @@ func (a *application) releases(ctx context.Context) []submission {
 		// A Service's frontend is the controller's to remove, unless a pin has kept it from doing so.
 		unpinned := spec.AdoptOnly && a.view.LoadBalancer.Part(spec.Token.PinKey()) == nil
 		superseded := a.client.ledger.superseded(frontendObject(a.LoadBalancer, spec.Address), spec.Token)
-		successor := slices.IndexFunc(a.Frontends, func(spec edit.FrontendSpec) bool { return spec.Token == spec.Token })
+		successor := slices.IndexFunc(a.Frontends, func(next edit.FrontendSpec) bool { return next.Token == spec.Token })
 		moveRefused := successor >= 0 && a.refusals[successor] != nil
 		release := edit.Releasing{Request: a.Request, Spec: spec, SpareFrontend: unpinned || superseded || moveRefused}
 		submissions = append(submissions, submission{Change: release.Change(), settle: func(o batch.Result) error {

@@ -91,8 +91,8 @@ func (p *PublicIP) HolderPhrase() string {
 }
 
 // Retagged returns the body of a write that changes only these tags, and the entries that the body has.
-func (ip *PublicIP) Retagged(set map[string]string, remove ownership.Set) (body []byte, after []ownership.Entry, err error) {
-	body = ip.withTags(set, remove).encode(ip.properties)
+func (p *PublicIP) Retagged(set map[string]string, remove ownership.Set) (body []byte, after []ownership.Entry, err error) {
+	body = p.withTags(set, remove).encode(p.properties)
 	written, err := parseDocument(body)
 	return body, written.Entries(), err
 }

@@ -3,6 +3,7 @@ package read
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/api"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/armid"
@@ -73,4 +74,22 @@ func (o Observation) OwnedOn(status edit.Status) []ownership.Owned {
 		}
 	}
 	return owned
+}
+
+// Unjudged warns of the unmanaged frontends that are left out of Unmanaged because the cluster could not be asked.
+func (o Observation) Unjudged() []refusal.Warning {
+	var names []string
+	for _, owned := range o.Owned {
+		if owned.Owner == ownership.Unmanaged && owned.Key.Kind == ownership.Frontend {
+			names = append(names, owned.Entry.String())
+		}
+	}
+	if len(names) == 0 || !o.View.Proof.MayHide(o.View.Census) {
+		return nil
+	}
+	return []refusal.Warning{{
+		Summary: "Unmanaged frontends not checked",
+		Detail: fmt.Sprintf("The cluster could not be asked: %v. A Service may be waiting for one of these, so they stay:\n\n%s",
+			o.View.Census.Gap(), refusal.List(names)),
+	}}
 }

@@ -127,9 +127,9 @@ func (d *frontendDataSource) Read(ctx context.Context, req datasource.ReadReques
 	switch {
 	case err != nil:
 	case model.Wait.ValueBool():
-		found, err = find.Await(limited, conn.Writer.Reader, query)
+		found, err = find.Await(limited, conn.Reader, query)
 	default:
-		found, err = find.Frontend(limited, conn.Writer.Reader, query, snapshot.Fresh)
+		found, err = find.Frontend(limited, conn.Reader, query, snapshot.Fresh)
 	}
 	model.Exists = types.BoolValue(err == nil)
 	missing, _ := errors.AsType[*refusal.Error](err)
@@ -140,7 +140,7 @@ func (d *frontendDataSource) Read(ctx context.Context, req datasource.ReadReques
 		// A wait has used up the timeout.
 		ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
 		defer cancel()
-		err = find.ConfirmMissing(ctx, conn.Writer.Reader, query)
+		err = find.ConfirmMissing(ctx, conn.Reader, query)
 	case errors.Is(err, find.ErrNoFrontend) && !model.Wait.ValueBool():
 		missing.Cure = "Set wait to wait for it, or allow_missing to carry on without it. " + missing.Cure
 	}

@@ -67,7 +67,7 @@ func (c connection) findImported(ctx context.Context, query find.Query) (owners.
 			return owners.Found{}, err
 		}
 	}
-	return find.Frontend(ctx, c.Writer.Reader, query, snapshot.Shared)
+	return find.Frontend(ctx, c.Reader, query, snapshot.Shared)
 }
 
 // importedFrontend is the state of a frontend that no configuration describes yet.

@@ -9,6 +9,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/api"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/armid"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 )
@@ -82,6 +83,9 @@ func (r *loadBalancerResource) Read(ctx context.Context, req resource.ReadReques
 	case err != nil:
 		resp.Diagnostics.Append(attrs.Errors("Cannot read the load balancer", err)...)
 	default:
+		if state.Unmanaged.ValueString() != string(ownership.Keep) {
+			resp.Diagnostics.Append(attrs.Warnings(found.Unjudged()...)...)
+		}
 		resp.Diagnostics.Append(resp.State.Set(ctx, state.refreshed(ctx, found))...)
 	}
 }

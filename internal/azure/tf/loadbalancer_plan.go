@@ -48,7 +48,7 @@ func (r *loadBalancerResource) ModifyPlan(ctx context.Context, req resource.Modi
 // checkDestroy is only an early warning: Terraform does not ask before a taint or -replace.
 func (r *loadBalancerResource) checkDestroy(ctx context.Context, prior loadBalancerModel, diags *diag.Diagnostics) {
 	if conn, ok := r.connectIfKnown(ctx, prior.Ignore, diags); ok {
-		warnings, err := frontend.CheckDestroy(ctx, conn.Writer.Reader, prior.removal(ctx, conn.ignore))
+		warnings, err := frontend.CheckDestroy(ctx, conn.Reader, prior.removal(ctx, conn.ignore))
 		diags.Append(attrs.Warnings(warnings...)...)
 		diags.Append(attrs.PlanErrors("Cannot check the plan against Azure", err)...)
 	}

@@ -45,7 +45,7 @@ func (r *serviceFrontendResource) Create(ctx context.Context, req resource.Creat
 	query, err := plan.query(), error(nil)
 	var found owners.Found
 	if query.Group, err = conn.group(plan.Group); err == nil {
-		found, err = find.Await(ctx, conn.Writer.Reader, query)
+		found, err = find.Await(ctx, conn.Reader, query)
 	}
 	if resp.Diagnostics.Append(attrs.Errors(failed, err)...); err != nil {
 		return
@@ -75,7 +75,7 @@ func (r *serviceFrontendResource) Read(ctx context.Context, req resource.ReadReq
 
 	var current observation
 	last := state.lastSeen(conn.ignore)
-	position, err := find.Follow(ctx, conn.Writer.Reader, last, snapshot.Shared)
+	position, err := find.Follow(ctx, conn.Reader, last, snapshot.Shared)
 	if err == nil && position.Held != nil {
 		current, err = conn.observePosition(ctx, position)
 	}
@@ -102,7 +102,7 @@ func (r *serviceFrontendResource) Update(ctx context.Context, req resource.Updat
 	if !ok {
 		return
 	}
-	position, err := find.Again(ctx, conn.Writer.Reader, prior.lastSeen(conn.ignore))
+	position, err := find.Again(ctx, conn.Reader, prior.lastSeen(conn.ignore))
 	if resp.Diagnostics.Append(attrs.Errors(failed, err)...); err != nil {
 		return
 	}

@@ -35,7 +35,8 @@ func Warnings(warnings ...refusal.Warning) diag.Diagnostics {
 	return diags
 }
 
-const outOfTime = "Time ran out. Run the command again; an apply can be given longer in the timeouts block."
+// OutOfTime is the last paragraph of each error that a timeout caused.
+const OutOfTime = "Time ran out. Run the command again; an apply can be given longer in the timeouts block."
 
 func convert(summary string, err error, planning bool) diag.Diagnostics {
 	var diags diag.Diagnostics
@@ -43,7 +44,7 @@ func convert(summary string, err error, planning bool) diag.Diagnostics {
 		refused, ok := errors.AsType[*refusal.Error](part)
 		switch {
 		case !ok && errors.Is(part, context.DeadlineExceeded):
-			diags.AddError(summary, paragraphs(Sentence(part.Error()), outOfTime))
+			diags.AddError(summary, paragraphs(Sentence(part.Error()), OutOfTime))
 		case !ok:
 			diags.AddError(summary, Sentence(part.Error()))
 		case planning && refused.Live:

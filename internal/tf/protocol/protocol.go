@@ -1,0 +1,74 @@
+// Package protocol serves the provider, and adds what every resource needs in the same way.
+package protocol
+
+import (
+	"context"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/provider"
+	"github.com/hashicorp/terraform-plugin-framework/providerserver"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
+)
+
+// Server is the part of the protocol that the provider speaks.
+type Server = tfprotov6.ProviderServerWithListResource //nolint:staticcheck // Only this interface has list resources.
+
+// server adds to each timeout the reads that got no answer.
+type server struct{ Server }
+
+// Serve returns the provider's server.
+func Serve(p provider.Provider) Server {
+	inner, ok := providerserver.NewProtocol6(p)().(Server)
+	if !ok {
+		panic("the framework's server has no list resources")
+	}
+	return server{inner}
+}
+
+func (s server) ReadResource(ctx context.Context, req *tfprotov6.ReadResourceRequest) (*tfprotov6.ReadResourceResponse, error) {
+	ctx, withNoAnswer := wait.WatchReads(ctx)
+	resp, err := s.Server.ReadResource(ctx, req)
+	if err == nil {
+		explainTimeouts(resp.Diagnostics, withNoAnswer())
+	}
+	return resp, err
+}
+
+func (s server) PlanResourceChange(ctx context.Context, req *tfprotov6.PlanResourceChangeRequest) (*tfprotov6.PlanResourceChangeResponse, error) {
+	ctx, withNoAnswer := wait.WatchReads(ctx)
+	resp, err := s.Server.PlanResourceChange(ctx, req)
+	if err == nil {
+		explainTimeouts(resp.Diagnostics, withNoAnswer())
+	}
+	return resp, err
+}
+
+func (s server) ApplyResourceChange(ctx context.Context, req *tfprotov6.ApplyResourceChangeRequest) (*tfprotov6.ApplyResourceChangeResponse, error) {
+	ctx, withNoAnswer := wait.WatchReads(ctx)
+	resp, err := s.Server.ApplyResourceChange(ctx, req)
+	if err == nil {
+		explainTimeouts(resp.Diagnostics, withNoAnswer())
+	}
+	return resp, err
+}
+
+func (s server) ReadDataSource(ctx context.Context, req *tfprotov6.ReadDataSourceRequest) (*tfprotov6.ReadDataSourceResponse, error) {
+	ctx, withNoAnswer := wait.WatchReads(ctx)
+	resp, err := s.Server.ReadDataSource(ctx, req)
+	if err == nil {
+		explainTimeouts(resp.Diagnostics, withNoAnswer())
+	}
+	return resp, err
+}
+
+func explainTimeouts(diagnostics []*tfprotov6.Diagnostic, reads []string) {
+	for _, d := range diagnostics {
+		if before, timedOut := strings.CutSuffix(d.Detail, attrs.OutOfTime); timedOut && len(reads) > 0 {
+			d.Detail = before + "These reads got no good answer:\n\n" + refusal.List(reads) + "\n\n" + attrs.OutOfTime
+		}
+	}
+}
