@@ -7,19 +7,29 @@ VERSION    := $(shell awk '$$1 == "\043\043" { print $$2; exit }' CHANGELOG.md)
 PLUGINS    := $(HOME)/.terraform.d/plugins
 CLI        := terraform
 CONTROLLER := azure
+AREA       :=
 CHAPTERS   :=
 TESTFLAGS  :=
 GROUP      :=
 SUBNETS    :=
 
-# The root module, and each real controller's own.
-MODULES := . $(patsubst %/go.mod,%,$(wildcard internal/testbed/controllers/*/go.mod))
+# Each real controller has a module of its own.
+CONTROLLERS := $(patsubst %/go.mod,%,$(wildcard internal/testbed/controllers/*/go.mod))
+MODULES     := . $(CONTROLLERS)
+
+# The packages share their API servers. Stories wait a lot, so more of them run than there are processors. make lint vets.
+GO_TEST       = .tools/bin/tool lend go test -count=1 -timeout=40m -vet=off -parallel=3 $(TESTFLAGS)
+AREA_PACKAGES = $(patsubst %,./%/...,$(wildcard internal/$(AREA) internal/acceptance/$(AREA)))
+
+# The stories in which OpenTofu could differ from Terraform, by parts of their names.
+TOFU_STORIES := Import MovedFrom MovingFrom SavedStates TerraformFirst ControllerFirst OneDestroy ServiceFrontendWaits \
+	BoundServicesComeAndGo ALentLoadBalancer ServiceFrontendsOfThe StuckAddress AWSOrphans AzureGateWaits AChartSets
 
 export LBFRONTEND_TEST_CLI := $(CLI)
 export CHECKPOINT_DISABLE  := 1
 
 .DEFAULT_GOAL := help
-.PHONY: help build install test lint demo sandbox docs docs-check compat release-check contract-azure contract-aws clean FORCE
+.PHONY: help build install test test-tofu lint demo sandbox docs docs-check compat release-check contract-azure contract-aws clean FORCE
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-15s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -45,15 +55,22 @@ demo: .tools/bin/demo ## Tell the provider's story on a local testbed; CHAPTERS=
 sandbox: .tools/bin/sandbox ## Leave the testbed up for your own configuration; CONTROLLER=azure, aws or metallb
 	@$< $(CONTROLLER)
 
-test: .tools/bin/tool ## Run every test; with CLI=tofu, the stories on OpenTofu
+test: .tools/bin/tool ## Run every test; AREA=azure picks one area, and CLI=tofu runs every story on OpenTofu
 	@$< prepare
-ifeq ($(CLI),terraform)
+ifneq ($(AREA),)
+	@test -n '$(AREA_PACKAGES)' || { echo 'AREA must be a folder of internal/ or of internal/acceptance/.'; exit 1; }
+	@$(GO_TEST) $(AREA_PACKAGES)
+else ifeq ($(CLI),terraform)
 	@echo "Running every test. This takes several minutes."
-	@set -e; for module in $(MODULES); do go -C $$module test -count=1 -timeout=40m $(TESTFLAGS) ./...; done
+	@$(GO_TEST) ./...
+	@set -e; for module in $(CONTROLLERS); do go -C $$module test -count=1 -vet=off $(TESTFLAGS) ./...; done
 else
 	@echo "Running the stories on $(CLI). This takes several minutes."
-	@go test -count=1 -timeout=40m $(TESTFLAGS) ./internal/acceptance/...
+	@$(GO_TEST) ./internal/acceptance/...
 endif
+
+test-tofu: ## Run the stories of life cycle, import and moved on OpenTofu
+	@$(MAKE) --no-print-directory test CLI=tofu TESTFLAGS='-run "$(subst $(eval) ,|,$(TOFU_STORIES))" $(TESTFLAGS)'
 
 lint: .tools/bin/tool ## Check formatting, and run go vet, golangci-lint and actionlint
 	@echo "gofmt"

@@ -8,12 +8,14 @@ RUNS      := 5
 
 .PHONY: soak soak-mutants race fuzz bench
 
-soak: .tools/bin/tool ## Soak both clouds under faults, then cut an apply at each write; SEED=1 WRITES=1000 LIMIT=60m
+soak: .tools/bin/tool ## Soak both clouds under faults, cut an apply at each write, and fail each read; SEED=1 WRITES=1000 LIMIT=60m
 	@$< prepare
 	@echo "Soaking until the provider has sent $(WRITES) writes to each cloud, for at most $(LIMIT)."
 	@go test -count=1 -timeout=0 -v -run '^TestSoak' ./internal/acceptance/soak -args -seed=$(SEED) -writes=$(WRITES) -limit=$(LIMIT)
 	@echo "Killing the provider, and interrupting the CLI, at each write of each resource."
 	@go test -count=1 -timeout=40m -v -run '^TestAnApplyCut' ./internal/acceptance/soak -args -every-write
+	@echo "Failing each read before a removal in every way."
+	@go test -count=1 -timeout=40m ./internal/acceptance/failedreads -args -every-fault
 
 soak-mutants: .tools/bin/mutants ## Show that the soak goes red without If-Match and without the guard
 	@$< -seed=$(SEED) -writes=$(WRITES) -limit=$(LIMIT)

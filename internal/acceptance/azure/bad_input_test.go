@@ -4,8 +4,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
-
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/acceptance/story"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/cli"
@@ -19,18 +17,16 @@ func TestEachMistakeGetsOneDiagnostic(t *testing.T) {
 	w.azure.Hand.LoadBalancer(w.azure.Group, "elsewhere", busy)
 	defer w.azure.Unchanged()()
 
-	step := func(changes args, settings ...story.Setting) resource.TestStep {
-		return resource.TestStep{Config: w.Provider(settings...) + block(frontend, w.onPublicIP(ip).with(changes))}
+	with := func(changes args, settings ...story.Setting) *story.Direct {
+		return w.Direct().Config(w.Provider(settings...) + block(frontend, w.onPublicIP(ip).with(changes)))
 	}
-	w.Run(
-		w.Refused(story.Plan, step(args{"load_balancer_id": "kubernetes"}), on("load_balancer_id", "kubernetes", "/subscriptions/")),
-		w.Refused(story.Plan, step(args{"public_ip_address_id": w.public}), on("public_ip_address_id", "publicIPAddresses")),
-		w.Refused(story.Apply, step(args{"load_balancer_id": w.public + "-not"}), on("load_balancer_id", "kubernetes-not", "lbfrontend_azure_load_balancer")),
-		w.Refused(story.Apply, step(args{"public_ip_address_id": ip + "-not"}), on("public_ip_address_id", "web-not")),
-		w.Refused(story.Apply, step(args{"public_ip_address_id": busy.Text("properties.publicIPAddress.id")}), on("public_ip_address_id", "elsewhere")),
-		w.Refused(story.Apply, resource.TestStep{Config: block(loadBalancer, w.shared().with(args{"resource_group_name": "nowhere"}))}, on("resource_group_name", "nowhere")),
-		w.Refused(story.Apply, step(nil, w.azure.SettingWithRole(arm.Reader)), on("load_balancer_id", "loadBalancers/write")),
-	)
+	with(args{"load_balancer_id": "kubernetes"}).Plan().Refused(on("load_balancer_id", "kubernetes", "/subscriptions/"))
+	with(args{"public_ip_address_id": w.public}).Plan().Refused(on("public_ip_address_id", "publicIPAddresses"))
+	with(args{"load_balancer_id": w.public + "-not"}).Apply().Refused(on("load_balancer_id", "kubernetes-not", "lbfrontend_azure_load_balancer"))
+	with(args{"public_ip_address_id": ip + "-not"}).Apply().Refused(on("public_ip_address_id", "web-not"))
+	with(args{"public_ip_address_id": busy.Text("properties.publicIPAddress.id")}).Apply().Refused(on("public_ip_address_id", "elsewhere"))
+	w.Direct().Config(block(loadBalancer, w.shared().with(args{"resource_group_name": "nowhere"}))).Apply().Refused(on("resource_group_name", "nowhere"))
+	with(nil, w.azure.SettingWithRole(arm.Reader)).Apply().Refused(on("load_balancer_id", "loadBalancers/write"))
 }
 
 func TestWhatIsWrongInItselfFailsAtPlan(t *testing.T) {
@@ -38,8 +34,6 @@ func TestWhatIsWrongInItselfFailsAtPlan(t *testing.T) {
 	w.makePublic()
 	ip, _ := w.publicIP("web")
 	public := w.onPublicIP(ip)
-	workspace := w.Workspace()
-
 	for _, test := range []struct {
 		config string
 		want   story.Want
@@ -57,11 +51,13 @@ func TestWhatIsWrongInItselfFailsAtPlan(t *testing.T) {
 		{block(loadBalancer, w.shared().with(args{"frontends": args{
 			"public": args{"public_ip_address_id": ip}, "private": args{"subnet_id": w.subnet},
 		}})), naming("public", "private")},
-		{w.Provider(w.azure.SettingWithRole(arm.NoAccess)) + importBlock(frontend, args{"id": w.azure.Group + "/198.18.0.1"}) + block(frontend, public), naming("/read")},
-		{importBlock(frontend, args{"id": "web"}) + block(frontend, public), naming("web", "resource group")},
 	} {
-		workspace.Config(test.config).Plan().Refused(test.want)
+		w.Direct().Config(test.config).Plan().Refused(test.want)
 	}
+
+	workspace, noAccess := w.Workspace(), w.Provider(w.azure.SettingWithRole(arm.NoAccess))
+	workspace.Config(noAccess + importBlock(frontend, args{"id": w.azure.Group + "/198.18.0.1"}) + block(frontend, public)).Plan().Refused(naming("/read"))
+	workspace.Config(importBlock(frontend, args{"id": "web"}) + block(frontend, public)).Plan().Refused(naming("web", "resource group"))
 }
 
 func TestSloppyInputGivesTheCleanResult(t *testing.T) {

@@ -41,12 +41,12 @@ func TestRetainWithAWarmControllerCache(t *testing.T) {
 			service := w.serve("default/web")
 			if want.address {
 				w.azure.AllowUntagging(service.PublicIPID)
-			w.azure.Cloud.BeforeNext(arm.Match{Actor: journal.Provider, Writes: true, Type: arm.PublicIPAddresses}, func() {
-				if want.frontend {
-					w.requirePinned(w.public, service.Prefix)
-				}
-				w.warmCache()
-			})
+				w.azure.Cloud.BeforeNext(arm.Match{Actor: journal.Provider, Writes: true, Type: arm.PublicIPAddresses}, func() {
+					if want.frontend {
+						w.requirePinned(w.public, service.Prefix)
+					}
+					w.warmCache()
+				})
 			}
 			w.Run(resource.TestStep{
 				Config: block(frontend, w.onPublicIP(service.PublicIPID).with(args{"retain": retain})),

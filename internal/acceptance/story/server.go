@@ -2,16 +2,15 @@ package story
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
-	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/provider"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/cli"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/protocol"
 )
 
 // Phase says when a diagnostic came.
@@ -31,36 +30,35 @@ type heard struct {
 	command int
 }
 
-type protocolServer = tfprotov6.ProviderServerWithListResource //nolint:staticcheck // Only this interface has list resources.
-
 // server wraps the provider for one CLI command. It records diagnostics, and permits writes only while a
 // change is being applied.
 type server struct {
-	protocolServer
+	protocol.Server
 
 	story   *Story
 	command int
 }
 
 func (s *Story) newServer() (tfprotov6.ProviderServer, error) {
-	inner, ok := providerserver.NewProtocol6(provider.New("test")())().(protocolServer)
-	if !ok {
-		return nil, errors.New("the framework's server has no list resources")
-	}
+	inner := protocol.Serve(provider.New("test")())
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.command++
-	return server{protocolServer: inner, story: s, command: s.command}, nil
+	return server{Server: inner, story: s, command: s.command}, nil
 }
 
 func (s server) hear(phase Phase, typeName string, diagnostics []*tfprotov6.Diagnostic) {
 	s.story.mu.Lock()
 	defer s.story.mu.Unlock()
 	for _, d := range diagnostics {
-		s.story.heard = append(s.story.heard, heard{phase: phase, command: s.command, Diagnostic: cli.Diagnostic{
-			IsError: d.Severity == tfprotov6.DiagnosticSeverityError,
-			Summary: d.Summary, Detail: d.Detail, Resource: typeName, Attribute: formatPath(d.Attribute),
-		}})
+		s.story.heard = append(s.story.heard, heard{phase: phase, command: s.command, Diagnostic: diagnosticOf(typeName, d)})
+	}
+}
+
+func diagnosticOf(typeName string, d *tfprotov6.Diagnostic) cli.Diagnostic {
+	return cli.Diagnostic{
+		IsError: d.Severity == tfprotov6.DiagnosticSeverityError,
+		Summary: d.Summary, Detail: d.Detail, Resource: typeName, Attribute: formatPath(d.Attribute),
 	}
 }
 
@@ -83,7 +81,7 @@ func formatPath(path *tftypes.AttributePath) string {
 
 func (s server) ApplyResourceChange(ctx context.Context, req *tfprotov6.ApplyResourceChangeRequest) (*tfprotov6.ApplyResourceChangeResponse, error) {
 	defer s.story.BeginApply()()
-	resp, err := s.protocolServer.ApplyResourceChange(ctx, req)
+	resp, err := s.Server.ApplyResourceChange(ctx, req)
 	if err == nil {
 		s.hear(Apply, req.TypeName, resp.Diagnostics)
 	}
@@ -91,7 +89,7 @@ func (s server) ApplyResourceChange(ctx context.Context, req *tfprotov6.ApplyRes
 }
 
 func (s server) ValidateProviderConfig(ctx context.Context, req *tfprotov6.ValidateProviderConfigRequest) (*tfprotov6.ValidateProviderConfigResponse, error) {
-	resp, err := s.protocolServer.ValidateProviderConfig(ctx, req)
+	resp, err := s.Server.ValidateProviderConfig(ctx, req)
 	if err == nil {
 		s.hear(Plan, "provider", resp.Diagnostics)
 	}
@@ -99,7 +97,7 @@ func (s server) ValidateProviderConfig(ctx context.Context, req *tfprotov6.Valid
 }
 
 func (s server) ConfigureProvider(ctx context.Context, req *tfprotov6.ConfigureProviderRequest) (*tfprotov6.ConfigureProviderResponse, error) {
-	resp, err := s.protocolServer.ConfigureProvider(ctx, req)
+	resp, err := s.Server.ConfigureProvider(ctx, req)
 	if err == nil {
 		s.hear(Plan, "provider", resp.Diagnostics)
 	}
@@ -107,7 +105,7 @@ func (s server) ConfigureProvider(ctx context.Context, req *tfprotov6.ConfigureP
 }
 
 func (s server) ValidateResourceConfig(ctx context.Context, req *tfprotov6.ValidateResourceConfigRequest) (*tfprotov6.ValidateResourceConfigResponse, error) {
-	resp, err := s.protocolServer.ValidateResourceConfig(ctx, req)
+	resp, err := s.Server.ValidateResourceConfig(ctx, req)
 	if err == nil {
 		s.hear(Plan, req.TypeName, resp.Diagnostics)
 	}
@@ -115,7 +113,7 @@ func (s server) ValidateResourceConfig(ctx context.Context, req *tfprotov6.Valid
 }
 
 func (s server) ValidateDataResourceConfig(ctx context.Context, req *tfprotov6.ValidateDataResourceConfigRequest) (*tfprotov6.ValidateDataResourceConfigResponse, error) {
-	resp, err := s.protocolServer.ValidateDataResourceConfig(ctx, req)
+	resp, err := s.Server.ValidateDataResourceConfig(ctx, req)
 	if err == nil {
 		s.hear(Plan, req.TypeName, resp.Diagnostics)
 	}
@@ -123,7 +121,7 @@ func (s server) ValidateDataResourceConfig(ctx context.Context, req *tfprotov6.V
 }
 
 func (s server) ImportResourceState(ctx context.Context, req *tfprotov6.ImportResourceStateRequest) (*tfprotov6.ImportResourceStateResponse, error) {
-	resp, err := s.protocolServer.ImportResourceState(ctx, req)
+	resp, err := s.Server.ImportResourceState(ctx, req)
 	if err == nil {
 		s.hear(Plan, req.TypeName, resp.Diagnostics)
 	}
@@ -131,7 +129,7 @@ func (s server) ImportResourceState(ctx context.Context, req *tfprotov6.ImportRe
 }
 
 func (s server) MoveResourceState(ctx context.Context, req *tfprotov6.MoveResourceStateRequest) (*tfprotov6.MoveResourceStateResponse, error) {
-	resp, err := s.protocolServer.MoveResourceState(ctx, req)
+	resp, err := s.Server.MoveResourceState(ctx, req)
 	if err == nil {
 		s.hear(Plan, req.TargetTypeName, resp.Diagnostics)
 	}
@@ -139,7 +137,7 @@ func (s server) MoveResourceState(ctx context.Context, req *tfprotov6.MoveResour
 }
 
 func (s server) ReadResource(ctx context.Context, req *tfprotov6.ReadResourceRequest) (*tfprotov6.ReadResourceResponse, error) {
-	resp, err := s.protocolServer.ReadResource(ctx, req)
+	resp, err := s.Server.ReadResource(ctx, req)
 	if err == nil {
 		s.hear(Plan, req.TypeName, resp.Diagnostics)
 	}
@@ -147,7 +145,7 @@ func (s server) ReadResource(ctx context.Context, req *tfprotov6.ReadResourceReq
 }
 
 func (s server) ReadDataSource(ctx context.Context, req *tfprotov6.ReadDataSourceRequest) (*tfprotov6.ReadDataSourceResponse, error) {
-	resp, err := s.protocolServer.ReadDataSource(ctx, req)
+	resp, err := s.Server.ReadDataSource(ctx, req)
 	if err == nil {
 		s.hear(Plan, req.TypeName, resp.Diagnostics)
 	}
@@ -155,7 +153,7 @@ func (s server) ReadDataSource(ctx context.Context, req *tfprotov6.ReadDataSourc
 }
 
 func (s server) PlanResourceChange(ctx context.Context, req *tfprotov6.PlanResourceChangeRequest) (*tfprotov6.PlanResourceChangeResponse, error) {
-	resp, err := s.protocolServer.PlanResourceChange(ctx, req)
+	resp, err := s.Server.PlanResourceChange(ctx, req)
 	if err == nil {
 		s.hear(Plan, req.TypeName, resp.Diagnostics)
 	}

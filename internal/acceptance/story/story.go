@@ -2,7 +2,7 @@
 // real CLI, and ends with a check that the provider kept its promises.
 //
 // [Story.Run] runs terraform-plugin-testing steps on the provider in this process. A [Workspace] runs single
-// commands on the built binary.
+// commands on the built binary. [Direct] calls the provider with no CLI, for tables with hundreds of rows.
 package story
 
 import (
@@ -10,10 +10,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"testing"
 
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/cli"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
@@ -29,6 +31,7 @@ var (
 // Main runs a package's stories. Call it from TestMain. It replaces the process's environment, so that only
 // LBFRONTEND_*, TF_LOG*, TF_ACC_LOG* and RAPID_* variables are left of the caller's.
 func Main(m *testing.M) {
+	debug.SetGCPercent(400) // Memory is cheaper than processor time.
 	home, err := os.MkdirTemp("", "lbfrontend-home-")
 	if err == nil {
 		err = isolate(home)
@@ -103,8 +106,6 @@ type Option int
 const (
 	// NoCluster leaves out the cluster and the provider's kubernetes setting.
 	NoCluster Option = iota
-	// Serial keeps the test from running in parallel, so that it may call t.Setenv.
-	Serial
 )
 
 // New starts a story, in parallel with the others.
@@ -113,9 +114,7 @@ func New(t *testing.T, options ...Option) *Story {
 	if chosen.Name == "" {
 		t.Fatal("the package's TestMain must call story.Main")
 	}
-	if !slices.Contains(options, Serial) {
-		t.Parallel()
-	}
+	t.Parallel()
 	s := &Story{T: t, Journal: journal.New()}
 	if !slices.Contains(options, NoCluster) {
 		s.Cluster = clusters.Lease(t)
@@ -170,4 +169,16 @@ func (s *Story) Supervise(controller *process.Process) {
 			s.T.Logf("%s ends:\n%s", filepath.Base(controller.LogPath()), controller.LogTail())
 		}
 	})
+}
+
+// Branch starts a story with a journal and a proxy of its own on this story's cluster. It has no cloud yet.
+func (s *Story) Branch(t *testing.T) *Story {
+	t.Helper()
+	cluster, err := s.Cluster.Branch()
+	check.Must(t, err)
+	t.Cleanup(cluster.Stop)
+	branch := &Story{T: t, Journal: journal.New(), Cluster: cluster}
+	branch.Set(Kubernetes(cluster.Provider))
+	t.Cleanup(branch.checkPromises)
+	return branch
 }

@@ -18,12 +18,15 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/certs"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/tap"
 )
 
 const defaultPageSize = 1000
 
 // Server is one Azure cloud. It is safe for concurrent use.
 type Server struct {
+	// Tap sees each request first.
+	Tap tap.Tap
 	// URL is the endpoint of ARM, of sign-in, and the audience of tokens.
 	URL string
 	// Journal has every request to ARM. Sign-in and metadata calls are not in it.
@@ -74,9 +77,11 @@ func StartOn(record *journal.Journal) *Server {
 	signIn := http.NewServeMux()
 	s.routeSignIn(signIn)
 	s.listener = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if strings.HasPrefix(fold(r.URL.Path), "/subscriptions/") {
+		switch {
+		case s.Tap.Answers(w, r):
+		case strings.HasPrefix(fold(r.URL.Path), "/subscriptions/"):
 			s.serveResources(w, r)
-		} else {
+		default:
 			signIn.ServeHTTP(w, r)
 		}
 	}))

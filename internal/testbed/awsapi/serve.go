@@ -69,6 +69,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
+	if s.Tap.Answers(w, r) {
+		return
+	}
 	request := Request{Service: serviceByVersion[r.Form.Get("Version")], Action: r.Form.Get("Action"), Params: formOf(r.Form)}
 	if err := s.authenticate(&request, r.Header); err != nil {
 		respond(w, request, nil, err)

@@ -16,10 +16,13 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/tap"
 )
 
 // Server is a running stand-in. It is safe for concurrent use.
 type Server struct {
+	// Tap sees each request first.
+	Tap tap.Tap
 	// URL is the endpoint of every service.
 	URL string
 	// Network is what the account holds from the start.

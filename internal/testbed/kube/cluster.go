@@ -20,6 +20,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -44,9 +45,11 @@ type Cluster struct {
 	Provider User
 	Proxy    *Proxy
 
-	dir      string
-	log      *os.File
+	dir string
+	log *os.File
+	// Either plane is set, or lender: the connection to the process that runs the control plane.
 	plane    *envtest.ControlPlane
+	lender   *lender
 	original map[objectKey]bool
 	users    atomic.Int64
 }
@@ -136,22 +139,26 @@ func (c *Cluster) startControlPlane(etcd, apiServer string) error {
 }
 
 func (c *Cluster) connect() error {
-	admin, err := c.plane.AddUser(
-		envtest.User{Name: "admin", Groups: []string{"system:masters"}},
-		&rest.Config{QPS: -1, WarningHandler: rest.NoWarnings{}},
-	)
+	admin, err := c.plane.AddUser(envtest.User{Name: "admin", Groups: []string{"system:masters"}}, nil)
 	if err != nil {
-		return err
-	}
-	c.Config = admin.Config()
-	if c.Client, err = kubernetes.NewForConfig(c.Config); err != nil {
-		return err
-	}
-	if c.Dynamic, err = dynamic.NewForConfig(c.Config); err != nil {
 		return err
 	}
 	kubeconfig, err := admin.KubeConfig()
 	if err != nil {
+		return err
+	}
+	return c.useAdmin(kubeconfig)
+}
+
+func (c *Cluster) useAdmin(kubeconfig []byte) (err error) {
+	if c.Config, err = clientcmd.RESTConfigFromKubeConfig(kubeconfig); err != nil {
+		return err
+	}
+	c.Config.QPS, c.Config.WarningHandler = -1, rest.NoWarnings{}
+	if c.Client, err = kubernetes.NewForConfig(c.Config); err != nil {
+		return err
+	}
+	if c.Dynamic, err = dynamic.NewForConfig(c.Config); err != nil {
 		return err
 	}
 	c.Kubeconfig = filepath.Join(c.dir, "admin.kubeconfig")
@@ -162,7 +169,7 @@ func (c *Cluster) openProxy() (err error) {
 	if c.Proxy, err = startProxy(c.Config.Host, c.Client); err != nil {
 		return err
 	}
-	c.Provider, err = c.addUser(envtest.User{Name: "terraform", Groups: []string{"system:masters"}})
+	c.Provider, err = c.addUser("terraform", "system:masters")
 	return err
 }
 
@@ -184,6 +191,9 @@ func (c *Cluster) waitUntilReady(ctx context.Context) error {
 
 // Restart stops the API server and starts it again on the same port, with the same data.
 func (c *Cluster) Restart(ctx context.Context) error {
+	if c.lender != nil {
+		return c.lender.restart()
+	}
 	_ = c.plane.APIServer.Stop() // The error says that it had to be killed.
 	if err := c.plane.APIServer.Start(); err != nil {
 		return fmt.Errorf("restarting the API server: %w\n%s", err, process.Tail(c.log.Name()))
@@ -191,13 +201,16 @@ func (c *Cluster) Restart(ctx context.Context) error {
 	return c.waitUntilReady(ctx)
 }
 
-// Stop ends the cluster and removes its files.
+// Stop ends the cluster, or gives a borrowed one back, and removes its files.
 func (c *Cluster) Stop() {
 	if c.Proxy != nil {
 		c.Proxy.Refuse()
 	}
 	if c.plane != nil {
 		_ = c.plane.Stop() // The error says that something had to be killed.
+	}
+	if c.lender != nil {
+		c.lender.giveBack()
 	}
 	_ = c.log.Close()
 	_ = os.RemoveAll(c.dir)
@@ -235,4 +248,14 @@ func Eventually(ctx context.Context, what string, check func(context.Context) er
 		return fmt.Errorf("waiting for %s: %w", what, errors.Join(err, last))
 	}
 	return nil
+}
+
+// Branch returns the same cluster behind a proxy of its own, for one of several runs that share it. Stop it as any other.
+func (c *Cluster) Branch() (*Cluster, error) {
+	dir, err := os.MkdirTemp(c.dir, "branch-")
+	if err != nil {
+		return nil, err
+	}
+	branch := &Cluster{Client: c.Client, Dynamic: c.Dynamic, Config: c.Config, Kubeconfig: c.Kubeconfig, dir: dir}
+	return branch, branch.openProxy()
 }

@@ -25,6 +25,7 @@ import (
 var pool kube.Pool
 
 func TestMain(m *testing.M) {
+	_ = os.Unsetenv(kube.LenderVariable) // These tests wipe their clusters themselves.
 	code := m.Run()
 	pool.Close()
 	os.Exit(code)

@@ -2,8 +2,11 @@ package kube
 
 import (
 	"context"
+	"os"
 	"sync"
 	"testing"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 )
 
 // Pool lends clusters to tests, because starting one costs several seconds of processor time. The zero value
@@ -13,19 +16,26 @@ type Pool struct {
 	idle []*Cluster
 }
 
-// Lease returns an empty cluster that is the test's alone until the test ends.
+// Lease returns an empty cluster that is the test's alone until the test ends. It comes
+// from the pool that [LenderVariable] names, if there is one.
 func (p *Pool) Lease(t testing.TB) *Cluster {
 	t.Helper()
-	cluster, err := p.take(t.Context())
-	if err != nil {
-		t.Fatal(err)
+	if address := os.Getenv(LenderVariable); address != "" {
+		cluster, err := borrow(t.Context(), address)
+		check.Must(t, err)
+		t.Cleanup(cluster.Stop)
+		return cluster
 	}
-	t.Cleanup(func() {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.idle = append(p.idle, cluster)
-	})
+	cluster, err := p.take(t.Context())
+	check.Must(t, err)
+	t.Cleanup(func() { p.put(cluster) })
 	return cluster
+}
+
+func (p *Pool) put(cluster *Cluster) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.idle = append(p.idle, cluster)
 }
 
 func (p *Pool) take(ctx context.Context) (*Cluster, error) {

@@ -19,11 +19,15 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/certs"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/tap"
 )
 
 // Proxy stands between the provider and the API server. It records every request and can misbehave on demand.
 // It passes requests on under each user's own identity, so the API server's RBAC decides.
 type Proxy struct {
+	// Tap sees each request first.
+	Tap tap.Tap
+
 	upstream *url.URL
 	admin    kubernetes.Interface
 
@@ -167,6 +171,9 @@ func (p *Proxy) admit(user User, transport http.RoundTripper) {
 }
 
 func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
+	if p.Tap.Answers(w, r) {
+		return
+	}
 	body, err := io.ReadAll(r.Body)
 	if err != nil {
 		return

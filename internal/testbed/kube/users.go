@@ -13,7 +13,6 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
-	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/certs"
 )
@@ -68,7 +67,7 @@ func (c *Cluster) NewUser(ctx context.Context, grants ...Grant) (User, error) {
 			return User{}, err
 		}
 	}
-	return c.addUser(envtest.User{Name: name})
+	return c.addUser(name)
 }
 
 func (c *Cluster) bind(ctx context.Context, user, roleName string, grant Grant) error {
@@ -112,18 +111,17 @@ func (c *Cluster) waitForGrant(ctx context.Context, user string, grant Grant) er
 	})
 }
 
-func (c *Cluster) addUser(identity envtest.User) (User, error) {
-	upstream, err := c.plane.AddUser(identity, &rest.Config{})
-	if err != nil {
-		return User{}, err
-	}
-	transport, err := rest.TransportFor(upstream.Config())
+// addUser makes a user whom the proxy impersonates. The API server then applies that user's grants alone.
+func (c *Cluster) addUser(userName string, groups ...string) (User, error) {
+	upstream := rest.CopyConfig(c.Config)
+	upstream.Impersonate = rest.ImpersonationConfig{UserName: userName, Groups: groups}
+	transport, err := rest.TransportFor(upstream)
 	if err != nil {
 		return User{}, err
 	}
 	user := User{
-		Name: identity.Name, Host: c.Proxy.URL(), Token: rand.Text(), CA: string(certs.Loopback().PEM),
-		Kubeconfig: filepath.Join(c.dir, identity.Name+".kubeconfig"),
+		Name: userName, Host: c.Proxy.URL(), Token: rand.Text(), CA: string(certs.Loopback().PEM),
+		Kubeconfig: filepath.Join(c.dir, userName+".kubeconfig"),
 	}
 	c.Proxy.admit(user, transport)
 

@@ -35,6 +35,9 @@ func (k objectKey) keptByTheServer() bool {
 // Wipe returns the cluster to how it started, with a new proxy and a new [Cluster.Provider]. Whatever writes
 // to the cluster must have been stopped.
 func (c *Cluster) Wipe(ctx context.Context) error {
+	if c.lender != nil {
+		return errors.New("a borrowed cluster is wiped by its lender")
+	}
 	c.Proxy.Refuse()
 	err := Eventually(ctx, "the cluster to be empty", func(ctx context.Context) error {
 		keys, err := c.objectKeys(ctx)

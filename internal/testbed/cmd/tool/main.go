@@ -2,6 +2,7 @@
 //
 //	tool path NAME...  installs what is missing and prints each program's path
 //	tool prepare       installs and builds what the stories need, so that the wait is not a silent one
+//	tool lend CMD...   runs a command, and lends API servers to all the tests that it starts
 package main
 
 import (
@@ -12,6 +13,7 @@ import (
 	"slices"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/cli"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/process"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/tools"
 )
@@ -23,8 +25,10 @@ func main() {
 			return printPaths(ctx, args[1:])
 		case len(args) == 1 && args[0] == "prepare":
 			return prepare(ctx)
+		case len(args) > 1 && args[0] == "lend":
+			return lend(ctx, args[1:])
 		}
-		return errors.New("usage: tool path NAME... | tool prepare")
+		return errors.New("usage: tool path NAME... | tool prepare | tool lend COMMAND")
 	})
 }
 
@@ -65,4 +69,18 @@ func prepare(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func lend(ctx context.Context, command []string) error {
+	var pool kube.Pool
+	defer pool.Close()
+	address, stop, err := pool.Lend(ctx)
+	if err != nil {
+		return err
+	}
+	defer stop()
+	cmd := process.Command(ctx, command[0], command[1:]...)
+	cmd.Env = append(os.Environ(), kube.LenderVariable+"="+address)
+	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	return cmd.Run()
 }

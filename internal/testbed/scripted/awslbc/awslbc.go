@@ -81,7 +81,7 @@ type job struct {
 func Start(ctx context.Context, flavor Flavor, cluster *kube.Cluster, cloud *awsapi.Server) (*Script, error) {
 	s := &Script{flavor: flavor, cluster: cluster, cloud: cloud, network: cloud.Network}
 	s.jobs, s.registered = map[types.UID]*job{}, map[types.UID][]awsapi.Target{}
-	if err := cluster.InstallCRDManifest(flavor.definition()); err != nil {
+	if err := cluster.InstallCRDManifest(flavor.Definition()); err != nil {
 		return nil, fmt.Errorf("installing the TargetGroupBinding CRD: %w", err)
 	}
 	webhook, err := s.startWebhook(ctx)

@@ -23,7 +23,8 @@ import (
 //go:embed targetgroupbinding.yaml
 var definition string
 
-func (f Flavor) definition() []byte {
+// Definition returns the manifest of the TargetGroupBinding CRD.
+func (f Flavor) Definition() []byte {
 	required := "serviceRef"
 	if f == AutoMode {
 		required += ", targetGroupARN, targetType"
