@@ -76,7 +76,11 @@ func TestDeleteOfAControllersLoadBalancer(t *testing.T) {
 			ourNode(a)
 			r.Ignore = ignoring(a.t, ownership.Listener, "443")
 		}, false, "left in place"},
-		"cluster gone, forced": {func(_ *account, r *nlb.Removal) { r.Force = true }, true, "Target groups left"},
+		"cluster gone, forced": {func(a *account, r *nlb.Removal) {
+			a.byHand(func(account *awsapi.Account) error { account.Instances = nil; return nil })
+			r.Force = true
+		}, true, "Target groups left"},
+		"no cluster configured while its node runs, forced": {func(_ *account, r *nlb.Removal) { r.Force = true }, false, "still shows a machine"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			a := newAccount(t)

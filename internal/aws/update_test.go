@@ -318,7 +318,7 @@ func TestWriteThatIsAlwaysUndoneEnds(t *testing.T) {
 func TestGuardStopsAWriteOutsideTheIntent(t *testing.T) {
 	a := newAccount(t)
 	lb := a.observe(a.seedForGateway(a.spec("", "")), a.request(edit.Spec{}, edit.Spec{})).LoadBalancer
-	changes := edit.Editor{Lb: lb, Hold: owners.NewHold(lb, workload.Census{}, nil), Intent: ownership.Intent{Prior: binding.TagKeys(lb.Tags)}}
+	changes := edit.Editor{LoadBalancer: lb, Hold: owners.NewHold(lb, workload.Census{}, nil), Intent: ownership.Intent{Prior: binding.TagKeys(lb.Tags)}}
 
 	for _, faulty := range []*edit.Step{
 		changes.RemoveTags([]string{model.TagControllerStack}),

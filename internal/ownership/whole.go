@@ -106,7 +106,8 @@ func (k Kept) Explain(doubt error) ([]refusal.Warning, error) {
 	return nil, &refusal.Error{
 		Summary: "The load balancer is in use",
 		Detail:  strings.TrimSpace(detail + unproved),
-		Cure: "Remove those first. If nothing uses them, or their cluster is gone, apply force_destroy = true and destroy again. " +
+		Cure: "If the cluster could not be asked, fix the connection or the permissions, and destroy again. Otherwise remove what uses the load balancer.\n\n" +
+			"force_destroy = true, once it is applied, takes along the parts of other people and of a deleted cluster. It takes nothing from a cluster that may be alive.\n\n" +
 			"To keep the load balancer and stop managing it, use a removed block with destroy = false.",
 		Live: true,
 	}

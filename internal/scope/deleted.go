@@ -37,7 +37,7 @@ func ConfirmDeleted(census workload.Census, livingMachine func() (string, error)
 		return Deletion{}, fmt.Errorf("looking for the cluster's machines: %w", err)
 	case machine != "":
 		return Deletion{}, notDeleted("The cloud still shows a machine of the cluster: "+machine+".",
-			"Remove cluster_deleted. If the cluster is being deleted, wait until its machines are gone.", nil)
+			"Remove cluster_deleted. If the cluster is being deleted, wait until its machines and their network interfaces are gone.", nil)
 	default:
 		return Deletion{confirmed: true}, nil
 	}

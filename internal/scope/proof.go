@@ -54,13 +54,20 @@ func Prove(census workload.Census, evidence func() Evidence) Proof {
 // Unproved returns a proof that proves nothing, for the reason given.
 func Unproved(why error) Proof { return Proof{doubt: why} }
 
-// Forced returns the proof that force_destroy gives. The user's word stands in for the cloud's evidence. It
-// does not stand in for a cluster that may be alive and could not be asked.
-func Forced(census workload.Census) Proof {
-	if fitsDeletion(census.Gap()) {
+// Forced returns the proof that force_destroy gives. The user's word stands in for the cloud's evidence. It does
+// not stand in for a cluster that may be alive: one that is silent must pass the same check as for cluster_deleted.
+func Forced(census workload.Census, livingMachine func() (string, error)) Proof {
+	if !fitsDeletion(census.Gap()) {
+		return Prove(census, func() Evidence { return Evidence{Identified: true} })
+	}
+	switch machine, err := livingMachine(); {
+	case err != nil:
+		return Unproved(fmt.Errorf("force_destroy does not apply, because the cluster's machines could not be looked for: %w", err))
+	case machine != "":
+		return Unproved(fmt.Errorf("force_destroy does not apply, because the cloud still shows a machine of the cluster: %s", machine))
+	default:
 		return Proof{basis: deleted, census: census}
 	}
-	return Prove(census, func() Evidence { return Evidence{Identified: true} })
 }
 
 // Renew returns the proof for a newer census of the same cluster.

@@ -72,3 +72,13 @@ func TestForceDestroyLeavesWhatALivingClusterCannotAnswerFor(t *testing.T) {
 		})
 	}
 }
+
+func TestForceDestroyLeavesTheLoadBalancerOfASilentClusterWhoseNodeRuns(t *testing.T) {
+	a := story.NewAWS(t)
+	a.CreateService(kube.LoadBalancer("shop/web", nil))
+	w, lb := adoptByForce(a, "service.k8s.aws/stack", "shop/web")
+	a.Cluster.Proxy.Refuse()
+
+	w.Destroy().OK().Warned(naming("left in place", "still shows a machine"))
+	wantServedOn(a, lb.ARN, bySubnet{a.Public[0]: ipA})
+}

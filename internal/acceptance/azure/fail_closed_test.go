@@ -110,5 +110,10 @@ func TestForceDestroyDoesNotBelieveAClusterThatMayLive(t *testing.T) {
 	for _, connection := range []story.Setting{w.BrokenConnections()[0], blindSpots["forbidden"](w)} {
 		workspace.Config(w.Provider(connection) + config).Destroy().Refused(naming(service.Prefix))
 	}
+	// These two fit a deleted cluster, but the node's address is still in use.
+	workspace.Config(w.Provider(story.Without("kubernetes")) + config).Destroy().Refused(naming(service.Prefix, "node-0"))
+	w.azure.Controller.Kill()
+	w.Cluster.Proxy.Refuse()
+	workspace.Config(config).Destroy().Refused(naming(service.Prefix, "node-0"))
 	w.azure.RequireServed(service)
 }

@@ -104,6 +104,7 @@ func TestALiveServiceStopsDestroyAndReplace(t *testing.T) {
 	// With the cluster gone, force_destroy is the only way.
 	w.azure.Abandon(service)
 	w.Cluster.Proxy.Refuse()
+	w.azure.DeleteMachines()
 	workspace.Destroy().OK()
 	w.equal("the load balancer exists", w.exists(w.public), false)
 	w.equal("the Service's public IP exists", w.exists(service.PublicIPID), true)

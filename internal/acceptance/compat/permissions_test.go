@@ -64,7 +64,7 @@ func (w world) requireNothingForbidden() {
 var awsCall = regexp.MustCompile(`\b(ec2|elb|classic)\.(\w+)Input\{`)
 
 func TestTheAWSPoliciesHaveExactlyTheCallsInTheCode(t *testing.T) {
-	paths, err := filepath.Glob("../../aws/*.go")
+	paths, err := filepath.Glob("../../aws/api/*.go")
 	check.Must(t, err)
 	called := map[string]string{} // the phase of each action
 	for _, path := range slices.DeleteFunc(paths, func(path string) bool { return strings.HasSuffix(path, "_test.go") }) {

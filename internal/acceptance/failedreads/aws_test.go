@@ -88,6 +88,15 @@ func TestAWS(t *testing.T) {
 			destroy, _ := newAccount(s).adopt("shop/web", "force_destroy = true")
 			return destroy
 		}},
+		{"a sweep takes a cluster for deleted while its node runs", func(s *story.Story) change {
+			a := newAccount(s)
+			s.Set(story.Without("kubernetes"))
+			scope := fmt.Sprintf("aws = { cluster_name = %q, vpc_id = %q }", awsapi.ClusterName, a.Cloud.Network.VPCID)
+			sweep := a.apply("orphan_sweep", scope)
+			sweep.config, sweep.destroy = resource("orphan_sweep", scope, "cluster_deleted = true"), false
+			a.serve("k8s-shop-web-0123456789", "shop/web", awsapi.Mapping{})
+			return sweep
+		}},
 		{"a load balancer with somebody's listener is destroyed", func(s *story.Story) change {
 			a := newAccount(s)
 			destroy := a.apply("aws_load_balancer", `name = "edge"`, fmt.Sprintf("subnet_mappings = { %q = {} }", a.Public[0]))

@@ -142,6 +142,13 @@ func TestAzure(t *testing.T) {
 			g.serve(g.lb, azurecluster.Prefix(web), "shop/web")
 			return g.change(direct, config("force_destroy = true"), true)
 		}},
+		{"a load balancer is destroyed by force, with no cluster configured and its node alive", func(s *story.Story) change {
+			g := newGroup(s)
+			s.Set(story.Without("kubernetes"))
+			direct, config := g.loadBalancer("force_destroy = true")
+			g.serve(g.lb, azurecluster.Prefix(web), "shop/web")
+			return g.change(direct, config("force_destroy = true"), true)
+		}},
 		{"a Service's frontend is let go", func(s *story.Story) change {
 			g := newGroup(s).withLiveService(web)
 			g.AllowUntagging(g.PublicIPID(web))

@@ -119,14 +119,6 @@ func (v vpc) gone(id string, securityGroups ...string) {
 	}
 }
 
-// terminateNodes ends the cluster's machines, as deleting the cluster does.
-func (v vpc) terminateNodes() {
-	v.ByHand(func(account *awsapi.Account) error {
-		account.Instances = nil
-		return nil
-	})
-}
-
 // abandon removes a load balancer's Service without its cleanup. Stop the controller first.
 func (v vpc) abandon(name string, lb awsapi.LoadBalancer) {
 	v.T.Helper()

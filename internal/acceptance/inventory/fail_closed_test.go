@@ -35,9 +35,7 @@ func TestClusterDeletedIsRefusedWhileAzureShowsAMachine(t *testing.T) {
 			pool := arm.ChildID(g.azure.LoadBalancerID(), arm.Pools, g.azure.Name)
 			nic.Children(arm.IPConfigurations)[0].Set("properties.loadBalancerBackendAddressPools", []any{arm.Ref(pool)})
 		},
-		"in the pool by its address": func(g group, nic arm.Doc) {
-			nic.Set("properties.virtualMachine", arm.Ref(arm.GroupID(g.azure.Group)+"/providers/Microsoft.Compute/virtualMachines/node-0"))
-		},
+		"in the pool by its address": func(group, arm.Doc) {},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := newGroup(t, story.AzureOptions{})
@@ -61,7 +59,7 @@ func TestClusterDeletedIsRefusedWhileAnInstanceRuns(t *testing.T) {
 	workspace := v.Workspace().Config(v.Provider(story.Without("kubernetes")) + block(sweep, v.scope, clusterDeleted))
 	workspace.Apply().Refused(naming("not deleted", v.Cloud.Network.Node.ID))
 
-	v.terminateNodes()
+	v.DeleteMachines()
 	workspace.Apply().OK()
 	check.Contains(t, fmt.Sprint(column(workspace.State()[sweep], "orphans", "name")), lb.Name)
 }

@@ -115,6 +115,7 @@ func TestAzureGateNamesWhatHoldsItUpAndOutlivesTheCluster(t *testing.T) {
 	workspace.Destroy().Refused(naming(timedOut, alive.Address, "Service shop/web", terminating.Address, "lbfrontend_orphan_sweep"))
 
 	g.Journal.ServiceGone(journal.Selector{})
+	g.azure.DeleteMachines()
 	workspace.Config(gated(g.scope, impatient) + block(sweep, g.scope, clusterDeleted)).Apply().Quiet()
 	workspace.Apply().Does(sweeps)
 	workspace.Destroy().Quiet()

@@ -146,6 +146,7 @@ func TestClusterDeletedIsBelievedOnlyOfASilentCluster(t *testing.T) {
 	workspace.ApplySaved().Refused(notDeleted)
 
 	g.Cluster.Proxy.Refuse()
+	g.azure.DeleteMachines()
 	workspace.Config(config).Apply().Quiet()
 	workspace.Plan().Does(sweeps)
 	g.Must(g.Cluster.Proxy.Accept())

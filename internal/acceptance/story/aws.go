@@ -155,3 +155,12 @@ func (a *AWS) Unchanged() (check func()) {
 		}
 	}
 }
+
+// DeleteMachines terminates every instance, as the deletion of the cluster does.
+func (a *AWS) DeleteMachines() {
+	a.T.Helper()
+	a.ByHand(func(account *awsapi.Account) error {
+		account.Instances = nil
+		return nil
+	})
+}

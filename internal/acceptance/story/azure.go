@@ -195,3 +195,10 @@ func (a *Azure) Unchanged() (check func()) {
 		}
 	}
 }
+
+// DeleteMachines deletes the group's network interfaces, as the deletion of the cluster does.
+func (a *Azure) DeleteMachines() {
+	for _, nic := range a.Cloud.List(a.Group, arm.NetworkInterfaces) {
+		a.Hand.Delete(nic.ID())
+	}
+}

@@ -12,9 +12,9 @@ import (
 
 // Editor builds the writes to one load balancer, each with what it will leave.
 type Editor struct {
-	Lb     model.LoadBalancer
-	Hold   owners.Hold
-	Intent ownership.Intent
+	LoadBalancer model.LoadBalancer
+	Hold         owners.Hold
+	Intent       ownership.Intent
 }
 
 // Step is a write of an editor.
@@ -28,49 +28,49 @@ type Step struct {
 
 func (e Editor) step(what string, result model.LoadBalancer, send func(context.Context, model.Writers) error) *Step {
 	return &Step{Write: model.Write{
-		What:   fmt.Sprintf("%s on load balancer %q", what, e.Lb.Name),
-		Before: e.Hold.Entries(e.Lb), After: e.Hold.Entries(result), Intent: e.Intent,
+		What:   fmt.Sprintf("%s on load balancer %q", what, e.LoadBalancer.Name),
+		Before: e.Hold.Entries(e.LoadBalancer), After: e.Hold.Entries(result), Intent: e.Intent,
 		Send: send,
 	}}
 }
 
 // AddTags sets tags, and leaves the others as they are.
 func (e Editor) AddTags(tags model.Tags) *Step {
-	result := e.Lb
-	result.Tags = e.Lb.Tags.With(tags)
+	result := e.LoadBalancer
+	result.Tags = e.LoadBalancer.Tags.With(tags)
 	return e.step(fmt.Sprintf("set the tags %q", tags.Keys()), result, func(ctx context.Context, w model.Writers) error {
-		return w.AddTags(ctx, e.Lb.ARN, tags)
+		return w.AddTags(ctx, e.LoadBalancer.ARN, tags)
 	})
 }
 
 // RemoveTags removes the tags with these keys.
 func (e Editor) RemoveTags(keys []string) *Step {
-	result := e.Lb
-	result.Tags = e.Lb.Tags.Without(keys)
+	result := e.LoadBalancer
+	result.Tags = e.LoadBalancer.Tags.Without(keys)
 	return e.step(fmt.Sprintf("remove the tags %q", keys), result, func(ctx context.Context, w model.Writers) error {
-		return w.RemoveTags(ctx, e.Lb.ARN, keys)
+		return w.RemoveTags(ctx, e.LoadBalancer.ARN, keys)
 	})
 }
 
 // SetSecurityGroups replaces the list of security groups.
 func (e Editor) SetSecurityGroups(ids []string) *Step {
-	result := e.Lb
+	result := e.LoadBalancer
 	result.SecurityGroups = ids
 	return e.step("set the security groups "+strings.Join(ids, ", "), result, func(ctx context.Context, w model.Writers) error {
-		return w.SetSecurityGroups(ctx, e.Lb, ids)
+		return w.SetSecurityGroups(ctx, e.LoadBalancer, ids)
 	})
 }
 
 // SetAddressType changes every zone, also those that are not declared.
 func (e Editor) SetAddressType(to model.AddressType, zones model.Zones) *Step {
-	result := e.Lb
+	result := e.LoadBalancer
 	result.AddressType, result.Zones = to, zones
 	e.Intent.Retyped = ownership.SetOf(owners.SelfKey)
 	for id := range zones {
 		e.Intent.Retyped[owners.ZoneKey(id)] = true
 	}
 	next := e.step("set the address type "+string(to), result, func(ctx context.Context, w model.Writers) error {
-		return w.SetAddressType(ctx, e.Lb, to, zones)
+		return w.SetAddressType(ctx, e.LoadBalancer, to, zones)
 	})
 	next.NeedsRest = true
 	return next
@@ -78,10 +78,10 @@ func (e Editor) SetAddressType(to model.AddressType, zones model.Zones) *Step {
 
 // SetZones takes one step of a change of zones.
 func (e Editor) SetZones(step ZoneStep) *Step {
-	result := e.Lb
+	result := e.LoadBalancer
 	result.Zones = step.Result
-	next := e.step(step.what, result, func(ctx context.Context, w model.Writers) error { return w.SetZones(ctx, e.Lb, step.Result) })
-	next.NeedsRest, next.Out = true, e.Lb.Zones[step.Out]
+	next := e.step(step.what, result, func(ctx context.Context, w model.Writers) error { return w.SetZones(ctx, e.LoadBalancer, step.Result) })
+	next.NeedsRest, next.Out = true, e.LoadBalancer.Zones[step.Out]
 	if step.Out == "" {
 		next.LagCodes = []string{"ResourceInUse", "PriorRequestNotComplete"}
 	}

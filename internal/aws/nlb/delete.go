@@ -80,7 +80,7 @@ func examine(ctx context.Context, client *api.Client, lb model.LoadBalancer, rem
 	var proved scope.Proof
 	switch {
 	case removal.Force:
-		proved = scope.Forced(census)
+		proved = scope.Forced(census, func() (string, error) { return evidence.LivingMachineBehind(ctx, client, lb) })
 	case !lb.Origin().IsZero() && !census.Has(lb.Workload()):
 		proved = evidence.ProveFor(ctx, client, removal.Witness, lb, census)
 	}
@@ -187,7 +187,7 @@ func (run *deletion) next(ctx context.Context) (*model.Write, error) {
 
 // dropTags removes the declared tags that nobody claims. Zones and security groups stay: the Service runs on them.
 func (run *deletion) dropTags(lb model.LoadBalancer, hold owners.Hold) *model.Write {
-	edit := edit.Editor{Lb: lb, Hold: hold, Intent: run.removal.Intent()}
+	edit := edit.Editor{LoadBalancer: lb, Hold: hold, Intent: run.removal.Intent()}
 	edit.Intent.Listed = nil // They would have gone with the load balancer, and that stays.
 	edit.Intent.Prior[owners.TagKey(model.TagMark)] = true
 	var keys []string

@@ -146,7 +146,7 @@ func (u *update) next(ctx context.Context) (*model.Write, error) {
 		}
 	}
 
-	next := u.choose(edit.Editor{Lb: lb, Hold: hold, Intent: u.request.Intent()}, ch)
+	next := u.choose(edit.Editor{LoadBalancer: lb, Hold: hold, Intent: u.request.Intent()}, ch)
 	if next == nil || next.NeedsRest {
 		if err := u.atRest(ctx, lb); err != nil || next == nil {
 			return nil, err
@@ -172,7 +172,7 @@ func (u *update) choose(edit edit.Editor, ch edit.Change) *edit.Step {
 		return edit.SetAddressType(ch.AddressType, ch.Retyped)
 	case len(ch.ZoneSteps) > 0:
 		return edit.SetZones(ch.ZoneSteps[0])
-	case len(ch.AddTags) > 0 && !edit.Hold.Held && !edit.Lb.Tags.Marked():
+	case len(ch.AddTags) > 0 && !edit.Hold.Held && !edit.LoadBalancer.Tags.Marked():
 		edit.Intent.Declared[owners.TagKey(model.TagMark)] = true
 		return edit.AddTags(ch.AddTags.With(model.Tags{model.TagMark: u.token}))
 	case len(ch.AddTags) > 0:

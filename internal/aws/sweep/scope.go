@@ -2,9 +2,9 @@ package sweep
 
 import (
 	"context"
-	"slices"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/api"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/evidence"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/scope"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
@@ -34,11 +34,5 @@ func (s Scope) Leftovers(ctx context.Context, witness workload.Witness, terms sc
 
 // LivingMachine looks for a running instance that is tagged for the cluster.
 func (s Scope) LivingMachine(ctx context.Context) (string, error) {
-	instances, err := s.client.RunningInstances(ctx, s.VPCID)
-	for _, instance := range instances {
-		if slices.Contains(instance.Clusters(), s.ClusterInVPC) {
-			return "instance " + instance.ID, nil
-		}
-	}
-	return "", err
+	return evidence.LivingMachine(ctx, s.client, s.ClusterInVPC)
 }

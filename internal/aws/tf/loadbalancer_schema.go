@@ -92,9 +92,8 @@ func (*loadBalancerResource) Schema(ctx context.Context, _ resource.SchemaReques
 				Optional: true, Computed: true, Default: booldefault.StaticBool(false),
 			},
 			"force_destroy": schema.BoolAttribute{
-				MarkdownDescription: "For a cluster that is already gone: a destroy deletes the load balancer whoever's listeners it has. " +
-					"It still yields to a Service seen alive, and to ignore rules. Apply it before the destroy. Defaults to `false`.",
-				Optional: true, Computed: true, Default: booldefault.StaticBool(false),
+				MarkdownDescription: attrs.ForceDestroyDescription + " Defaults to `false`.",
+				Optional:            true, Computed: true, Default: booldefault.StaticBool(false),
 			},
 			"ignore":    attrs.IgnoreAttribute(),
 			"unmanaged": attrs.UnmanagedAttribute(ownership.Keep),

@@ -41,15 +41,23 @@ func (c *Client) readSubnet(ctx context.Context, id armid.ID) (*model.Subnet, er
 	return found, nil
 }
 
-// Taken asks Azure whether an address is in use. The answer reserves nothing,
-// and where Azure will not give one the write has the last word.
-func (c *Client) Taken(ctx context.Context, in armid.ID, ip netip.Addr) (bool, error) {
-	target := c.url(in.Parent().String()+"/CheckIPAddressAvailability") + "&ipAddress=" + url.QueryEscape(ip.String())
+// InUse asks Azure whether anything in a virtual network has an address. The answer reserves nothing.
+func (c *Client) InUse(ctx context.Context, network armid.ID, ip netip.Addr) (bool, error) {
+	target := c.url(network.String()+"/CheckIPAddressAvailability") + "&ipAddress=" + url.QueryEscape(ip.String())
 	answer, err := get[armnetwork.IPAddressAvailabilityResult](ctx, c, target)
+	if err == nil && answer.Available == nil {
+		err = failedRead(target, errBadAnswer)
+	}
+	return !model.Value(answer.Available), err
+}
+
+// Taken is InUse for a new frontend in a subnet. Where Azure will not give an answer, the write has the last word.
+func (c *Client) Taken(ctx context.Context, in armid.ID, ip netip.Addr) (bool, error) {
+	taken, err := c.InUse(ctx, in.Parent(), ip)
 	if _, mayPass := transient(err); err != nil && mayPass {
 		return false, err
 	}
-	return answer.Available != nil && !*answer.Available, nil
+	return taken && err == nil, nil
 }
 
 // NameHolder names what has a private address, looking through a private endpoint's interface.

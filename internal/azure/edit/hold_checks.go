@@ -156,12 +156,14 @@ func (s FrontendSpec) checkPrivacy(lb *model.LoadBalancer) error {
 
 func (s FrontendSpec) nameTaken(holder *model.Part, why string) *refusal.Error {
 	detail := fmt.Sprintf("The load balancer already has %s, with %s.", holder, holder.Address)
+	cure := "Choose another name, or declare the address that it has."
 	if why != "" {
 		detail += " It cannot be given another address, because " + why + "."
+		cure = "Remove what keeps it, or fix the connection if the cluster could not be asked. Or choose another name."
 	}
 	return &refusal.Error{
 		Summary: "The frontend's name is taken", Detail: detail,
-		Cure:     "Choose another name, or declare the address that it has.",
+		Cure:     cure,
 		Argument: s.Argument("name"), Live: true,
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/owners"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/scope"
 )
 
 // Removal asks for a load balancer to be deleted.
@@ -24,19 +23,13 @@ type Removal struct {
 	Force bool
 }
 
-// Proved returns the view with the proof that force_destroy gives, if it is set.
-func (r Removal) Proved(view *owners.View) *owners.View {
-	if !r.Force {
-		return view
-	}
-	return view.WithProof(scope.Forced(view.Census))
-}
-
-// Write returns the deletion, or the warning with which Terraform lets go, or the refusal. The view must be examined.
+// Write returns the deletion, or the warning with which Terraform lets go, or the refusal. The view must be examined,
+// and have the proof that force_destroy gives if that is set.
 func (r Removal) Write(view *owners.View) (*model.Write, []refusal.Warning, error) {
-	view = r.Proved(view)
+
 	lb, whole := view.LoadBalancer, view.Whole()
-	intent := ownership.Intent{Prior: ownership.SetOf(whole.Key), Remembered: view.Remembered(r.Known), Ignore: r.Ignore, Listed: r.Listed, Forced: r.Force}
+	intent := ownership.Intent{Prior: ownership.SetOf(whole.Key), Remembered: view.Remembered(r.Known), Ignore: r.Ignore, Listed: r.Listed}
+	intent.Forced = r.Force && view.Proof.Holds()
 	for _, spec := range r.Prior {
 		maps.Copy(intent.Prior, marksOn(lb, spec.Token))
 		if frontend := lb.FrontendAt(spec.Address); frontend != nil {
@@ -48,7 +41,7 @@ func (r Removal) Write(view *owners.View) (*model.Write, []refusal.Warning, erro
 		return model.Deletion(lb.ID, lb.ETag, whole, intent), nil, nil
 	}
 	var doubt error
-	if owners.HasUnaccountedPart(lb, view.Census) || len(intent.Remembered) > 0 {
+	if r.Force || owners.HasUnaccountedPart(lb, view.Census) || len(intent.Remembered) > 0 {
 		doubt = view.Proof.Doubt()
 	}
 	warnings, err := kept.Explain(doubt)

@@ -10,6 +10,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/read"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/scope"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 )
 
@@ -19,7 +20,7 @@ func (w Writer) Destroy(ctx context.Context, removal edit.Removal) (warnings []r
 		return nil, nil
 	}
 	view, err := w.View(ctx, removal.LoadBalancer, snapshot.Fresh)
-	if err == nil && !removal.Proved(view).Proof.ClusterDeleted() {
+	if err == nil && !forced(ctx, w.Reader, removal, view).Proof.ClusterDeleted() {
 		_, err = awaitWithdrawal(ctx, w.Reader, view, func(lb *model.LoadBalancer) []*model.Part { return lb.Parts(ownership.Frontend) })
 	}
 	if err == nil {
@@ -56,5 +57,17 @@ func examinedForRemoval(ctx context.Context, reader *read.Reader, removal edit.R
 	if err != nil {
 		return nil, err
 	}
-	return reader.Examine(ctx, view, freshness, removal.Known.Names()...)
+	view, err = reader.Examine(ctx, view, freshness, removal.Known.Names()...)
+	if err != nil {
+		return nil, err
+	}
+	return forced(ctx, reader, removal, view), nil
+}
+
+// forced returns the view with the proof that force_destroy gives, if it is set.
+func forced(ctx context.Context, reader *read.Reader, removal edit.Removal, view *owners.View) *owners.View {
+	if !removal.Force {
+		return view
+	}
+	return view.WithProof(scope.Forced(view.Census, func() (string, error) { return read.LivingMachine(ctx, reader.Client, view.LoadBalancer) }))
 }

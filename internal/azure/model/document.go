@@ -102,9 +102,6 @@ func (d Document) encode(properties object) []byte {
 	return encode(body)
 }
 
-// Tags returns the resource's tags. Callers must not modify them.
-func (d Document) Tags() map[string]string { return d.tags }
-
 // Tag looks a tag up, ignoring the letter case of its name as Azure does.
 func (d Document) Tag(name string) (string, bool) {
 	for key, tagValue := range d.tags {

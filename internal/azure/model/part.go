@@ -57,6 +57,7 @@ type Ports struct {
 type Member struct {
 	Name     string
 	IP       netip.Addr
+	Network  armid.ID // the virtual network that IP is in
 	ID       string   // of a network interface's IP configuration
 	Frontend armid.ID // in a cross-region load balancer's pool
 }
@@ -139,6 +140,9 @@ func (p *Part) describePool(properties *armnetwork.BackendAddressPoolPropertiesF
 		p.Members = append(p.Members, Member{
 			Name: Value(Value(backend).Name), IP: ip, ID: Value(Value(details.NetworkInterfaceIPConfiguration).ID),
 			Frontend: armid.Reference(Value(details.LoadBalancerFrontendIPConfiguration).ID),
+			Network: cmp.Or(
+				armid.Reference(Value(details.VirtualNetwork).ID), armid.Reference(Value(details.Subnet).ID).Parent(), armid.Reference(Value(properties.VirtualNetwork).ID),
+			),
 		})
 	}
 	for _, configuration := range properties.BackendIPConfigurations {

@@ -31,18 +31,6 @@ func Outsiders(s owners.Surroundings, interfaces []model.Interface) []model.Inte
 	})
 }
 
-// LivingMachine names a machine in the pool of the load balancer's cluster. A member that is
-// only an address stays in the pool for ever, so it counts only if a virtual machine has that address.
-func LivingMachine(lb *model.LoadBalancer, interfaces []model.Interface) string {
-	for _, member := range owners.MachinesOf(lb) {
-		onMachine := func(nic model.Interface) bool { return nic.Machine != "" && nic.Is(member) }
-		if member.ID != "" || slices.ContainsFunc(interfaces, onMachine) {
-			return fmt.Sprintf("%s, in the pool of load balancer %q", member, lb.ID.Name)
-		}
-	}
-	return ""
-}
-
 // prove returns the proof for one load balancer, which need not exist.
 func (p *Picture) prove(lb *model.LoadBalancer) scope.Proof {
 	proof := p.terms.Prove(p.Census, func() scope.Evidence {

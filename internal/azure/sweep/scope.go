@@ -9,6 +9,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/api"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/armid"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/read"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/scope"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
@@ -61,14 +62,5 @@ func (s *Scope) LivingMachine(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", api.UnlessNotFound(err)
 	}
-	interfaces, err := s.client.Interfaces(ctx, s.Group)
-	if err != nil {
-		return "", err
-	}
-	for _, lb := range s.among(lbs) {
-		if machine := LivingMachine(lb, interfaces); machine != "" {
-			return machine, nil
-		}
-	}
-	return "", nil
+	return read.LivingMachine(ctx, s.client, s.among(lbs)...)
 }

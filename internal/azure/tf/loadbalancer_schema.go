@@ -47,11 +47,9 @@ func (*loadBalancerResource) Schema(ctx context.Context, _ resource.SchemaReques
 					"A pool that is dropped stays while it has members or a rule uses it.",
 				Optional: true, ElementType: types.StringType, Validators: []validator.Set{setvalidator.NoNullValues()},
 			},
-			"ignore":    attrs.IgnoreAttribute(),
-			"unmanaged": attrs.UnmanagedAttribute(ownership.Warn),
-			"force_destroy": attrs.Flag("Whether destroy may take what belongs to AKS, or to Services that the cluster cannot be asked about. " +
-				"It is for a cluster that is already gone, and still yields to a Service seen alive and to ignore rules. " +
-				"It counts only once it has been applied."),
+			"ignore":        attrs.IgnoreAttribute(),
+			"unmanaged":     attrs.UnmanagedAttribute(ownership.Warn),
+			"force_destroy": attrs.Flag(attrs.ForceDestroyDescription),
 
 			"id": attrs.ComputedString("The load balancer's ARM ID."),
 			"backend_pool_ids": schema.MapAttribute{

@@ -80,3 +80,7 @@ func NestedObject(attributes map[string]schema.Attribute) schema.NestedAttribute
 	object.CustomType = object.Type()
 	return object
 }
+
+// ForceDestroyDescription describes a load balancer's force_destroy, which follows one rule on every cloud.
+const ForceDestroyDescription = "Whether a destroy may [take along](../guides/ownership.md#deleting-a-whole-load-balancer) the parts of other people, " +
+	"of the platform and of a deleted cluster. It takes nothing from a cluster that may be alive, and yields to ignore rules. Apply it before the destroy."
