@@ -23,7 +23,7 @@ func (*loadBalancerResource) Schema(ctx context.Context, _ resource.SchemaReques
 			"It owns the frontends, pools and tags that it declares, and leaves the rest alone. " +
 			"Creating it adopts a load balancer that holds only the controller's entries.\n\n" +
 			"Destroy, and so a change of name, resource group, location or SKU, waits for terminating Services. " +
-			"It fails while a live Service, AKS or an ignore rule accounts for anything but a tag.",
+			"It fails while the load balancer has [somebody else's part](../guides/ownership.md#deleting-a-whole-load-balancer), such as a live Service's rule.",
 		Attributes: map[string]schema.Attribute{
 			"name": attrs.RequiredString(azureName, "The load balancer's name. The controller uses the one named after its cluster, "+
 				"`kubernetes` by default, and for private frontends the one with `-internal` added."),
