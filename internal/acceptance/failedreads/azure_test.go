@@ -104,7 +104,10 @@ func TestAzure(t *testing.T) {
 		}},
 		{"a frontend that a pending Service asks for is destroyed", func(s *story.Story) change {
 			g := newGroup(s).withLiveService(web)
+			// The state does not know of the Service, so only the run's own reads can keep the frontend.
+			s.Set(story.Without("kubernetes"))
 			direct, config := g.frontend("wanted")
+			s.Set(story.Kubernetes(s.Cluster.Provider))
 			s.Journal.Protect(journal.Selector{Kind: "frontend", Name: "wanted"})
 			return g.change(direct, config, true)
 		}},

@@ -19,11 +19,12 @@ const (
 	// cutShort is a body that ends in the middle, and foreignBody a page that a proxy sends with status 200.
 	cutShort    fault = "a body that is cut short"
 	foreignBody fault = "another server's body"
+	emptyBody   fault = "an empty body"
 	// timeout is no answer until the resource's time is up.
 	timeout fault = "timeout"
 )
 
-var faults = []fault{forbidden, notFound, serverError, cutShort, foreignBody, timeout}
+var faults = []fault{forbidden, notFound, serverError, cutShort, foreignBody, emptyBody, timeout}
 
 // A read is a request that may be made several times in a run.
 type read struct {
@@ -154,6 +155,7 @@ func (p protocol) fail(w http.ResponseWriter, f fault) {
 		fmt.Fprint(w, "404 page not found")
 	case serverError:
 		refuse(http.StatusInternalServerError, "InternalError")
+	case emptyBody:
 	case cutShort:
 		fmt.Fprint(w, p.start)
 	default:

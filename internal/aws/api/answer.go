@@ -16,7 +16,7 @@ import (
 )
 
 // checkAnswers refuses a successful answer that is not the operation's own, such as a proxy's page.
-// The SDK reads an empty body, and for EC2 any XML at all, as a list with nothing in it.
+// The SDK reads an empty body as a list with nothing in it.
 func checkAnswers(stack *middleware.Stack) error {
 	check := func(ctx context.Context, in middleware.DeserializeInput, next middleware.DeserializeHandler) (middleware.DeserializeOutput, middleware.Metadata, error) {
 		out, metadata, err := next.HandleDeserialize(ctx, in)

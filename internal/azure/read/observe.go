@@ -81,7 +81,7 @@ func (o Observation) Unjudged() []refusal.Warning {
 	var names []string
 	for _, owned := range o.Owned {
 		if owned.Owner == ownership.Unmanaged && owned.Key.Kind == ownership.Frontend {
-			names = append(names, owned.Entry.String())
+			names = append(names, owned.String())
 		}
 	}
 	if len(names) == 0 || !o.View.Proof.MayHide(o.View.Census) {
