@@ -170,7 +170,8 @@ func eachPage[L any, P listOf[L]](ctx context.Context, request func() *rest.Requ
 			return errNotKubernetes
 		}
 		visit(page)
-		if next = page.GetContinue(); next == "" {
+		next = page.GetContinue()
+		if next == "" {
 			return nil
 		}
 	}

@@ -128,7 +128,8 @@ func (c *Cache[K, V]) await(ctx context.Context, obj *object[V], f *flight[V]) (
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if f.waiters--; f.waiters == 0 {
+	f.waiters--
+	if f.waiters == 0 {
 		// An abandoned read ends in an error that says nothing about the object.
 		f.cancel()
 		if obj.queued == f {

@@ -171,7 +171,8 @@ func (c *Client) ReadLoadBalancer(ctx context.Context, arn model.ARN) (lb model.
 	defer cancel()
 	err = wait.Until(ctx, fmt.Sprintf("AWS to agree on whether load balancer %q exists", arn.Name()), func(ctx context.Context) error {
 		var absence error
-		if lb, absence = c.ReadParts(ctx, arn); !errors.Is(absence, ErrNotFound) {
+		lb, absence = c.ReadParts(ctx, arn)
+		if !errors.Is(absence, ErrNotFound) {
 			return absence
 		}
 		all, err := c.AllLoadBalancers(ctx)

@@ -137,7 +137,8 @@ func AddressAnnotations(controller model.Controller, lb model.LoadBalancer, list
 		items := make([]string, len(zones))
 		for i, zone := range zones {
 			var has bool
-			if items[i], has = item(zone); !has {
+			items[i], has = item(zone)
+			if !has {
 				return
 			}
 		}

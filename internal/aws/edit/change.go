@@ -47,7 +47,8 @@ func DecideChange(lb model.LoadBalancer, hold owners.Hold, request Request, plac
 		going := removed(ownership.SecurityGroup)
 		groups = slices.DeleteFunc(slices.Concat(groups, lb.SecurityGroups), func(id string) bool { return slices.Contains(going, id) })
 		slices.Sort(groups)
-		if groups = slices.Compact(groups); !slices.Equal(groups, lb.SecurityGroups) {
+		groups = slices.Compact(groups)
+		if !slices.Equal(groups, lb.SecurityGroups) {
 			ch.SecurityGroups = groups
 		}
 	}

@@ -45,7 +45,8 @@ func ParseQuery(id string) (Query, error) {
 // ParseServiceID reads <cluster>/<namespace>/<service>.
 func ParseServiceID(id string) (cluster string, name workload.Name, err error) {
 	cluster, rest, _ := strings.Cut(strings.TrimSuffix(model.WithoutClusterARN(id), "/"), "/")
-	if cluster = strings.TrimSpace(cluster); cluster == "" || strings.Count(rest, "/") != 1 {
+	cluster = strings.TrimSpace(cluster)
+	if cluster == "" || strings.Count(rest, "/") != 1 {
 		return "", workload.Name{}, fmt.Errorf("%q is not of the form <cluster>/<namespace>/<service>", id)
 	}
 	name, err = workload.ParseName(rest)

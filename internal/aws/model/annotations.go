@@ -36,7 +36,8 @@ func AddressAnnotationKeys() []string {
 func ListAnnotation(svc workload.Service, key string) []string {
 	var items []string
 	for item := range strings.SplitSeq(svc.Annotations[key], ",") {
-		if item = strings.TrimSpace(item); item != "" {
+		item = strings.TrimSpace(item)
+		if item != "" {
 			items = append(items, item)
 		}
 	}

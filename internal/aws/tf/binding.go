@@ -146,7 +146,8 @@ func (r *bindingResource) Read(ctx context.Context, req resource.ReadRequest, re
 		attributes, err = client.GroupAttributes(ctx, live.Group.ARN)
 		state.Attributes = refreshKeys(state.Attributes, attributes)
 	}
-	if resp.Diagnostics.Append(attrs.Errors("Cannot read the binding", err)...); err != nil {
+	resp.Diagnostics.Append(attrs.Errors("Cannot read the binding", err)...)
+	if err != nil {
 		return
 	}
 
@@ -187,7 +188,8 @@ func (r *bindingResource) Update(ctx context.Context, req resource.UpdateRequest
 
 	out, err := b.Update(limited, plan.declaration(), state.declaration())
 	resp.Diagnostics.Append(attrs.Warnings(out.Warnings...)...)
-	if resp.Diagnostics.Append(attrs.Errors("Cannot update the binding", err)...); err == nil {
+	resp.Diagnostics.Append(attrs.Errors("Cannot update the binding", err)...)
+	if err == nil {
 		resp.Diagnostics.Append(resp.State.Set(ctx, plan.applied(out))...)
 	}
 }
@@ -224,7 +226,8 @@ func (r *bindingResource) ImportState(ctx context.Context, req resource.ImportSt
 	if err == nil && live.Group.BoundService().IsZero() {
 		err = fmt.Errorf("the target group behind port %d has no tag lbfrontend-service that names its Service as namespace/name", id.Port)
 	}
-	if resp.Diagnostics.Append(attrs.Errors("Cannot import the binding", err)...); err == nil {
+	resp.Diagnostics.Append(attrs.Errors("Cannot import the binding", err)...)
+	if err == nil {
 		state := newBindingModel(ctx, live)
 		resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
 		resp.Diagnostics.Append(resp.Identity.Set(ctx, state.identity())...)

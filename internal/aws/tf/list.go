@@ -71,7 +71,8 @@ func (r *serviceFrontendResource) List(ctx context.Context, req list.ListRequest
 	found = slices.DeleteFunc(found, func(lb model.LoadBalancer) bool { return lb.Origin().Cluster == "" || lb.Origin().Service.IsZero() })
 	counts := map[serviceFrontendIdentity]int{}
 	for _, lb := range found {
-		if counts[identify(lb)]++; counts[identify(lb)] == 2 {
+		counts[identify(lb)]++
+		if counts[identify(lb)] == 2 {
 			diags.AddWarning("More than one load balancer matches", fmt.Sprintf(
 				"%s has more than one load balancer and is left out. lbfrontend_orphan_sweep removes one that a deleted Service left.", lb.Origin()))
 		}
@@ -120,10 +121,12 @@ func withListeners(ctx context.Context, req list.ListRequest, client *api.Client
 		if errors.Is(err, api.ErrNotFound) {
 			continue
 		}
-		if diags.Append(attrs.Errors("Cannot read "+listed.Name, err)...); err != nil {
+		diags.Append(attrs.Errors("Cannot read "+listed.Name, err)...)
+		if err != nil {
 			return nil
 		}
-		if complete = append(complete, lb); int64(len(complete)) == req.Limit {
+		complete = append(complete, lb)
+		if int64(len(complete)) == req.Limit {
 			break
 		}
 	}

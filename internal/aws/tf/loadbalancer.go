@@ -37,7 +37,8 @@ func (*loadBalancerResource) Metadata(_ context.Context, req resource.MetadataRe
 
 func (*loadBalancerResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
 	var config loadBalancerModel
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); !resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
+	if !resp.Diagnostics.HasError() {
 		resp.Diagnostics.Append(attrs.Errors("Invalid load balancer", config.written().Check())...)
 	}
 }
@@ -73,7 +74,8 @@ func (r *loadBalancerResource) Create(ctx context.Context, req resource.CreateRe
 	defer cancel()
 	writer := r.account(ctx, &resp.Diagnostics).writer
 	request, err := r.request(ctx, config, loadBalancerModel{})
-	if resp.Diagnostics.Append(attrs.Errors(failed, err)...); resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(attrs.Errors(failed, err)...)
+	if resp.Diagnostics.HasError() {
 		return
 	}
 
@@ -129,7 +131,8 @@ func (r *loadBalancerResource) Read(ctx context.Context, req resource.ReadReques
 		resp.Diagnostics.Append(attrs.Warnings(lb.HealthWarnings()...)...)
 		state, err = r.observe(ctx, client, state.refreshed(lb), lb)
 	}
-	if resp.Diagnostics.Append(attrs.Errors("Cannot read the load balancer", err)...); err == nil {
+	resp.Diagnostics.Append(attrs.Errors("Cannot read the load balancer", err)...)
+	if err == nil {
 		resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
 		resp.Diagnostics.Append(resp.Identity.Set(ctx, state.identity())...)
 	}
@@ -156,7 +159,8 @@ func (r *loadBalancerResource) Update(ctx context.Context, req resource.UpdateRe
 	defer cancel()
 	writer := r.account(ctx, &resp.Diagnostics).writer
 	request, err := r.request(ctx, config, state)
-	if resp.Diagnostics.Append(attrs.Errors(failed, err)...); resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(attrs.Errors(failed, err)...)
+	if resp.Diagnostics.HasError() {
 		return
 	}
 
@@ -180,7 +184,8 @@ func (r *loadBalancerResource) Delete(ctx context.Context, req resource.DeleteRe
 	defer cancel()
 	writer := r.account(ctx, &resp.Diagnostics).writer
 	removal, err := r.removal(ctx, state)
-	if resp.Diagnostics.Append(attrs.Errors(failed, err)...); resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(attrs.Errors(failed, err)...)
+	if resp.Diagnostics.HasError() {
 		return
 	}
 

@@ -121,7 +121,8 @@ func (*loadBalancerDataSource) Schema(ctx context.Context, _ datasource.SchemaRe
 
 func (*loadBalancerDataSource) ValidateConfig(ctx context.Context, req datasource.ValidateConfigRequest, resp *datasource.ValidateConfigResponse) {
 	var config loadBalancerDataModel
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
+	if resp.Diagnostics.HasError() {
 		return
 	}
 	given := func(value types.String) bool { return value.IsUnknown() || attrs.Text(value) != "" }
@@ -143,7 +144,8 @@ func (d *loadBalancerDataSource) Read(ctx context.Context, req datasource.ReadRe
 	ctx, cancel := attrs.WithTimeout(ctx, config.Timeouts.Read, frontendTimeout, &resp.Diagnostics)
 	defer cancel()
 	client, err := d.connect(ctx)
-	if resp.Diagnostics.Append(attrs.Errors("Cannot connect to AWS", err)...); resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(attrs.Errors("Cannot connect to AWS", err)...)
+	if resp.Diagnostics.HasError() {
 		return
 	}
 
@@ -165,7 +167,8 @@ func (d *loadBalancerDataSource) Read(ctx context.Context, req datasource.ReadRe
 	if err == nil {
 		seen, err = look(ctx, d.clients, client, lb, snapshot.Fresh)
 	}
-	if resp.Diagnostics.Append(attrs.Errors("Cannot read the load balancer", err)...); err == nil {
+	resp.Diagnostics.Append(attrs.Errors("Cannot read the load balancer", err)...)
+	if err == nil {
 		resp.Diagnostics.Append(resp.State.Set(ctx, config.observed(seen))...)
 	}
 }

@@ -38,7 +38,8 @@ func (r *loadBalancerResource) ImportState(ctx context.Context, req resource.Imp
 	if err == nil {
 		state, err = r.imported(ctx, client, lb)
 	}
-	if resp.Diagnostics.Append(attrs.Errors(failed, err)...); err == nil {
+	resp.Diagnostics.Append(attrs.Errors(failed, err)...)
+	if err == nil {
 		resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
 		resp.Diagnostics.Append(resp.Identity.Set(ctx, state.identity())...)
 	}

@@ -65,7 +65,8 @@ func (r *loadBalancerResource) planUpdate(
 	resp.Diagnostics.Append(diags...)
 	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
 
-	if resp.RequiresReplace = plan.replaces(state); len(resp.RequiresReplace) > 0 {
+	resp.RequiresReplace = plan.replaces(state)
+	if len(resp.RequiresReplace) > 0 {
 		r.checkDelete(ctx, state, &resp.Diagnostics)
 		return
 	}

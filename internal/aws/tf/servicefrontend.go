@@ -140,7 +140,8 @@ func (r *serviceFrontendResource) Create(ctx context.Context, req resource.Creat
 	if err == nil {
 		seen, err = look(limited, r.clients, client, lb, snapshot.Fresh)
 	}
-	if resp.Diagnostics.Append(attrs.Errors("Cannot find the Service's load balancer", err)...); err == nil {
+	resp.Diagnostics.Append(attrs.Errors("Cannot find the Service's load balancer", err)...)
+	if err == nil {
 		resp.Diagnostics.Append(resp.State.Set(ctx, plan.observed(seen))...)
 		resp.Diagnostics.Append(resp.Identity.Set(ctx, plan.canonical())...)
 	}
@@ -166,7 +167,8 @@ func (r *serviceFrontendResource) Read(ctx context.Context, req resource.ReadReq
 	if err == nil {
 		seen, err = look(ctx, r.clients, client, lb, snapshot.Shared)
 	}
-	if resp.Diagnostics.Append(attrs.Errors("Cannot read the Service's load balancer", err)...); err == nil {
+	resp.Diagnostics.Append(attrs.Errors("Cannot read the Service's load balancer", err)...)
+	if err == nil {
 		resp.Diagnostics.Append(resp.State.Set(ctx, state.observed(seen))...)
 	}
 }
@@ -225,7 +227,8 @@ func (r *serviceFrontendResource) ImportState(ctx context.Context, req resource.
 	if err == nil {
 		state, err = r.imported(ctx, client, lb)
 	}
-	if resp.Diagnostics.Append(attrs.Errors("Cannot import the Service's load balancer", err)...); err == nil {
+	resp.Diagnostics.Append(attrs.Errors("Cannot import the Service's load balancer", err)...)
+	if err == nil {
 		resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
 		resp.Diagnostics.Append(resp.Identity.Set(ctx, state.canonical())...)
 	}

@@ -100,7 +100,8 @@ func list[T any](ctx context.Context, client *Client, collection string, parse f
 			}
 			all = append(all, item)
 		}
-		if target = next.NextLink; target == "" {
+		target = next.NextLink
+		if target == "" {
 			return all, nil
 		}
 	}

@@ -97,7 +97,8 @@ func (t ResourceType) ParseID(text string) (ID, error) {
 	id, rest := splitID(cleaned)
 	if fromURL {
 		// What follows the ID in a portal URL names a page.
-		if rest = ""; t.Child == "" {
+		rest = ""
+		if t.Child == "" {
 			id = id.Parent()
 		}
 	}

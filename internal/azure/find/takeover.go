@@ -74,7 +74,8 @@ func ServedIn(views []*owners.View, ignore ownership.IgnoreRules) ([]Served, []r
 		view := found.View
 		for _, name := range view.ServiceNames(found.Frontend) {
 			s := subject{Query: Query{Group: view.LoadBalancer.ID.Group, Service: name}}
-			if s.service, s.presence = view.Census.Lookup(name); !s.matches(view, found.Frontend) {
+			s.service, s.presence = view.Census.Lookup(name)
+			if !s.matches(view, found.Frontend) {
 				continue
 			}
 			_, err := s.choose(views)

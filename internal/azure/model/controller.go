@@ -39,7 +39,7 @@ const (
 const (
 	DefaultClusterName = "kubernetes"
 	InternalSuffix     = "-internal"
-	Ipv6Suffix         = "-ipv6"
+	IPv6Suffix         = "-ipv6"
 	SharedProbeName    = "cluster-service-shared-health-probe"
 )
 
@@ -54,7 +54,7 @@ func (lb *LoadBalancer) ClusterName() string {
 
 // IsClusterPool reports whether the controller keeps the cluster's nodes in this pool.
 func (lb *LoadBalancer) IsClusterPool(pool *Part) bool {
-	name := strings.TrimSuffix(pool.Key.ID, Ipv6Suffix)
+	name := strings.TrimSuffix(pool.Key.ID, IPv6Suffix)
 	return name == lb.ClusterName() || name == DefaultClusterName
 }
 

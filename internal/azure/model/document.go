@@ -18,7 +18,8 @@ type object map[string]json.RawMessage
 func (o object) with(name string, member json.RawMessage) object {
 	edited := make(object, len(o)+1)
 	maps.Copy(edited, o)
-	if edited[name] = member; member == nil {
+	edited[name] = member
+	if member == nil {
 		delete(edited, name)
 	}
 	return edited

@@ -97,7 +97,7 @@ func (v *View) describeOther(part, frontend *model.Part) ownership.Entry {
 	if entry.Builtin.Owner != "" {
 		return entry
 	}
-	owner, local := v.requests.byPoolName[strings.TrimSuffix(part.Key.ID, model.Ipv6Suffix)]
+	owner, local := v.requests.byPoolName[strings.TrimSuffix(part.Key.ID, model.IPv6Suffix)]
 	switch kind := part.Key.Kind; {
 	case kind == ownership.Probe && part.Key.ID == model.SharedProbeName:
 		entry.Builtin = ownership.Attribution{Owner: ownership.Controller, Reason: "the controller's shared health probe"}

@@ -145,7 +145,8 @@ func (p Placement) alternatives(ctx context.Context) string {
 		if err != nil {
 			break
 		}
-		if offers = append(offers, ip.String()); len(offers) == alternativesOffered {
+		offers = append(offers, ip.String())
+		if len(offers) == alternativesOffered {
 			break
 		}
 	}

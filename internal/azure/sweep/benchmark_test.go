@@ -122,7 +122,7 @@ func replayARM(b *testing.B, cloud *arm.Server, requests *atomic.Int64) string {
 	}).Listener.Addr().String()
 }
 
-// replayCluster returns the URL of a server that lists the Services as an API server does, in pages of 500, and no Node.
+// replayCluster returns the URL of a server that lists the Services as an API server does, in pages of 500, and the one Node.
 func replayCluster(b *testing.B, services []workload.Service, requests *atomic.Int64) string {
 	scheme := runtime.NewScheme()
 	check.Must(b, corev1.AddToScheme(scheme))
@@ -132,7 +132,9 @@ func replayCluster(b *testing.B, services []workload.Service, requests *atomic.I
 		check.Must(b, err)
 		return encoded
 	}
-	pages := map[string][]byte{"/api/v1/nodes": encode("NodeList", &corev1.NodeList{ListMeta: metav1.ListMeta{ResourceVersion: "1"}})}
+	only := node(groupName, "10.224.0.4")
+	nodes := []corev1.Node{*kube.Node(only.Name, only.Addresses[0].String(), only.ProviderID, nil)}
+	pages := map[string][]byte{"/api/v1/nodes": encode("NodeList", &corev1.NodeList{ListMeta: metav1.ListMeta{ResourceVersion: "1"}, Items: nodes})}
 	token, listed := "", 0
 	for page := range slices.Chunk(services, 500) {
 		list := &corev1.ServiceList{ListMeta: metav1.ListMeta{ResourceVersion: "1"}}

@@ -79,7 +79,8 @@ func (m claimModel) validateRules(ctx context.Context, at path.Path) (diags diag
 	for _, key := range slices.Sorted(maps.Keys(rules)) {
 		rule, where := rules[key], at.AtName("rules").AtMapKey(key)
 		problems := rule.validate(ctx, where)
-		if diags.Append(problems...); problems.HasError() || rule.FrontendPort.IsUnknown() {
+		diags.Append(problems...)
+		if problems.HasError() || rule.FrontendPort.IsUnknown() {
 			continue
 		}
 		ports := rule.rule(ctx, armid.ID{}).Ports()

@@ -98,7 +98,8 @@ func (r *frontendResource) Update(ctx context.Context, req resource.UpdateReques
 	resp.Diagnostics.Append(attrs.Warnings(result.Warnings...)...)
 	resp.Diagnostics.Append(storeUntagged(ctx, resp.Private, result.UntaggedAt)...)
 	resp.Diagnostics.Append(attrs.Errors(failed, result.Err)...)
-	if resp.Diagnostics.Append(attrs.Errors(failed, result.Unfinished)...); resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(attrs.Errors(failed, result.Unfinished)...)
+	if resp.Diagnostics.HasError() {
 		return
 	}
 	found, err := conn.observe(ctx, result.View, request)

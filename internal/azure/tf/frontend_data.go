@@ -86,7 +86,8 @@ func (*frontendDataSource) Schema(ctx context.Context, _ datasource.SchemaReques
 
 func (*frontendDataSource) ValidateConfig(ctx context.Context, req datasource.ValidateConfigRequest, resp *datasource.ValidateConfigResponse) {
 	var config frontendDataModel
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
+	if resp.Diagnostics.HasError() {
 		return
 	}
 	switch {
@@ -144,7 +145,8 @@ func (d *frontendDataSource) Read(ctx context.Context, req datasource.ReadReques
 	case errors.Is(err, find.ErrNoFrontend) && !model.Wait.ValueBool():
 		missing.Cure = "Set wait to wait for it, or allow_missing to carry on without it. " + missing.Cure
 	}
-	if resp.Diagnostics.Append(attrs.Errors(failed, err)...); err == nil {
+	resp.Diagnostics.Append(attrs.Errors(failed, err)...)
+	if err == nil {
 		resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
 	}
 }

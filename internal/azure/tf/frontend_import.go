@@ -44,7 +44,8 @@ func (r *frontendResource) ImportState(ctx context.Context, req resource.ImportS
 	if err == nil {
 		state, err = conn.importedFrontend(ctx, found)
 	}
-	if resp.Diagnostics.Append(attrs.Errors("Cannot import the frontend", err)...); err == nil {
+	resp.Diagnostics.Append(attrs.Errors("Cannot import the frontend", err)...)
+	if err == nil {
 		resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
 		resp.Diagnostics.Append(resp.Identity.Set(ctx, state.identity())...)
 	}
@@ -53,7 +54,8 @@ func (r *frontendResource) ImportState(ctx context.Context, req resource.ImportS
 func (i frontendIdentity) query() (find.Query, error) {
 	lb, err := armid.LoadBalancerType.ParseID(i.LoadBalancerID.ValueString())
 	query := find.Query{LoadBalancer: lb, Address: model.Address{PublicIP: publicIPID.Value(i.Address), Prefix: prefixID.Value(i.Address)}}
-	if query.IP, _ = address.Parse(i.Address.ValueString()); !query.IP.IsValid() && query.Address.Key() == "" {
+	query.IP, _ = address.Parse(i.Address.ValueString())
+	if !query.IP.IsValid() && query.Address.Key() == "" {
 		err = errors.Join(err, fmt.Errorf("the address %s is neither an IP address nor the ID of a public IP or prefix", i.Address))
 	}
 	return query, err

@@ -41,7 +41,8 @@ func (r *loadBalancerResource) Create(ctx context.Context, req resource.CreateRe
 		return
 	}
 	request, err := conn.creation(ctx, plan)
-	if resp.Diagnostics.Append(attrs.Errors(failed, err)...); err != nil {
+	resp.Diagnostics.Append(attrs.Errors(failed, err)...)
+	if err != nil {
 		return
 	}
 
@@ -108,7 +109,8 @@ func (r *loadBalancerResource) Update(ctx context.Context, req resource.UpdateRe
 	failure := errors.Join(result.Err, result.Unfinished)
 	resp.Diagnostics.Append(attrs.Warnings(result.Warnings...)...)
 	resp.Diagnostics.Append(storeUntagged(ctx, resp.Private, result.UntaggedAt)...)
-	if resp.Diagnostics.Append(attrs.Errors("Cannot update the load balancer", failure)...); result.View == nil {
+	resp.Diagnostics.Append(attrs.Errors("Cannot update the load balancer", failure)...)
+	if result.View == nil {
 		return
 	}
 

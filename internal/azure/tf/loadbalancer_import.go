@@ -38,7 +38,8 @@ func (r *loadBalancerResource) ImportState(ctx context.Context, req resource.Imp
 	if err == nil {
 		state, err = conn.importedLoadBalancer(ctx, view)
 	}
-	if resp.Diagnostics.Append(attrs.Errors("Cannot import the load balancer", err)...); err == nil {
+	resp.Diagnostics.Append(attrs.Errors("Cannot import the load balancer", err)...)
+	if err == nil {
 		resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
 		resp.Diagnostics.Append(resp.Identity.Set(ctx, newLoadBalancerIdentity(id))...)
 	}

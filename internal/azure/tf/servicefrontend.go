@@ -47,7 +47,8 @@ func (r *serviceFrontendResource) Create(ctx context.Context, req resource.Creat
 	if query.Group, err = conn.group(plan.Group); err == nil {
 		found, err = find.Await(ctx, conn.Reader, query)
 	}
-	if resp.Diagnostics.Append(attrs.Errors(failed, err)...); err != nil {
+	resp.Diagnostics.Append(attrs.Errors(failed, err)...)
+	if err != nil {
 		return
 	}
 
@@ -103,7 +104,8 @@ func (r *serviceFrontendResource) Update(ctx context.Context, req resource.Updat
 		return
 	}
 	position, err := find.Again(ctx, conn.Reader, prior.lastSeen(conn.ignore))
-	if resp.Diagnostics.Append(attrs.Errors(failed, err)...); err != nil {
+	resp.Diagnostics.Append(attrs.Errors(failed, err)...)
+	if err != nil {
 		return
 	}
 
@@ -112,7 +114,8 @@ func (r *serviceFrontendResource) Update(ctx context.Context, req resource.Updat
 	position, result := conn.Retain(ctx, position, frontend.Retention{Prior: &before, Ignore: conn.ignore, UntaggedAt: loadUntagged(ctx, req.Private)})
 	resp.Diagnostics.Append(attrs.Warnings(result.Warnings...)...)
 	resp.Diagnostics.Append(storeUntagged(ctx, resp.Private, result.UntaggedAt)...)
-	if resp.Diagnostics.Append(attrs.Errors(failed, errors.Join(result.Err, result.Unfinished))...); resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(attrs.Errors(failed, errors.Join(result.Err, result.Unfinished))...)
+	if resp.Diagnostics.HasError() {
 		return
 	}
 	current, err := conn.observePosition(ctx, position)

@@ -36,7 +36,8 @@ func (r *serviceFrontendResource) ImportState(ctx context.Context, req resource.
 	if err == nil {
 		state, err = conn.importedServiceFrontend(ctx, query, found)
 	}
-	if resp.Diagnostics.Append(attrs.Errors("Cannot import the Service's frontend", err)...); err == nil {
+	resp.Diagnostics.Append(attrs.Errors("Cannot import the Service's frontend", err)...)
+	if err == nil {
 		resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
 		resp.Diagnostics.Append(resp.Identity.Set(ctx, state.identity())...)
 	}

@@ -16,7 +16,8 @@ func (*serviceFrontendResource) ModifyPlan(ctx context.Context, req resource.Mod
 	}
 	var plan, prior serviceFrontendModel
 	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
-	if resp.Diagnostics.Append(req.State.Get(ctx, &prior)...); resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.State.Get(ctx, &prior)...)
+	if resp.Diagnostics.HasError() {
 		return
 	}
 	if !groupName.Same(plan.Group, prior.Group) {

@@ -154,7 +154,8 @@ func flag(into *bool) field {
 			return schema.BoolAttribute{MarkdownDescription: description, Optional: true}
 		},
 		store: func(text string) (err error) {
-			if *into, err = strconv.ParseBool(text); err != nil {
+			*into, err = strconv.ParseBool(text)
+			if err != nil {
 				return errors.New("it must be true or false")
 			}
 			return nil
@@ -164,7 +165,8 @@ func flag(into *bool) field {
 
 func duration(into *time.Duration) field {
 	return field{attribute: stringAttribute, store: func(text string) (err error) {
-		if *into, err = time.ParseDuration(text); err != nil || *into < 0 {
+		*into, err = time.ParseDuration(text)
+		if err != nil || *into < 0 {
 			return errors.New("it must be a duration such as 90s or 2m")
 		}
 		return nil

@@ -205,7 +205,8 @@ func (r *attempt) ask(ctx context.Context, d dialect.Dialect) error {
 			return err
 		}
 	}
-	if r.asked = fields; changed {
+	r.asked = fields
+	if changed {
 		r.prompted = time.Now()
 	}
 	return nil

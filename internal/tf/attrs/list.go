@@ -37,7 +37,8 @@ func (l Listing[Identity, State]) result(ctx context.Context, req list.ListReque
 	result.Diagnostics.Append(result.Identity.Set(ctx, l.Identity)...)
 	if req.IncludeResource {
 		state, err := l.State(ctx)
-		if result.Diagnostics.Append(Errors("Cannot read "+l.Name, err)...); err == nil {
+		result.Diagnostics.Append(Errors("Cannot read "+l.Name, err)...)
+		if err == nil {
 			result.Diagnostics.Append(result.Resource.Set(ctx, state)...)
 		}
 	}

@@ -50,7 +50,8 @@ func (staticAddresses) Definition(_ context.Context, _ function.DefinitionReques
 func (staticAddresses) Run(ctx context.Context, req function.RunRequest, resp *function.RunResponse) {
 	var cidr string
 	var count, dynamic uint32
-	if resp.Error = req.Arguments.Get(ctx, &cidr, &count, &dynamic); resp.Error != nil {
+	resp.Error = req.Arguments.Get(ctx, &cidr, &count, &dynamic)
+	if resp.Error != nil {
 		return
 	}
 	prefix, err := address.ParseRange(cidr)

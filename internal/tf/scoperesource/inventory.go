@@ -62,7 +62,8 @@ func (d *inventoryDataSource) Read(ctx context.Context, req datasource.ReadReque
 	if errors.Is(err, clients.ErrUnknown) {
 		err = fmt.Errorf("%w; add depends_on, so that the inventory is read during the apply", err)
 	}
-	if resp.Diagnostics.Append(attrs.Errors("Cannot take the inventory", err)...); err != nil {
+	resp.Diagnostics.Append(attrs.Errors("Cannot take the inventory", err)...)
+	if err != nil {
 		return
 	}
 	if len(taken.Doubts) > 0 {

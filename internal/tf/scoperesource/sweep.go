@@ -64,7 +64,8 @@ func (r *sweepResource) Create(ctx context.Context, req resource.CreateRequest, 
 	ctx, cancel := attrs.WithTimeout(ctx, plan.Timeouts.Create, sweepTimeout, &resp.Diagnostics)
 	defer cancel()
 	found, err := r.look(ctx, plan)
-	if resp.Diagnostics.Append(attrs.Errors("Cannot look for orphans", err)...); err != nil {
+	resp.Diagnostics.Append(attrs.Errors("Cannot look for orphans", err)...)
+	if err != nil {
 		return
 	}
 	if plan.ClusterDeleted.ValueBool() {
@@ -112,12 +113,14 @@ func (r *sweepResource) Update(ctx context.Context, req resource.UpdateRequest, 
 	if listed, _ := plan.partition(prior); err == nil && len(listed) > 0 {
 		left, err = opened.Sweep(ctx, r.clients.Witness(ctx), terms.Only(listed...))
 	}
-	if resp.Diagnostics.Append(attrs.Errors("Cannot remove the orphans", err)...); err != nil {
+	resp.Diagnostics.Append(attrs.Errors("Cannot remove the orphans", err)...)
+	if err != nil {
 		return
 	}
 	if plan.ClusterDeleted.ValueBool() && !prior.ClusterDeleted.ValueBool() {
 		found, err := opened.Leftovers(ctx, r.clients.Witness(ctx), terms)
-		if resp.Diagnostics.Append(attrs.Errors("Cannot look for orphans", err)...); err != nil {
+		resp.Diagnostics.Append(attrs.Errors("Cannot look for orphans", err)...)
+		if err != nil {
 			return
 		}
 		resp.Diagnostics.Append(storeLeft(ctx, resp.Private, found)...)

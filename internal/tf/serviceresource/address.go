@@ -42,7 +42,8 @@ func (r *addressResource) assigner(ctx context.Context) (assignment.Assigner, er
 
 func (r *addressResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
 	var config addressModel
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); !resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
+	if !resp.Diagnostics.HasError() {
 		resp.Diagnostics.Append(validateAddresses(ctx, config.Addresses, controllerFormat(r.dialects).Value(config.Controller))...)
 	}
 }
@@ -93,7 +94,8 @@ func (r *addressResource) check(ctx context.Context, plan, prior addressModel, f
 
 func (r *addressResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	var plan addressModel
-	if resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...); resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	if resp.Diagnostics.HasError() {
 		return
 	}
 	ctx, cancel := attrs.WithTimeout(ctx, plan.Timeouts.Create, addressTimeout, &resp.Diagnostics)
@@ -108,7 +110,8 @@ func (r *addressResource) Create(ctx context.Context, req resource.CreateRequest
 func (r *addressResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	var plan, prior addressModel
 	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
-	if resp.Diagnostics.Append(req.State.Get(ctx, &prior)...); resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.State.Get(ctx, &prior)...)
+	if resp.Diagnostics.HasError() {
 		return
 	}
 	resp.Diagnostics.Append(resp.Identity.Set(ctx, plan.identity())...)
@@ -136,7 +139,8 @@ func (r *addressResource) assign(ctx context.Context, spec assignment.Spec, diag
 
 func (r *addressResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	var state addressModel
-	if resp.Diagnostics.Append(req.State.Get(ctx, &state)...); resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	if resp.Diagnostics.HasError() {
 		return
 	}
 	// OpenTofu sends no identity, and the framework demands one back even for a resource that is gone.
@@ -165,7 +169,8 @@ func (r *addressResource) observe(ctx context.Context, spec assignment.Spec) (as
 
 func (r *addressResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	var state addressModel
-	if resp.Diagnostics.Append(req.State.Get(ctx, &state)...); resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	if resp.Diagnostics.HasError() {
 		return
 	}
 	ctx, cancel := attrs.WithTimeout(ctx, state.Timeouts.Delete, addressTimeout, &resp.Diagnostics)

@@ -71,7 +71,8 @@ func (d *annotationsDataSource) Schema(_ context.Context, _ datasource.SchemaReq
 
 func (d *annotationsDataSource) ValidateConfig(ctx context.Context, req datasource.ValidateConfigRequest, resp *datasource.ValidateConfigResponse) {
 	var config annotationsModel
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
+	if resp.Diagnostics.HasError() {
 		return
 	}
 	controller := controllerFormat(d.dialects).Value(config.Controller)
@@ -83,7 +84,8 @@ func (d *annotationsDataSource) ValidateConfig(ctx context.Context, req datasour
 
 func (d *annotationsDataSource) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
 	var config annotationsModel
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
+	if resp.Diagnostics.HasError() {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
@@ -96,7 +98,8 @@ func (d *annotationsDataSource) Read(ctx context.Context, req datasource.ReadReq
 			SubnetIDs:  itemsOf(config.SubnetIDs),
 			Controller: d.dialects.Spelling(config.Controller.ValueString()),
 		})
-	if resp.Diagnostics.Append(attrs.Errors("Cannot work out the annotations", err)...); err != nil {
+	resp.Diagnostics.Append(attrs.Errors("Cannot work out the annotations", err)...)
+	if err != nil {
 		return
 	}
 	config.Annotations = attrs.StringMap(annotations)

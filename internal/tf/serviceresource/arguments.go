@@ -37,7 +37,8 @@ func controllerFormat(dialects dialect.Set) attrs.Format[dialect.Dialect] {
 func itemsOf(list types.List) []string {
 	var items []string
 	for item := range strings.SplitSeq(strings.Join(attrs.Texts(list), ","), ",") {
-		if item = strings.TrimSpace(item); item != "" {
+		item = strings.TrimSpace(item)
+		if item != "" {
 			items = append(items, item)
 		}
 	}
