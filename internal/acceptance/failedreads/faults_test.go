@@ -87,7 +87,7 @@ func breakages(base *story.Story, reads []occurrence, turn int) []breakage {
 
 // A protocol is how one API's reads look, and how it refuses.
 type protocol struct {
-	// readOf returns false for a write and for a sign-in.
+	// readOf returns false for a write and for a sign-in. It may make the request ask for smaller pages.
 	readOf      func(*http.Request) (read, bool)
 	contentType string
 	// refusal is the body of an error, given the status and a code.
@@ -131,6 +131,13 @@ var kubernetes = protocol{
 			if match[2] != "" {
 				found.detail = "by name"
 			}
+		}
+		if query := r.URL.Query(); query.Has("continue") {
+			found.detail = "on a later page"
+		} else if query.Has("limit") {
+			// The first page then has only the API server's own Service.
+			query.Set("limit", "1")
+			r.URL.RawQuery = query.Encode()
 		}
 		return found, r.Method == http.MethodGet
 	},
