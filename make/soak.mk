@@ -20,9 +20,9 @@ soak: .tools/bin/tool ## Soak both clouds under faults, cut an apply at each wri
 soak-mutants: .tools/bin/mutants ## Show that the soak goes red without If-Match and without the guard
 	@$< -seed=$(SEED) -writes=$(WRITES) -limit=$(LIMIT)
 
-race: ## Run the race detector on the snapshot and the Azure writer
+race: ## Run the race detector on the shared reads, the waits and the Azure writer
 	@echo "Running the race detector. It needs a C compiler, and the first build takes several minutes."
-	@go test -race -count=1 ./internal/snapshot ./internal/azure
+	@go test -race -count=1 ./internal/snapshot ./internal/wait ./internal/azure
 
 fuzz: ## Run every fuzz test for FUZZTIME=10s; make test runs only their seeds
 	@set -e; for file in $$(grep -rl --include='*_test.go' '^func Fuzz' internal | sort); do \

@@ -12,7 +12,7 @@ import (
 
 // inventoryGrowth runs the inventory's own benchmark, which has no peer.
 func inventoryGrowth(ctx context.Context, b *testbed) (string, error) {
-	output, err := tools.Go(ctx, ".", "test", "-run=^$", "-bench=^BenchmarkInventory$", fmt.Sprintf("-benchtime=%dx", 2*b.runs), "./internal/inventory")
+	output, err := tools.Go(ctx, ".", "test", "-run=^$", "-bench=^BenchmarkInventory$", fmt.Sprintf("-benchtime=%dx", 2*b.runs), "./internal/azure/sweep")
 	if err != nil {
 		return "", err
 	}
