@@ -98,7 +98,7 @@ func (c *Cluster) start(ctx context.Context) error {
 	if err := c.waitUntilReady(ctx); err != nil {
 		return err
 	}
-	if c.original, err = c.objectKeys(ctx); err != nil {
+	if c.original, err = c.objectKeys(ctx, nil); err != nil {
 		return err
 	}
 	return c.openProxy()

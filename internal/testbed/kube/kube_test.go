@@ -187,3 +187,23 @@ func TestWipeLeavesNothing(t *testing.T) {
 	}
 	createHeldService(t, cluster, "web/a")
 }
+
+func TestALentClusterComesBackEmptyAndCanBeRestarted(t *testing.T) {
+	address, stop, err := pool.Lend(t.Context())
+	check.Must(t, err)
+	defer stop()
+	t.Setenv(kube.LenderVariable, address)
+
+	t.Run("first loan", func(t *testing.T) {
+		cluster := new(kube.Pool).Lease(t)
+		_, err := cluster.CreateService(t.Context(), kube.LoadBalancer("shop/web", nil))
+		check.Must(t, err)
+		check.Must(t, cluster.Restart(t.Context()))
+		_, err = cluster.Service(t.Context(), "shop/web")
+		check.Must(t, err)
+	})
+	t.Run("second loan", func(t *testing.T) {
+		_, err := new(kube.Pool).Lease(t).Service(t.Context(), "shop/web")
+		check.Fails(t, err, "not found")
+	})
+}

@@ -39,12 +39,19 @@ func (c *Cluster) Wipe(ctx context.Context) error {
 		return errors.New("a borrowed cluster is wiped by its lender")
 	}
 	c.Proxy.Refuse()
+	// Listing is most of the cost, so each later round lists only the resources that had something to remove.
+	var occupied resourceSet
 	err := Eventually(ctx, "the cluster to be empty", func(ctx context.Context) error {
-		keys, err := c.objectKeys(ctx)
+		keys, err := c.objectKeys(ctx, occupied)
 		if err != nil {
+			occupied = nil // A definition may have gone, and its resource with it.
 			return err
 		}
 		maps.DeleteFunc(keys, func(key objectKey, _ bool) bool { return c.original[key] })
+		occupied = resourceSet{}
+		for key := range keys {
+			occupied[key.resource] = struct{}{}
+		}
 		// Namespaces go last: the finalizers of an object whose namespace is gone cannot be edited.
 		isOccupied := slices.ContainsFunc(slices.Collect(maps.Keys(keys)), func(key objectKey) bool { return key.namespace != "" })
 		var remaining []error
@@ -61,16 +68,22 @@ func (c *Cluster) Wipe(ctx context.Context) error {
 	return c.openProxy()
 }
 
-// objectKeys lists every object that could be deleted.
-func (c *Cluster) objectKeys(ctx context.Context) (map[objectKey]bool, error) {
+type resourceSet = map[schema.GroupVersionResource]struct{}
+
+func (c *Cluster) deletableResources() (resourceSet, error) {
 	served, err := c.Client.Discovery().ServerPreferredResources()
 	if err != nil {
 		return nil, err
 	}
-	resources, err := discovery.GroupVersionResources(
-		discovery.FilteredBy(discovery.SupportsAllVerbs{Verbs: []string{"list", "delete"}}, served))
-	if err != nil {
-		return nil, err
+	return discovery.GroupVersionResources(discovery.FilteredBy(discovery.SupportsAllVerbs{Verbs: []string{"list", "delete"}}, served))
+}
+
+// objectKeys lists the objects of these resources. Nil stands for all whose objects can be deleted.
+func (c *Cluster) objectKeys(ctx context.Context, resources resourceSet) (_ map[objectKey]bool, err error) {
+	if resources == nil {
+		if resources, err = c.deletableResources(); err != nil {
+			return nil, err
+		}
 	}
 	lister, err := metadata.NewForConfig(c.Config)
 	if err != nil {
