@@ -56,16 +56,15 @@ func (sc scenario) run(t *testing.T, base *story.Story, broken breakage) outcome
 	t.Helper()
 	s := base.Branch(t)
 	c := sc.arrange(s)
-	mark, reads := s.Journal.Len(), newWiretap(t.Context(), broken)
+	mark, reads := s.Journal.Len(), &wiretap{broken: broken}
 	c.cloud.Set(reads.on(c.speaks))
 	s.Cluster.Proxy.Tap.Set(reads.on(kubernetes))
-	c.direct.Context = reads.deadline
 
 	configure := func(phase story.Phase) *story.Direct {
 		if broken.connection.Name != "" && broken.from == phase {
 			s.Set(broken.connection)
 		}
-		reads.enter(phase)
+		c.direct.Context = reads.enter(t.Context(), phase)
 		return c.direct.Config(c.config)
 	}
 	plan := configure(story.Plan).Plan
@@ -74,7 +73,7 @@ func (sc scenario) run(t *testing.T, base *story.Story, broken breakage) outcome
 	}
 	result := plan()
 	got := outcome{said: result.Diagnostics}
-	if result.Err == nil && reads.deadline.Err() == nil {
+	if result.Err == nil {
 		result = configure(story.Apply).ApplySaved()
 		got.said = append(got.said, result.Diagnostics...)
 	}

@@ -16,25 +16,23 @@ const maxFailures = 8
 
 // wiretap records the reads of one run, and fails the broken one.
 type wiretap struct {
-	broken   breakage
-	deadline *deadline
+	broken breakage
 
 	mu       sync.Mutex
 	phase    story.Phase
+	timeIsUp context.CancelFunc
 	seen     []occurrence
 	counts   map[read]int
 	failures int
 }
 
-func newWiretap(ctx context.Context, broken breakage) *wiretap {
-	cancellable, pass := context.WithCancel(ctx)
-	return &wiretap{broken: broken, deadline: &deadline{Context: cancellable, pass: pass}}
-}
-
-func (w *wiretap) enter(phase story.Phase) {
+// enter begins a phase, and returns its context. Each phase has its own time, as each command has.
+func (w *wiretap) enter(ctx context.Context, phase story.Phase) context.Context {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.phase, w.counts, w.failures = phase, map[read]int{}, min(w.failures, 1)
+	ctx, w.timeIsUp = context.WithCancel(ctx)
+	return deadline{ctx}
 }
 
 // recorded returns the reads in an order that does not depend on which of two came first.
@@ -50,11 +48,12 @@ func (w *wiretap) on(speaks protocol) func(http.ResponseWriter, *http.Request) b
 		if !isRead {
 			return false
 		}
-		switch failures := w.note(made); {
+		failures, timeIsUp := w.note(made)
+		switch {
 		case failures == 0:
 			return false
 		case w.broken.fault == timeout || failures > maxFailures:
-			w.deadline.pass()
+			timeIsUp()
 			panic(http.ErrAbortHandler)
 		default:
 			speaks.fail(out, w.broken.fault)
@@ -64,7 +63,7 @@ func (w *wiretap) on(speaks protocol) func(http.ResponseWriter, *http.Request) b
 }
 
 // note records a read. It returns zero if the read is to succeed, and otherwise how often it has now failed.
-func (w *wiretap) note(made read) int {
+func (w *wiretap) note(made read) (failures int, timeIsUp func()) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.counts[made]++
@@ -72,18 +71,15 @@ func (w *wiretap) note(made read) int {
 	w.seen = append(w.seen, at)
 	if at == w.broken.at || made == w.broken.at.read && w.failures > 0 {
 		w.failures++
-		return w.failures
+		return w.failures, w.timeIsUp
 	}
-	return 0
+	return 0, nil
 }
 
 // deadline is a context whose time is up when the test says so. No run waits for a clock.
-type deadline struct {
-	context.Context
-	pass context.CancelFunc
-}
+type deadline struct{ context.Context }
 
-func (d *deadline) Err() error {
+func (d deadline) Err() error {
 	if d.Context.Err() != nil {
 		return context.DeadlineExceeded
 	}
@@ -91,4 +87,4 @@ func (d *deadline) Err() error {
 }
 
 // Value hides the inner context, so that the contexts below take their error from this one.
-func (*deadline) Value(any) any { return nil }
+func (deadline) Value(any) any { return nil }
