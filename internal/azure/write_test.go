@@ -103,6 +103,17 @@ func TestOneBadFrontendAmongTenFailsAlone(t *testing.T) {
 func TestRunsAndTheControllerWriteAtOnce(t *testing.T) {
 	w := newInternalWorld(t)
 	defer w.Journal.BeginApply()()
+	// The controller's write makes the provider's stale, so another always follows it.
+	var overtake func(times int)
+	overtake = func(times int) {
+		w.BeforeNext(writesToLB, func() {
+			w.servePrivate(fmt.Sprint("web-", times), "")
+			if times > 1 {
+				overtake(times - 1)
+			}
+		})
+	}
+	overtake(4)
 	var runs sync.WaitGroup
 	for run := range 2 {
 		client := w.client()
@@ -120,9 +131,6 @@ func TestRunsAndTheControllerWriteAtOnce(t *testing.T) {
 		for _, request := range requests {
 			runs.Go(func() { _, _ = client.Check(w.ctx, request) }) // It may or may not meet the frontend that it plans.
 		}
-	}
-	for i := range 4 {
-		w.onRead(1+3*i, func() { w.servePrivate(fmt.Sprint("web-", i), "") })
 	}
 	runs.Wait()
 	wantEqual(t, "the number of pins", len(w.Get(internalLB).Names(arm.NATRules)), 8)
