@@ -4,6 +4,7 @@ package protocol
 import (
 	"context"
 	"strings"
+	"sync"
 
 	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/providerserver"
@@ -17,8 +18,11 @@ import (
 // Server is the part of the protocol that the provider speaks.
 type Server = tfprotov6.ProviderServerWithListResource //nolint:staticcheck // Only this interface has list resources.
 
-// server adds to each timeout the reads that got no answer.
-type server struct{ Server }
+// server mends values that the framework cannot take, and adds to each timeout the reads that got no answer.
+type server struct {
+	Server
+	schemas func() *tfprotov6.GetProviderSchemaResponse
+}
 
 // Serve returns the provider's server.
 func Serve(p provider.Provider) Server {
@@ -26,7 +30,14 @@ func Serve(p provider.Provider) Server {
 	if !ok {
 		panic("the framework's server has no list resources")
 	}
-	return server{inner}
+	schemas := sync.OnceValue(func() *tfprotov6.GetProviderSchemaResponse {
+		resp, err := inner.GetProviderSchema(context.Background(), &tfprotov6.GetProviderSchemaRequest{})
+		if err != nil {
+			return &tfprotov6.GetProviderSchemaResponse{} // The CLI asks too, and reports the error.
+		}
+		return resp
+	})
+	return server{Server: inner, schemas: schemas}
 }
 
 func (s server) ReadResource(ctx context.Context, req *tfprotov6.ReadResourceRequest) (*tfprotov6.ReadResourceResponse, error) {
@@ -39,12 +50,21 @@ func (s server) ReadResource(ctx context.Context, req *tfprotov6.ReadResourceReq
 }
 
 func (s server) PlanResourceChange(ctx context.Context, req *tfprotov6.PlanResourceChangeRequest) (*tfprotov6.PlanResourceChangeResponse, error) {
+	schema := s.schemas().ResourceSchemas[req.TypeName]
+	config, err := openIn(req.Config, schema)
+	if err == nil && len(config.elements) > 0 {
+		_, err = openIn(req.ProposedNewState, schema)
+	}
+	if err != nil {
+		return nil, err
+	}
 	ctx, withNoAnswer := wait.WatchReads(ctx)
 	resp, err := s.Server.PlanResourceChange(ctx, req)
-	if err == nil {
-		explainTimeouts(resp.Diagnostics, withNoAnswer())
+	if err != nil {
+		return nil, err
 	}
-	return resp, err
+	explainTimeouts(resp.Diagnostics, withNoAnswer())
+	return resp, config.closeIn(resp.PlannedState, schema)
 }
 
 func (s server) ApplyResourceChange(ctx context.Context, req *tfprotov6.ApplyResourceChangeRequest) (*tfprotov6.ApplyResourceChangeResponse, error) {
