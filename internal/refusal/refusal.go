@@ -36,7 +36,18 @@ type Error struct {
 	// such as a Service's claim. It warns at plan and fails at apply.
 	Live bool
 
+	// Obstacle is set if the refusal is about a thing that is in the way.
+	Obstacle Obstacle
+
 	Cause error // optional
+}
+
+// Obstacle is a thing that has the address, name or port which a resource asks for.
+type Obstacle struct {
+	// ID is the name under which a resource that holds the thing would give it up.
+	ID string
+	// Ours says that a resource of this provider made the thing, so the same run may remove it.
+	Ours bool
 }
 
 func (e *Error) Error() string {
@@ -86,4 +97,30 @@ func Under(parent Path, summary string, err error) error {
 		placed = append(placed, &refused)
 	}
 	return errors.Join(placed...)
+}
+
+// Map returns err with each of its refusals edited. Edit gets a copy.
+func Map(err error, edit func(*Error)) error {
+	parts := Split(err)
+	for i, part := range parts {
+		if refused, ok := errors.AsType[*Error](part); ok {
+			edited := *refused
+			edit(&edited)
+			parts[i] = &edited
+		}
+	}
+	return errors.Join(parts...)
+}
+
+// Obstacles returns the IDs of what is in the way, if nothing else is wrong.
+func Obstacles(err error) []string {
+	var ids []string
+	for _, part := range Split(err) {
+		refused, ok := errors.AsType[*Error](part)
+		if !ok || refused.Obstacle.ID == "" {
+			return nil
+		}
+		ids = append(ids, refused.Obstacle.ID)
+	}
+	return ids
 }

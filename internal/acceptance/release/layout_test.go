@@ -16,7 +16,7 @@ import (
 
 var (
 	// policy is written once, and knows no cloud, no Kubernetes client and no Terraform.
-	policy = []string{"address", "refusal", "snapshot", "wait", "home", "workload", "ownership", "scope", "inventory"}
+	policy = []string{"address", "refusal", "snapshot", "wait", "home", "siblings", "workload", "ownership", "scope", "inventory"}
 	// shared are the folders that span clouds. Every other folder is a cloud, so a new cloud is covered with no edit.
 	shared = slices.Concat(policy, []string{"cluster", "tf", "provider"})
 	// pureInACloud are the packages of each cloud that decide and send nothing.

@@ -95,3 +95,8 @@ func Sentence(text string) string {
 	}
 	return text
 }
+
+// PlanResult returns the diagnostics of a plan check.
+func PlanResult(summary string, warnings []refusal.Warning, err error) diag.Diagnostics {
+	return append(Warnings(warnings...), PlanErrors(summary, err)...)
+}

@@ -12,18 +12,23 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/siblings"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // Set is what the resources of every cloud share. Its settings are unknown until it is configured.
 type Set struct {
-	cluster *Connection[*cluster.Client]
-	ignore  atomic.Pointer[types.List]
+	// Siblings is what the resources know of each other.
+	Siblings *siblings.Run
+	cluster  *Connection[*cluster.Client]
+	ignore   atomic.Pointer[types.List]
 }
 
 // New returns a Set that is not configured yet.
-func New() *Set { return &Set{cluster: NewConnection("kubernetes", readKubernetes)} }
+func New() *Set {
+	return &Set{Siblings: siblings.NewRun(), cluster: NewConnection("kubernetes", readKubernetes)}
+}
 
 // Configure takes the provider's kubernetes and ignore arguments. It builds no client.
 func (s *Set) Configure(ctx context.Context, kubernetes types.Object, ignore types.List, version string) diag.Diagnostics {

@@ -1,0 +1,77 @@
+package siblings
+
+import (
+	"fmt"
+	"sync"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+)
+
+// Claims are the addresses, names and ports that the existing resources of a plan ask for. Two that cannot
+// both have their way are refused at plan if the apply would lose something. Whichever is planned second gets the refusal.
+type Claims struct {
+	mu      sync.Mutex
+	byThing map[string][]claim
+}
+
+// Aim is what a resource plans for a thing.
+type Aim int
+
+const (
+	// Holds is the aim of a resource that stays, and has the thing or gets it in an update.
+	Holds Aim = iota
+	// Replaces is that of a resource which is destroyed, and then created with the thing.
+	Replaces
+	// Removes is that of `unmanaged = "remove"`.
+	Removes
+)
+
+// AimOf returns Replaces or Holds.
+func AimOf(replaced bool) Aim {
+	if replaced {
+		return Replaces
+	}
+	return Holds
+}
+
+type claim struct {
+	resource string
+	aim      Aim
+}
+
+// Declare records a resource's aim for some things.
+func (c *Claims) Declare(resource string, aim Aim, things ...string) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.byThing == nil {
+		c.byThing = map[string][]claim{}
+	}
+	for _, thing := range things {
+		for _, other := range c.byThing[thing] {
+			if err := clash(thing, aim, other.aim); err != nil && other.resource != resource {
+				return err
+			}
+		}
+		c.byThing[thing] = append(c.byThing[thing], claim{resource: resource, aim: aim})
+	}
+	return nil
+}
+
+func clash(thing string, a, b Aim) error {
+	switch lesser, greater := min(a, b), max(a, b); {
+	case greater == Replaces:
+		return &refusal.Error{
+			Summary: "Two resources ask for the same thing",
+			Detail:  fmt.Sprintf("This resource and another both ask for %s, and one of them is to be replaced. %s", thing, destroysFirst),
+			Cure:    "Change one of the two.",
+		}
+	case greater == Removes && lesser == Holds:
+		return &refusal.Error{
+			Summary: "One resource would remove what another declares",
+			Detail:  fmt.Sprintf(`A load balancer with unmanaged = "remove" would remove what has %s. Nothing in the cloud shows that another resource declares it.`, thing),
+			Cure:    "Give the load balancer an ignore rule for it.",
+		}
+	default:
+		return nil
+	}
+}
