@@ -45,6 +45,22 @@ func AwaitClear(ctx context.Context, in Scope, witness workload.Witness, ignore 
 	return blocked(in, blockers, witness.Census(last, snapshot.Fresh))
 }
 
+// CheckScope warns of a scope that may be mistyped. The gate finds nothing there, and would open at once.
+func CheckScope(ctx context.Context, in Scope, witness workload.Witness) []refusal.Warning {
+	mistake, err := in.Mistake(ctx, witness)
+	if err != nil {
+		mistake = fmt.Sprintf("The provider could not look at %s: %v.", in, err)
+	}
+	if mistake == "" {
+		return nil
+	}
+	return []refusal.Warning{{
+		Summary: "The teardown gate may have the wrong scope",
+		Detail:  mistake + " A gate with the wrong scope waits for nothing.",
+		Cure:    "Check the names in the scope. If the cluster does not exist yet, or is deleted already, there is nothing to do.",
+	}}
+}
+
 func blocked(in Scope, blockers []Made, census workload.Census) error {
 	lines := make([]string, len(blockers))
 	for i, blocker := range blockers {

@@ -21,6 +21,8 @@ type Scope interface {
 	Sweep(ctx context.Context, witness workload.Witness, terms Terms) (Leftovers, error)
 	// Blockers reads what the controllers have yet to remove. An error that may pass is wait.Again.
 	Blockers(ctx context.Context, witness workload.Witness, ignore ownership.IgnoreRules) ([]Made, error)
+	// Mistake says why the scope seems not to be a cluster's, or returns nothing.
+	Mistake(ctx context.Context, witness workload.Witness) (string, error)
 	// LivingMachine names a machine of the cluster that the cloud still shows, or returns nothing.
 	LivingMachine(ctx context.Context) (string, error)
 }

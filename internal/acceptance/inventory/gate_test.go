@@ -161,3 +161,31 @@ func TestAWSGateWaitsForEveryKindOfLoadBalancerButNotForTheNodes(t *testing.T) {
 	v.Cloud.Advance(2 * time.Hour)
 	destroy.completes()
 }
+
+func TestAGateWithAMistypedScopeSaysSo(t *testing.T) {
+	s := story.New(t)
+	azure, aws := s.Azure(story.AzureOptions{}), s.WithAWS()
+	azure.Serve(kube.LoadBalancer("default/web", nil))
+	azure.Hand.Group("control-plane")
+	onAzure := func(group, cluster string) string {
+		return fmt.Sprintf("azure = { resource_group_name = %q, cluster_name = %q }", group, cluster)
+	}
+	onAWS := func(vpc, cluster string) string {
+		return fmt.Sprintf("aws = { vpc_id = %q, cluster_name = %q }", vpc, cluster)
+	}
+	vpc := aws.Cloud.Network.Public[0].VPCID
+
+	workspace := s.Workspace()
+	workspace.Config(gated(onAzure(azure.Group, azure.Name))).Apply().Quiet()
+	workspace.Config(gated(onAWS(vpc, awsapi.ClusterName))).Apply().Quiet()
+	for scope, words := range map[string]string{
+		onAzure("clustre", azure.Name):                     `has no resource group "clustre"`,
+		onAzure(azure.Group, "kubernets"):                  `there is one of cluster "kubernetes"`,
+		onAzure("control-plane", azure.Name):               "none of its Nodes runs there",
+		onAWS(vpc, "mian"):                                 `Nothing in ` + vpc,
+		onAWS("vpc-0123456789abcdef0", awsapi.ClusterName): "no VPC vpc-0123456789abcdef0",
+	} {
+		workspace.Config(gated(scope)).Apply().OK().Warned(naming("wrong scope", words))
+	}
+	workspace.Destroy().OK().Warned(naming("wrong scope"))
+}

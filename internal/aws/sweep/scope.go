@@ -2,6 +2,8 @@ package sweep
 
 import (
 	"context"
+	"fmt"
+	"slices"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/api"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/evidence"
@@ -30,6 +32,35 @@ func (s Scope) Leftovers(ctx context.Context, witness workload.Witness, terms sc
 		return scope.Leftovers{}, err
 	}
 	return picture.Leftovers(), nil
+}
+
+// Mistake finds nothing wrong with a VPC that shows no cluster at all: one on Fargate has no instance.
+func (s Scope) Mistake(ctx context.Context, _ workload.Witness) (string, error) {
+	picture, err := s.readVPC(ctx)
+	if err != nil {
+		return "", err
+	}
+	var clusters []string
+	for _, lb := range picture.LoadBalancers {
+		clusters = append(clusters, lb.Origin().Cluster)
+	}
+	instances, _ := s.client.RunningInstances(ctx, s.VPCID) // The gate needs no right to read them.
+	for _, instance := range instances {
+		for _, tagged := range instance.Clusters() {
+			clusters = append(clusters, tagged.Cluster)
+		}
+	}
+	clusters = slices.DeleteFunc(clusters, func(name string) bool { return name == "" })
+	switch {
+	case slices.Contains(clusters, s.Cluster):
+		return "", nil
+	case len(clusters) > 0:
+		return fmt.Sprintf("Nothing in %s is tagged for cluster %q, and something is for cluster %q.", s.VPCID, s.Cluster, clusters[0]), nil
+	case len(picture.securityGroups) == 0: // Every VPC has a default one.
+		return fmt.Sprintf("The provider's account and region have no VPC %s.", s.VPCID), nil
+	default:
+		return "", nil
+	}
 }
 
 // LivingMachine looks for a running instance that is tagged for the cluster.

@@ -9,9 +9,11 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/api"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/armid"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/owners"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/read"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/scope"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
@@ -54,6 +56,25 @@ func (s *Scope) Leftovers(ctx context.Context, witness workload.Witness, terms s
 		return scope.Leftovers{}, err
 	}
 	return picture.Leftovers(), nil
+}
+
+// Mistake finds nothing wrong with a cluster that has no load balancer yet, unless its Nodes run elsewhere.
+func (s *Scope) Mistake(ctx context.Context, witness workload.Witness) (string, error) {
+	lbs, err := s.loadBalancers(ctx)
+	switch {
+	case api.NotFound(err):
+		return fmt.Sprintf("The subscription has no %s.", s), nil
+	case err != nil || len(s.among(lbs)) > 0:
+		return "", err
+	}
+	if other := model.First(lbs, (*model.LoadBalancer).UsedByController); other != nil {
+		return fmt.Sprintf("There is no load balancer of cluster %q in %s, and there is one of cluster %q.", s.Cluster, s, other.ClusterName()), nil
+	}
+	nodes, _ := witness.Nodes(ctx, snapshot.Shared) // The gate needs no cluster.
+	if len(nodes) > 0 && !slices.ContainsFunc(nodes, func(node workload.Node) bool { return owners.RunsIn(node, s.Group) }) {
+		return fmt.Sprintf("There is no load balancer of the cluster in %s, and none of its Nodes runs there. On AKS, give the node resource group.", s), nil
+	}
+	return "", nil
 }
 
 // LivingMachine looks in the pools of the scope's load balancers.

@@ -2,6 +2,8 @@ package attrs
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
@@ -13,17 +15,30 @@ import (
 // ReadTimeout bounds a refresh, an import or a plan check.
 const ReadTimeout = 5 * time.Minute
 
+// TimeoutOption changes a `timeouts` block.
+type TimeoutOption int
+
+// AllowZero is for a resource that takes one look however short its timeout is.
+const AllowZero TimeoutOption = iota
+
 // TimeoutsBlock returns a resource's `timeouts` block, whose three limits
 // default to fallback.
-func TimeoutsBlock(ctx context.Context, fallback time.Duration) schema.Block {
-	describe := func(operation string) string {
-		return "How long to allow for " + operation + ", such as `90s` or `1h`. Defaults to `" + shortDuration(fallback) + "`."
-	}
-	return timeouts.Block(ctx, timeouts.Opts{
-		Create: true, CreateDescription: describe("creation"),
-		Update: true, UpdateDescription: describe("an update"),
-		Delete: true, DeleteDescription: describe("destruction"),
+func TimeoutsBlock(ctx context.Context, fallback time.Duration, options ...TimeoutOption) schema.Block {
+	limit := NewFormat("timeout", func(text string) (time.Duration, error) {
+		duration, err := time.ParseDuration(text)
+		if err == nil && (duration < 0 || duration == 0 && !slices.Contains(options, AllowZero)) {
+			return 0, fmt.Errorf("nothing can be done in %s; give a time such as \"10m\", or leave it out for %s", text, shortDuration(fallback))
+		}
+		return duration, nil // The library reports a text that is no duration.
 	})
+	block, _ := timeouts.Block(ctx, timeouts.Opts{Create: true, Update: true, Delete: true}).(schema.SingleNestedBlock)
+	for name, operation := range map[string]string{"create": "creation", "update": "an update", "delete": "destruction"} {
+		attribute, _ := block.Attributes[name].(schema.StringAttribute)
+		attribute.Description = "How long to allow for " + operation + ", such as `90s` or `1h`. Defaults to `" + shortDuration(fallback) + "`."
+		attribute.Validators = append(attribute.Validators, limit.Optional()...)
+		block.Attributes[name] = attribute
+	}
+	return block
 }
 
 // NoTimeouts returns the value of an absent TimeoutsBlock, for imports, moves and list results.

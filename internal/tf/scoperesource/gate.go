@@ -31,11 +31,11 @@ func (r *gateResource) Schema(ctx context.Context, _ resource.SchemaRequest, res
 	attributes["ignore"] = attrs.IgnoreAttribute()
 	attributes["id"] = attrs.ComputedString("The scope's name.")
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "Does nothing until it is destroyed. Then it waits until all that a controller made for a Service, or on AWS for an Ingress, is gone, " +
+		MarkdownDescription: "Only checks its scope until it is destroyed. Then it waits until all that a controller made for a Service, or on AWS for an Ingress, is gone, " +
 			"so that whatever it depends on, such as the controller and the network, outlives them. " +
 			"It deletes nothing, needs no cluster, and is not replaced by any edit.",
 		Attributes: attributes,
-		Blocks:     map[string]schema.Block{"timeouts": attrs.TimeoutsBlock(ctx, gateTimeout)},
+		Blocks:     map[string]schema.Block{"timeouts": attrs.TimeoutsBlock(ctx, gateTimeout, attrs.AllowZero)},
 	}
 }
 
@@ -48,6 +48,7 @@ func (r *gateResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 func (r *gateResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	resp.State.Raw = req.Plan.Raw
 	resp.Diagnostics.Append(r.name(ctx, &resp.State)...)
+	resp.Diagnostics.Append(r.check(ctx, req.Plan)...)
 }
 
 func (*gateResource) Read(context.Context, resource.ReadRequest, *resource.ReadResponse) {}
@@ -55,6 +56,19 @@ func (*gateResource) Read(context.Context, resource.ReadRequest, *resource.ReadR
 func (r *gateResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	resp.State.Raw = req.Plan.Raw
 	resp.Diagnostics.Append(r.name(ctx, &resp.State)...)
+	resp.Diagnostics.Append(r.check(ctx, req.Plan)...)
+}
+
+// check only warns, and only at apply: the same run may create what the scope names.
+func (r *gateResource) check(ctx context.Context, gate source) (diags diag.Diagnostics) {
+	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
+	defer cancel()
+	opened, _, err := r.open(ctx, r.read(ctx, gate, &diags))
+	if err != nil {
+		diags.AddWarning("Cannot check the gate's scope", attrs.Sentence(err.Error()))
+		return diags
+	}
+	return append(diags, attrs.Warnings(scope.CheckScope(ctx, opened, r.clients.Witness(ctx))...)...)
 }
 
 // name sets the ID of a plan or a state.
@@ -83,6 +97,9 @@ func (r *gateResource) Delete(ctx context.Context, req resource.DeleteRequest, r
 	defer cancel()
 	if err == nil {
 		err = scope.AwaitClear(ctx, opened, witness, ignore)
+	}
+	if err == nil {
+		resp.Diagnostics.Append(r.check(context.WithoutCancel(ctx), req.State)...)
 	}
 	resp.Diagnostics.Append(attrs.Errors("Cannot wait at the teardown gate", err)...)
 }
