@@ -83,6 +83,16 @@ func (s Subnet) Static(count, dynamic uint32) ([]netip.Addr, error) {
 	return addrs, nil
 }
 
+// FromTop returns the usable address with that index, counted down from the highest, which is 0.
+// Index must be less than MaxStatic.
+func (s Subnet) FromTop(index uint32) (netip.Addr, error) {
+	addrs, err := s.Static(index+1, 0)
+	if err != nil {
+		return netip.Addr{}, err
+	}
+	return addrs[0], nil
+}
+
 func (s Subnet) tooSmall(count, dynamic uint32, needed uint64) error {
 	usable := max(s.size(), reservedInTotal) - reservedInTotal
 	advice := "no subnet is that large"

@@ -1,4 +1,3 @@
-// Package functions holds the provider's functions.
 package functions
 
 import (
@@ -13,11 +12,6 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 )
 
-// All returns the functions.
-func All() []func() function.Function {
-	return []func() function.Function{func() function.Function { return staticAddresses{} }}
-}
-
 type staticAddresses struct{}
 
 func (staticAddresses) Metadata(_ context.Context, _ function.MetadataRequest, resp *function.MetadataResponse) {
@@ -29,9 +23,10 @@ func (staticAddresses) Definition(_ context.Context, _ function.DefinitionReques
 		Summary: "Static addresses that dynamic allocation will not reach",
 		MarkdownDescription: "Returns `count` consecutive addresses, ascending, from the top of a subnet. They are clear of the addresses " +
 			"that Azure and AWS reserve (the first four and the last) and of `dynamic_count` addresses allocated from the bottom. " +
-			"If the subnet is too small, the error says what size would fit. The function only calculates: it asks no cloud what is in use.",
+			"If the subnet is too small, the error says what size would fit. The function only calculates: it asks no cloud what is in use.\n\n" +
+			"A larger `count` moves every address to another index. For a list that may grow, use [`static_address`](static_address.md).",
 		Parameters: []function.Parameter{
-			function.StringParameter{Name: "cidr", MarkdownDescription: "The subnet's IPv4 or IPv6 range, such as `10.50.1.0/27`."},
+			cidrParameter,
 			function.Int64Parameter{
 				Name:                "count",
 				MarkdownDescription: fmt.Sprintf("How many static addresses to return, at most %d.", address.MaxStatic),
