@@ -61,8 +61,10 @@ func TestControllerFirst(t *testing.T) {
 
 func TestFrontendWithTheDeclaredNameIsAdoptedAsItIs(t *testing.T) {
 	w := newPublicWorld(t)
-	defer w.wantWrites(0)()
 	spec := w.create(publicLB, retaining(model.RetainNone, publicClaim("BASE", arm.ID(group, arm.PublicIPAddresses, "Base"))))
+	changes := w.Journal.Requests().By(journal.Provider).Changes()
+	wantEqual(t, "the changes", len(changes), 1)
+	wantEqual(t, "what was added", changes[0].Key.Name, model.Held.Key(spec.Address).ID)
 	wantEqual(t, "the frontend", w.status(publicLB, spec).ID.String(), frontendID(publicLB, "base"))
 }
 
@@ -159,7 +161,7 @@ func TestReplacementIsNotWarnedOfItself(t *testing.T) {
 	ip := w.hand.PublicIP(group, "ingress")
 	old := w.create(publicLB, publicClaim("ingress", ip))
 	client := w.client()
-	client.NoteInState(old.Token)
+	client.Siblings.Roster.NoteRefreshed(string(old.Token))
 	for _, next := range []string{ip, w.hand.PublicIP(group, "next")} {
 		_, err := client.Check(w.ctx, creating(publicLB, publicClaim("ingress", next)))
 		check.Must(t, err)

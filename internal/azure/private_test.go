@@ -86,7 +86,7 @@ func TestPrivateAddressRefusals(t *testing.T) {
 
 func TestPrivateAddressWarnings(t *testing.T) {
 	w := newInternalWorld(t)
-	wantWarning(t, w.check(creating(internalLB, privateClaim("low", "10.50.1.6"))), "Dynamic allocation", "static_addresses")
+	wantWarning(t, w.check(creating(internalLB, privateClaim("low", "10.50.1.6"))), "Dynamic allocation", "static_address")
 	wantWarning(t, w.check(creating(internalLB, privateClaim("high", "10.50.1.28"))))
 	wantWarning(t, w.check(creating(internalLB, retaining(model.RetainAddress, privateClaim("high", "10.50.1.28")))), "kept only by its frontend")
 }

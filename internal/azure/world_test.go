@@ -21,6 +21,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/read"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/siblings"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
@@ -123,7 +124,7 @@ func (w *world) client() *frontend.Writer {
 	w.t.Helper()
 	client, err := api.New(w.ctx, w.config)
 	check.Must(w.t, err)
-	return &frontend.Writer{Reader: read.NewReader(client, w.cluster), Run: new(frontend.Run)}
+	return &frontend.Writer{Reader: read.NewReader(client, w.cluster), Run: &frontend.Run{Siblings: &siblings.Run{}}}
 }
 
 // try applies an update in a run of its own.

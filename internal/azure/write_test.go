@@ -12,6 +12,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/batch"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/frontend"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
@@ -332,4 +333,25 @@ func TestMissingPermissionIsOneRefusal(t *testing.T) {
 			w.wantNames(publicLB, arm.Frontends, "base")
 		})
 	}
+}
+
+// A destroy and a create of one frontend cancel each other in a shared write. Each must still end, and so must the rest.
+func TestChangesThatUndoEachOtherAreWrittenInTurn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cloud, requests := newMemoryCloud(3)
+		client := newOver(cloud, newCluster())
+		spec := inline(retaining(model.RetainNone, requests[0].Frontends[0]))
+		spec.Name, spec.Key = "web", "web"
+		check.Must(t, client.Apply(t.Context(), requests[1]).Err)
+		check.Must(t, client.Apply(t.Context(), creating(publicLB, spec)).Err)
+		cloud.writes = nil
+
+		release := edit.Releasing{Request: destroying(publicLB, spec), Spec: spec}.Change()
+		unrelated := requests[2].Hold(requests[2].Frontends[0])
+		for _, result := range new(batch.Queues).Submit(t.Context(), client.Reader, id(publicLB), release, creating(publicLB, spec).Hold(spec), unrelated) {
+			check.Must(t, result.Err)
+		}
+		wantSame(t, "the frontends", cloud.get(publicLB).Names(arm.Frontends), "ip-1", "web", "ip-2")
+		wantEqual(t, "the number of writes", len(cloud.writes), 3)
+	})
 }

@@ -40,7 +40,7 @@ func Guard(before, after []Entry, intents ...Intent) error {
 	}
 
 	for _, entry := range before {
-		mayChange := func(in Intent) bool { return in.mayChange(entry.Key) }
+		mayChange := func(in Intent) bool { return in.mayChange(entry) }
 		mayRemove := func(in Intent) bool { return in.mayTakeOut(entry) }
 		unclaimed := func(in Intent) bool { return in.mayTakeOut(entry) && len(in.claimsOn(entry)) == 0 }
 		value, stays := written[entry.Key]

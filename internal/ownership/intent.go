@@ -34,6 +34,8 @@ type Intent struct {
 	// Retyped entries change along with their load balancer's IP versions: ip_address_type.
 	Retyped Set
 
+	// Readdressed entries were declared, and get another address under the rules that others have on them: a changed address.
+	Readdressed Set
 	// Cycled entries are declared, and go only to come back with other addresses: allow_zone_outage.
 	Cycled Set
 
@@ -45,12 +47,18 @@ func (in Intent) declares(key Key) bool { return in.Declared[key] || in.Adopted[
 
 // DropsNothing reports whether the intent lets no entry go, whoever owns it.
 func (in Intent) DropsNothing() bool {
-	return len(in.Prior)+len(in.Listed)+len(in.Orphans)+len(in.Untagged)+len(in.Cycled) == 0
+	return len(in.Prior)+len(in.Listed)+len(in.Orphans)+len(in.Untagged)+len(in.Cycled)+len(in.Readdressed) == 0
 }
 
 // mayChange reports whether an entry that exists may be given another value.
-func (in Intent) mayChange(key Key) bool {
-	return in.Retyped[key] || in.Declared[key] && !in.Adopted[key]
+func (in Intent) mayChange(entry Entry) bool {
+	key := entry.Key
+	return in.Retyped[key] || in.Declared[key] && !in.Adopted[key] || in.MayReaddress(entry)
+}
+
+// MayReaddress reports whether an entry may get another address: it is Terraform's, and nothing needs the one that it has.
+func (in Intent) MayReaddress(entry Entry) bool {
+	return in.Readdressed[entry.Key] && in.mayRemove(entry) && len(in.claimsOn(entry)) == 0
 }
 
 // drops reports whether the intent asks for entry to go, whether or not it may.

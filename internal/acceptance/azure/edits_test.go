@@ -51,7 +51,8 @@ func TestANewAddressReplacesAFrontend(t *testing.T) {
 
 	// The Service keeps the old frontend, and with it the name.
 	service := w.serveOn(workspace.State()[frontend], "default/web")
-	workspace.Config(block(frontend, w.onPublicIP(first))).Apply().Refused(on("name", "web"))
+	workspace.Config(block(frontend, w.onPublicIP(first))).Plan().Refused(on("name", "web"))
+	w.requirePinned(w.public, "web")
 	w.azure.RequireServed(service)
 	workspace.Config(block(frontend, w.onPublicIP(first).with(args{"name": "next"}))).Apply().OK()
 	w.requirePinned(w.public, "next")

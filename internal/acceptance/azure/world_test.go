@@ -218,3 +218,18 @@ func refused(workspace *story.Workspace, wants ...story.Want) story.Result {
 func does(address, action string) map[string]string { return map[string]string{address: action} }
 
 var providerWrite = arm.Match{Actor: journal.Provider, Writes: true}
+
+// requirePorts demands exactly these rules of the provider's, each on that address.
+func (w world) requirePorts(loadBalancerID string, want map[int]string) {
+	w.T.Helper()
+	got := map[int]string{}
+	for _, rule := range w.terraforms(loadBalancerID, arm.Rules) {
+		got[rule.Int("properties.frontendPort")] = w.azure.FrontendAddress(rule.Text("properties.frontendIPConfiguration.id"))
+	}
+	w.equal("the addresses of the ports", got, want)
+}
+
+// addressOf is the address of a public IP, by its name.
+func (w world) addressOf(name string) string {
+	return w.azure.Cloud.Address(arm.ID(w.azure.Group, arm.PublicIPAddresses, name))
+}

@@ -4,10 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"net/http"
+	"strings"
 	"testing"
 	"testing/synctest"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/cloud"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/armid"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
@@ -24,6 +29,23 @@ func TestWritePathRefusesAWriteThatTrespasses(t *testing.T) {
 			t.Errorf("got %v", err)
 		}
 	})
+}
+
+// answering gives every request the same answer.
+type answering string
+
+func (body answering) Do(req *http.Request) (*http.Response, error) {
+	return &http.Response{StatusCode: http.StatusOK, Request: req, Body: io.NopCloser(strings.NewReader(string(body)))}, nil
+}
+
+func TestAnAnswerThatDoesNotParseIsNotTriedAgain(t *testing.T) {
+	for _, body := range []answering{"<html>Sign in</html>", `{"value": 7}`} {
+		client := &Client{pipeline: runtime.NewPipeline("test", "0", runtime.PipelineOptions{}, &policy.ClientOptions{Transport: body})}
+		_, err := get[struct{ Value []string }](t.Context(), client, "https://arm.invalid/list")
+		check.Fails(t, err, "not Azure's")
+		_, passes := transient(err)
+		check.Same(t, "whether it may pass", passes, false)
+	}
 }
 
 func TestWhichFailuresMayPass(t *testing.T) {

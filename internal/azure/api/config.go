@@ -135,5 +135,11 @@ func fetchJSON[T any](pipeline runtime.Pipeline, req *policy.Request, into *T) e
 	if resp.StatusCode != http.StatusOK {
 		return newAPIError(resp)
 	}
-	return runtime.UnmarshalAsJSON(resp, into)
+	if _, err := runtime.Payload(resp); err != nil {
+		return err
+	}
+	if err := runtime.UnmarshalAsJSON(resp, into); err != nil {
+		return fmt.Errorf("%w: %w", errBadAnswer, err) // The answer came whole, so another try would bring the same.
+	}
+	return nil
 }

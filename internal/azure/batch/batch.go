@@ -88,6 +88,9 @@ func (b *batch) next(ctx context.Context) (*model.Write, error) {
 			return true
 		default:
 		}
+		if b.sent && draft.Changed() && !mustWrite && madeIn(read, j) {
+			return settleMade(j, read, draft)
+		}
 		err := draft.Add(j.Change)
 		finished := err != nil || !draft.Changed() && !mustWrite
 		if finished {
@@ -100,6 +103,22 @@ func (b *batch) next(ctx context.Context) (*model.Write, error) {
 	}
 	b.sent = true
 	return draft.Write()
+}
+
+// madeIn reports whether a job has nothing to do in a view.
+func madeIn(view *owners.View, j *job) bool {
+	trial := edit.NewDraft(view)
+	return trial.Add(j.Change) == nil && !trial.Changed()
+}
+
+// settleMade finishes a job that the read shows to be made, unless the write that is being drafted would undo it.
+// Such a job sits this write out and gets the next, or the two would cancel each other for ever.
+func settleMade(j *job, read *owners.View, draft *edit.Draft) (finished bool) {
+	if !madeIn(draft.View(), j) {
+		return false
+	}
+	j.done <- Result{View: read}
+	return true
 }
 
 func (b *batch) read(ctx context.Context) (*owners.View, error) {

@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
@@ -26,6 +27,16 @@ type Change struct {
 	Blank *model.LoadBalancer
 }
 
+// Join returns one change that makes all of these, or none.
+func Join(changes ...Change) Change {
+	var whole Change
+	for _, ch := range changes {
+		whole.Steps, whole.Known = append(whole.Steps, ch.Steps...), append(whole.Known, ch.Known...)
+		whole.Removes, whole.Blank = whole.Removes || ch.Removes, cmp.Or(whole.Blank, ch.Blank)
+	}
+	return whole
+}
+
 // Draft is a load balancer as it was read, and as some changes would leave it.
 type Draft struct {
 	read, revised *owners.View
@@ -36,6 +47,9 @@ type Draft struct {
 func NewDraft(read *owners.View) *Draft { return &Draft{read: read, revised: read} }
 
 func (d *Draft) Changed() bool { return d.revised != d.read }
+
+// View is the load balancer as the changes so far leave it.
+func (d *Draft) View() *owners.View { return d.revised }
 
 // Add applies the change, or leaves the draft as it was. Each step passes the
 // guard, so that a change that trespasses fails by itself and spoils no shared write.

@@ -15,7 +15,7 @@ import (
 // Hold returns the change that makes one spec true.
 func (r Request) Hold(spec FrontendSpec) Change {
 	h := holding{Request: r, spec: spec}
-	return Change{Steps: []Step{h.admit, h.dropUnwanted, h.vacateName, h.declare}}
+	return Change{Steps: []Step{h.admit, h.dropUnwanted, h.vacateName, h.declare, h.note}}
 }
 
 // holding is the steps of hold.
@@ -28,7 +28,7 @@ type holding struct {
 func (h holding) admit(view *owners.View) (*model.LoadBalancer, ownership.Intent, error) {
 	lb := view.LoadBalancer
 	frontend := lb.FrontendAt(h.spec.Address)
-	err := h.spec.checkAKS(lb, frontend)
+	err := cmp.Or(h.checkDeclaredOnce(), h.spec.checkAKS(lb, frontend))
 	switch {
 	case err != nil:
 	case frontend != nil:
@@ -70,41 +70,6 @@ func (h holding) dropUnwanted(view *owners.View) (*model.LoadBalancer, ownership
 	return removeFrom(view, ownership.Intent{Prior: stale, Ignore: h.Ignore})
 }
 
-// vacateName removes a frontend that has the spec's name and another address,
-// if this resource has let go of it. That is so of an inline frontend whose
-// address changed, of a replaced last frontend, which the destroy had to leave,
-// and of a frontend that somebody gave another address.
-func (h holding) vacateName(view *owners.View) (*model.LoadBalancer, ownership.Intent, error) {
-	lb := view.LoadBalancer
-	holder := lb.Part(h.spec.NameKey())
-	if holder == nil || !h.creates(lb) {
-		return lb, ownership.Intent{}, nil
-	}
-	released := h.DeclaredBefore(holder.Address) || slices.ContainsFunc(h.Released, holder.Address.Same)
-	if !released || h.Declares(holder.Address) {
-		refused := h.spec.nameTaken(holder, "")
-		if token := soleHolder(view, holder); token != "" && !h.Owns(token) {
-			refused.Cause = &PinnedError{Token: token}
-		}
-		return nil, ownership.Intent{}, refused
-	}
-	intent := ownership.Intent{Prior: ownership.SetOf(holder.Key), Remembered: view.Remembered(h.Known), Ignore: h.Ignore}
-	decision := ownership.Decide(view.Entries(), intent)
-	if len(decision.Kept) > 0 {
-		return nil, intent, h.spec.nameTaken(holder, decision.Kept[0].Why())
-	}
-	return lb.Without(decision.Remove), intent, nil
-}
-
-// soleHolder returns the token of the resource that holds the frontend, if nothing else needs it.
-func soleHolder(view *owners.View, frontend *model.Part) model.Token {
-	token := HolderOf(view, frontend)
-	if len(view.Services(frontend)) > 0 || slices.ContainsFunc(view.Users(frontend), func(p *model.Part) bool { return p.Token != token }) {
-		return ""
-	}
-	return token
-}
-
 // declare adds the frontend if it is missing, and sets the pin, rules and probes.
 // A frontend that is there is taken as it is.
 func (h holding) declare(view *owners.View) (*model.LoadBalancer, ownership.Intent, error) {
@@ -112,7 +77,7 @@ func (h holding) declare(view *owners.View) (*model.LoadBalancer, ownership.Inte
 	intent := ownership.Intent{Declared: spec.marks(lb), Ignore: h.Ignore}
 	frontend := lb.FrontendAt(spec.Address)
 	if h.creates(lb) {
-		frontend = model.BuildFrontend(spec.FrontendName(), spec.Address)
+		frontend = model.BuildFrontend(h.newName(lb), nil, spec.Address)
 		intent.Declared[frontend.Key] = true
 		lb = lb.With(frontend)
 	}
@@ -127,7 +92,7 @@ func (h holding) declare(view *owners.View) (*model.LoadBalancer, ownership.Inte
 	}
 	for _, key := range slices.Sorted(maps.Keys(spec.Rules)) {
 		if edited := spec.withRule(lb, frontend, key); edited != lb {
-			refusals = append(refusals, spec.checkRule(view, frontend, key))
+			refusals = append(refusals, spec.checkRule(view, frontend, key), h.checkBackendPort(view, key))
 			lb = edited
 		}
 	}

@@ -1,7 +1,6 @@
 package edit
 
 import (
-	"errors"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -21,12 +20,35 @@ type PinnedError struct {
 
 func (e *PinnedError) Error() string { return "held under token " + string(e.Token) }
 
+// ElsewhereError is the cause of a refusal over an address that something outside the load balancer has.
+type ElsewhereError struct {
+	// Holder is the ID of its IP configuration.
+	Holder string
+}
+
+func (e *ElsewhereError) Error() string { return "in use by " + DescribeHolder(e.Holder) }
+
 // LostChoiceError is the cause of a refusal over a chosen address that another frontend took first.
 type LostChoiceError struct {
 	IP netip.Addr
 }
 
 func (e *LostChoiceError) Error() string { return e.IP.String() + " was taken after it was chosen" }
+
+// checkDeclaredOnce finds what validation cannot: one of the two may have kept an address that it does not give.
+func (h holding) checkDeclaredOnce() error {
+	for _, other := range h.Frontends {
+		if other.Token != h.spec.Token && other.Address.Same(h.spec.Address) {
+			return &refusal.Error{
+				Summary:  "Duplicate address",
+				Detail:   fmt.Sprintf("Frontends %q and %q would both have the %s. A frontend with no private_ip_address keeps the one that it has.", h.spec.Key, other.Key, other.Address),
+				Cure:     "Give one of the two another private_ip_address.",
+				Argument: h.spec.AtAddress(),
+			}
+		}
+	}
+	return nil
+}
 
 // checkAKS refuses to write a pin or a rule. One that is in place, from before
 // AKS showed on the load balancer or from an import, stops nothing.
@@ -57,11 +79,11 @@ func (h holding) checkAdoption(view *owners.View, frontend *model.Part) error {
 	users := view.Users(frontend)
 	foreign := model.First(users, func(p *model.Part) bool { return p.Token != "" && !h.Owns(p.Token) })
 	marked := slices.ContainsFunc(users, func(p *model.Part) bool { return h.Owns(p.Token) })
-	known := spec.Established || spec.AdoptOnly || marked || h.DeclaredBefore(frontend.Address)
+	known := spec.Established || spec.AdoptOnly || marked || h.mayReuse(lb, frontend.Address)
 	needsItAlone := len(spec.marks(lb)) > 0 || !spec.AdoptOnly && takenByAnother(view, spec, frontend)
 
 	switch {
-	case spec.Chosen && !marked && (foreign != nil || !strings.EqualFold(frontend.Name, spec.FrontendName())):
+	case spec.Chosen && !marked && (foreign != nil || !spec.names(frontend)):
 		return &refusal.Error{
 			Summary:  "The address is taken",
 			Detail:   fmt.Sprintf("The %s was free when it was chosen, and is now on %s.", spec.Address, frontend),
@@ -73,40 +95,41 @@ func (h holding) checkAdoption(view *owners.View, frontend *model.Part) error {
 			Summary: "Another resource holds this frontend",
 			Detail: fmt.Sprintf("The %s of load balancer %q is on %s, and %s shows that another lbfrontend resource holds it.",
 				spec.Address, lb.ID.Name, frontend, foreign),
-			Cure: "Declare an address in one resource only, and without create_before_destroy. " +
+			Cure: "Declare an address in one resource only. " +
 				"If that resource is gone, or an apply was interrupted, " + spec.importAdvice(lb, frontend),
 			Argument: spec.AtAddress(), Live: true, Cause: &PinnedError{Token: foreign.Token},
+			Obstacle: refusal.Obstacle{ID: frontend.Address.Identity(), Ours: true},
 		}
-	case !known && frontend.CloudName == "" && !strings.EqualFold(frontend.Name, spec.FrontendName()):
+	case !known && frontend.CloudName == "" && !spec.names(frontend):
 		return &refusal.Error{
 			Summary: "The address is on a frontend with another name",
 			Detail: fmt.Sprintf("The %s of load balancer %q is on %s, which is neither the controller's nor named %q.",
 				spec.Address, lb.ID.Name, frontend, spec.FrontendName()),
 			Cure:     "Choose another address or, to take that frontend over, " + spec.importAdvice(lb, frontend),
-			Argument: spec.AtAddress(), Live: true,
+			Argument: spec.AtAddress(), Live: true, Obstacle: refusal.Obstacle{ID: frontend.Address.Identity(), Ours: view.HeldByAResource(frontend)},
 		}
 	case !spec.Address.Subnet.Equal(frontend.Address.Subnet):
 		return &refusal.Error{
 			Summary:  "The address is in another subnet",
 			Detail:   fmt.Sprintf("The %s is on %s, in subnet %s.", spec.Address, frontend, frontend.Address.Subnet),
 			Cure:     "Give that subnet's ID, or choose another address.",
-			Argument: spec.Argument("subnet_id"), Live: true,
+			Argument: spec.Argument("subnet_id"), Live: true, Obstacle: view.Obstacle(frontend),
 		}
 	case spec.Address.Zones != nil && !SameZones(spec.Address.Zones, frontend.Address.Zones):
 		return &refusal.Error{
 			Summary:  "The frontend has other zones",
 			Detail:   fmt.Sprintf("The %s is on %s, whose zones are %q, and Azure cannot change a frontend's zones.", spec.Address, frontend, frontend.Address.Zones),
 			Cure:     "Leave zones out, give the frontend's own, or choose another address and name.",
-			Argument: spec.Argument("zones"), Live: true,
+			Argument: spec.Argument("zones"), Live: true, Obstacle: view.Obstacle(frontend),
 		}
 	default:
 		return nil
 	}
 }
 
-// SameZones ignores order.
+// SameZones ignores order and repeats.
 func SameZones(a, b []string) bool {
-	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
+	return slices.Equal(slices.Compact(slices.Sorted(slices.Values(a))), slices.Compact(slices.Sorted(slices.Values(b))))
 }
 
 func (s FrontendSpec) importAdvice(lb *model.LoadBalancer, frontend *model.Part) string {
@@ -114,6 +137,9 @@ func (s FrontendSpec) importAdvice(lb *model.LoadBalancer, frontend *model.Part)
 	case s.Key != "":
 		return fmt.Sprintf("use %q as its key here, or import it as a resource of its own:\n\n%s", frontend.Name,
 			refusal.ImportBlock("lbfrontend_azure_frontend", lb.FrontendID(frontend).String()))
+	case s.Established:
+		return "the state is older than the load balancer. Remove this resource from it with terraform state rm, and then import it:\n\n" +
+			refusal.ImportBlock("lbfrontend_azure_frontend", lb.FrontendID(frontend).String())
 	case s.AdoptOnly:
 		return "import this resource:\n\n" + refusal.ImportBlock("lbfrontend_azure_service_frontend", s.ImportID)
 	default:
@@ -150,7 +176,7 @@ func (s FrontendSpec) checkPrivacy(lb *model.LoadBalancer) error {
 		Summary:  "Public and private frontends cannot share a load balancer",
 		Detail:   fmt.Sprintf("Load balancer %q has %s, with %s, and this frontend would have %s.", lb.ID.Name, other, other.Address, s.Address),
 		Cure:     fmt.Sprintf("Use the other load balancer of the pair: the controller puts public frontends on %q and private ones on %q.", lb.ClusterName(), lb.ClusterName()+model.InternalSuffix),
-		Argument: argument, Live: true,
+		Argument: argument, Live: true, Obstacle: refusal.Obstacle{ID: other.Address.Identity()},
 	}
 }
 
@@ -164,7 +190,7 @@ func (s FrontendSpec) nameTaken(holder *model.Part, why string) *refusal.Error {
 	return &refusal.Error{
 		Summary: "The frontend's name is taken", Detail: detail,
 		Cure:     cure,
-		Argument: s.Argument("name"), Live: true,
+		Argument: s.Argument("name"), Live: true, Obstacle: refusal.Obstacle{ID: holder.Address.Identity()},
 	}
 }
 
@@ -179,90 +205,6 @@ func (s FrontendSpec) checkNothingToHold(lb *model.LoadBalancer) error {
 		Cure:     `Bring the Service back to that address, or set retain = "address".`,
 		Argument: s.Argument("retain"), Live: true,
 	}
-}
-
-func (s FrontendSpec) checkPin(view *owners.View, frontend *model.Part) error {
-	if pools := view.LoadBalancer.Parts(ownership.NATPool); len(pools) > 0 {
-		return &refusal.Error{
-			Summary:  "This load balancer cannot take a pin",
-			Detail:   fmt.Sprintf("A pin is an inbound NAT rule, and Azure accepts no new one while the load balancer has %s.", pools[0]),
-			Cure:     `Set retain = "address". A rule of your own in rules also keeps the frontend.`,
-			Argument: s.Argument("retain"), Live: true,
-		}
-	}
-	return s.checkPort(view, frontend, s.pinPorts(), s.Argument("pin_port"), ownership.NATRule)
-}
-
-func (s FrontendSpec) checkRule(view *owners.View, frontend *model.Part, key string) error {
-	lb, rule, at := view.LoadBalancer, s.Rules[key], s.Argument("rules").Key(key)
-	portErr := s.checkPort(view, frontend, rule.Ports(), at.Attribute("frontend_port"), ownership.Rule)
-	switch {
-	case rule.Pool.IsZero():
-		return portErr
-	case !rule.Pool.Parent().Equal(lb.ID):
-		return &refusal.Error{
-			Summary:  "The backend pool is on another load balancer",
-			Detail:   fmt.Sprintf("A rule of load balancer %q cannot use a pool of load balancer %q.", lb.ID.Name, rule.Pool.Name),
-			Cure:     "Give a pool of the frontend's own load balancer.",
-			Argument: at.Attribute("backend_address_pool_id"),
-		}
-	case lb.Part(ownership.FoldedKey(ownership.Pool, rule.Pool.ChildName)) == nil:
-		return errors.Join(portErr, &refusal.Error{
-			Summary:  "No such backend pool",
-			Detail:   fmt.Sprintf("Load balancer %q has no backend pool %q.", lb.ID.Name, rule.Pool.ChildName),
-			Cure:     "Create the pool first, such as through backend_pools. The controller makes its own pool with the first Service.",
-			Argument: at, Live: true,
-		})
-	default:
-		return portErr
-	}
-}
-
-// checkPort refuses ports that another's rule occupies, or that a Service on the frontend is about to.
-func (s FrontendSpec) checkPort(view *owners.View, frontend *model.Part, ports model.Ports, argument refusal.Path, kind ownership.Kind) error {
-	taken := func(holder string) error {
-		return &refusal.Error{
-			Summary:  "The port is taken",
-			Detail:   fmt.Sprintf("On %s, %s is taken by %s.", frontend, ports, holder),
-			Cure:     "Choose another port, or take this one off its holder first.",
-			Argument: argument, Live: true,
-		}
-	}
-	for _, user := range view.Users(frontend) {
-		if user.Token == s.Token || !user.Collides(kind, ports) {
-			continue
-		}
-		if svc := view.Entry(user).Builtin.Workload; !svc.IsZero() {
-			return taken(fmt.Sprintf("%s (%s)", svc, user))
-		}
-		return taken(user.String())
-	}
-	for _, svc := range view.Services(frontend) {
-		for _, port := range svc.Ports {
-			if ports.Overlaps(model.PortsOf(port)) {
-				return taken("Service " + svc.Name.String())
-			}
-		}
-	}
-	return nil
-}
-
-func (s FrontendSpec) checkLimits(lb *model.LoadBalancer) error {
-	over := func(count, limit int, what string, argument refusal.Path) error {
-		if count <= limit {
-			return nil
-		}
-		return &refusal.Error{
-			Summary:  "The load balancer is full",
-			Detail:   fmt.Sprintf("Load balancer %q would have %d %s, and Azure allows %d.", lb.ID.Name, count, what, limit),
-			Cure:     "Remove some, or use another load balancer.",
-			Argument: argument, Live: true,
-		}
-	}
-	return errors.Join(
-		over(len(lb.Parts(ownership.Frontend)), model.MaxFrontends, "frontends", s.Argument("load_balancer_id")),
-		over(len(lb.Parts(ownership.Rule))+len(lb.Parts(ownership.NATRule)), model.MaxRules, "load balancing and NAT rules, pins included", s.Argument("load_balancer_id")),
-	)
 }
 
 // CheckPublicIP refuses an address that something other than this load balancer uses, or that cannot be attached.
@@ -283,7 +225,7 @@ func (s FrontendSpec) CheckPublicIP(lb armid.ID, ip *model.PublicIP) error {
 		Summary:  "The public IP is in use elsewhere",
 		Detail:   fmt.Sprintf("The %s is used by %s.", ip, DescribeHolder(ip.Holder)),
 		Cure:     "Detach it there first, or choose another address. If that is the load balancer you meant, correct the load balancer's ID.",
-		Argument: s.AtAddress(), Live: true,
+		Argument: s.AtAddress(), Live: true, Obstacle: refusal.Obstacle{ID: s.Address.Identity()}, Cause: &ElsewhereError{Holder: ip.Holder},
 	}
 }
 

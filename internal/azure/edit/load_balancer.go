@@ -96,7 +96,7 @@ func (s *LoadBalancerSpec) CheckAdoption(view *owners.View, own ownership.Intent
 	refused := &refusal.Error{
 		Summary:  "The load balancer already exists",
 		Cure:     "Choose another name or, to manage it here, import it:\n\n" + refusal.ImportBlock("lbfrontend_azure_load_balancer", lb.ID.String()),
-		Argument: refusal.At("name"), Live: true, Cause: &PinnedError{Token: LoadBalancerToken(lb.ID)},
+		Argument: refusal.At("name"), Live: true, Cause: &PinnedError{Token: LoadBalancerToken(lb.ID)}, Obstacle: refusal.Obstacle{ID: lb.ID.String()},
 	}
 	for _, part := range slices.Backward(lb.AllParts()) {
 		entry := view.Entry(part)
@@ -112,7 +112,7 @@ func (s *LoadBalancerSpec) CheckAdoption(view *owners.View, own ownership.Intent
 	return nil
 }
 
-// LoadBalancerToken stands for a load balancer's own resource in NoteInState.
+// LoadBalancerToken stands for a load balancer's own resource in the run's roster.
 func LoadBalancerToken(id armid.ID) model.Token { return model.Token(id.Key()) }
 
 func (r Request) ownIntent() ownership.Intent {

@@ -17,11 +17,25 @@ type Releasing struct {
 
 	// SpareFrontend keeps the frontend whatever its claims.
 	SpareFrontend bool
+	// Successors returns the specs of the run's newer resources. A write asks each time, since they start at any moment. It may be nil.
+	Successors func() []Successor
+}
+
+// Successor is a spec that is new in this run.
+type Successor struct {
+	FrontendSpec
+	// Held says that it has its address already.
+	Held bool
+}
+
+// takes reports whether the successor has, or is about to have, the frontend.
+func (s Successor) takes(frontend *model.Part) bool {
+	return s.Held && s.Address.Same(frontend.Address) || s.Adopts(frontend)
 }
 
 // Change returns the steps that drop the frontend.
 func (r Releasing) Change() Change {
-	return Change{Steps: []Step{r.dropMarks, r.removeFrontend}, Removes: !r.SpareFrontend}
+	return Change{Steps: []Step{r.dropMarks, r.removeFrontend, r.note}, Removes: !r.SpareFrontend}
 }
 
 // dropMarks removes the spec's pin, rules and probes, unless they have moved to its new address.
@@ -36,11 +50,18 @@ func (r Releasing) removeFrontend(view *owners.View) (*model.LoadBalancer, owner
 	return removeFrom(view, r.intent(view))
 }
 
-// Spares is true also of a spec that failed to move to its new address: it keeps the old one.
+// Spares is true also of a frontend that a newer resource takes, and of a spec that failed to move to its new address.
 func (r Releasing) Spares(view *owners.View) bool {
-	return r.SpareFrontend || slices.ContainsFunc(r.Frontends, func(spec FrontendSpec) bool {
-		return spec.Token == r.Spec.Token && view.LoadBalancer.FrontendAt(spec.Address) == nil
-	})
+	lb := view.LoadBalancer
+	stuck := func(spec FrontendSpec) bool { return spec.Token == r.Spec.Token && lb.FrontendAt(spec.Address) == nil }
+	if r.SpareFrontend || slices.ContainsFunc(r.Frontends, stuck) {
+		return true
+	}
+	frontend := lb.FrontendAt(r.Spec.Address)
+	if frontend == nil || r.Successors == nil {
+		return false
+	}
+	return slices.ContainsFunc(r.Successors(), func(next Successor) bool { return next.Token != r.Spec.Token && next.takes(frontend) })
 }
 
 // intent drops the frontend, and what Services that are proved gone left on it.

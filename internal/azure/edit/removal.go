@@ -36,6 +36,11 @@ func (r Removal) Write(view *owners.View) (*model.Write, []refusal.Warning, erro
 			intent.Prior[frontend.Key] = true
 		}
 	}
+	for _, frontend := range lb.Parts(ownership.Frontend) {
+		if lb.Notes(model.Left, frontend.Address) {
+			intent.Prior[frontend.Key] = true
+		}
+	}
 	kept, stays := ownership.Decide([]ownership.Entry{whole}, intent).Keeps(whole.Key)
 	if !stays {
 		return model.Deletion(lb.ID, lb.ETag, whole, intent), nil, nil

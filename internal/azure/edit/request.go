@@ -60,6 +60,17 @@ func (r Request) DeclaredBefore(at model.Address) bool {
 	return slices.ContainsFunc(r.Prior, func(spec FrontendSpec) bool { return spec.Address.Same(at) })
 }
 
+// mayReuse reports whether this resource has held the address, or another has given it up.
+func (r Request) mayReuse(lb *model.LoadBalancer, at model.Address) bool {
+	return r.DeclaredBefore(at) || slices.ContainsFunc(r.Released, at.Same) || lb.Notes(model.Left, at)
+}
+
+// OnlyAdds reports whether all that served before the request would go on serving as it does.
+func (r Request) OnlyAdds() bool {
+	lost := func(prior FrontendSpec) bool { return !slices.ContainsFunc(r.Frontends, prior.keptBy) }
+	return len(r.Listed) == 0 && !slices.ContainsFunc(r.Prior, lost)
+}
+
 // Dropped returns the prior specs whose address is no longer declared.
 func (r Request) Dropped() []FrontendSpec {
 	return slices.DeleteFunc(slices.Clone(r.Prior), func(spec FrontendSpec) bool { return r.Declares(spec.Address) })

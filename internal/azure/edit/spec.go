@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
@@ -57,6 +58,31 @@ func (s FrontendSpec) FrontendName() string {
 		return cmp.Or(s.Name, s.Address.PublicIP.Name, s.Address.Prefix.Name)
 	}
 	return "ip-" + strings.NewReplacer(".", "-", ":", "-").Replace(s.Address.Private.StringExpanded())
+}
+
+func (s FrontendSpec) spareName() string { return s.Address.SpareName(s.FrontendName()) }
+
+// names reports whether the frontend has a name that the spec would give it.
+func (s FrontendSpec) names(frontend *model.Part) bool {
+	return strings.EqualFold(frontend.Name, s.FrontendName()) || s.Key != "" && strings.EqualFold(frontend.Name, s.spareName())
+}
+
+// Adopts reports whether a new spec would take the frontend as its own, once nobody else holds that.
+func (s FrontendSpec) Adopts(frontend *model.Part) bool {
+	want, have := s.Address, frontend.Address
+	sameAddress := want.Same(have) || want.IsPrivate() && !want.Private.IsValid() && cmp.Or(want.Family, address.IPv4) == have.Family
+	return s.names(frontend) && sameAddress && want.Subnet.Equal(have.Subnet) && (want.Zones == nil || SameZones(want.Zones, have.Zones))
+}
+
+// keptBy reports whether next has the spec's address, pin and rules.
+func (s FrontendSpec) keptBy(next FrontendSpec) bool {
+	for key, rule := range s.Rules {
+		if next.Rules[key] != rule {
+			return false
+		}
+	}
+	samePin := s.Retain != model.RetainFrontend || next.Retain == s.Retain && next.PinPort == s.PinPort
+	return next.Token == s.Token && next.Address.Same(s.Address) && samePin
 }
 
 // NameKey is the key of a frontend with the spec's name.

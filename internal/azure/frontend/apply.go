@@ -7,9 +7,11 @@ import (
 	"time"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/api"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/armid"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/owners"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/private"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 )
@@ -19,8 +21,8 @@ const addressChoices = 4
 
 var addressTakenCodes = []string{"PrivateIPAddressIsAllocated", "PrivateIPAddressInUse"}
 
-// Result is what came of a Request. One spec's failure does not stop the others,
-// except that a load balancer is created whole or not at all.
+// Result is what came of a Request. In an update that only adds, one spec's failure
+// does not stop the others. Any other request is made whole or not at all.
 type Result struct {
 	// View is the latest read. It is nil if the Request failed before any.
 	View *owners.View
@@ -40,8 +42,40 @@ type Result struct {
 	Unfinished error
 }
 
-// Apply carries a Request out.
+// Apply carries a Request out. It waits for an address or a name that another resource of the run is giving up.
 func (w Writer) Apply(ctx context.Context, request edit.Request) Result {
+	defer w.ledger.announce(request)()
+	var result Result
+	attempt := func() error {
+		result = w.applyChoosing(ctx, request)
+		if !result.UntaggedAt.IsZero() {
+			request.UntaggedAt = result.UntaggedAt
+		}
+		return result.Err
+	}
+	var err error
+	switch {
+	case len(request.Prior) == 0:
+		err = w.Siblings.Take(ctx, attempt)
+	case len(request.Frontends) == 0 && request.Own == nil:
+		w.setAside(request.LoadBalancer, request.Prior[0])
+		err = w.Siblings.Destroy(request.Prior[0].Address.Identity(), attempt)
+	default:
+		err = w.Siblings.Update(ctx, attempt)
+	}
+	result.Err = err
+	return result
+}
+
+// setAside keeps the private address of a frontend that is destroyed for a new one of the same name.
+func (w Writer) setAside(lb armid.ID, spec edit.FrontendSpec) {
+	if spec.Address.Private.IsValid() {
+		w.reserved.Reserve(spec.Address.Subnet, spec.Address.Private, private.Claimant(lb, spec))
+	}
+}
+
+// applyChoosing starts again when a private address that it chose turns out to be taken.
+func (w Writer) applyChoosing(ctx context.Context, request edit.Request) Result {
 	var result Result
 	for range addressChoices {
 		result = w.applyOnce(ctx, request)
@@ -109,8 +143,12 @@ func (w Writer) applyOnce(ctx context.Context, request edit.Request) Result {
 // hasFailed reports whether refusals have left nothing to do.
 func (a *application) hasFailed() bool {
 	refused := errors.Join(a.refusals...) != nil
-	return refused && (a.Own == nil || a.Own.Create)
+	return refused && (a.Own == nil || a.isWhole())
 }
+
+// isWhole reports whether a load balancer resource's changes must share their fate. Terraform taints a creation
+// that fails half way, and would then destroy the half that worked. Half of a move would leave a port nowhere.
+func (a *application) isWhole() bool { return a.Own != nil && (a.Own.Create || !a.OnlyAdds()) }
 
 // admitted returns the indexes of the specs that are not refused and that fit.
 func (a *application) admitted(fits func(edit.FrontendSpec) bool) []int {

@@ -16,9 +16,20 @@ import (
 
 // Destroy deletes a load balancer once nothing on it is another's or claimed. It lets go of one that is ignored.
 func (w Writer) Destroy(ctx context.Context, removal edit.Removal) (warnings []refusal.Warning, err error) {
-	if w.ledger.superseded(removal.LoadBalancer.Key(), "") {
+	if w.ledger.created(removal.LoadBalancer) {
 		return nil, nil
 	}
+	for _, spec := range removal.Prior {
+		w.setAside(removal.LoadBalancer, spec)
+	}
+	err = w.Siblings.Destroy(removal.LoadBalancer.String(), func() (err error) {
+		warnings, err = w.destroy(ctx, removal)
+		return err
+	})
+	return warnings, err
+}
+
+func (w Writer) destroy(ctx context.Context, removal edit.Removal) (warnings []refusal.Warning, err error) {
 	view, err := w.View(ctx, removal.LoadBalancer, snapshot.Fresh)
 	if err == nil && !forced(ctx, w.Reader, removal, view).Proof.ClusterDeleted() {
 		_, err = awaitWithdrawal(ctx, w.Reader, view, func(lb *model.LoadBalancer) []*model.Part { return lb.Parts(ownership.Frontend) })

@@ -42,8 +42,8 @@ func explainWrite(spec edit.FrontendSpec, err error, lb armid.ID) error {
 	}
 }
 
-// explainCreation puts Azure's refusal of a new load balancer on the argument that it is about.
-func explainCreation(request edit.Request, err error) error {
+// explainWhole puts Azure's refusal of all that a load balancer resource asks for on the argument that it is about.
+func explainWhole(request edit.Request, err error) error {
 	failure, answered := errors.AsType[*api.Error](err)
 	if _, explained := errors.AsType[*refusal.Error](err); explained || !answered {
 		return err

@@ -2,6 +2,8 @@ package frontend
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
@@ -52,6 +54,44 @@ func (w Writer) Retain(ctx context.Context, s find.Position, r Retention) (find.
 	}
 	s.Held = &held
 	return s, result
+}
+
+// RetainAgain finds a Service again, and makes what is held for it match the spec.
+func (w Writer) RetainAgain(ctx context.Context, last find.LastSeen, spec edit.FrontendSpec, r Retention) (find.Position, Result) {
+	position, err := find.Again(ctx, w.Reader, last)
+	if err != nil {
+		return position, Result{Err: err}
+	}
+	before := position.Held.Spec
+	spec.Address, r.Prior = before.Address, &before
+	position.Held.Spec = spec
+	return w.Retain(ctx, position, r)
+}
+
+// Switch takes on another Service's frontend, and only then lets go of the last seen one. On the same address
+// the pin simply stays. The position has the spec's token. A failure to let go is in Unfinished.
+func (w Writer) Switch(ctx context.Context, last find.LastSeen, found owners.Found, spec edit.FrontendSpec, r Retention) (find.Position, Result) {
+	pinnedHere := edit.HolderOf(found.View, found.Frontend) == last.Spec.Token
+	if pinnedHere || spec.Address.Same(last.Spec.Address) {
+		last.Spec.Address = spec.Address
+		spec.Token, r.Prior = last.Spec.Token, &last.Spec
+		return w.Retain(ctx, find.PositionOf(found, spec), r)
+	}
+	spec.Token = model.NewToken()
+	position, result := w.Retain(ctx, find.PositionOf(found, spec), Retention{Ignore: r.Ignore})
+	if result.Err != nil {
+		return position, result
+	}
+	unpinned := w.Unpin(ctx, last, r)
+	result.Warnings = append(result.Warnings, unpinned.Warnings...)
+	if unpinned.Err != nil {
+		result.Unfinished = errors.Join(result.Unfinished, unpinned.Err, &refusal.Error{
+			Summary: "The old pin stays",
+			Detail:  fmt.Sprintf("The new Service is taken on, but the NAT rule %q may still pin the frontend of Service %s.", last.Spec.Token.PinName(), last.Service),
+			Cure:    "Delete that rule, or import the frontend as an lbfrontend_azure_frontend and destroy that.",
+		})
+	}
+	return position, result
 }
 
 // Unpin drops the last seen pin, wherever the controller has dragged it.

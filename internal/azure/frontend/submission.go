@@ -10,6 +10,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/batch"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 )
@@ -22,18 +23,32 @@ type submission struct {
 
 // write submits every change together, so that they share one write if Azure takes them all.
 func (a *application) write(ctx context.Context) error {
-	submissions := a.holds()
-	if a.Own != nil && a.Own.Create {
-		submissions = []submission{a.creation(submissions)}
-	} else {
-		submissions = slices.Concat(a.ownDeclaration(), submissions, a.releases(ctx), a.removals())
+	holds := slices.Concat(a.ownDeclaration(), a.holds())
+	removals := slices.Concat(a.releases(ctx, false), a.removals())
+	if !a.isWhole() {
+		return a.submit(ctx, slices.Concat(holds, removals)...)
 	}
+	err := a.submit(ctx, a.whole(slices.Concat(holds, removals)))
+	failure, answered := errors.AsType[*api.Error](err)
+	_, trespass := errors.AsType[*ownership.TrespassError](err)
+	removalMayBeAtFault := (trespass || answered && failure.Refused()) && len(a.Dropped())+len(a.Listed) > 0
+	if !removalMayBeAtFault {
+		return err
+	}
+	// Azure may keep a frontend for a reason of its own, and the guard may not let one write take a frontend
+	// along with what held it. Neither stops the rest, so the removals go by themselves.
+	if err := a.submit(ctx, a.whole(slices.Concat(holds, a.releases(ctx, true)))); err != nil {
+		return err
+	}
+	return a.submit(ctx, removals...)
+}
+
+func (a *application) submit(ctx context.Context, submissions ...submission) error {
 	changes, known := make([]edit.Change, len(submissions)), a.Known.Names()
 	for i, s := range submissions {
 		changes[i] = s.Change
 		changes[i].Known = known
 	}
-
 	var failures []error
 	for i, result := range a.client.queues.Submit(ctx, a.client.Reader, a.LoadBalancer, changes...) {
 		if result.Err == nil {
@@ -52,7 +67,7 @@ func (a *application) write(ctx context.Context) error {
 
 func (a *application) holds() []submission {
 	var submissions []submission
-	mayVacate := len(a.Released) > 0 || len(a.Dropped()) > 0
+	mayVacate := len(a.Released) > 0 || len(a.Dropped()) > 0 || slices.ContainsFunc(a.view.LoadBalancer.Parts(ownership.Probe), model.Left.Is)
 	for _, i := range a.admitted(func(edit.FrontendSpec) bool { return true }) {
 		spec := a.Frontends[i]
 		hold := a.Hold(spec)
@@ -60,7 +75,7 @@ func (a *application) holds() []submission {
 		submissions = append(submissions, submission{Change: hold, settle: func(o batch.Result) error {
 			a.Held[i], a.refusals[i] = o.Err == nil, explainWrite(spec, o.Err, a.LoadBalancer)
 			if a.Held[i] && !spec.Established {
-				a.client.ledger.noteCreated(frontendObject(a.LoadBalancer, spec.Address), spec.Token)
+				a.client.ledger.noteHeld(a.LoadBalancer, spec)
 			}
 			if a.Held[i] {
 				a.Warnings = append(a.Warnings, a.KeptPin(o.View, spec)...)
@@ -71,22 +86,23 @@ func (a *application) holds() []submission {
 	return submissions
 }
 
-// creation joins the load balancer and its frontends into one change. Terraform taints a
-// resource whose creation fails half way, and would then destroy the half that worked.
-func (a *application) creation(holds []submission) submission {
-	whole := a.Own.Declaration(a.Request)
-	for _, hold := range holds {
-		whole.Steps = append(whole.Steps, hold.Steps...)
+// whole joins submissions into one change.
+func (a *application) whole(parts []submission) submission {
+	changes := make([]edit.Change, len(parts))
+	for i, part := range parts {
+		changes[i] = part.Change
 	}
-	return submission{Change: whole, settle: func(o batch.Result) error {
-		if o.Err == nil {
-			a.client.ledger.noteCreated(a.LoadBalancer.Key(), model.NewToken())
-			for _, hold := range holds {
-				_ = hold.settle(o) // It reports only through the spec's own refusal.
-			}
-			return nil
+	return submission{Change: edit.Join(changes...), settle: func(o batch.Result) error {
+		if o.Err != nil {
+			return explainWhole(a.Request, o.Err)
 		}
-		return explainCreation(a.Request, o.Err)
+		if a.Own.Create {
+			a.client.ledger.noteCreated(a.LoadBalancer)
+		}
+		for _, part := range parts {
+			_ = part.settle(o) // None finds fault with a change that was made.
+		}
+		return nil
 	}}
 }
 
@@ -120,15 +136,16 @@ func (a *application) removals() []submission {
 	return submissions
 }
 
-func (a *application) releases(ctx context.Context) []submission {
+// releases drops the claims on addresses that are no longer declared. With marksOnly, their frontends stay.
+func (a *application) releases(ctx context.Context, marksOnly bool) []submission {
 	var submissions []submission
 	for _, spec := range a.Dropped() {
 		// A Service's frontend is the controller's to remove, unless a pin has kept it from doing so.
 		unpinned := spec.AdoptOnly && a.view.LoadBalancer.Part(spec.Token.PinKey()) == nil
-		superseded := a.client.ledger.superseded(frontendObject(a.LoadBalancer, spec.Address), spec.Token)
-		successor := slices.IndexFunc(a.Frontends, func(next edit.FrontendSpec) bool { return next.Token == spec.Token })
-		moveRefused := successor >= 0 && a.refusals[successor] != nil
-		release := edit.Releasing{Request: a.Request, Spec: spec, SpareFrontend: unpinned || superseded || moveRefused}
+		release := edit.Releasing{
+			Request: a.Request, Spec: spec, SpareFrontend: unpinned || marksOnly,
+			Successors: func() []edit.Successor { return a.client.ledger.successorsOn(a.LoadBalancer) },
+		}
 		submissions = append(submissions, submission{Change: release.Change(), settle: func(o batch.Result) error {
 			return a.settleRelease(ctx, release, o)
 		}})

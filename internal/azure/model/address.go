@@ -62,6 +62,17 @@ func (a Address) Key() string {
 	return cmp.Or(a.PublicIP, a.Prefix).Key()
 }
 
+// Identity tells the address from every other, on whichever load balancer. It is empty for one that is not chosen yet.
+func (a Address) Identity() string {
+	if !a.IsPrivate() {
+		return a.Key()
+	}
+	if !a.Private.IsValid() {
+		return ""
+	}
+	return a.Private.String() + " in " + a.Subnet.Parent().Key()
+}
+
 func (a Address) String() string {
 	switch {
 	case a.IsPrivate() && a.Private.IsValid():

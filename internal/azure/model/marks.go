@@ -16,10 +16,13 @@ import (
 //
 //	lbfrontend-pin-<token>     a pin
 //	lbfrontend-<token>-<key>   a rule, and its probe
+//	lbfrontend-held-<digest>   a [Note]
+//	lbfrontend-left-<digest>   a [Note]
 //
 // These names are stored in users' clouds, so every later release must read them.
 const (
-	markPrefix        = "lbfrontend-"
+	markPrefix = "lbfrontend-"
+
 	inlineTokenPrefix = "lb"
 	tokenBytes        = 5
 	maxRuleKeyLength  = 56 // what is left of Azure's 80 characters
@@ -47,9 +50,17 @@ func NewToken() Token {
 // InlineToken returns the token of a load balancer resource's frontend. A load
 // balancer has one such resource, so the key is enough to tell them apart, and
 // an update that was interrupted finds its own work again.
-func InlineToken(key string) Token {
-	sum := sha256.Sum256([]byte(strings.ToLower(key)))
-	return Token(inlineTokenPrefix + hex.EncodeToString(sum[:tokenBytes]))
+func InlineToken(key string) Token { return Token(inlineTokenPrefix + digest(key)) }
+
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(strings.ToLower(text)))
+	return hex.EncodeToString(sum[:tokenBytes])
+}
+
+// SpareName returns the name for a frontend on the address whose own name is in use.
+func (a Address) SpareName(name string) string {
+	const longest = 80 - len("-") - 2*tokenBytes
+	return name[:min(len(name), longest)] + "-" + digest(a.Key())
 }
 
 // Inline reports whether the token is that of a load balancer resource's frontend.

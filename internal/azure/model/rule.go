@@ -171,7 +171,7 @@ func BuildPin(token Token, existing *Part, frontend armid.ID, port int32) *Part 
 }
 
 // BuildFrontend returns a new frontend at an address.
-func BuildFrontend(name string, at Address) *Part {
+func BuildFrontend(name string, existing *Part, at Address) *Part {
 	fields := object{}
 	properties := object{"publicIPAddress": link(at.PublicIP), "publicIPPrefix": link(at.Prefix), "subnet": link(at.Subnet)}
 	if at.IsPrivate() {
@@ -182,5 +182,11 @@ func BuildFrontend(name string, at Address) *Part {
 			fields["zones"] = encode(at.Zones)
 		}
 	}
-	return BuildPart(ownership.Frontend, name, nil, fields, properties)
+	return BuildPart(ownership.Frontend, name, existing, fields, properties)
+}
+
+// SharesBackendPort reports whether two rules would send traffic to the same port of the same machines.
+func (r Rule) SharesBackendPort(other Rule) bool {
+	samePort := r.Protocol == other.Protocol && r.BackendPort == other.BackendPort
+	return samePort && !r.Pool.IsZero() && r.Pool.Equal(other.Pool) && !r.FloatingIP && !other.FloatingIP
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
@@ -78,10 +79,21 @@ func (v *View) describeFrontend(frontend *model.Part) ownership.Entry {
 		entry.Builtin = ownership.Attribution{Owner: ownership.Controller, Workload: workload.ServiceRef(services[0].Name), Reason: "a Service uses or asks for its address"}
 	case slices.ContainsFunc(users, func(p *model.Part) bool { return p.CloudName != "" && !v.Abandoned(p) }):
 		entry.Builtin = ownership.Attribution{Owner: ownership.Controller, Reason: "carries a Service's rules"}
-	case slices.ContainsFunc(users, func(p *model.Part) bool { return p.Token != "" }):
+	case v.HeldByAResource(frontend):
 		entry.Builtin = ownership.Attribution{Owner: ownership.Terraform, Reason: "held by another lbfrontend resource"}
 	}
 	return entry
+}
+
+// HeldByAResource reports whether a pin, a rule or a note shows that an lbfrontend resource declares the frontend.
+func (v *View) HeldByAResource(frontend *model.Part) bool {
+	marked := slices.ContainsFunc(v.Users(frontend), func(p *model.Part) bool { return p.Token != "" })
+	return marked || v.LoadBalancer.Notes(model.Held, frontend.Address)
+}
+
+// Obstacle describes a frontend that is in the way. One that a Service uses stays, whatever the run destroys.
+func (v *View) Obstacle(frontend *model.Part) refusal.Obstacle {
+	return refusal.Obstacle{ID: frontend.Address.Identity(), Ours: v.HeldByAResource(frontend) && len(v.Services(frontend)) == 0}
 }
 
 func (v *View) addressUnread(frontend *model.Part) bool {
@@ -152,6 +164,9 @@ func (v *View) Whole() ownership.Entry {
 	lb := v.LoadBalancer
 	whole := ownership.Entry{Key: ownership.FoldedKey(ownership.LoadBalancer, lb.ID.Name), Name: lb.ID.Name, Parts: lb.Entries()}
 	for _, part := range lb.AllParts() {
+		if part.IsNote() {
+			continue // Its frontend speaks for itself, if the controller has not deleted that.
+		}
 		entry := v.Entry(part)
 		// The controller has finished with a Service that is now of another type.
 		if svc, presence := v.Census.Service(part.Workload()); presence == workload.Present && !model.Handles(svc) {

@@ -58,9 +58,14 @@ func (v *View) Examined(outside OutsideClaims, proof scope.Proof) *View {
 // WithProof returns the view with another proof.
 func (v *View) WithProof(proof scope.Proof) *View { return v.Examined(v.Outside, proof) }
 
-// Preview returns the view as if nothing outside the load balancer claimed a frontend. It shows what
-// could go at most, and spares a plan the requests of an examination. No write can be built on it.
-func (v *View) Preview() *View { return v.Examined(OutsideClaims{Presumed: true}, v.Proof) }
+// Preview returns the view as if nothing outside the load balancer claimed a frontend, unless that has been read. It
+// shows what could go at most, and spares a plan the requests of an examination. No write can be built on a guess.
+func (v *View) Preview() *View {
+	if v.Outside.byFrontend != nil {
+		return v
+	}
+	return v.Examined(OutsideClaims{Presumed: true}, v.Proof)
+}
 
 // Of returns the view of another document in the same surroundings.
 func (v *View) Of(lb *model.LoadBalancer) *View {

@@ -62,12 +62,16 @@ func Place(
 	return at, nil, err
 }
 
-// Claimant names the frontend that an address is reserved for.
-func Claimant(lb armid.ID, spec edit.FrontendSpec) string { return lb.Key() + " " + string(spec.Token) }
+// Claimant names the frontend that an address is reserved for. It goes by the name, which a replacement keeps.
+func Claimant(lb armid.ID, spec edit.FrontendSpec) string { return lb.Key() + " " + spec.NameKey().ID }
 
 func (p Placement) choose(ctx context.Context, reserved *Reservations) (netip.Addr, error) {
-	reserve := func(ip netip.Addr) bool {
-		return reserved.Reserve(p.Subnet.ID, ip, Claimant(p.View.LoadBalancer.ID, p.Spec))
+	claimant := Claimant(p.View.LoadBalancer.ID, p.Spec)
+	reserve := func(ip netip.Addr) bool { return reserved.Reserve(p.Subnet.ID, ip, claimant) }
+	for _, ip := range reserved.Of(p.Subnet.ID, claimant) {
+		if p.unused(ip) {
+			return ip, nil // If something has taken it unseen, the write fails and another is chosen.
+		}
 	}
 	for ip, err := range p.free(ctx, reserve) {
 		return ip, err
@@ -80,6 +84,10 @@ func (p Placement) choose(ctx context.Context, reserved *Reservations) (netip.Ad
 	}
 }
 
+func (p Placement) unused(ip netip.Addr) bool {
+	return address.FamilyOf(ip) == p.Spec.Address.Family && p.Subnet.Holders[ip] == "" && !p.View.Asked(ip)
+}
+
 // free yields addresses from the top of the subnet that nothing holds, that no
 // Service asks for, and that admit lets through.
 func (p Placement) free(ctx context.Context, admit func(netip.Addr) bool) iter.Seq2[netip.Addr, error] {
@@ -90,7 +98,7 @@ func (p Placement) free(ctx context.Context, admit func(netip.Addr) bool) iter.S
 				continue
 			}
 			for ip := range p.Subnet.Ranges[i].Descending() {
-				if p.Subnet.Holders[ip] != "" || p.View.Asked(ip) || !admit(ip) {
+				if !p.unused(ip) || !admit(ip) {
 					continue
 				}
 				taken, err := p.Client.Taken(ctx, p.Subnet.ID, ip)
@@ -109,7 +117,7 @@ func (p Placement) free(ctx context.Context, admit func(netip.Addr) bool) iter.S
 // Check refuses a private address that the frontend cannot have.
 func (p Placement) Check(ctx context.Context) ([]refusal.Warning, error) {
 	ip := p.Spec.Address.Private
-	refuse := func(summary, detail string, live bool) error {
+	refuse := func(summary, detail string, live bool) *refusal.Error {
 		return &refusal.Error{Summary: summary, Detail: detail, Cure: p.alternatives(ctx), Argument: p.Spec.AtAddress(), Live: live}
 	}
 	within, found := p.Subnet.RangeOf(ip)
@@ -125,7 +133,9 @@ func (p Placement) Check(ctx context.Context) ([]refusal.Warning, error) {
 		taken, err = p.Client.Taken(ctx, p.Subnet.ID, ip)
 	}
 	if taken {
-		return nil, refuse("The address is taken", fmt.Sprintf("%s is in use by %s.", ip, p.Client.NameHolder(ctx, p.Subnet.Holders[ip])), true)
+		refused := refuse("The address is taken", fmt.Sprintf("%s is in use by %s.", ip, p.Client.NameHolder(ctx, p.Subnet.Holders[ip])), true)
+		refused.Obstacle, refused.Cause = refusal.Obstacle{ID: p.Spec.Address.Identity()}, &edit.ElsewhereError{Holder: p.Subnet.Holders[ip]}
+		return nil, refused
 	}
 	if err != nil || !within.Low(ip) {
 		return nil, err
@@ -134,7 +144,7 @@ func (p Placement) Check(ctx context.Context) ([]refusal.Warning, error) {
 		Summary: "Dynamic allocation may reach this address first",
 		Detail: fmt.Sprintf("%s is low in %s. Azure hands out dynamic addresses from the bottom, so a machine that is created "+
 			"before this frontend, or while it is gone, can take it.", ip, p.Subnet),
-		Cure:     "Leave private_ip_address out to get the highest free one, or use provider::lbfrontend::static_addresses.",
+		Cure:     "Leave private_ip_address out to get the highest free one, or use provider::lbfrontend::static_address.",
 		Argument: p.Spec.AtAddress(),
 	}}, nil
 }

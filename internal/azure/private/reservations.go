@@ -30,6 +30,19 @@ func (r *Reservations) Reserve(subnet armid.ID, ip netip.Addr, claimant string) 
 	return true
 }
 
+// Of returns the addresses that are set aside for a claimant, such as the one that its predecessor had.
+func (r *Reservations) Of(subnet armid.ID, claimant string) []netip.Addr {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var ips []netip.Addr
+	for key, holder := range r.claimants {
+		if key.subnet == subnet.Key() && holder == claimant {
+			ips = append(ips, key.ip)
+		}
+	}
+	return ips
+}
+
 // MarkTaken keeps every claimant from an address that Azure says is in use.
 func (r *Reservations) MarkTaken(subnet armid.ID, ip netip.Addr) {
 	r.mu.Lock()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -66,7 +67,7 @@ func (m claimModel) address() model.Address {
 		// A blank private_ip_address stays blank until the first refresh.
 		at.Private = cmp.Or(attrs.Address.Value(m.PrivateIP), attrs.Address.Value(m.IPAddress))
 		at.Family = cmp.Or(attrs.Family.Value(m.PrivateVersion), address.FamilyOf(at.Private))
-		at.Zones = attrs.Texts(m.Zones)
+		at.Zones = slices.Compact(slices.Sorted(slices.Values(attrs.Texts(m.Zones)))) // Two spellings may be one zone.
 	}
 	return at
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
@@ -67,7 +68,8 @@ func (m claimModel) planNew(config claimModel, token model.Token, aks types.Bool
 // planHeld plans a claim on the address that prior holds. IDs and addresses stay known.
 func (m claimModel) planHeld(config, prior claimModel, token model.Token, aks types.Bool) claimModel {
 	m.PrivateIP, m.PrivateVersion = keepIfUnset(config.PrivateIP, m.PrivateIP, prior.PrivateIP), keepIfUnset(config.PrivateVersion, m.PrivateVersion, prior.PrivateVersion)
-	if config.Zones.IsNull() || !prior.Zones.IsNull() {
+	zonesKnown := !config.Zones.IsUnknown() && !slices.ContainsFunc(config.Zones.Elements(), attr.Value.IsUnknown)
+	if config.Zones.IsNull() || zonesKnown && !prior.Zones.IsNull() {
 		m.Zones = prior.Zones
 	}
 	m.ID, m.FrontendName, m.IPAddress, m.Annotations = prior.ID, prior.FrontendName, prior.IPAddress, prior.Annotations

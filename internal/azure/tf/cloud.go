@@ -56,7 +56,7 @@ func settingsReader(shared *clients.Set) clients.ReadSettings[frontend.Writer] {
 		config.ProviderVersion = version
 		return func(ctx context.Context) (frontend.Writer, error) {
 			client, err := api.New(ctx, config)
-			return frontend.Writer{Reader: read.NewReader(client, shared.Witness(ctx)), Run: &frontend.Run{}}, err
+			return frontend.Writer{Reader: read.NewReader(client, shared.Witness(ctx)), Run: &frontend.Run{Siblings: shared.Siblings}}, err
 		}, diags
 	}
 }

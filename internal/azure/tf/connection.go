@@ -57,10 +57,12 @@ func (c connection) group(name types.String) (armid.Group, error) {
 	return group, refusal.Under(refusal.At("resource_group_name"), "No Azure subscription", err)
 }
 
+const cannotCheck = "Cannot check the plan against Azure"
+
 // check tries an update out for a plan.
 func (c connection) check(ctx context.Context, request edit.Request) diag.Diagnostics {
 	warnings, err := c.Check(ctx, request)
-	return append(attrs.Warnings(warnings...), attrs.PlanErrors("Cannot check the plan against Azure", err)...)
+	return attrs.PlanResult(cannotCheck, warnings, err)
 }
 
 // create applies a new resource's update, and reports whether there is a resource to store.

@@ -17,6 +17,7 @@ var (
 	_ resource.ResourceWithIdentity       = (*frontendResource)(nil)
 	_ resource.ResourceWithImportState    = (*frontendResource)(nil)
 	_ resource.ResourceWithModifyPlan     = (*frontendResource)(nil)
+	_ resource.ResourceWithMoveState      = (*frontendResource)(nil)
 	_ resource.ResourceWithValidateConfig = (*frontendResource)(nil)
 )
 
@@ -56,12 +57,12 @@ func (r *frontendResource) Read(ctx context.Context, req resource.ReadRequest, r
 	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
 	// OpenTofu sends no identity, and the framework wants one back even for a resource that is gone.
 	resp.Diagnostics.Append(resp.Identity.Set(ctx, state.identity())...)
+	r.clients.Siblings.Roster.NoteRefreshed(string(state.token()))
 	conn, ok := r.connectIfKnown(ctx, state.Ignore, &resp.Diagnostics)
 	if !ok {
 		return
 	}
 
-	conn.NoteInState(state.token())
 	var found observation
 	view, err := conn.ReadableView(ctx, state.loadBalancer(), snapshot.Shared)
 	if err == nil {
@@ -117,8 +118,8 @@ func (r *frontendResource) Delete(ctx context.Context, req resource.DeleteReques
 		return
 	}
 
-	request := state.held(ctx, conn.ignore)
-	request.Frontends, request.Prior, request.UntaggedAt = nil, request.Frontends, loadUntagged(ctx, req.Private)
+	request := state.release(ctx, conn.ignore)
+	request.UntaggedAt = loadUntagged(ctx, req.Private)
 	result := conn.Apply(ctx, request)
 	resp.Diagnostics.Append(attrs.Warnings(result.Warnings...)...)
 	resp.Diagnostics.Append(attrs.Errors("Cannot destroy the frontend", result.Err)...)

@@ -30,7 +30,7 @@ func (*frontendResource) Schema(ctx context.Context, _ resource.SchemaRequest, r
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "A frontend of an Azure load balancer, on an address that Terraform chooses and that Services may use. " +
 			"It is created if the address is free, and adopted as it is if the controller was there first. " +
-			"A change of load balancer or address replaces the resource.\n\n" +
+			"A change of load balancer or address replaces the resource, and the plan fails if the new frontend cannot be made.\n\n" +
 			"Destroy drops Terraform's pin and rules. The frontend goes only if nothing else claims it; otherwise a warning names the claim. " +
 			"A public IP is never deleted.",
 		Attributes: attributes,
@@ -91,6 +91,13 @@ func (m frontendModel) held(ctx context.Context, ignore ownership.IgnoreRules) e
 	request := m.update(ctx, m.Name, ignore)
 	request.Frontends[0].Established, request.Known = true, owners.Known{}
 	m.remember(request.Known)
+	return request
+}
+
+// release is the request that destroys a resource that is in the state.
+func (m frontendModel) release(ctx context.Context, ignore ownership.IgnoreRules) edit.Request {
+	request := m.held(ctx, ignore)
+	request.Frontends, request.Prior = nil, request.Frontends
 	return request
 }
 

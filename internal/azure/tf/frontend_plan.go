@@ -41,45 +41,38 @@ func (r *frontendResource) ModifyPlan(ctx context.Context, req resource.ModifyPl
 	}
 
 	if prior != nil {
-		resp.RequiresReplace = config.replacedBy(ctx, *prior)
+		resp.RequiresReplace = config.replacedBy(ctx, *prior, &resp.Diagnostics)
+		resp.Diagnostics.Append(r.declare(config, *prior, len(resp.RequiresReplace) > 0)...)
 	}
-	if prior == nil || len(resp.RequiresReplace) > 0 {
+	replaced := len(resp.RequiresReplace) > 0
+	if prior == nil || replaced {
 		plan = plan.planNew(config)
 	} else {
 		plan = plan.planHeld(config, *prior, &resp.Diagnostics)
 	}
 	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
-	if !attrs.Settle(req, resp) && config.argumentsKnown(ctx) && attrs.FullyKnown(ctx, config.LoadBalancerID, config.Name) {
+
+	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
+	defer cancel()
+	known := config.argumentsKnown(ctx) && attrs.FullyKnown(ctx, config.LoadBalancerID, config.Name)
+	switch {
+	case replaced:
+		r.checkReplacement(ctx, config, plan, *prior, known, &resp.Diagnostics)
+	case !attrs.Settle(req, resp) && known:
 		r.check(ctx, plan, config.Name, prior, &resp.Diagnostics)
 	}
 }
 
-// check runs in the first of the two plans of a replacement, since Terraform drops the second's warnings.
 func (r *frontendResource) check(ctx context.Context, plan frontendModel, name types.String, prior *frontendModel, diags *diag.Diagnostics) {
-	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
-	defer cancel()
 	conn, ok := r.connectIfKnown(ctx, plan.Ignore, diags)
 	switch {
 	case !ok:
-	case prior == nil || !plan.loadBalancer().Equal(prior.loadBalancer()):
+	case prior == nil:
 		plan.Token = types.StringValue(string(model.NewToken()))
 		diags.Append(conn.check(ctx, plan.update(ctx, name, conn.ignore))...)
 	default:
-		plan.Token = prior.Token
 		diags.Append(conn.check(ctx, plan.change(ctx, name, *prior, conn.ignore))...)
 	}
-}
-
-// replacedBy returns the arguments by which the configuration m names another frontend than prior.
-func (m frontendModel) replacedBy(ctx context.Context, prior frontendModel) path.Paths {
-	var paths path.Paths
-	if !loadBalancerID.Same(m.LoadBalancerID, prior.LoadBalancerID) {
-		paths.Append(path.Root("load_balancer_id"))
-	}
-	for _, argument := range m.moves(ctx, prior.claimModel) {
-		paths.Append(path.Root(argument))
-	}
-	return paths
 }
 
 func (m frontendModel) planNew(config frontendModel) frontendModel {

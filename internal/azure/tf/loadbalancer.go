@@ -67,12 +67,12 @@ func (r *loadBalancerResource) Read(ctx context.Context, req resource.ReadReques
 	var state loadBalancerModel
 	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
 	resp.Diagnostics.Append(resp.Identity.Set(ctx, newLoadBalancerIdentity(state.id()))...)
+	r.clients.Siblings.Roster.NoteRefreshed(string(edit.LoadBalancerToken(state.id())))
 	conn, ok := r.connectIfKnown(ctx, state.Ignore, &resp.Diagnostics)
 	if !ok {
 		return
 	}
 
-	conn.NoteInState(edit.LoadBalancerToken(state.id()))
 	var found observation
 	view, err := conn.ReadableView(ctx, state.id(), snapshot.Shared)
 	if err == nil {
@@ -120,7 +120,7 @@ func (r *loadBalancerResource) Update(ctx context.Context, req resource.UpdateRe
 	if failure == nil {
 		resp.Diagnostics.Append(afterWrite(err)...)
 	} else {
-		// One frontend fails alone, so the state must tell what took effect. The failure is reported already.
+		// A new frontend can fail alone, so the state must tell what took effect. The failure is reported already.
 		state = state.stillDeclaring(ctx, prior)
 		found, _ = conn.observe(ctx, result.View, state.held(ctx, conn.ignore))
 		state = state.refreshed(ctx, plan.forgetRemoved(found))

@@ -2,12 +2,10 @@ package tf
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
-	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
@@ -31,15 +29,23 @@ func (r *loadBalancerResource) ModifyPlan(ctx context.Context, req resource.Modi
 	if prior != nil && plan != nil {
 		resp.RequiresReplace = config.replacedBy(*prior)
 	}
-	if prior != nil && (plan == nil || len(resp.RequiresReplace) > 0) {
+	replaced := len(resp.RequiresReplace) > 0
+	if prior != nil && (plan == nil || replaced) {
 		r.checkDestroy(ctx, *prior, &resp.Diagnostics)
-		prior = nil
 	}
 	if plan == nil {
 		return
 	}
+	if replaced {
+		resp.Diagnostics.Append(resp.Plan.Set(ctx, plan.planned(ctx, *config, nil, &resp.Diagnostics))...)
+		r.checkReplacement(ctx, *config, *plan, *prior, &resp.Diagnostics)
+		return
+	}
 	planned := plan.planned(ctx, *config, prior, &resp.Diagnostics)
 	resp.Diagnostics.Append(resp.Plan.Set(ctx, planned)...)
+	if prior != nil {
+		resp.Diagnostics.Append(r.declare(ctx, planned, *prior)...)
+	}
 	settled := prior != nil && attrs.Settle(req, resp)
 	if attrs.FullyKnown(ctx, config.Name, config.Group, config.Location, config.SKU, config.Pools) && !config.Frontends.IsUnknown() {
 		r.check(ctx, *config, planned, prior, settled, &resp.Diagnostics)
@@ -50,8 +56,7 @@ func (r *loadBalancerResource) ModifyPlan(ctx context.Context, req resource.Modi
 func (r *loadBalancerResource) checkDestroy(ctx context.Context, prior loadBalancerModel, diags *diag.Diagnostics) {
 	if conn, ok := r.connectIfKnown(ctx, prior.Ignore, diags); ok {
 		warnings, err := frontend.CheckDestroy(ctx, conn.Reader, prior.removal(ctx, conn.ignore))
-		diags.Append(attrs.Warnings(warnings...)...)
-		diags.Append(attrs.PlanErrors("Cannot check the plan against Azure", err)...)
+		diags.Append(attrs.PlanResult(cannotCheck, warnings, err)...)
 	}
 }
 
@@ -73,32 +78,24 @@ func (r *loadBalancerResource) check(ctx context.Context, config, plan loadBalan
 	}
 	if !settled {
 		frontends := claimObjects.decodeMap(ctx, config.Frontends)
-		request.Frontends = slices.DeleteFunc(request.Frontends, func(spec edit.FrontendSpec) bool { return !frontends[spec.Key].argumentsKnown(ctx) })
+		open := func(spec edit.FrontendSpec) bool { return !frontends[spec.Key].argumentsKnown(ctx) }
+		request.Frontends = slices.DeleteFunc(request.Frontends, open)
 		diags.Append(conn.check(ctx, request)...)
 	}
-}
-
-// replacedBy returns the arguments by which the configuration m names another load balancer than prior.
-func (m loadBalancerModel) replacedBy(prior loadBalancerModel) path.Paths {
-	same := map[string]bool{
-		"name":                azureName.Same(m.Name, prior.Name),
-		"resource_group_name": groupName.Same(m.Group, prior.Group),
-		"location":            location.Same(m.Location, prior.Location),
-		"sku":                 !m.SKU.IsUnknown() && m.sku() == prior.sku(),
-	}
-	var paths path.Paths
-	for _, argument := range slices.Sorted(maps.Keys(same)) {
-		if !same[argument] {
-			paths.Append(path.Root(argument))
-		}
-	}
-	return paths
 }
 
 // planned completes the plan m. Prior is nil for a load balancer that is to be created.
 func (m loadBalancerModel) planned(ctx context.Context, config loadBalancerModel, prior *loadBalancerModel, diags *diag.Diagnostics) loadBalancerModel {
 	m.ID, m.ManagedByAKS, m.PoolIDs = types.StringUnknown(), types.BoolUnknown(), types.MapUnknown(types.StringType)
 	m.Ownership, m.UnmanagedEntries = types.ListUnknown(attrs.OwnershipType), types.ListUnknown(attrs.EntryType)
+	if attrs.FullyKnown(ctx, m.Pools) {
+		// The keys are known, so for_each can go over them.
+		ids := map[string]attr.Value{}
+		for _, name := range attrs.Texts(m.Pools) {
+			ids[name] = types.StringUnknown()
+		}
+		m.PoolIDs = types.MapValueMust(types.StringType, ids)
+	}
 	held := claimObjects.nullMap()
 	if prior != nil {
 		m.ID, m.ManagedByAKS, held = prior.ID, prior.ManagedByAKS, prior.Frontends

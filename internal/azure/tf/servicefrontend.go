@@ -20,6 +20,7 @@ var (
 	_ resource.ResourceWithIdentity    = (*serviceFrontendResource)(nil)
 	_ resource.ResourceWithImportState = (*serviceFrontendResource)(nil)
 	_ resource.ResourceWithModifyPlan  = (*serviceFrontendResource)(nil)
+	_ resource.ResourceWithMoveState   = (*serviceFrontendResource)(nil)
 )
 
 type serviceFrontendResource struct {
@@ -28,6 +29,7 @@ type serviceFrontendResource struct {
 
 func (*serviceFrontendResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
 	resp.TypeName = req.ProviderTypeName + "_azure_service_frontend"
+	resp.ResourceBehavior.MutableIdentity = true // An update can name another Service.
 }
 
 func (r *serviceFrontendResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
@@ -42,11 +44,7 @@ func (r *serviceFrontendResource) Create(ctx context.Context, req resource.Creat
 	}
 
 	plan.Token = types.StringValue(string(model.NewToken()))
-	query, err := plan.query(), error(nil)
-	var found owners.Found
-	if query.Group, err = conn.group(plan.Group); err == nil {
-		found, err = find.Await(ctx, conn.Reader, query)
-	}
+	found, err := conn.await(ctx, plan)
 	resp.Diagnostics.Append(attrs.Errors(failed, err)...)
 	if err != nil {
 		return
@@ -74,6 +72,13 @@ func (r *serviceFrontendResource) Read(ctx context.Context, req resource.ReadReq
 		return
 	}
 
+	if state.Service.IsNull() {
+		state.Service = conn.serviceOn(ctx, state)
+		resp.Diagnostics.Append(resp.Identity.Set(ctx, state.identity())...)
+	}
+	if state.Service.IsNull() {
+		return // The update that gives it a Service reads the rest.
+	}
 	var current observation
 	last := state.lastSeen(conn.ignore)
 	position, err := find.Follow(ctx, conn.Reader, last, snapshot.Shared)
@@ -103,24 +108,32 @@ func (r *serviceFrontendResource) Update(ctx context.Context, req resource.Updat
 	if !ok {
 		return
 	}
-	position, err := find.Again(ctx, conn.Reader, prior.lastSeen(conn.ignore))
-	resp.Diagnostics.Append(attrs.Errors(failed, err)...)
-	if err != nil {
-		return
+	retention := frontend.Retention{Ignore: conn.ignore, UntaggedAt: loadUntagged(ctx, req.Private)}
+	var position find.Position
+	var result frontend.Result
+	if plan.follows(prior) {
+		position, result = conn.RetainAgain(ctx, prior.lastSeen(conn.ignore), plan.claimOn(model.Address{}), retention)
+	} else if found, err := conn.await(ctx, plan); err != nil {
+		result.Err = err
+	} else {
+		position, result = conn.Switch(ctx, prior.lastSeen(conn.ignore), found, plan.claimOn(found.Frontend.Address), retention)
 	}
-
-	before := position.Held.Spec
-	position.Held.Spec = plan.claimOn(before.Address)
-	position, result := conn.Retain(ctx, position, frontend.Retention{Prior: &before, Ignore: conn.ignore, UntaggedAt: loadUntagged(ctx, req.Private)})
 	resp.Diagnostics.Append(attrs.Warnings(result.Warnings...)...)
 	resp.Diagnostics.Append(storeUntagged(ctx, resp.Private, result.UntaggedAt)...)
 	resp.Diagnostics.Append(attrs.Errors(failed, errors.Join(result.Err, result.Unfinished))...)
-	if resp.Diagnostics.HasError() {
+	// A new token is stored even beside an error, or nothing would know its pin.
+	newToken := result.Err == nil && position.Held.Spec.Token != prior.token()
+	if resp.Diagnostics.HasError() && !newToken {
 		return
+	}
+	plan.Token = types.StringValue(string(position.Held.Spec.Token))
+	if !plan.follows(prior) {
+		prior = serviceFrontendModel{}
 	}
 	current, err := conn.observePosition(ctx, position)
 	resp.Diagnostics.Append(afterWrite(err)...)
 	resp.Diagnostics.Append(resp.State.Set(ctx, plan.applied(position, current, prior))...)
+	resp.Diagnostics.Append(resp.Identity.Set(ctx, plan.identity())...)
 }
 
 func (r *serviceFrontendResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
@@ -133,6 +146,15 @@ func (r *serviceFrontendResource) Delete(ctx context.Context, req resource.Delet
 		resp.Diagnostics.Append(attrs.Warnings(result.Warnings...)...)
 		resp.Diagnostics.Append(attrs.Errors("Cannot let go of the Service's frontend", result.Err)...)
 	}
+}
+
+// await waits for the frontend of the plan's Service.
+func (c connection) await(ctx context.Context, plan serviceFrontendModel) (found owners.Found, err error) {
+	query := plan.query()
+	if query.Group, err = c.group(plan.Group); err != nil {
+		return found, err
+	}
+	return find.Await(ctx, c.Reader, query)
 }
 
 // observePosition observes the Service's frontend or, with none, the load balancer of what is held.

@@ -30,7 +30,7 @@ func (*serviceFrontendResource) Schema(ctx context.Context, _ resource.SchemaReq
 		Attributes: map[string]schema.Attribute{
 			"resource_group_name": attrs.RequiredString(groupName, "The resource group of the cluster's load balancers. On AKS that is the node resource group."),
 			"service": attrs.RequiredString(attrs.ServiceName, "The Service, as `namespace/name`. Without a cluster connection it is found "+
-				"only by the tags of a public IP that the controller made."),
+				"only by the tags of a public IP that the controller made. A change takes on the new Service first, and then lets go of the old one."),
 			"ip_family":        attrs.OptionalString(attrs.Family, "`IPv4` or `IPv6`: one half of a dual-stack Service."),
 			"retain":           attrs.DefaultedString(retain, model.RetainNone, retainDescription),
 			"pin_port":         pinPortAttribute(),
@@ -141,13 +141,15 @@ func (m serviceFrontendModel) identity() serviceFrontendIdentity {
 	return newServiceFrontendIdentity(m.query())
 }
 
+func (m serviceFrontendModel) token() model.Token { return model.Token(m.Token.ValueString()) }
+
 func (m serviceFrontendModel) retain() model.Retain {
 	return cmp.Or(retain.Value(m.Retain), model.RetainNone)
 }
 
 func (m serviceFrontendModel) claimOn(at model.Address) edit.FrontendSpec {
 	return edit.FrontendSpec{
-		Token: model.Token(m.Token.ValueString()), Address: at, Retain: m.retain(), PinPort: m.PinPort.ValueInt32(),
+		Token: m.token(), Address: at, Retain: m.retain(), PinPort: m.PinPort.ValueInt32(),
 		AdoptOnly: true, ImportID: m.identity().id(), AllowAKSWrites: m.AllowAKSWrites.ValueBool(),
 	}
 }
@@ -211,7 +213,7 @@ func (m serviceFrontendModel) applied(position find.Position, current observatio
 func (m serviceFrontendModel) planHeld(prior serviceFrontendModel) serviceFrontendModel {
 	m.sightingModel, m.Token = prior.sightingModel, prior.Token
 	m.Ownership = types.ListUnknown(attrs.OwnershipType)
-	m.PinName = planPinName(m.Retain, model.Token(m.Token.ValueString()))
+	m.PinName = planPinName(m.Retain, m.token())
 	switch {
 	case !m.Retain.IsUnknown() && m.retain() == model.RetainNone:
 		m.RetainedID, m.RetainedIP = types.StringNull(), types.StringNull()

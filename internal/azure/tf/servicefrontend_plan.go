@@ -3,7 +3,6 @@ package tf
 import (
 	"context"
 
-	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
@@ -20,17 +19,14 @@ func (*serviceFrontendResource) ModifyPlan(ctx context.Context, req resource.Mod
 	if resp.Diagnostics.HasError() {
 		return
 	}
-	if !groupName.Same(plan.Group, prior.Group) {
-		resp.RequiresReplace.Append(path.Root("resource_group_name"))
-	}
-	if !attrs.ServiceName.Same(plan.Service, prior.Service) {
-		resp.RequiresReplace.Append(path.Root("service"))
-	}
-	if !attrs.Family.Same(plan.Family, prior.Family) {
-		resp.RequiresReplace.Append(path.Root("ip_family"))
-	}
-	if len(resp.RequiresReplace) == 0 {
+	if plan.follows(prior) {
 		resp.Diagnostics.Append(resp.Plan.Set(ctx, plan.planHeld(prior))...)
 		attrs.Settle(req, resp)
 	}
+}
+
+// follows reports whether the plan m is known to be for the same frontend as prior. If it is not, the
+// update takes on the new Service before it lets go of the old one, which a replacement could not do.
+func (m serviceFrontendModel) follows(prior serviceFrontendModel) bool {
+	return groupName.Same(m.Group, prior.Group) && attrs.ServiceName.Same(m.Service, prior.Service) && attrs.Family.Same(m.Family, prior.Family)
 }

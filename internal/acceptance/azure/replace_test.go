@@ -1,0 +1,168 @@
+package azure_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/acceptance/story"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/azurecluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
+)
+
+func TestAReplacementThatMustFailIsRefusedAtPlan(t *testing.T) {
+	w := newWorld(t)
+	w.makePublic()
+	other := w.azure.Hand.LoadBalancer(w.azure.Group, "other", w.publicFrontend("first"))
+	ip, _ := w.publicIP("web")
+	declared := w.onPublicIP(ip)
+	workspace := w.Workspace().Config(block(frontend, declared))
+	workspace.Apply().OK()
+	service := w.serveOn(workspace.State()[frontend], "default/web")
+
+	unchanged := w.azure.Unchanged()
+	workspace.Config(block(frontend, declared.with(args{"load_balancer_id": other}))).Plan().Refused(on("public_ip_address_id", "in use elsewhere", "destroy the old resource first"))
+	takenIP := arm.ID(w.azure.Group, arm.PublicIPAddresses, "first")
+	workspace.Config(block(frontend, declared.with(args{"name": "next", "public_ip_address_id": takenIP}))).Plan().Refused(on("public_ip_address_id", "in use elsewhere"))
+
+	// The plan cannot know, so it keeps the frontend, and the apply refuses.
+	workspace.Config(lateZero(1) + block(frontend, declared.with(args{"load_balancer_id": unknown(other)})))
+	workspace.Plan().OK().Warned(naming("not replaced", service.Name))
+	workspace.ApplySaved().Refused(naming("in use elsewhere"))
+	workspace.Config(lateZero(2) + block(frontend, declared.with(args{"load_balancer_id": unknown(w.public)}))).Apply().OK()
+	unchanged()
+
+	w.azure.Delete(service)
+	workspace.Config(block(frontend, declared.with(args{"load_balancer_id": other}))).Apply().OK().Warned(naming("create_before_destroy", "the same address"))
+	w.requirePinned(other, "web")
+	w.requireFrontends(w.public, "other")
+}
+
+func TestFrontendsSwapAddressesButDoNotTakeASiblings(t *testing.T) {
+	w := newWorld(t, story.NoCluster)
+	w.makeInternal()
+	config := func(a, b string) string {
+		return block(frontend+"_a", w.inSubnet("a").with(args{"private_ip_address": a, "rules": args{"ssh": tcp(22)}})) +
+			block(frontend+"_b", w.inSubnet("b").with(args{"private_ip_address": b, "rules": args{"api": tcp(6443)}}))
+	}
+	const one, two = "10.50.1.21", "10.50.1.22"
+	workspace := w.Workspace().Config(config(one, two))
+	workspace.Apply().OK()
+	workspace.Config(config(two, two)).Plan().Refused(naming("Two resources ask for the same thing", two))
+	workspace.Config(config(two, one)).Apply().OK()
+	w.requirePorts(w.internal, map[int]string{22: two, 6443: one})
+	workspace.Plan().Empty()
+}
+
+func TestAnotherPublicIPGoesUnderAnAzureRMRule(t *testing.T) {
+	w := newWorld(t, story.NoCluster)
+	first, _ := w.publicIP("first")
+	second, address := w.publicIP("second")
+	config := func(ip string) string {
+		return block(loadBalancer, w.shared().with(args{"frontends": args{"web": args{"public_ip_address_id": ip}}}))
+	}
+	workspace := w.Workspace().Config(config(first))
+	workspace.Apply().OK()
+	id := arm.ChildID(w.public, arm.Frontends, "web")
+	w.azure.Cloud.As(t, journal.Peer).Add(w.public, arm.Rules, arm.Rule("ssh", id, 22))
+
+	// The configuration names the frontend and its new address.
+	w.allow("frontend", "web")
+	workspace.Config(config(second)).Apply().OK()
+	w.equal("the address of the rule's frontend", w.azure.FrontendAddress(id), address)
+	w.azure.RequireNames(w.public, arm.Rules, "ssh")
+	w.requirePinned(w.public, "web")
+	workspace.Plan().Empty()
+
+	w.azure.Hand.PrivateLinkService(w.azure.Group, "link", id, w.subnet)
+	defer w.azure.Unchanged()()
+	refused(workspace.Config(config(first)), naming("private link service"))
+}
+
+func TestAServiceFrontendLetsGoOnlyOnceItHasTheNewService(t *testing.T) {
+	w := newWorld(t)
+	internal := map[string]string{azurecluster.InternalAnnotation: "true"}
+	old, next := w.azure.Serve(kube.LoadBalancer("default/old", internal)), w.azure.Serve(kube.LoadBalancer("default/next", internal))
+	config := func(service, limit string) string {
+		return block(serviceFrontend, args{"resource_group_name": w.azure.Group, "service": service, "retain": "frontend", "timeouts": nested{"update": limit}})
+	}
+	workspace := w.Workspace().Config(config(old.Name, "5m"))
+	workspace.Apply().OK()
+
+	workspace.Config(config("default/nxet", "1s")).Apply().Refused(naming("timed out"))
+	w.requirePinned(w.internal, old.Prefix)
+	w.equal("the retained address", workspace.State()[serviceFrontend]["retained_ip_address"], old.Address)
+
+	workspace.Config(config(next.Name, "5m")).Apply().Does(does(serviceFrontend, "update"))
+	w.requirePinned(w.internal, next.Prefix)
+	w.equal("the retained address", workspace.State()[serviceFrontend]["retained_ip_address"], next.Address)
+	w.azure.RequireServed(old)
+	workspace.Plan().Empty()
+}
+
+func TestMovingFromOneFrontendTypeToTheOtherKeepsThePin(t *testing.T) {
+	for _, private := range []bool{false, true} {
+		t.Run(fmt.Sprint("private=", private), func(t *testing.T) {
+			w := newWorld(t)
+			service := w.azure.Serve(kube.LoadBalancer("default/web", map[string]string{azurecluster.InternalAnnotation: fmt.Sprint(private)}))
+			w.azure.AllowUntagging(service.PublicIPID)
+			lb, declared := w.public, w.onPublicIP(service.PublicIPID)
+			if private {
+				lb, declared = w.internal, w.inSubnet("web").with(args{"subnet_id": w.azure.SubnetID(azurecluster.NodeSubnet), "private_ip_address": service.Address})
+			}
+			moved := func(from, to string) string {
+				return "moved " + literal(args{"from": expr(from), "to": expr(to)}) + "\n"
+			}
+			following := block(serviceFrontend, args{"resource_group_name": w.azure.Group, "service": service.Name, "retain": "frontend"})
+			workspace := w.Workspace().Config(following)
+			workspace.Apply().OK()
+
+			unchanged := w.azure.Unchanged()
+			workspace.Config(block(frontend, declared) + moved(serviceFrontend, frontend)).Apply().Does(does(frontend, "move"))
+			workspace.Config(following + moved(frontend, serviceFrontend)).Apply().Does(does(serviceFrontend, "move"))
+			w.equal("the retained address", workspace.State()[serviceFrontend]["retained_ip_address"], service.Address)
+			workspace.Plan().Empty()
+			unchanged()
+
+			workspace.Config(block(frontend, declared.with(args{"rules": args{"ssh": tcp(22)}})) + moved(serviceFrontend, frontend)).Apply().OK()
+			workspace.Config(following + moved(frontend, serviceFrontend)).Plan().Refused(naming("it has rules"))
+			workspace.Config(block(frontend, declared)).Destroy().OK()
+			w.requirePinned(lb)
+			w.azure.RequireServed(service)
+		})
+	}
+}
+
+func TestAMovedFrontendWithSeveralServicesTakesTheDeclaredOne(t *testing.T) {
+	w := newWorld(t)
+	w.makeInternal()
+	workspace := w.Workspace().Config(block(frontend, w.inSubnet("web")))
+	workspace.Apply().OK()
+	state := workspace.State()[frontend]
+	w.serveOn(state, "default/first", 80)
+	second := w.serveOn(state, "default/second", 81)
+
+	defer w.azure.Unchanged()()
+	workspace.Config(block(serviceFrontend, args{"resource_group_name": w.azure.Group, "service": second.Name, "retain": "frontend"}) +
+		"moved " + literal(args{"from": expr(frontend), "to": expr(serviceFrontend)})).Apply().Does(does(serviceFrontend, "update"))
+	w.equal("the pin", workspace.State()[serviceFrontend]["pin_name"], state["pin_name"])
+	workspace.Plan().Empty()
+}
+
+func TestAnOlderStateIsToldToForgetBeforeItImports(t *testing.T) {
+	w := newWorld(t, story.NoCluster)
+	w.makePublic()
+	ip, _ := w.publicIP("web")
+	declared := block(frontend, w.onPublicIP(ip))
+	workspace := w.Workspace().Config(declared)
+	workspace.Apply().OK()
+	older := workspace.Read("terraform.tfstate")
+	workspace.Apply("-replace=" + frontend).OK()
+
+	workspace.Write("terraform.tfstate", older)
+	refused(workspace, naming("terraform state rm", "import {"))
+	workspace.Text("state", "rm", frontend)
+	workspace.Config(declared + importBlock(frontend, args{"id": arm.ChildID(w.public, arm.Frontends, "web")})).Apply().Does(does(frontend, "import"))
+	w.requirePinned(w.public, "web")
+}

@@ -1,0 +1,66 @@
+package edit
+
+import (
+	"slices"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/owners"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+)
+
+// newName is the name of the frontend to create. After a shift of addresses, the frontend that has an
+// inline spec's name may be that of another key. A frontend is its address, and Azure cannot rename one.
+func (h holding) newName(lb *model.LoadBalancer) string {
+	if holder := lb.Part(h.spec.NameKey()); holder != nil && h.spec.Key != "" && h.Declares(holder.Address) {
+		return h.spec.spareName()
+	}
+	return h.spec.FrontendName()
+}
+
+// vacateName removes a frontend that has the spec's name and another address,
+// if this resource has let go of it. That is so of an inline frontend whose
+// address changed, of a replaced last frontend, which the destroy had to leave,
+// and of a frontend that somebody gave another address. One that others' rules keep gets the new address in place.
+func (h holding) vacateName(view *owners.View) (*model.LoadBalancer, ownership.Intent, error) {
+	lb := view.LoadBalancer
+	holder := lb.Part(ownership.FoldedKey(ownership.Frontend, h.newName(lb)))
+	if holder == nil || !h.creates(lb) {
+		return lb, ownership.Intent{}, nil
+	}
+	if !h.mayReuse(lb, holder.Address) || h.Declares(holder.Address) {
+		refused := h.spec.nameTaken(holder, "")
+		refused.Obstacle = view.Obstacle(holder)
+		if token := soleHolder(view, holder); token != "" && !h.Owns(token) {
+			refused.Cause = &PinnedError{Token: token}
+		}
+		return nil, ownership.Intent{}, refused
+	}
+	intent := ownership.Intent{Prior: ownership.SetOf(holder.Key), Remembered: view.Remembered(h.Known), Ignore: h.Ignore}
+	decision := ownership.Decide(view.Entries(), intent)
+	if len(decision.Kept) == 0 {
+		return lb.Without(decision.Remove), intent, nil
+	}
+	intent.Readdressed = ownership.SetOf(holder.Key)
+	if intent.MayReaddress(view.Entry(holder)) && h.rulesCanFollow(view, holder) {
+		return lb.With(model.BuildFrontend(holder.Name, holder, h.spec.Address)), intent, nil
+	}
+	return nil, intent, h.spec.nameTaken(holder, decision.Kept[0].Why())
+}
+
+// rulesCanFollow reports whether the rules on a frontend would work as well on the spec's address. They name the
+// frontend and not its address, as an azurerm_lb_rule does. Those of Services and of other resources are for the address.
+func (h holding) rulesCanFollow(view *owners.View, frontend *model.Part) bool {
+	from, to := frontend.Address, h.spec.Address
+	sameKind := from.IsPrivate() == to.IsPrivate() && from.Prefix.IsZero() == to.Prefix.IsZero() && (to.Zones == nil || SameZones(from.Zones, to.Zones))
+	forTheAddress := func(user *model.Part) bool { return user.CloudName != "" || user.Token != "" && !h.Owns(user.Token) }
+	return sameKind && !slices.ContainsFunc(view.Users(frontend), forTheAddress)
+}
+
+// soleHolder returns the token of the resource that holds the frontend, if nothing else needs it.
+func soleHolder(view *owners.View, frontend *model.Part) model.Token {
+	token := HolderOf(view, frontend)
+	if len(view.Services(frontend)) > 0 || slices.ContainsFunc(view.Users(frontend), func(p *model.Part) bool { return p.Token != token }) {
+		return ""
+	}
+	return token
+}

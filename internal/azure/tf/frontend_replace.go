@@ -1,0 +1,87 @@
+package tf
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/attr"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/armid"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/siblings"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
+)
+
+// replacedBy returns the arguments by which the configuration m names another frontend than prior.
+func (m frontendModel) replacedBy(ctx context.Context, prior frontendModel, diags *diag.Diagnostics) path.Paths {
+	arguments := m.moves(ctx, prior.claimModel)
+	if !loadBalancerID.Same(m.LoadBalancerID, prior.LoadBalancerID) {
+		arguments = append(arguments, "load_balancer_id")
+	}
+	values := map[string]attr.Value{
+		"load_balancer_id": m.LoadBalancerID, "public_ip_address_id": m.PublicIPID, "public_ip_prefix_id": m.PrefixID, "subnet_id": m.SubnetID,
+		"private_ip_address": m.PrivateIP, "private_ip_address_version": m.PrivateVersion, "zones": m.Zones,
+	}
+	var paths path.Paths
+	certain := false
+	for _, argument := range arguments {
+		paths.Append(path.Root(argument))
+		certain = certain || attrs.FullyKnown(ctx, values[argument])
+	}
+	if len(paths) == 0 || certain || !m.heldInPlace(ctx, prior) {
+		return paths
+	}
+	diags.AddAttributeWarning(paths[0], "The frontend is not replaced", fmt.Sprintf(
+		"This value is not known yet, and Service %s uses the frontend. A replacement would drop the pin and then fail, so the plan keeps the frontend. "+
+			"If the value turns out to be another, the apply stops here and changes nothing.\n\nIf this run also deletes the Service, plan with -replace.",
+		strings.Join(attrs.Texts(prior.Services), ", ")))
+	return nil
+}
+
+// heldInPlace reports whether a Service would keep the address or the name that a replacement needs.
+// It goes by the state and not by a read, so that a plan and its apply agree.
+func (m frontendModel) heldInPlace(ctx context.Context, prior frontendModel) bool {
+	needsAddress := len(m.moves(ctx, prior.claimModel)) == 0
+	sameLoadBalancer := m.LoadBalancerID.IsUnknown() || loadBalancerID.Same(m.LoadBalancerID, prior.LoadBalancerID)
+	needsName := sameLoadBalancer && attrs.Text(m.Name) != "" && azureName.Same(m.Name, prior.FrontendName)
+	return len(prior.Services.Elements()) > 0 && (needsAddress || needsName)
+}
+
+// declare tells the run which address and name an existing resource asks for.
+func (r *frontendResource) declare(config, prior frontendModel, replaced bool) diag.Diagnostics {
+	lb, at, name := prior.loadBalancer(), prior.address(), prior.FrontendName
+	if replaced {
+		lb, at, name = config.loadBalancer(), config.address(), config.Name
+	}
+	return attrs.Errors(cannotCheck, r.clients.Siblings.Claims.Declare(string(prior.token()), siblings.AimOf(replaced), claimsOf(lb, at, attrs.Text(name))...))
+}
+
+// claimsOf lists what no two frontends can have, as far as it is known.
+func claimsOf(lb armid.ID, at model.Address, name string) []string {
+	var things []string
+	if at.Identity() != "" {
+		things = append(things, "the address "+at.Identity())
+	}
+	if name != "" && !lb.IsZero() {
+		things = append(things, fmt.Sprintf("the name %q on %s", strings.ToLower(name), lb.Key()))
+	}
+	return things
+}
+
+// checkReplacement runs in the first of the two plans of a replacement, since Terraform drops the second's warnings.
+func (r *frontendResource) checkReplacement(ctx context.Context, config, plan, prior frontendModel, known bool, diags *diag.Diagnostics) {
+	warnings, err := siblings.Replacement{Unchecked: true}.Judge()
+	if conn, ok := r.connectIfKnown(ctx, plan.Ignore, diags); ok && known {
+		plan.Token = types.StringValue(string(model.NewToken()))
+		ignoredBefore, _ := r.clients.Ignore(ctx, prior.Ignore) // A destroy goes by the rules in the state.
+		warnings, err = conn.CheckReplacement(ctx, prior.release(ctx, ignoredBefore), plan.update(ctx, config.Name, conn.ignore))
+	}
+	diags.Append(attrs.PlanResult(cannotCheck, warnings, err)...)
+	if !diags.HasError() && config.heldInPlace(ctx, prior) {
+		diags.Append(attrs.Errors(cannotCheck, r.clients.Siblings.Roster.CheckNotLate(string(prior.token()), nil))...)
+	}
+}
