@@ -74,7 +74,14 @@ func (b Binder) Create(ctx context.Context, want Declaration) (Result, error) {
 // Update makes every part of a binding match its new declaration.
 func (b Binder) Update(ctx context.Context, want, prior Declaration) (Result, error) {
 	want.ID.Listener = prior.ID.Listener
-	return b.apply(ctx, want, &prior)
+	if err := b.awaitSuccessor(ctx, want, prior); err != nil {
+		return Result{}, err
+	}
+	var warnings []refusal.Warning
+	want.Spec, warnings = want.Spec.after(prior.Spec)
+	out, err := b.apply(ctx, want, &prior)
+	out.Warnings = append(out.Warnings, warnings...)
+	return out, err
 }
 
 // apply takes a nil prior for a new binding.
@@ -116,8 +123,7 @@ func (b Binder) apply(ctx context.Context, want Declaration, prior *Declaration)
 	}
 	out.Made.ID.Listener = listener.ARN
 
-	svc, presence, _ := half.client.Service(ctx, want.Spec.Service, snapshot.Fresh) // A Service that cannot be read gives no advice.
-	out.Warnings = want.Spec.Advice(ControllerOfAPI(want.InCluster.API), svc, presence, want.InCluster.ServicePort)
+	out.Warnings = b.advice(ctx, want)
 	return out, nil
 }
 
@@ -136,7 +142,8 @@ func (b Binder) restoreGroup(ctx context.Context, applied GroupRequest, prior *D
 	if prior == nil || ctx.Err() != nil {
 		return nil // After a wait that was cut short, the tag is the only trace of where the TargetGroupBinding may be.
 	}
-	applied.Spec, applied.PriorTags = prior.Spec, applied.Spec.Tags
+	applied.PriorTags = applied.Spec.Tags
+	applied.Spec, _ = prior.Spec.after(applied.Spec) // The failure is the news.
 	_, err := EnsureGroup(ctx, b.AWS, applied)
 	return err
 }

@@ -222,11 +222,12 @@ func checkBindable(lb model.LoadBalancer, id ID, spec Spec) error {
 		Cure:     "Choose another port. For TCP and UDP on one port, use one binding with protocol = \"TCP_UDP\".",
 		Argument: refusal.At("port"),
 		Live:     true,
+		Obstacle: refusal.Obstacle{ID: ID{LoadBalancer: model.Reference{ARN: lb.ARN}, Port: id.Port}.String(), Ours: listener.BindingGroup() != ""},
 	}
 	if listener.BindingGroup() != "" {
 		refused.Detail += fmt.Sprintf(" It is the binding of Service %s, made for another resource, in an apply that was interrupted, or for this one if it is tainted.", listener.BoundService)
 		refused.Cure += " To manage that binding here, import it:\n\n" +
-			refusal.ImportBlock(model.BindingType, ID{LoadBalancer: model.Reference{ARN: lb.ARN}, Port: id.Port}.String())
+			refusal.ImportBlock(model.BindingType, refused.Obstacle.ID)
 	}
 	return refused
 }
@@ -277,31 +278,4 @@ func DeclarableTags(g model.TargetGroup) model.Tags {
 		tags[model.TagAutoModeCluster] = cluster
 	}
 	return tags
-}
-
-// Advice warns of what would leave the binding without targets. None of it is an
-// error, since the Service may come, or change, later.
-func (s Spec) Advice(controller model.Controller, svc workload.Service, presence workload.Presence, servicePort string) []refusal.Warning {
-	var warnings []refusal.Warning
-	warn := func(argument, format string, args ...any) {
-		warnings = append(warnings, refusal.Warning{
-			Summary: "The binding has no targets yet", Detail: fmt.Sprintf(format, args...), Argument: refusal.At(argument),
-		})
-	}
-	hasPort := func(port workload.Port) bool {
-		return port.Name == servicePort || strconv.Itoa(int(port.Number)) == servicePort
-	}
-	switch {
-	case presence == workload.Absent:
-		warn("service", "The cluster has no Service %s. Its endpoints are registered once it exists.", s.Service)
-	case presence == workload.Unknown:
-	case !slices.ContainsFunc(svc.Ports, hasPort):
-		warn("service_port", "Service %s has no port %s.", s.Service, servicePort)
-	case s.TargetType == model.TargetNodes && svc.Type == workload.ClusterIP:
-		warn("target_type", "Service %s is of type ClusterIP, and instance targets need a node port.", s.Service)
-	}
-	if controller == model.AutoMode && s.Tags[model.TagAutoModeCluster] == "" {
-		warn("tags", "EKS Auto Mode registers targets only in a target group that has the tag %s, with the cluster's name.", model.TagAutoModeCluster)
-	}
-	return warnings
 }

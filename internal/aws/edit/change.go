@@ -231,6 +231,14 @@ func keptWarnings(lb model.LoadBalancer, hold owners.Hold, request Request, deci
 			Detail:  fmt.Sprintf("The %s is in use, so the tags that lend it stay. It is still deleted with its Service.", lb.Describe()),
 		})
 	}
+	if dropped := request.Prior.SecurityGroups; len(dropped) > 0 && len(request.Desired.SecurityGroups) == 0 {
+		warnings = append(warnings, refusal.Warning{
+			Summary:  "The security groups stay",
+			Detail:   fmt.Sprintf("Terraform no longer declares %s. They stay on load balancer %q, which would otherwise have none.", strings.Join(dropped, ", "), lb.Name),
+			Cure:     "To take one off, declare the groups that are to stay.",
+			Argument: refusal.At("security_groups"),
+		})
+	}
 	for _, kept := range decision.Kept {
 		if kept.Key != owners.SelfKey && len(kept.Holders) > 0 {
 			warnings = append(warnings, refusal.Warning{

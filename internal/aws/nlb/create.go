@@ -84,7 +84,12 @@ func nameTaken(holder model.LoadBalancer) error {
 		Cure:     "Choose another name, or import it:\n\n" + refusal.ImportBlock(model.LoadBalancerType, string(holder.ARN)),
 		Argument: refusal.At("name"),
 		Live:     true,
+		Obstacle: obstacleOf(holder),
 	}
+}
+
+func obstacleOf(lb model.LoadBalancer) refusal.Obstacle {
+	return refusal.Obstacle{ID: string(lb.ARN), Ours: lb.Tags.Marked()}
 }
 
 // checkBorrower refuses a loan that the controller would answer by deleting a

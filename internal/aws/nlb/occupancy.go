@@ -88,7 +88,10 @@ func (o occupancy) checkAddress(zone model.Zone, addr netip.Addr) error {
 		case holds && lb.ARN == o.self:
 			return nil
 		case holds:
-			return o.taken(zone, addr, lb.Describe(), "To manage that load balancer, import it:\n\n"+refusal.ImportBlock(model.LoadBalancerType, string(lb.ARN)))
+			refused := o.taken(zone, addr, lb.Describe())
+			refused.Cure += " To manage that load balancer, import it:\n\n" + refusal.ImportBlock(model.LoadBalancerType, string(lb.ARN))
+			refused.Obstacle = obstacleOf(lb)
+			return refused
 		}
 	}
 
@@ -106,9 +109,9 @@ func (o occupancy) checkAddress(zone model.Zone, addr netip.Addr) error {
 	case at >= 0 && o.self != "" && o.interfaces[at].Description == o.self.InterfaceDescription():
 		return nil
 	case at >= 0:
-		return o.taken(zone, addr, o.interfaces[at].String(), "")
+		return o.taken(zone, addr, o.interfaces[at].String())
 	case isElastic && elastic.InstanceID != "":
-		return o.taken(zone, addr, "instance "+elastic.InstanceID, "")
+		return o.taken(zone, addr, "instance "+elastic.InstanceID)
 	case isElastic && elastic.Associated:
 		return fmt.Errorf("%s was on network interface %s, which is gone: %w", addr, elastic.InterfaceID, errReleasing)
 	}
@@ -123,7 +126,7 @@ func (o occupancy) lingers(nic model.Interface) bool {
 	})
 }
 
-func (o occupancy) taken(zone model.Zone, addr netip.Addr, holder, alternative string) error {
+func (o occupancy) taken(zone model.Zone, addr netip.Addr, holder string) *refusal.Error {
 	cure := "Free it there first, or choose another Elastic IP."
 	if addr != zone.PublicIP {
 		cure = "Free it there first, or choose another address" + o.offer(zone, addr) + "."
@@ -131,7 +134,8 @@ func (o occupancy) taken(zone model.Zone, addr netip.Addr, holder, alternative s
 	return &refusal.Error{
 		Summary:  "Address in use",
 		Detail:   fmt.Sprintf("%s is held by %s.", addr, holder),
-		Cure:     strings.TrimSpace(cure + " " + alternative),
+		Cure:     cure,
+		Obstacle: refusal.Obstacle{ID: addr.String()},
 		Argument: o.Mappings[zone.SubnetID].ArgumentOf(zone, addr),
 		Live:     true,
 	}

@@ -32,74 +32,6 @@ func (*bindingResource) Metadata(_ context.Context, req resource.MetadataRequest
 	resp.TypeName = req.ProviderTypeName + "_aws_binding"
 }
 
-func (*bindingResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
-	var config bindingModel
-	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
-	// Terraform validates again once the values are known.
-	if !resp.Diagnostics.HasError() && attrs.FullyKnown(ctx, config.Protocol, config.CertificateARN, config.HealthCheck) {
-		resp.Diagnostics.Append(attrs.Errors("Invalid binding", config.spec().Check())...)
-	}
-}
-
-func (r *bindingResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	if req.Plan.Raw.IsNull() {
-		return
-	}
-	var config, plan, state bindingModel
-	exists := !req.State.Raw.IsNull()
-	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
-	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
-	if exists {
-		resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
-	}
-	if resp.Diagnostics.HasError() {
-		return
-	}
-
-	plan.InSync = types.BoolValue(true)
-	if config.ServicePort.IsNull() {
-		plan.ServicePort = types.StringUnknown()
-		if !plan.Port.IsUnknown() {
-			plan.ServicePort = types.StringValue(plan.defaultServicePort())
-		}
-	}
-	if exists {
-		plan = plan.withResults(config, state)
-		resp.RequiresReplace = plan.replaces(state)
-		resp.Diagnostics.Append(resp.Private.SetKey(ctx, replacedKey, privateString(state.TargetGroupARN.ValueString()))...)
-	}
-	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
-	if len(resp.RequiresReplace) > 0 || attrs.Settle(req, resp) {
-		return
-	}
-
-	id := state.id()
-	if !exists {
-		replaced, diags := readReplaced(ctx, req)
-		resp.Diagnostics.Append(diags...)
-		id = plan.id()
-		id.GroupName = replaced.Name()
-	}
-	if !exists || !plan.changesOnlyBehaviour(state) {
-		r.check(ctx, plan, id, &resp.Diagnostics)
-	}
-}
-
-// check asks AWS alone: the cluster may not exist yet.
-func (r *bindingResource) check(ctx context.Context, plan bindingModel, id binding.ID, diags *diag.Diagnostics) {
-	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
-	defer cancel()
-	if client := r.clientIfKnown(ctx, diags); client != nil && attrs.FullyKnown(ctx, plan.LoadBalancerARN, plan.Port) {
-		_, err := binding.Check(ctx, client, id, plan.spec(), snapshot.Shared)
-		// Terraform makes an ordinary plan before a destroy, so an error about an
-		// existing binding would keep it from being taken down.
-		if refused, ok := errors.AsType[*refusal.Error](err); ok && !plan.ID.IsUnknown() {
-			refused.Live = true
-		}
-		diags.Append(attrs.PlanErrors("Cannot check the binding", err)...)
-	}
-}
-
 func (r *bindingResource) binder(ctx context.Context, diags *diag.Diagnostics) binding.Binder {
 	ignore, err := r.clients.ProviderIgnore(ctx)
 	diags.Append(attrs.Errors("Cannot read the ignore rules", err)...)
@@ -116,7 +48,11 @@ func (r *bindingResource) Create(ctx context.Context, req resource.CreateRequest
 		return
 	}
 
-	out, err := b.Create(limited, plan.declaration())
+	var out binding.Result
+	err := r.clients.Siblings.Take(limited, func() (err error) {
+		out, err = b.Create(limited, plan.declaration())
+		return err
+	})
 	resp.Diagnostics.Append(attrs.Warnings(out.Warnings...)...)
 	resp.Diagnostics.Append(attrs.Errors("Cannot create the binding", err)...)
 	// What a failed create cannot undo is saved, tainted, for the next apply to take down.
@@ -153,7 +89,8 @@ func (r *bindingResource) Read(ctx context.Context, req resource.ReadRequest, re
 
 	wasInSync := state.InSync.ValueBool()
 	state = state.refreshed(live)
-	inCluster, err := binding.Binder{AWS: client, Cluster: r.clients.Cluster}.ReadInCluster(ctx, state.targetGroupBinding(), live.Group)
+	reader := binding.Binder{AWS: client, Cluster: r.clients.Cluster}
+	inCluster, err := reader.ReadInCluster(ctx, state.targetGroupBinding(), live.Group)
 	found := inCluster.Name != ""
 	switch {
 	case err != nil:
@@ -166,6 +103,10 @@ func (r *bindingResource) Read(ctx context.Context, req resource.ReadRequest, re
 		return
 	default:
 		state = state.refreshedFromCluster(inCluster, live.Group)
+	}
+	// The plan repairs one that is out of sync, which says enough.
+	if state.InSync.ValueBool() {
+		resp.Diagnostics.Append(attrs.Warnings(reader.CheckTargets(ctx, state.declaration())...)...)
 	}
 	resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
 }
@@ -197,10 +138,17 @@ func (r *bindingResource) Update(ctx context.Context, req resource.UpdateRequest
 func (r *bindingResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	var state bindingModel
 	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	if follows, _ := req.Private.GetKey(ctx, followsKey); follows != nil {
+		r.clients.Siblings.Roster.NoteStored(string(state.id().LoadBalancer.ARN))
+	}
 	ctx, cancel := attrs.WithTimeout(ctx, state.Timeouts.Delete, bindingTimeout, &resp.Diagnostics)
 	defer cancel()
 	if b := r.binder(ctx, &resp.Diagnostics); !resp.Diagnostics.HasError() {
-		warnings, err := b.Remove(ctx, state.declaration())
+		var warnings []refusal.Warning
+		err := r.clients.Siblings.Destroy(state.id().String(), func() (err error) {
+			warnings, err = b.Remove(ctx, state.declaration())
+			return err
+		})
 		resp.Diagnostics.Append(attrs.Warnings(warnings...)...)
 		resp.Diagnostics.Append(attrs.Errors("Cannot destroy the binding", err)...)
 	}

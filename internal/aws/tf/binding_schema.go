@@ -95,8 +95,9 @@ func (*bindingResource) Schema(ctx context.Context, _ resource.SchemaRequest, re
 			},
 			"protocol": choice(listenerProtocolFormat, model.TCP, "`TCP`, `UDP`, `TCP_UDP`, or `TLS`, which ends at the load balancer."),
 			"service": schema.StringAttribute{
-				MarkdownDescription: describeService + " A change keeps the listener and the target group. Across namespaces, the port has no targets for a moment.",
-				Required:            true, Validators: attrs.ServiceName.Required(), PlanModifiers: attrs.ServiceName.Updates(),
+				MarkdownDescription: describeService + " A change keeps the listener and the target group. Across namespaces, the port has no targets for a moment. " +
+					"A port that has targets is not moved to a Service, or a `service_port`, that the cluster lacks after ten seconds.",
+				Required: true, Validators: attrs.ServiceName.Required(), PlanModifiers: attrs.ServiceName.Updates(),
 			},
 			"service_port": schema.StringAttribute{
 				MarkdownDescription: "The Service's port, by number or by name. Defaults to `port`.",
@@ -115,7 +116,7 @@ func (*bindingResource) Schema(ctx context.Context, _ resource.SchemaRequest, re
 				Validators: bindingControllerFormat.Optional(), PlanModifiers: bindingControllerFormat.Updates(),
 			},
 			"certificate_arn": attrs.OptionalString(certificateFormat, "The default certificate of a `TLS` listener."),
-			"ssl_policy":      attrs.OptionalString(textFormat, "The security policy of a `TLS` listener. If it is left out, AWS chooses."),
+			"ssl_policy":      attrs.OptionalString(textFormat, "The security policy of a `TLS` listener. If it is left out, AWS chooses. Dropping it sets `ELBSecurityPolicy-2016-08`, the default of AWS."),
 			"health_check":    healthCheckAttribute(),
 			"tags": schema.MapAttribute{
 				MarkdownDescription: "Tags of the target group, owned key by key. EKS Auto Mode needs `eks:eks-cluster-name` among them.",
@@ -123,7 +124,7 @@ func (*bindingResource) Schema(ctx context.Context, _ resource.SchemaRequest, re
 			},
 			"target_group_attributes": schema.MapAttribute{
 				MarkdownDescription: "Attributes of the target group, such as `proxy_protocol_v2.enabled` or `preserve_client_ip.enabled`. " +
-					"One that is no longer declared keeps its value.",
+					"One that is no longer declared goes back to the default of AWS.",
 				Optional: true, ElementType: types.StringType,
 			},
 			"force_destroy": schema.BoolAttribute{

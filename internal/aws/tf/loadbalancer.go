@@ -13,6 +13,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/nlb"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 )
@@ -79,7 +80,11 @@ func (r *loadBalancerResource) Create(ctx context.Context, req resource.CreateRe
 		return
 	}
 
-	result, err := writer.Create(limited, request)
+	var result nlb.Result
+	err = r.clients.Siblings.Take(limited, func() (err error) {
+		result, err = writer.Create(limited, request)
+		return err
+	})
 	resp.Diagnostics.Append(attrs.Warnings(result.Warnings...)...)
 	resp.Diagnostics.Append(attrs.Errors(failed, err)...)
 	if result.LoadBalancer.ARN == "" {
@@ -112,6 +117,7 @@ func (r *loadBalancerResource) Read(ctx context.Context, req resource.ReadReques
 	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
 	// OpenTofu sends no identity, and the framework demands one back on every path.
 	resp.Diagnostics.Append(resp.Identity.Set(ctx, state.identity())...)
+	r.clients.Siblings.Roster.NoteRefreshed(string(state.arn()))
 	client := r.clientIfKnown(ctx, &resp.Diagnostics)
 	if client == nil || resp.Diagnostics.HasError() {
 		return
@@ -133,6 +139,7 @@ func (r *loadBalancerResource) Read(ctx context.Context, req resource.ReadReques
 	}
 	resp.Diagnostics.Append(attrs.Errors("Cannot read the load balancer", err)...)
 	if err == nil {
+		r.clients.Siblings.Roster.NoteRefreshed(string(state.arn())) // It may be a successor's.
 		resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
 		resp.Diagnostics.Append(resp.Identity.Set(ctx, state.identity())...)
 	}
@@ -164,7 +171,11 @@ func (r *loadBalancerResource) Update(ctx context.Context, req resource.UpdateRe
 		return
 	}
 
-	result, err := writer.Update(limited, state.arn(), request)
+	var result nlb.Result
+	err = r.clients.Siblings.Update(limited, func() (err error) {
+		result, err = writer.Update(limited, state.arn(), request)
+		return err
+	})
 	resp.Diagnostics.Append(attrs.Warnings(result.Warnings...)...)
 	resp.Diagnostics.Append(attrs.Errors(failed, err)...)
 	switch lb := result.LoadBalancer; {
@@ -189,7 +200,11 @@ func (r *loadBalancerResource) Delete(ctx context.Context, req resource.DeleteRe
 		return
 	}
 
-	warnings, err := writer.Delete(ctx, state.arn(), removal)
+	var warnings []refusal.Warning
+	err = r.clients.Siblings.Destroy(string(state.arn()), func() (err error) {
+		warnings, err = writer.Delete(ctx, state.arn(), removal)
+		return err
+	})
 	resp.Diagnostics.Append(attrs.Warnings(warnings...)...)
 	resp.Diagnostics.Append(attrs.Errors(failed, err)...)
 }

@@ -2,16 +2,16 @@ package tf
 
 import (
 	"context"
-	"encoding/json"
 	"maps"
+	"net/netip"
 	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
-	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/api"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/edit"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
@@ -20,11 +20,6 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 )
-
-// replacedKey is in private state. Terraform plans a replacement in two calls, and
-// only through it does the second, which has no prior state, know whose name and
-// addresses are about to be free.
-const replacedKey = "replaced_arn"
 
 // ModifyPlan takes no planned value from a live read, since it runs again during the apply.
 func (r *loadBalancerResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
@@ -44,11 +39,13 @@ func (r *loadBalancerResource) ModifyPlan(ctx context.Context, req resource.Modi
 	case !stays:
 		r.checkDelete(ctx, state, &resp.Diagnostics)
 	case !exists:
+		plan.PublicIPs = config.declaredPublicIPs()
 		resp.Diagnostics.Append(resp.Plan.Set(ctx, plan.withArguments(ctx, config, state))...)
 		replaced, diags := readReplaced(ctx, req)
 		resp.Diagnostics.Append(diags...)
 		r.check(ctx, config, state, &resp.Diagnostics, func(client *api.Client, request edit.Request) ([]refusal.Warning, error) {
-			return nlb.CheckCreate(ctx, client, request, replaced)
+			warnings, err := nlb.CheckCreate(ctx, client, request, replaced)
+			return warnings, r.clients.Siblings.Roster.Explain(err)
 		})
 	default:
 		r.planUpdate(ctx, config, plan.withArguments(ctx, config, state), state, req, resp)
@@ -59,15 +56,17 @@ func (r *loadBalancerResource) planUpdate(
 	ctx context.Context, config, plan, state loadBalancerModel, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse,
 ) {
 	resp.Diagnostics.Append(resp.Private.SetKey(ctx, replacedKey, privateString(state.ARN.ValueString()))...)
-	plan = plan.withResults(state)
+	plan = plan.withResults(config, state)
 	var diags diag.Diagnostics
 	plan.UnmanagedEntries, diags = attrs.PlanUnmanaged(plan.Unmanaged, plan.UnmanagedEntries, state.UnmanagedEntries)
 	resp.Diagnostics.Append(diags...)
 	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
 
 	resp.RequiresReplace = plan.replaces(state)
+	resp.Diagnostics.Append(r.declare(plan, state, len(resp.RequiresReplace) > 0)...)
 	if len(resp.RequiresReplace) > 0 {
 		r.checkDelete(ctx, state, &resp.Diagnostics)
+		r.checkReplacement(ctx, config, state, resp.RequiresReplace, &resp.Diagnostics)
 		return
 	}
 	if !attrs.Settle(req, resp) {
@@ -121,7 +120,7 @@ func (m loadBalancerModel) mayGetIPv6() bool {
 }
 
 // withResults keeps each computed value known unless an argument that it follows from changes.
-func (m loadBalancerModel) withResults(state loadBalancerModel) loadBalancerModel {
+func (m loadBalancerModel) withResults(config, state loadBalancerModel) loadBalancerModel {
 	m.loadBalancerFacts = state.loadBalancerFacts
 	m.Services, m.Ownership = types.ListUnknown(types.StringType), types.ListUnknown(attrs.OwnershipType)
 	m.UnmanagedEntries = types.ListUnknown(attrs.EntryType)
@@ -139,10 +138,26 @@ func (m loadBalancerModel) withResults(state loadBalancerModel) loadBalancerMode
 	if !sameAddresses {
 		m.PublicIPs = types.ListUnknown(types.StringType)
 	}
+	// Zones that the configuration does not declare, or drops and cannot take out, have addresses too.
+	if allDeclared := state.Controller.IsNull() && state.PublicIPs.Equal(state.declaredPublicIPs()); !sameAddresses && allDeclared && m.Ignore.IsNull() {
+		m.PublicIPs = config.declaredPublicIPs()
+	}
 	if !sameLoan || !state.Controller.IsNull() && (!sameAddresses || !sameMirrored) {
 		m.ServiceAnnotations = types.MapUnknown(types.StringType)
 	}
 	return m
+}
+
+// declaredPublicIPs is known if every mapping gives its public_ip, so that for_each can go over them.
+func (m loadBalancerModel) declaredPublicIPs() types.List {
+	var addresses []netip.Addr
+	for _, mapping := range m.written().Mappings {
+		addresses = append(addresses, mapping.PublicIP)
+	}
+	if len(addresses) == 0 || slices.Contains(addresses, netip.Addr{}) {
+		return types.ListUnknown(types.StringType)
+	}
+	return attrs.StringList(address.Strings(address.Sorted(addresses)))
 }
 
 func hasEntry(entries types.List, kind ownership.Kind) bool {
@@ -152,22 +167,8 @@ func hasEntry(entries types.List, kind ownership.Kind) bool {
 	})
 }
 
-// replaces lists the changed arguments that AWS fixes at creation.
-func (m loadBalancerModel) replaces(state loadBalancerModel) path.Paths {
-	var paths path.Paths
-	renamed := !nameFormat.Same(m.Name, state.Name) && !nameFormat.Same(m.Name, state.LoadBalancerName)
-	if renamed && !state.adopted() {
-		paths.Append(path.Root("name"))
-	}
-	if m.Scheme.IsUnknown() || !m.Scheme.Equal(state.Scheme) && m.spec().Scheme != state.spec().Scheme {
-		paths.Append(path.Root("scheme"))
-	}
-	wantsGroups := len(m.written().SecurityGroups) > 0 || slices.ContainsFunc(m.SecurityGroups.Elements(), attr.Value.IsUnknown)
-	hasGroups := len(state.written().SecurityGroups) > 0 || hasEntry(state.Ownership, ownership.SecurityGroup)
-	if wantsGroups && !hasGroups && state.Controller.IsNull() {
-		paths.Append(path.Root("security_groups"))
-	}
-	return paths
+func (m loadBalancerModel) argumentsKnown(ctx context.Context) bool {
+	return attrs.FullyKnown(ctx, m.Name, m.SubnetMappings, m.Scheme, m.AddressType, m.SecurityGroups, m.Tags, m.LendTo, m.AllowZoneOutage)
 }
 
 // check runs a live check once everything that it depends on is known.
@@ -176,14 +177,12 @@ func (r *loadBalancerResource) check(
 	run func(*api.Client, edit.Request) ([]refusal.Warning, error),
 ) {
 	request, unknownRules := r.request(ctx, config, state)
-	if unknownRules != nil || !attrs.FullyKnown(ctx, config.Name, config.SubnetMappings, config.Scheme, config.AddressType,
-		config.SecurityGroups, config.Tags, config.LendTo, config.AllowZoneOutage) {
+	if unknownRules != nil || !config.argumentsKnown(ctx) {
 		return
 	}
 	if client := r.clientIfKnown(ctx, diags); client != nil {
 		warnings, err := run(client, request)
-		diags.Append(attrs.Warnings(warnings...)...)
-		diags.Append(attrs.PlanErrors("Cannot check the load balancer", err)...)
+		diags.Append(attrs.PlanResult(cannotCheckLoadBalancer, warnings, err)...)
 	}
 }
 
@@ -192,20 +191,6 @@ func (r *loadBalancerResource) checkDelete(ctx context.Context, state loadBalanc
 	removal, unknownRules := r.removal(ctx, state)
 	if client := r.clientIfKnown(ctx, diags); client != nil && unknownRules == nil {
 		warnings, err := nlb.CheckDelete(ctx, client, state.arn(), removal)
-		diags.Append(attrs.Warnings(warnings...)...)
-		diags.Append(attrs.PlanErrors("Cannot check the load balancer", err)...)
+		diags.Append(attrs.PlanResult(cannotCheckLoadBalancer, warnings, err)...)
 	}
-}
-
-// privateString encodes a value of private state, which must be JSON.
-func privateString(text string) []byte {
-	encoded, _ := json.Marshal(text) // A string always encodes.
-	return encoded
-}
-
-// readReplaced returns the ID of the object that a new one replaces, or "".
-func readReplaced(ctx context.Context, req resource.ModifyPlanRequest) (replaced model.ARN, diags diag.Diagnostics) {
-	encoded, diags := req.Private.GetKey(ctx, replacedKey)
-	_ = json.Unmarshal(encoded, &replaced) // With no key there is nothing to decode, and nothing is replaced.
-	return replaced, diags
 }

@@ -62,7 +62,7 @@ func (a *Account) entries() journal.Entries {
 		whole := e.add(group.ARN, KindTargetGroup, group.Name, journal.Entry{Value: fmt.Sprint(group.Protocol, group.Port, group.Health)})
 		groups[group.ARN] = whole
 		e.addTags(group.ARN, whole, group.Tags)
-		e.addAttributes(whole, group.Attributes, defaultTargetGroupAttributes(group.TargetType))
+		e.addAttributes(whole, group.Attributes, group.defaultAttributes())
 		for _, target := range group.Targets {
 			e.add(group.ARN, KindTarget, fmt.Sprint(target.ID, ":", target.Port), journal.Entry{PartOf: whole})
 		}

@@ -113,7 +113,7 @@ func (a *Account) CreateTargetGroup(group TargetGroup) (TargetGroup, error) {
 		return group, err
 	}
 	group.ARN, group.visibleAt = elbARN("targetgroup/"+group.Name+"/"+a.newID()), a.now.Add(a.lags.Visible)
-	group.Attributes = defaultTargetGroupAttributes(group.TargetType)
+	group.Attributes = group.defaultAttributes()
 	a.TargetGroups = append(a.TargetGroups, group)
 	return group, nil
 }
@@ -170,10 +170,10 @@ func (a *Account) loadBalancersUsing(targetGroupARN string) []string {
 	return slices.Compact(each(users, func(l Listener) string { return l.LoadBalancerARN }))
 }
 
-func defaultTargetGroupAttributes(targetType string) map[string]string {
+func (g TargetGroup) defaultAttributes() map[string]string {
 	return map[string]string{
 		"deregistration_delay.timeout_seconds": "300",
-		"preserve_client_ip.enabled":           strconv.FormatBool(targetType != "ip"),
+		"preserve_client_ip.enabled":           strconv.FormatBool(g.TargetType != "ip" || strings.HasSuffix(g.Protocol, "UDP")),
 		"proxy_protocol_v2.enabled":            "false",
 		"stickiness.enabled":                   "false",
 	}

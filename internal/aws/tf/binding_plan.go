@@ -1,0 +1,153 @@
+package tf
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/api"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/binding"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/siblings"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
+)
+
+// followsKey is in the private state of a planned replacement, which Terraform hands to the destroy. It says that the
+// binding is replaced because its load balancer is. Nothing else shows an apply that its state has that load balancer.
+const followsKey = "follows_load_balancer"
+
+const cannotCheckBinding = "Cannot check the binding"
+
+func (*bindingResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+	var config bindingModel
+	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
+	// Terraform validates again once the values are known.
+	if !resp.Diagnostics.HasError() && attrs.FullyKnown(ctx, config.Protocol, config.CertificateARN, config.HealthCheck) {
+		resp.Diagnostics.Append(attrs.Errors("Invalid binding", config.spec().Check())...)
+	}
+}
+
+func (r *bindingResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	if req.Plan.Raw.IsNull() {
+		return
+	}
+	var config, plan, state bindingModel
+	exists := !req.State.Raw.IsNull()
+	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	if exists {
+		resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	}
+	if resp.Diagnostics.HasError() {
+		return
+	}
+
+	plan.InSync = types.BoolValue(true)
+	if config.ServicePort.IsNull() {
+		plan.ServicePort = types.StringUnknown()
+		if !plan.Port.IsUnknown() {
+			plan.ServicePort = types.StringValue(plan.defaultServicePort())
+		}
+	}
+	if exists {
+		plan = plan.withResults(config, state)
+		resp.RequiresReplace = plan.replaces(state)
+		resp.Diagnostics.Append(r.declare(plan, state, len(resp.RequiresReplace) > 0)...)
+		resp.Diagnostics.Append(resp.Private.SetKey(ctx, replacedKey, privateString(state.TargetGroupARN.ValueString()))...)
+	}
+	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
+
+	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
+	defer cancel()
+	switch {
+	case !exists:
+		replaced, diags := readReplaced(ctx, req)
+		resp.Diagnostics.Append(diags...)
+		r.checkCreate(ctx, plan, replaced, &resp.Diagnostics)
+	case len(resp.RequiresReplace) > 0:
+		if plan.LoadBalancerARN.IsUnknown() {
+			resp.Diagnostics.Append(resp.Private.SetKey(ctx, followsKey, []byte("true"))...)
+		}
+		r.checkReplacement(ctx, plan, state, &resp.Diagnostics)
+	case !attrs.Settle(req, resp) && !plan.changesOnlyBehaviour(state):
+		r.checkUpdate(ctx, plan, state, &resp.Diagnostics)
+	}
+}
+
+// checkCreate asks AWS alone: the cluster may not exist yet.
+func (r *bindingResource) checkCreate(ctx context.Context, plan bindingModel, replaced model.ARN, diags *diag.Diagnostics) {
+	if client := r.clientIfKnown(ctx, diags); client != nil && attrs.FullyKnown(ctx, plan.LoadBalancerARN, plan.Port) {
+		id := plan.id()
+		id.GroupName = replaced.Name()
+		_, err := binding.Check(ctx, client, id, plan.spec(), snapshot.Shared)
+		diags.Append(attrs.PlanErrors(cannotCheckBinding, r.clients.Siblings.Roster.Explain(err))...)
+	}
+}
+
+// checkUpdate only warns of a refusal. Terraform makes an ordinary plan before a
+// destroy, so an error about an existing binding would keep it from being taken down.
+func (r *bindingResource) checkUpdate(ctx context.Context, plan, state bindingModel, diags *diag.Diagnostics) {
+	if client := r.clientIfKnown(ctx, diags); client != nil {
+		_, err := binding.Check(ctx, client, state.id(), plan.spec(), snapshot.Shared)
+		err = errors.Join(err, r.checkSuccessor(ctx, client, plan, state))
+		diags.Append(attrs.PlanErrors(cannotCheckBinding, refusal.Map(err, func(refused *refusal.Error) { refused.Live = true }))...)
+	}
+}
+
+// checkSuccessor asks the cluster only if the plan knows which Service and port it is about.
+func (r *bindingResource) checkSuccessor(ctx context.Context, client *api.Client, plan, state bindingModel) error {
+	if !attrs.FullyKnown(ctx, plan.Service, plan.ServicePort, plan.TargetType) {
+		return nil
+	}
+	return binding.Binder{AWS: client, Cluster: r.clients.Cluster}.CheckSuccessor(ctx, plan.declaration(), state.declaration())
+}
+
+// declare tells the run which port an existing resource asks for.
+func (r *bindingResource) declare(plan, state bindingModel, replaced bool) diag.Diagnostics {
+	wanted := plan.successorOf(state)
+	if plan.LoadBalancerARN.IsUnknown() || plan.Port.IsUnknown() {
+		return nil
+	}
+	thing := fmt.Sprintf("port %d of %s", wanted.Port, wanted.LoadBalancer)
+	return attrs.Errors(cannotCheckBinding, r.clients.Siblings.Claims.Declare(state.ID.ValueString(), siblings.AimOf(replaced), thing))
+}
+
+// successorOf finds the port that the plan m asks for, and takes the parts of state for its own.
+func (m bindingModel) successorOf(state bindingModel) binding.ID {
+	id := state.id()
+	id.Port = m.Port.ValueInt32()
+	if !state.isOn(m.LoadBalancerARN) {
+		id.LoadBalancer = referenceFormat.Value(m.LoadBalancerARN)
+	}
+	return id
+}
+
+// checkReplacement runs in the first of the two plans of a replacement, since Terraform drops the second's warnings.
+func (r *bindingResource) checkReplacement(ctx context.Context, plan, state bindingModel, diags *diag.Diagnostics) {
+	replacement := siblings.Replacement{Unchecked: true}
+	if client := r.clientIfKnown(ctx, diags); client != nil {
+		replacement.Refused = r.checkSuccessor(ctx, client, plan, state)
+		if attrs.FullyKnown(ctx, plan.LoadBalancerARN, plan.Port, plan.Protocol, plan.AddressType) {
+			_, err := binding.Check(ctx, client, plan.successorOf(state), plan.spec(), snapshot.Shared)
+			replacement.Refused, replacement.Unchecked = errors.Join(replacement.Refused, err), false
+		}
+	}
+	switch {
+	case plan.LoadBalancerARN.IsUnknown():
+		diags.AddAttributeWarning(path.Root("load_balancer_arn"), "The port goes down before its load balancer is replaced",
+			"Terraform destroys this binding first. If the load balancer then has create_before_destroy, and keeps its name or an address, "+
+				"its creation fails and the port stays down. A resource also inherits create_before_destroy from any resource that depends on it.\n\n"+
+				`Look at the load balancer in the plan. If it says "create replacement and then destroy", remove create_before_destroy.`)
+	case state.isOn(plan.LoadBalancerARN) && plan.Port.Equal(state.Port):
+		replacement.Shared = []siblings.Need{siblings.SamePort}
+	}
+	warnings, err := replacement.Judge()
+	diags.Append(attrs.PlanResult(cannotCheckBinding, warnings, err)...)
+}

@@ -1,0 +1,111 @@
+package tf
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/attr"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/api"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/nlb"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/siblings"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
+)
+
+const cannotCheckLoadBalancer = "Cannot check the load balancer"
+
+// replacedKey is in private state. Terraform plans a replacement in two calls, and
+// only through it does the second, which has no prior state, know whose name and
+// addresses are about to be free.
+const replacedKey = "replaced_arn"
+
+// replaces lists the changed arguments that AWS fixes at creation. A scheme that is not known yet is most likely the same.
+func (m loadBalancerModel) replaces(state loadBalancerModel) path.Paths {
+	var paths path.Paths
+	renamed := !nameFormat.Same(m.Name, state.Name) && !nameFormat.Same(m.Name, state.LoadBalancerName)
+	if renamed && !state.adopted() {
+		paths.Append(path.Root("name"))
+	}
+	if !m.Scheme.IsUnknown() && !m.Scheme.Equal(state.Scheme) && m.spec().Scheme != state.spec().Scheme {
+		paths.Append(path.Root("scheme"))
+	}
+	wantsGroups := len(m.written().SecurityGroups) > 0 || slices.ContainsFunc(m.SecurityGroups.Elements(), attr.Value.IsUnknown)
+	hasGroups := len(state.written().SecurityGroups) > 0 || hasEntry(state.Ownership, ownership.SecurityGroup)
+	if wantsGroups && !hasGroups && state.Controller.IsNull() {
+		paths.Append(path.Root("security_groups"))
+	}
+	return paths
+}
+
+// privateString encodes a value of private state, which must be JSON.
+func privateString(text string) []byte {
+	encoded, _ := json.Marshal(text) // A string always encodes.
+	return encoded
+}
+
+// readReplaced returns the ID of the object that a new one replaces, or "".
+func readReplaced(ctx context.Context, req resource.ModifyPlanRequest) (replaced model.ARN, diags diag.Diagnostics) {
+	encoded, diags := req.Private.GetKey(ctx, replacedKey)
+	_ = json.Unmarshal(encoded, &replaced) // With no key there is nothing to decode, and nothing is replaced.
+	return replaced, diags
+}
+
+// declare tells the run which name and addresses an existing resource asks for.
+func (r *loadBalancerResource) declare(plan, state loadBalancerModel, replaced bool) diag.Diagnostics {
+	things := plan.fixedAddresses()
+	if name := attrs.Text(plan.Name); name != "" && !state.adopted() {
+		things = append(things, fmt.Sprintf("the name %q", strings.ToLower(name)))
+	}
+	return attrs.Errors(cannotCheckLoadBalancer, r.clients.Siblings.Claims.Declare(string(state.arn()), siblings.AimOf(replaced), things...))
+}
+
+// fixedAddresses names each known address in every way that the model does.
+func (m loadBalancerModel) fixedAddresses() (names []string) {
+	for _, mapping := range m.written().Mappings {
+		private := attrs.AddressText(mapping.PrivateIP)
+		if private != "" {
+			private += " in " + mapping.SubnetID
+		}
+		names = append(names, mapping.AllocationID, attrs.AddressText(mapping.PublicIP), attrs.AddressText(mapping.IPv6), private)
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+}
+
+// checkReplacement runs in the first of the two plans of a replacement, since Terraform drops the second's warnings.
+func (r *loadBalancerResource) checkReplacement(ctx context.Context, config, state loadBalancerModel, causes path.Paths, diags *diag.Diagnostics) {
+	// While the addresses, the scheme or the set of security groups are unknown, the plan is an update.
+	if !causes.Contains(path.Root("name")) {
+		diags.Append(attrs.Errors(cannotCheckLoadBalancer, r.clients.Siblings.Roster.CheckNotLate(string(state.arn()), refusal.At(causes[0].String())))...)
+	}
+	replacement := siblings.Replacement{Unchecked: true, Shared: config.needsOf(ctx, state)}
+	r.check(ctx, config, loadBalancerModel{}, diags, func(client *api.Client, request edit.Request) (warnings []refusal.Warning, _ error) {
+		warnings, replacement.Refused = nlb.CheckCreate(ctx, client, request, state.arn())
+		replacement.Unchecked = false
+		return warnings, nil
+	})
+	warnings, err := replacement.Judge()
+	diags.Append(attrs.PlanResult(cannotCheckLoadBalancer, warnings, err)...)
+}
+
+// needsOf returns what the configuration m needs, or may need, from the load balancer that it replaces.
+func (m loadBalancerModel) needsOf(ctx context.Context, state loadBalancerModel) (needs []siblings.Need) {
+	if nameFormat.Same(m.Name, state.LoadBalancerName) {
+		needs = append(needs, siblings.SameName)
+	}
+	held := state.fixedAddresses()
+	shared := slices.ContainsFunc(m.fixedAddresses(), func(name string) bool { return slices.Contains(held, name) })
+	if shared || len(held) > 0 && !attrs.FullyKnown(ctx, m.SubnetMappings) {
+		needs = append(needs, siblings.SameAddress)
+	}
+	return needs
+}
