@@ -33,6 +33,7 @@ type addressResource struct {
 
 func (*addressResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
 	resp.TypeName = req.ProviderTypeName + "_service_address"
+	resp.ResourceBehavior.MutableIdentity = true // An update can name another Service.
 }
 
 func (r *addressResource) assigner(ctx context.Context) (assignment.Assigner, error) {
@@ -114,16 +115,17 @@ func (r *addressResource) Update(ctx context.Context, req resource.UpdateRequest
 	if resp.Diagnostics.HasError() {
 		return
 	}
-	resp.Diagnostics.Append(resp.Identity.Set(ctx, plan.identity())...)
+	resp.Diagnostics.Append(resp.Identity.Set(ctx, prior.identity())...)
 	ctx, cancel := attrs.WithTimeout(ctx, plan.Timeouts.Update, addressTimeout, &resp.Diagnostics)
 	defer cancel()
 	result, ok := r.assign(ctx, plan.specAfter(prior, r.dialects), &resp.Diagnostics)
 	if !ok {
 		return
 	}
-	if plan.verifies() {
+	if plan.verifies() || plan.name() != prior.name() {
 		resp.Diagnostics.Append(r.release(ctx, prior)...)
 	}
+	resp.Diagnostics.Append(resp.Identity.Set(ctx, plan.identity())...)
 	resp.Diagnostics.Append(resp.State.Set(ctx, plan.applied(result))...)
 }
 

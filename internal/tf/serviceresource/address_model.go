@@ -54,10 +54,12 @@ func (m addressModel) spec(dialects dialect.Set) assignment.Spec {
 	}
 }
 
-// specAfter presumes the controller that was last detected.
+// specAfter presumes the controller that was last detected for the Service.
 func (m addressModel) specAfter(prior addressModel, dialects dialect.Set) assignment.Spec {
 	spec := m.spec(dialects)
-	spec.Presumed = controllerFormat(dialects).Value(prior.Controller)
+	if m.name() == prior.name() {
+		spec.Presumed = controllerFormat(dialects).Value(prior.Controller)
+	}
 	return spec
 }
 
@@ -72,7 +74,10 @@ func (m addressModel) planned(ctx context.Context, prior addressModel) addressMo
 	}
 	declared := addressesOf(m.Addresses)
 	if !m.ID.Equal(prior.ID) || !address.Same(declared, addressesOf(prior.Addresses)) {
-		m.ServedAddresses = addressList(declared)
+		// Terraform stores a known value in the outputs even if the apply fails, and the old addresses are then still served.
+		if prior.ID.IsNull() {
+			m.ServedAddresses = addressList(declared)
+		}
 		return m
 	}
 	m.Addresses, m.ServedAddresses, m.Hostname = prior.Addresses, prior.ServedAddresses, prior.Hostname

@@ -25,9 +25,9 @@ func (r *addressResource) Schema(ctx context.Context, _ resource.SchemaRequest, 
 		Attributes: map[string]schema.Attribute{
 			"service": schema.StringAttribute{
 				Required:            true,
-				MarkdownDescription: "The Service, as `namespace/name`. If it does not exist yet, the apply waits for it. A change replaces the resource.",
+				MarkdownDescription: "The Service, as `namespace/name`. If it does not exist yet, the apply waits for it. A change gives the new Service its addresses first, and the old Service keeps those that it has.",
 				Validators:          attrs.ServiceName.Required(),
-				PlanModifiers:       attrs.ServiceName.Replaces(),
+				PlanModifiers:       attrs.ServiceName.Updates(),
 			},
 			"addresses": schema.ListAttribute{
 				Required:            true,
@@ -66,7 +66,7 @@ func (r *addressResource) Schema(ctx context.Context, _ resource.SchemaRequest, 
 			"served_addresses": schema.ListAttribute{
 				Computed:            true,
 				ElementType:         types.StringType,
-				MarkdownDescription: "The addresses at which the Service is served, IPv4 first. On Azure and AWS they are confirmed with the cloud, and limited to the IP families of `addresses`.",
+				MarkdownDescription: "The addresses at which the Service is served, IPv4 first. On Azure and AWS they are confirmed with the cloud, and limited to the IP families of `addresses`. A change of addresses leaves it unknown until the apply.",
 			},
 			"hostname": schema.StringAttribute{Computed: true, MarkdownDescription: "The hostname in the Service's status, which only AWS sets."},
 			"annotations": schema.MapAttribute{

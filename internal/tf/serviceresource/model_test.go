@@ -59,8 +59,8 @@ func TestThePlanKeepsResultsKnownUnlessTheyMayChange(t *testing.T) {
 		"force":           {func(m *addressModel) { m.Force = types.BoolValue(true) }, listOf(one), true},
 		"a spelling":      {func(m *addressModel) { m.Addresses = listOf(" " + one + "/32") }, listOf(one), true},
 		"a sharing key":   {func(m *addressModel) { m.SharingKey = types.StringValue("dns") }, listOf(one), false},
-		"another address": {func(m *addressModel) { m.Addresses = listOf(six, two) }, listOf(two, six), false},
-		"another Service": {func(m *addressModel) { m.Service = types.StringValue("dns/other") }, listOf(one), false},
+		"another address": {func(m *addressModel) { m.Addresses = listOf(six, two) }, types.ListUnknown(types.StringType), false},
+		"another Service": {func(m *addressModel) { m.Service = types.StringValue("dns/other") }, types.ListUnknown(types.StringType), false},
 		"not known yet":   {func(m *addressModel) { m.Addresses = types.ListUnknown(types.StringType) }, types.ListUnknown(types.StringType), false},
 	} {
 		plan := prior
