@@ -103,3 +103,12 @@ func isComputed(attributes []*tfprotov6.SchemaAttribute, steps []tftypes.Attribu
 	}
 	return computed
 }
+
+// ResourceSchemas returns the schema of each resource type.
+func ResourceSchemas() (map[string]*tfprotov6.Schema, error) {
+	all, err := schemas()
+	if err != nil {
+		return nil, err
+	}
+	return all.ResourceSchemas, nil
+}

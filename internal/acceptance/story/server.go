@@ -39,12 +39,14 @@ type server struct {
 	command int
 }
 
-func (s *Story) newServer() (tfprotov6.ProviderServer, error) {
+func (s *Story) newServer() (tfprotov6.ProviderServer, error) { return s.server(), nil }
+
+func (s *Story) server() server {
 	inner := protocol.Serve(provider.New("test")())
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.command++
-	return server{Server: inner, story: s, command: s.command}, nil
+	return server{Server: inner, story: s, command: s.command}
 }
 
 func (s server) hear(phase Phase, typeName string, diagnostics []*tfprotov6.Diagnostic) {

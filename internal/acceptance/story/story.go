@@ -64,14 +64,10 @@ func isolate(home string) (err error) {
 	if err := os.WriteFile(cliConfig, []byte(installation), 0o600); err != nil {
 		return err
 	}
-	host := "registry.terraform.io"
-	if IsTofu() {
-		host = "registry.opentofu.org"
-	}
 	for name, value := range map[string]string{
 		"TF_CLI_CONFIG_FILE":        cliConfig,
 		"TF_ACC_TERRAFORM_PATH":     program,
-		"TF_ACC_PROVIDER_HOST":      host,
+		"TF_ACC_PROVIDER_HOST":      registryHost(),
 		"TF_ACC_PROVIDER_NAMESPACE": attachedNamespace,
 	} {
 		if err := os.Setenv(name, value); err != nil {
@@ -79,6 +75,14 @@ func isolate(home string) (err error) {
 		}
 	}
 	return nil
+}
+
+// registryHost is the host that the CLI assumes in a provider's source address.
+func registryHost() string {
+	if IsTofu() {
+		return "registry.opentofu.org"
+	}
+	return "registry.terraform.io"
 }
 
 // IsTofu says whether the stories run on OpenTofu, which has neither query nor import by identity.
@@ -106,6 +110,8 @@ type Option int
 const (
 	// NoCluster leaves out the cluster and the provider's kubernetes setting.
 	NoCluster Option = iota
+	// Serial keeps the story from running in parallel, for a test that needs its outcome at once.
+	Serial
 )
 
 // New starts a story, in parallel with the others.
@@ -114,7 +120,9 @@ func New(t *testing.T, options ...Option) *Story {
 	if chosen.Name == "" {
 		t.Fatal("the package's TestMain must call story.Main")
 	}
-	t.Parallel()
+	if !slices.Contains(options, Serial) {
+		t.Parallel()
+	}
 	s := &Story{T: t, Journal: journal.New()}
 	if !slices.Contains(options, NoCluster) {
 		s.Cluster = clusters.Lease(t)
