@@ -57,7 +57,7 @@ func CheckScope(ctx context.Context, in Scope, witness workload.Witness) []refus
 	return []refusal.Warning{{
 		Summary: "The teardown gate may have the wrong scope",
 		Detail:  mistake + " A gate with the wrong scope waits for nothing.",
-		Cure:    "Check the names in the scope. If the cluster does not exist yet, or is deleted already, there is nothing to do.",
+		Cure:    "Check the names in the scope. To correct them, apply the new names before you destroy. If the cluster is deleted already, there is nothing to do.",
 	}}
 }
 

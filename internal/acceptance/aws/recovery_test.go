@@ -100,12 +100,16 @@ func TestWhatAWSFixesAtCreationReplacesWithoutAFalseWarning(t *testing.T) {
 	w := a.Workspace().Config(loadBalancer("edge", public))
 	w.Apply().OK()
 
-	w.Config(loadBalancer("edge", public, groups)).Apply().Does(actions{edge: "replace"}).Quiet()
-	w.Config(loadBalancer("edge", public)).Apply().Does(actions{edge: "update"})
+	replaces := func(config string) {
+		warnings := w.Config(config).Apply().Does(actions{edge: "replace"}).Warned(naming("create_before_destroy")).Diagnostics.Warnings()
+		equal(t, "the number of warnings", len(warnings), 1)
+	}
+	replaces(loadBalancer("edge", public, groups))
+	w.Config(loadBalancer("edge", public)).Apply().Does(actions{edge: "update"}).Warned(naming("security groups stay"))
 	equal(t, "the groups that were let go", a.NLB(w.State()[edge]["arn"]).SecurityGroups, []string{a.Cloud.Network.NodeGroup})
 
 	private := fmt.Sprintf(`subnet_mappings = { %q = { private_ipv4_address = "10.0.10.250" } }`, a.Private[0])
-	w.Config(loadBalancer("edge", private)).Apply().Does(actions{edge: "replace"}).Quiet()
+	replaces(loadBalancer("edge", private))
 	equal(t, "the scheme", a.NLB(w.State()[edge]["arn"]).Scheme, awsapi.Internal)
 
 	dual := fmt.Sprintf(`subnet_mappings = { %q = { private_ipv4_address = "10.0.10.250", ipv6_address = "2001:db8:0:10::250" } }`, a.Private[0])

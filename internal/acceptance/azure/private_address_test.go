@@ -153,6 +153,9 @@ func TestOneBadInlineFrontendFailsAlone(t *testing.T) {
 	w.azure.Cloud.BeforeNext(providerWrite, func() { w.azure.Hand.Interface(w.azure.Group, "quick", w.subnet, "10.50.1.20") })
 	good := args{"first": at("10.50.1.30"), "chosen": args{"subnet_id": w.subnet}}
 	workspace.Config(config(good.with(args{"bad": at("10.50.1.20")}))).Apply().Refused(naming("10.50.1.20", "quick"))
+	// The refused frontend may have been meant to take the dropped one's place.
+	w.requirePinned(w.internal, "first", "chosen", "dropped")
+	workspace.Config(config(good)).Apply().OK()
 	w.requireFrontends(w.internal, "first", "chosen")
-	workspace.Config(config(good)).Plan().Empty()
+	workspace.Plan().Empty()
 }

@@ -166,3 +166,19 @@ func TestAnOlderStateIsToldToForgetBeforeItImports(t *testing.T) {
 	workspace.Config(declared + importBlock(frontend, args{"id": arm.ChildID(w.public, arm.Frontends, "web")})).Apply().Does(does(frontend, "import"))
 	w.requirePinned(w.public, "web")
 }
+
+func TestALoadBalancerThatAServiceUsesIsNotReplaced(t *testing.T) {
+	w := newWorld(t)
+	ip, _ := w.publicIP("web")
+	declared := w.shared().with(args{"frontends": args{"inline": w.inline("inline")}})
+	dependant := block(frontend, w.onPublicIP(ip).with(args{"load_balancer_id": expr(loadBalancer + ".id"), "rules": args{"ssh": tcp(22)}}))
+	workspace := w.Workspace().Config(block(loadBalancer, declared) + dependant)
+	workspace.Apply().OK()
+	service := w.serve("default/web")
+
+	defer w.azure.Unchanged()()
+	workspace.Config(block(loadBalancer, declared.with(args{"name": "another"})) + dependant).Plan().Refused(naming("in use", service.Name))
+	// So it is with a data source that has to wait for the apply.
+	workspace.Config(lateZero(1) + block(loadBalancer, declared.with(args{"resource_group_name": unknown(w.azure.Group)})) + dependant).Apply().OK()
+	workspace.Config(lateZero(2) + block(loadBalancer, declared.with(args{"name": unknown("another")})) + dependant).Apply().Refused(naming("in use", service.Name))
+}

@@ -36,6 +36,18 @@ func TestAzureLetsAPinHoldAFrontendAndItsAddress(t *testing.T) {
 	a.expect(t, accepted, deleteAddress())
 }
 
+func TestAzureTakesAnUnusedProbeAndAnotherAddressUnderARule(t *testing.T) {
+	a := newAzure(t)
+	next := a.publicIP(t, "next")
+	id := a.loadBalancer(t, "noted", arm.PublicFrontend("web", a.publicIP(t, "noted")))
+	a.expect(t, accepted, a.edit(t, id, adding(arm.Probes, arm.Probe("lbfrontend-held-contract", 65534))))
+
+	check.Must(t, a.edit(t, id, adding(arm.Rules, arm.Rule("ssh", arm.ChildID(id, arm.Frontends, "web"), 22))))
+	a.expect(t, accepted, a.edit(t, id, func(lb arm.Doc) {
+		lb.Child(arm.Frontends, "web").Set("properties.publicIPAddress", arm.Ref(next))
+	}))
+}
+
 func TestAzureHonoursConditions(t *testing.T) {
 	a := newAzure(t)
 	address := a.publicIP(t, "conditional")

@@ -176,8 +176,12 @@ func TestAGateWithAMistypedScopeSaysSo(t *testing.T) {
 	vpc := aws.Cloud.Network.Public[0].VPCID
 
 	workspace := s.Workspace()
-	workspace.Config(gated(onAzure(azure.Group, azure.Name))).Apply().Quiet()
-	workspace.Config(gated(onAWS(vpc, awsapi.ClusterName))).Apply().Quiet()
+	planDestroy := func(scope string) story.Result {
+		workspace.Config(gated(scope)).Apply().Quiet()
+		return workspace.Plan("-destroy").OK()
+	}
+	planDestroy(onAzure(azure.Group, azure.Name)).Quiet()
+	planDestroy(onAWS(vpc, awsapi.ClusterName)).Quiet()
 	for scope, words := range map[string]string{
 		onAzure("clustre", azure.Name):                     `has no resource group "clustre"`,
 		onAzure(azure.Group, "kubernets"):                  `there is one of cluster "kubernetes"`,
@@ -185,7 +189,7 @@ func TestAGateWithAMistypedScopeSaysSo(t *testing.T) {
 		onAWS(vpc, "mian"):                                 `Nothing in ` + vpc,
 		onAWS("vpc-0123456789abcdef0", awsapi.ClusterName): "no VPC vpc-0123456789abcdef0",
 	} {
-		workspace.Config(gated(scope)).Apply().OK().Warned(naming("wrong scope", words))
+		planDestroy(scope).Warned(naming("wrong scope", words))
 	}
-	workspace.Destroy().OK().Warned(naming("wrong scope"))
+	workspace.ApplySaved().OK().Warned(naming("wrong scope"))
 }

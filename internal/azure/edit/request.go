@@ -71,6 +71,13 @@ func (r Request) OnlyAdds() bool {
 	return len(r.Listed) == 0 && !slices.ContainsFunc(r.Prior, lost)
 }
 
+// IsAddition reports whether a spec is new, and needs neither the address nor the name of a prior one.
+func (r Request) IsAddition(lb *model.LoadBalancer, spec FrontendSpec) bool {
+	named := lb.Part(spec.NameKey())
+	isPrior := slices.ContainsFunc(r.Prior, func(prior FrontendSpec) bool { return prior.Token == spec.Token })
+	return !isPrior && !r.DeclaredBefore(spec.Address) && (named == nil || !r.DeclaredBefore(named.Address))
+}
+
 // Dropped returns the prior specs whose address is no longer declared.
 func (r Request) Dropped() []FrontendSpec {
 	return slices.DeleteFunc(slices.Clone(r.Prior), func(spec FrontendSpec) bool { return r.Declares(spec.Address) })

@@ -21,8 +21,8 @@ const addressChoices = 4
 
 var addressTakenCodes = []string{"PrivateIPAddressIsAllocated", "PrivateIPAddressInUse"}
 
-// Result is what came of a Request. In an update that only adds, one spec's failure
-// does not stop the others. Any other request is made whole or not at all.
+// Result is what came of a Request. In an update of a load balancer, a new
+// frontend fails alone. Nothing that serves is moved, changed or removed unless all succeeds.
 type Result struct {
 	// View is the latest read. It is nil if the Request failed before any.
 	View *owners.View
@@ -140,15 +140,11 @@ func (w Writer) applyOnce(ctx context.Context, request edit.Request) Result {
 	return a.Result
 }
 
-// hasFailed reports whether refusals have left nothing to do.
-func (a *application) hasFailed() bool {
-	refused := errors.Join(a.refusals...) != nil
-	return refused && (a.Own == nil || a.isWhole())
-}
+// hasFailed reports whether refusals have left nothing to do. Terraform taints a load
+// balancer whose creation fails half way, and would then destroy the half that worked.
+func (a *application) hasFailed() bool { return a.refused() && (a.Own == nil || a.Own.Create) }
 
-// isWhole reports whether a load balancer resource's changes must share their fate. Terraform taints a creation
-// that fails half way, and would then destroy the half that worked. Half of a move would leave a port nowhere.
-func (a *application) isWhole() bool { return a.Own != nil && (a.Own.Create || !a.OnlyAdds()) }
+func (a *application) refused() bool { return errors.Join(a.refusals...) != nil }
 
 // admitted returns the indexes of the specs that are not refused and that fit.
 func (a *application) admitted(fits func(edit.FrontendSpec) bool) []int {

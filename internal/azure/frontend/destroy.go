@@ -2,6 +2,7 @@ package frontend
 
 import (
 	"context"
+	"slices"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/api"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
@@ -12,6 +13,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/scope"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // Destroy deletes a load balancer once nothing on it is another's or claimed. It lets go of one that is ignored.
@@ -61,6 +63,21 @@ func CheckDestroy(ctx context.Context, reader *read.Reader, removal edit.Removal
 	}
 	_, warnings, err := removal.Write(view)
 	return warnings, err
+}
+
+// CheckDestroyToReplace is CheckDestroy for a replacement, in which a live Service fails the plan. Terraform
+// would destroy the frontends that depend on the load balancer, and only then be refused.
+func CheckDestroyToReplace(ctx context.Context, reader *read.Reader, removal edit.Removal) ([]refusal.Warning, error) {
+	warnings, refused := CheckDestroy(ctx, reader, removal)
+	view, err := reader.View(ctx, removal.LoadBalancer, snapshot.Shared)
+	if refused == nil || err != nil {
+		return warnings, refused
+	}
+	stays := func(svc workload.Service) bool { return !svc.Terminating }
+	served := slices.ContainsFunc(view.LoadBalancer.Parts(ownership.Frontend), func(frontend *model.Part) bool {
+		return slices.ContainsFunc(view.Services(frontend), stays)
+	})
+	return warnings, refusal.Map(refused, func(e *refusal.Error) { e.Live = e.Live && !served })
 }
 
 func examinedForRemoval(ctx context.Context, reader *read.Reader, removal edit.Removal, freshness snapshot.Freshness) (*owners.View, error) {

@@ -23,24 +23,45 @@ type submission struct {
 
 // write submits every change together, so that they share one write if Azure takes them all.
 func (a *application) write(ctx context.Context) error {
-	holds := slices.Concat(a.ownDeclaration(), a.holds())
+	holds := slices.Concat(a.ownDeclaration(), a.holds(func(edit.FrontendSpec) bool { return true }))
 	removals := slices.Concat(a.releases(ctx, false), a.removals())
-	if !a.isWhole() {
+	switch {
+	case a.Own != nil && a.Own.Create:
+		return a.submit(ctx, a.whole(holds))
+	case a.Own == nil || a.OnlyAdds():
 		return a.submit(ctx, slices.Concat(holds, removals)...)
+	case a.refused():
+		return a.writeAdditions(ctx)
 	}
+	// Half of a move would leave a port nowhere.
 	err := a.submit(ctx, a.whole(slices.Concat(holds, removals)))
+	if mayBeOneChangesFault(err) && len(a.Dropped())+len(a.Listed) > 0 {
+		// Azure may keep a frontend for a reason of its own, and the guard may not let one write take a frontend
+		// along with what held it. Neither stops the rest, so the removals go by themselves.
+		if err = a.submit(ctx, a.whole(slices.Concat(holds, a.releases(ctx, true)))); err == nil {
+			return a.submit(ctx, removals...)
+		}
+	}
+	if _, refused := errors.AsType[*refusal.Error](err); !refused {
+		return err
+	}
+	// If an addition is at fault, its own refusal says so better.
+	if failure := a.writeAdditions(ctx); failure != nil || a.refused() {
+		return failure
+	}
+	return err
+}
+
+func mayBeOneChangesFault(err error) bool {
 	failure, answered := errors.AsType[*api.Error](err)
 	_, trespass := errors.AsType[*ownership.TrespassError](err)
-	removalMayBeAtFault := (trespass || answered && failure.Refused()) && len(a.Dropped())+len(a.Listed) > 0
-	if !removalMayBeAtFault {
-		return err
-	}
-	// Azure may keep a frontend for a reason of its own, and the guard may not let one write take a frontend
-	// along with what held it. Neither stops the rest, so the removals go by themselves.
-	if err := a.submit(ctx, a.whole(slices.Concat(holds, a.releases(ctx, true)))); err != nil {
-		return err
-	}
-	return a.submit(ctx, removals...)
+	return trespass || answered && failure.Refused()
+}
+
+// writeAdditions makes those changes of a refused update that take nothing away.
+func (a *application) writeAdditions(ctx context.Context) error {
+	isNew := func(spec edit.FrontendSpec) bool { return a.IsAddition(a.view.LoadBalancer, spec) }
+	return a.submit(ctx, slices.Concat(a.ownDeclaration(), a.holds(isNew))...)
 }
 
 func (a *application) submit(ctx context.Context, submissions ...submission) error {
@@ -65,10 +86,10 @@ func (a *application) submit(ctx context.Context, submissions ...submission) err
 	return errors.Join(failures...)
 }
 
-func (a *application) holds() []submission {
+func (a *application) holds(fits func(edit.FrontendSpec) bool) []submission {
 	var submissions []submission
 	mayVacate := len(a.Released) > 0 || len(a.Dropped()) > 0 || slices.ContainsFunc(a.view.LoadBalancer.Parts(ownership.Probe), model.Left.Is)
-	for _, i := range a.admitted(func(edit.FrontendSpec) bool { return true }) {
+	for _, i := range a.admitted(fits) {
 		spec := a.Frontends[i]
 		hold := a.Hold(spec)
 		hold.Removes = mayVacate

@@ -26,19 +26,17 @@ func (r *loadBalancerResource) ModifyPlan(ctx context.Context, req resource.Modi
 		return
 	}
 
-	if prior != nil && plan != nil {
-		resp.RequiresReplace = config.replacedBy(*prior)
-	}
-	replaced := len(resp.RequiresReplace) > 0
-	if prior != nil && (plan == nil || replaced) {
-		r.checkDestroy(ctx, *prior, &resp.Diagnostics)
-	}
 	if plan == nil {
+		r.checkDestroy(ctx, *prior, &resp.Diagnostics)
 		return
 	}
-	if replaced {
-		resp.Diagnostics.Append(resp.Plan.Set(ctx, plan.planned(ctx, *config, nil, &resp.Diagnostics))...)
-		r.checkReplacement(ctx, *config, *plan, *prior, &resp.Diagnostics)
+	if prior != nil {
+		resp.RequiresReplace = config.replacedBy(*prior)
+	}
+	if len(resp.RequiresReplace) > 0 {
+		successor := plan.planned(ctx, *config, nil, &resp.Diagnostics)
+		resp.Diagnostics.Append(resp.Plan.Set(ctx, successor)...)
+		r.checkReplacement(ctx, *config, successor, *prior, &resp.Diagnostics)
 		return
 	}
 	planned := plan.planned(ctx, *config, prior, &resp.Diagnostics)

@@ -10,20 +10,23 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/frontend"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/siblings"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
-// replacedBy returns the arguments by which the configuration m names another load balancer than prior.
-// A location or a SKU that is not known yet is most likely the same.
+// replacedBy returns the arguments by which the configuration m names another load balancer than prior. A location or
+// a SKU that is not known yet is most likely the same. So is a name or a group, if a Service would stop the replacement.
 func (m loadBalancerModel) replacedBy(prior loadBalancerModel) path.Paths {
 	same := map[string]bool{
-		"name":                azureName.Same(m.Name, prior.Name),
-		"resource_group_name": groupName.Same(m.Group, prior.Group),
-		"location":            m.Location.IsUnknown() || location.Same(m.Location, prior.Location),
-		"sku":                 m.SKU.IsUnknown() || m.sku() == prior.sku(),
+		"name":                azureName.Same(m.Name, prior.Name) || m.Name.IsUnknown() && prior.serves(),
+		"resource_group_name": groupName.Same(m.Group, prior.Group) || m.Group.IsUnknown() && prior.serves(),
+		"location":            location.Same(m.Location, prior.Location) || m.Location.IsUnknown(),
+		"sku":                 m.sku() == prior.sku() || m.SKU.IsUnknown(),
 	}
 	var paths path.Paths
 	for _, argument := range slices.Sorted(maps.Keys(same)) {
@@ -32,6 +35,11 @@ func (m loadBalancerModel) replacedBy(prior loadBalancerModel) path.Paths {
 		}
 	}
 	return paths
+}
+
+// serves reports whether the state shows a Service on the load balancer.
+func (m loadBalancerModel) serves() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(attrs.LastServices(m.Ownership))), func(name workload.Name) bool { return !name.IsZero() })
 }
 
 // declare tells the run which addresses and names an existing load balancer's frontends ask for, and which it removes.
@@ -51,17 +59,29 @@ func (r *loadBalancerResource) declare(ctx context.Context, plan, prior loadBala
 
 // checkReplacement runs in the first of the two plans of a replacement, since Terraform drops the second's warnings.
 func (r *loadBalancerResource) checkReplacement(ctx context.Context, config, plan, prior loadBalancerModel, diags *diag.Diagnostics) {
-	if azureName.Same(config.Name, prior.Name) && groupName.Same(config.Group, prior.Group) {
-		diags.Append(attrs.Errors(cannotCheck, r.clients.Siblings.Roster.CheckNotLate(string(edit.LoadBalancerToken(prior.id())), nil))...)
-	}
 	warnings, err := siblings.Replacement{Unchecked: true}.Judge()
-	known := attrs.FullyKnown(ctx, config.Name, config.Group, config.Location, config.SKU, config.Pools, config.Frontends)
-	if conn, ok := r.connectIfKnown(ctx, plan.Ignore, diags); ok && known {
-		var create edit.Request
-		if create, err = conn.creation(ctx, plan.planned(ctx, config, nil, diags)); err == nil {
-			warnings, err = conn.CheckWholeReplacement(ctx, prior.removal(ctx, conn.ignore), create)
-			warnings = append(warnings, conn.Exposure(ctx, create)...)
+	if conn, ok := r.connectIfKnown(ctx, prior.Ignore, diags); ok {
+		removal := prior.removal(ctx, conn.ignore)
+		letGo, refused := frontend.CheckDestroyToReplace(ctx, conn.Reader, removal)
+		diags.Append(attrs.PlanResult(cannotCheck, letGo, refused)...)
+		if !diags.HasError() && attrs.FullyKnown(ctx, config.Name, config.Group, config.Location, config.SKU, config.Pools, config.Frontends) {
+			warnings, err = conn.checkSuccessor(ctx, removal, plan)
 		}
 	}
+	if diags.HasError() {
+		return
+	}
 	diags.Append(attrs.PlanResult(cannotCheck, warnings, err)...)
+	if mayHaveBeenUnknown := prior.serves() || azureName.Same(config.Name, prior.Name) && groupName.Same(config.Group, prior.Group); mayHaveBeenUnknown {
+		diags.Append(attrs.Errors(cannotCheck, r.clients.Siblings.Roster.CheckNotLate(string(edit.LoadBalancerToken(prior.id())), nil))...)
+	}
+}
+
+func (c connection) checkSuccessor(ctx context.Context, removal edit.Removal, plan loadBalancerModel) ([]refusal.Warning, error) {
+	create, err := c.creation(ctx, plan)
+	if err != nil {
+		return nil, err
+	}
+	warnings, err := c.CheckWholeReplacement(ctx, removal, create)
+	return append(warnings, c.Exposure(ctx, create)...), err
 }

@@ -31,7 +31,7 @@ func (r *gateResource) Schema(ctx context.Context, _ resource.SchemaRequest, res
 	attributes["ignore"] = attrs.IgnoreAttribute()
 	attributes["id"] = attrs.ComputedString("The scope's name.")
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "Only checks its scope until it is destroyed. Then it waits until all that a controller made for a Service, or on AWS for an Ingress, is gone, " +
+		MarkdownDescription: "Does nothing until it is destroyed. Then it waits until all that a controller made for a Service, or on AWS for an Ingress, is gone, " +
 			"so that whatever it depends on, such as the controller and the network, outlives them. " +
 			"It deletes nothing, needs no cluster, and is not replaced by any edit.",
 		Attributes: attributes,
@@ -40,15 +40,16 @@ func (r *gateResource) Schema(ctx context.Context, _ resource.SchemaRequest, res
 }
 
 func (r *gateResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	if !req.Plan.Raw.IsNull() {
-		resp.Diagnostics.Append(r.name(ctx, &resp.Plan)...)
+	if req.Plan.Raw.IsNull() {
+		resp.Diagnostics.Append(r.check(ctx, req.State)...)
+		return
 	}
+	resp.Diagnostics.Append(r.name(ctx, &resp.Plan)...)
 }
 
 func (r *gateResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	resp.State.Raw = req.Plan.Raw
 	resp.Diagnostics.Append(r.name(ctx, &resp.State)...)
-	resp.Diagnostics.Append(r.check(ctx, req.Plan)...)
 }
 
 func (*gateResource) Read(context.Context, resource.ReadRequest, *resource.ReadResponse) {}
@@ -56,17 +57,15 @@ func (*gateResource) Read(context.Context, resource.ReadRequest, *resource.ReadR
 func (r *gateResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	resp.State.Raw = req.Plan.Raw
 	resp.Diagnostics.Append(r.name(ctx, &resp.State)...)
-	resp.Diagnostics.Append(r.check(ctx, req.Plan)...)
 }
 
-// check only warns, and only at apply: the same run may create what the scope names.
+// check warns the plan of a destroy, and the destroy. Before that, the scope need not exist.
 func (r *gateResource) check(ctx context.Context, gate source) (diags diag.Diagnostics) {
 	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
 	defer cancel()
 	opened, _, err := r.open(ctx, r.read(ctx, gate, &diags))
 	if err != nil {
-		diags.AddWarning("Cannot check the gate's scope", attrs.Sentence(err.Error()))
-		return diags
+		return diags // The destroy reports it.
 	}
 	return append(diags, attrs.Warnings(scope.CheckScope(ctx, opened, r.clients.Witness(ctx))...)...)
 }
