@@ -36,6 +36,8 @@ type Error struct {
 	// such as a Service's claim. It warns at plan and fails at apply.
 	Live bool
 
+	// Expected marks a Live refusal that the same run commonly ends, before it gets to this resource.
+	Expected bool
 	// Obstacle is set if the refusal is about a thing that is in the way.
 	Obstacle Obstacle
 

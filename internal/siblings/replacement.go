@@ -12,6 +12,9 @@ import (
 
 const destroysFirst = "Terraform would destroy the old resource first, and the new one could not be created."
 
+// DestroyFirst is advice for a resource that finds a possible predecessor in its way.
+const DestroyFirst = "If this resource replaces that one, remove create_before_destroy here, and from every resource that depends on this one."
+
 // Replacement is what a plan found out about the creation that follows a destroy.
 type Replacement struct {
 	// Refused are the creation's refusals, as things would stand after the destroy.
@@ -32,13 +35,14 @@ const (
 	SamePort    Need = "the same port"
 )
 
-// Judge makes an error of each obstacle that no resource of this provider can free. It warns of what a plan cannot see.
+// Judge makes an error of each refusal, unless the run is likely to end it. It warns of what a plan cannot see.
 func (r Replacement) Judge() ([]refusal.Warning, error) {
 	var warnings []refusal.Warning
 	mayFail := r.Unchecked
 	err := refusal.Map(r.Refused, func(refused *refusal.Error) {
-		if refused.Live && refused.Obstacle.ID != "" && !refused.Obstacle.Ours {
+		if refused.Live && !refused.Obstacle.Ours && !refused.Expected {
 			refused.Live, refused.Detail = false, refused.Detail+" "+destroysFirst
+			refused.Cure += "\n\nIf this run puts that right, apply that part first, with -target."
 		}
 		mayFail = mayFail || refused.Live
 	})
@@ -56,8 +60,8 @@ func (r Replacement) Judge() ([]refusal.Warning, error) {
 	}
 	if len(needs) > 0 {
 		warnings = append(warnings, refusal.Warning{
-			Summary: "This replacement fails with create_before_destroy",
-			Detail: fmt.Sprintf("The new resource needs %s, so the old one must be destroyed first. "+
+			Summary: "The old resource must be destroyed first",
+			Detail: fmt.Sprintf("The new resource needs %s, so the replacement fails with create_before_destroy. "+
 				"A resource also inherits create_before_destroy from any resource that depends on it. The provider cannot see either.", strings.Join(needs, " and ")),
 			Cure: `Look at the plan. "destroy and then create replacement" is safe. If it says "create replacement and then destroy", remove create_before_destroy.`,
 		})
@@ -76,4 +80,14 @@ func (r *Roster) CheckNotLate(id string, argument refusal.Path) error {
 		Detail:  "The change replaces the resource. The plan could not show that, because a value was not known yet, or because it had -refresh=false. Nothing was changed.",
 		Cure:    "Plan again, with a refresh. That plan shows the replacement.", Argument: argument,
 	}
+}
+
+// BeforeDestroy judges the refusals of a new resource that takes another's place, as after a rename or a taint. An apply
+// plans again, and is then too late to save anything. It gets no error, so the creation can wait for what is being freed.
+func (r *Run) BeforeDestroy(refused error) error {
+	if r.Vacancies.Begun() {
+		return nil
+	}
+	_, err := Replacement{Refused: refused}.Judge()
+	return err
 }

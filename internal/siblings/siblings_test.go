@@ -83,15 +83,16 @@ func TestWhatTheStateHasIsNotOfferedForImport(t *testing.T) {
 	check.Fails(t, roster.Explain(inTheWay("arn", true)), "remove create_before_destroy")
 }
 
-func TestOnlyAnObstacleThatNoResourceCanFreeFailsAReplacementsPlan(t *testing.T) {
+func TestARefusalFailsAReplacementsPlanUnlessTheRunIsLikelyToEndIt(t *testing.T) {
 	for name, test := range map[string]struct {
 		refused      error
 		fails, warns bool
 	}{
-		"nothing is wrong":      {nil, false, false},
-		"somebody else's":       {inTheWay("address", false), true, false},
-		"a sibling's":           {inTheWay("address", true), false, true},
-		"the run may create it": {&refusal.Error{Summary: "No such pool", Live: true}, false, true},
+		"nothing is wrong":        {nil, false, false},
+		"somebody else's":         {inTheWay("address", false), true, false},
+		"a sibling's":             {inTheWay("address", true), false, true},
+		"a mistyped ID":           {&refusal.Error{Summary: "No such subnet", Live: true}, true, false},
+		"the run is to change it": {&refusal.Error{Summary: "Not dual-stack", Live: true, Expected: true}, false, true},
 	} {
 		warnings, err := siblings.Replacement{Refused: test.refused}.Judge()
 		refused, _ := errors.AsType[*refusal.Error](err)

@@ -65,6 +65,13 @@ func (v *Vacancies) work(destroyed string, do func() error) error {
 	return err
 }
 
+// Begun reports whether a destroy or an update has begun. What a plan check reads may then be half way changed.
+func (v *Vacancies) Begun() bool {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.working+v.freed > 0
+}
+
 func (v *Vacancies) freedSoFar() int {
 	v.mu.Lock()
 	defer v.mu.Unlock()
@@ -108,16 +115,11 @@ func keptForSuccessor(id string) error {
 	}
 }
 
-// Explain corrects the advice of refusals whose obstacle this provider made. One that the state has cannot be imported.
+// Explain corrects the advice of refusals whose obstacle is in the state, and so cannot be imported.
 func (r *Roster) Explain(err error) error {
-	const order = "If this resource replaces the one that holds it, that must be destroyed first: " +
-		"remove create_before_destroy here, and from every resource that depends on this one."
 	return refusal.Map(err, func(refused *refusal.Error) {
-		switch {
-		case refused.Obstacle.ID != "" && r.Stored(refused.Obstacle.ID):
-			refused.Cure = "This configuration manages it already. " + order + " Otherwise choose another value."
-		case refused.Obstacle.Ours:
-			refused.Cure = order + "\n\n" + refused.Cure
+		if id := refused.Obstacle.ID; id != "" && r.Stored(id) {
+			refused.Cure = "This configuration manages it already. " + DestroyFirst + " Otherwise choose another value."
 		}
 	})
 }

@@ -81,7 +81,7 @@ func TestInheritedCreateBeforeDestroyIsNamedAtPlanAndAtApply(t *testing.T) {
 	w.Plan("-replace=" + edge).OK().Warned(on("load_balancer_arn", naming("create_before_destroy")))
 
 	renamed := strings.Replace(loadBalancer("edge", addresses), `name = "edge"`, `name = "next"`, 1)
-	w.Config(renamed + rest).Plan().OK().Warned(naming("create_before_destroy", "the same address"))
+	w.Config(renamed+rest).Plan().OK().Warned(naming("create_before_destroy", "the same address"), naming("Every binding must go", "port 443, of Service web/api"))
 	failure := w.ApplySaved().Refused(naming(ipA, "remove create_before_destroy")).Diagnostics.Errors().String()
 	if strings.Contains(failure, "import") {
 		t.Errorf("the error advises an import of what the state has:\n%s", failure)
@@ -101,6 +101,10 @@ func TestAWSReplacementsThatMustFailAreRefusedAtPlan(t *testing.T) {
 	w.Config(loadBalancer("edge", addresses) + binding("api", edge+".arn", 8443, "web/api", "")).Plan().Refused(on("port", naming("Port in use", "destroy the old resource first")))
 	w.Config(loadBalancer("edge", addresses) + binding("api", edge+".arn", 80, "web/pai", "")).Plan().Refused(on("service", naming("web/pai")))
 	w.Config(strings.Replace(loadBalancer("edge", addresses), `name = "edge"`, `name = "taken"`, 1)).Plan().Refused(on("name", naming("name in use")))
+	w.Config(loadBalancer("edge", addresses, `security_groups = ["sg-0123456789abcdef0"]`)).Plan().Refused(on("security_groups", naming("No such security group")))
+	w.Config(loadBalancer("edge", addresses) + binding("renamed", edge+".arn", 443, "web/pai", "")).Plan().Refused(on("service", naming("web/pai")))
+	w.Config(loadBalancer("edge", addresses) + binding("api", edge+".arn", 80, "web/api", `target_group_attributes = { "proxy_protocol_v2.enable" = "true" }`)).
+		Plan().Refused(naming("no attribute", "proxy_protocol_v2.enable"))
 }
 
 func TestARenamedBindingKeepsItsPort(t *testing.T) {

@@ -111,6 +111,7 @@ func TestStaticAddressKeepsItsIndexAsAListGrows(t *testing.T) {
 	w.requireFrontends(w.internal, "other", "ip-10-50-1-30", "ip-10-50-1-29", "ip-10-50-1-28")
 	workspace.Config(block(frontend, w.inSubnet("web").with(args{"private_ip_address": expr(`provider::lbfrontend::static_address("10.50.1.0/27", 27)`)}))).
 		Plan().Refused(naming("27 usable addresses", "a /26 would fit"))
+	workspace.Config(`output "half" { value = provider::lbfrontend::static_address("10.50.1.0/27", 1.5) }`).Plan().Refused(naming("1.5 is not a whole number"))
 }
 
 func TestUnmanagedRemoveLeavesAFrontendThatHasNoPin(t *testing.T) {
@@ -145,6 +146,7 @@ func TestAKeptAddressCannotBeGivenToAnotherKey(t *testing.T) {
 	workspace := w.Workspace().Config(config(args{"a": chosen}))
 	workspace.Apply().OK()
 	kept := workspace.State()[loadBalancer]["frontends.a.ip_address"]
+	workspace.Config(config(args{"b": chosen})).Plan().OK().Warned(naming("gets another address", `private_ip_address = "`+kept))
 	refusal := workspace.Config(config(args{"a": chosen, "b": chosen.with(args{"private_ip_address": kept})})).Plan()
 	refusal.Refused(naming("Duplicate address", `"a" and "b"`), naming("Duplicate address", `"b" and "a"`))
 }

@@ -34,7 +34,7 @@ func TestAReplacementThatMustFailIsRefusedAtPlan(t *testing.T) {
 	unchanged()
 
 	w.azure.Delete(service)
-	workspace.Config(block(frontend, declared.with(args{"load_balancer_id": other}))).Apply().OK().Warned(naming("create_before_destroy", "the same address"))
+	workspace.Config(block(frontend, declared.with(args{"load_balancer_id": other}))).Apply().OK().Warned(naming("the same address", "create_before_destroy"))
 	w.requirePinned(other, "web")
 	w.requireFrontends(w.public, "other")
 }
@@ -181,4 +181,43 @@ func TestALoadBalancerThatAServiceUsesIsNotReplaced(t *testing.T) {
 	// So it is with a data source that has to wait for the apply.
 	workspace.Config(lateZero(1) + block(loadBalancer, declared.with(args{"resource_group_name": unknown(w.azure.Group)})) + dependant).Apply().OK()
 	workspace.Config(lateZero(2) + block(loadBalancer, declared.with(args{"name": unknown("another")})) + dependant).Apply().Refused(naming("in use", service.Name))
+}
+
+func TestATypoCostsAFrontendNothingWhateverElseTheEditDoes(t *testing.T) {
+	w := newWorld(t, story.NoCluster)
+	w.makeInternal()
+	w.azure.Hand.Add(w.internal, arm.Pools, arm.Pool("nodes"))
+	toPool := func(port int, pool string) args { return args{"main": tcp(port).with(args{"backend_pool": pool})} }
+	declared := w.inSubnet("web").with(args{"private_ip_address": "10.50.1.21", "rules": toPool(22, "nodes")})
+	sibling := block(frontend+"_sibling", w.inSubnet("api").with(args{"private_ip_address": "10.50.1.22", "rules": toPool(6443, "nodes")}))
+	workspace := w.Workspace().Config(block(frontend, declared) + sibling)
+	workspace.Apply().OK()
+
+	const renamed = frontend + "_renamed"
+	plan := func(address string, changes args, flags ...string) story.Result {
+		return workspace.Config(block(address, declared.with(changes)) + sibling).Plan(flags...)
+	}
+	for _, address := range []string{frontend, renamed} {
+		plan(address, args{"subnet_id": w.subnet + "x", "private_ip_address": "10.50.1.23"}).Refused(naming("No such subnet"))
+		plan(address, args{"private_ip_address": "10.50.1.22"}).Refused(naming("Two resources ask for the same thing"))
+	}
+	plan(frontend, args{"load_balancer_id": w.internal + "x"}).Refused(naming("No such load balancer"))
+	mistypedPool := args{"rules": toPool(22, "nodez")}
+	plan(renamed, mistypedPool).Refused(naming("No such backend pool"))
+	plan(frontend, mistypedPool, "-replace="+frontend).Refused(naming("No such backend pool"))
+	workspace.Text("taint", frontend)
+	plan(frontend, mistypedPool).Refused(naming("No such backend pool"))
+}
+
+func TestASwapThatAServiceWouldStopHalfWayIsRefusedAtPlan(t *testing.T) {
+	w := newWorld(t)
+	w.makeInternal()
+	config := func(a, b string) string {
+		return block(frontend+"_a", w.inSubnet("a").with(args{"private_ip_address": a})) + block(frontend+"_b", w.inSubnet("b").with(args{"private_ip_address": b}))
+	}
+	const one, two = "10.50.1.21", "10.50.1.22"
+	workspace := w.Workspace().Config(config(one, two))
+	workspace.Apply().OK()
+	service := w.serveOn(workspace.State()[frontend+"_a"], "default/web")
+	workspace.Config(config(two, one)).Plan().Refused(on("name", "name is taken", service.Name))
 }

@@ -1,11 +1,13 @@
 package binding
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/api"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 )
@@ -58,4 +60,23 @@ func (s Spec) after(prior Spec) (Spec, []refusal.Warning) {
 	maps.Copy(attributes, s.Attributes)
 	s.Attributes = attributes
 	return s, warnings
+}
+
+// CheckAttributes refuses a key that the API reference does not have, and that an existing target group lacks too.
+// It passes if it cannot read: AWS then has the last word.
+func CheckAttributes(ctx context.Context, client *api.Client, spec Spec, existing model.ARN) error {
+	defaults := spec.defaultAttributes()
+	for _, key := range slices.Sorted(maps.Keys(spec.Attributes)) {
+		if defaults[key] != "" {
+			continue
+		}
+		live, err := client.GroupAttributes(ctx, existing)
+		if _, known := live[key]; err == nil && !known {
+			return &refusal.Error{
+				Summary: "No such attribute", Detail: fmt.Sprintf("A target group has no attribute %q.", key),
+				Cure: "Check the spelling.", Argument: refusal.At("target_group_attributes").Key(key), Live: true,
+			}
+		}
+	}
+	return nil
 }

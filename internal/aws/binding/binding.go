@@ -14,6 +14,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/owners"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/siblings"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
@@ -200,7 +201,7 @@ func checkBindable(lb model.LoadBalancer, id ID, spec Spec) error {
 				"with an " + model.BindingType + " for each Service port.",
 			Argument: refusal.At("load_balancer_arn"),
 			// The same run can take back a loan that no controller has taken up.
-			Live: lb.Tags.Marked(),
+			Live: lb.Tags.Marked(), Expected: true,
 		}
 	}
 	if spec.IPv6 && lb.AddressType != model.DualStack {
@@ -209,7 +210,7 @@ func checkBindable(lb model.LoadBalancer, id ID, spec Spec) error {
 			Detail:   fmt.Sprintf("Load balancer %q is not dual-stack.", lb.Name),
 			Cure:     "Set its ip_address_type to \"dualstack\".",
 			Argument: refusal.At("ip_address_type"),
-			Live:     true,
+			Live:     true, Expected: true,
 		}
 	}
 	listener, taken := lb.Listener(id.Port)
@@ -226,7 +227,7 @@ func checkBindable(lb model.LoadBalancer, id ID, spec Spec) error {
 	}
 	if listener.BindingGroup() != "" {
 		refused.Detail += fmt.Sprintf(" It is the binding of Service %s, made for another resource, in an apply that was interrupted, or for this one if it is tainted.", listener.BoundService)
-		refused.Cure += " To manage that binding here, import it:\n\n" +
+		refused.Cure += " " + siblings.DestroyFirst + " To manage that binding here, import it:\n\n" +
 			refusal.ImportBlock(model.BindingType, refused.Obstacle.ID)
 	}
 	return refused

@@ -3,12 +3,14 @@ package binding
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"time"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
@@ -94,7 +96,7 @@ func (b Binder) CheckSuccessor(ctx context.Context, want, prior Declaration) err
 	return &refusal.Error{
 		Summary:  "The port would lose its targets",
 		Detail:   fmt.Sprintf("%s Port %d still leads to Service %s.", missing.detail, prior.ID.Port, prior.Spec.Service),
-		Cure:     "Check the spelling. If this configuration creates the Service, make this resource depend on it.",
+		Cure:     "Check the value. If this configuration creates or changes the Service, make this resource depend on it.",
 		Argument: refusal.At(missing.argument), Live: true, Obstacle: refusal.Obstacle{ID: want.Spec.Service.String()},
 	}
 }
@@ -115,4 +117,14 @@ func (b Binder) awaitSuccessor(ctx context.Context, want, prior Declaration) err
 			return err
 		}
 	}
+}
+
+// CheckTakeover is CheckSuccessor for a new binding on a port that another has, as after a rename or a taint.
+func (b Binder) CheckTakeover(ctx context.Context, want Declaration) error {
+	live, err := Read(ctx, b.AWS, ID{LoadBalancer: want.ID.LoadBalancer, Port: want.ID.Port}, snapshot.Shared)
+	if err != nil {
+		return nil //nolint:nilerr // The port is no binding's, or Check reports the failure.
+	}
+	prior := Declaration{ID: want.ID, Spec: Spec{Service: live.Group.BoundService()}, InCluster: cluster.Binding{TargetGroupARN: string(live.Group.ARN)}}
+	return errors.Join(b.CheckSuccessor(ctx, want, prior), CheckAttributes(ctx, b.AWS, want.Spec, live.Group.ARN))
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/owners"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/siblings"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
@@ -81,11 +82,20 @@ func nameTaken(holder model.LoadBalancer) error {
 	return &refusal.Error{
 		Summary:  "Load balancer name in use",
 		Detail:   detail,
-		Cure:     "Choose another name, or import it:\n\n" + refusal.ImportBlock(model.LoadBalancerType, string(holder.ARN)),
+		Cure:     "Choose another name. " + adviceOn(holder),
 		Argument: refusal.At("name"),
 		Live:     true,
 		Obstacle: obstacleOf(holder),
 	}
+}
+
+// adviceOn says what else can be done about a load balancer that is in the way.
+func adviceOn(lb model.LoadBalancer) string {
+	advice := "To manage that load balancer, import it:\n\n" + refusal.ImportBlock(model.LoadBalancerType, string(lb.ARN))
+	if lb.Tags.Marked() {
+		return siblings.DestroyFirst + " " + advice
+	}
+	return advice
 }
 
 func obstacleOf(lb model.LoadBalancer) refusal.Obstacle {

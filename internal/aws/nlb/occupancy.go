@@ -89,7 +89,7 @@ func (o occupancy) checkAddress(zone model.Zone, addr netip.Addr) error {
 			return nil
 		case holds:
 			refused := o.taken(zone, addr, lb.Describe())
-			refused.Cure += " To manage that load balancer, import it:\n\n" + refusal.ImportBlock(model.LoadBalancerType, string(lb.ARN))
+			refused.Cure += " " + adviceOn(lb)
 			refused.Obstacle = obstacleOf(lb)
 			return refused
 		}

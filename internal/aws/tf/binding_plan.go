@@ -81,13 +81,17 @@ func (r *bindingResource) ModifyPlan(ctx context.Context, req resource.ModifyPla
 	}
 }
 
-// checkCreate asks AWS alone: the cluster may not exist yet.
+// checkCreate asks the cluster only if the port is taken: it may not exist yet.
 func (r *bindingResource) checkCreate(ctx context.Context, plan bindingModel, replaced model.ARN, diags *diag.Diagnostics) {
 	if client := r.clientIfKnown(ctx, diags); client != nil && attrs.FullyKnown(ctx, plan.LoadBalancerARN, plan.Port) {
 		id := plan.id()
 		id.GroupName = replaced.Name()
 		_, err := binding.Check(ctx, client, id, plan.spec(), snapshot.Shared)
-		diags.Append(attrs.PlanErrors(cannotCheckBinding, r.clients.Siblings.Roster.Explain(err))...)
+		diags.Append(attrs.PlanErrors(cannotCheckBinding, err)...)
+		if portIsTaken := replaced != "" || len(refusal.Obstacles(err)) > 0; portIsTaken && attrs.FullyKnown(ctx, plan.Service, plan.ServicePort, plan.TargetType) {
+			refused := binding.Binder{AWS: client, Cluster: r.clients.Cluster}.CheckTakeover(ctx, plan.declaration())
+			diags.Append(attrs.PlanErrors(cannotCheckBinding, r.clients.Siblings.BeforeDestroy(refused))...)
+		}
 	}
 }
 
@@ -133,7 +137,9 @@ func (m bindingModel) successorOf(state bindingModel) binding.ID {
 func (r *bindingResource) checkReplacement(ctx context.Context, plan, state bindingModel, diags *diag.Diagnostics) {
 	replacement := siblings.Replacement{Unchecked: true}
 	if client := r.clientIfKnown(ctx, diags); client != nil {
-		replacement.Refused = r.checkSuccessor(ctx, client, plan, state)
+		replacement.Refused = errors.Join(
+			r.checkSuccessor(ctx, client, plan, state), binding.CheckAttributes(ctx, client, plan.spec(), model.ARN(state.TargetGroupARN.ValueString())),
+		)
 		if attrs.FullyKnown(ctx, plan.LoadBalancerARN, plan.Port, plan.Protocol, plan.AddressType) {
 			_, err := binding.Check(ctx, client, plan.successorOf(state), plan.spec(), snapshot.Shared)
 			replacement.Refused, replacement.Unchecked = errors.Join(replacement.Refused, err), false

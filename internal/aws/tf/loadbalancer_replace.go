@@ -89,10 +89,13 @@ func (r *loadBalancerResource) checkReplacement(ctx context.Context, config, sta
 	}
 	replacement := siblings.Replacement{Unchecked: true, Shared: config.needsOf(ctx, state)}
 	r.check(ctx, config, loadBalancerModel{}, diags, func(client *api.Client, request edit.Request) (warnings []refusal.Warning, _ error) {
-		warnings, replacement.Refused = nlb.CheckCreate(ctx, client, request, state.arn())
+		warnings, replacement.Refused = nlb.CheckReplacement(ctx, client, request, state.arn())
 		replacement.Unchecked = false
 		return warnings, nil
 	})
+	if client := r.clientIfKnown(ctx, diags); client != nil {
+		diags.Append(attrs.Warnings(nlb.BoundPorts(ctx, client, state.arn())...)...)
+	}
 	warnings, err := replacement.Judge()
 	diags.Append(attrs.PlanResult(cannotCheckLoadBalancer, warnings, err)...)
 }

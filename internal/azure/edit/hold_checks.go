@@ -95,7 +95,7 @@ func (h holding) checkAdoption(view *owners.View, frontend *model.Part) error {
 			Summary: "Another resource holds this frontend",
 			Detail: fmt.Sprintf("The %s of load balancer %q is on %s, and %s shows that another lbfrontend resource holds it.",
 				spec.Address, lb.ID.Name, frontend, foreign),
-			Cure: "Declare an address in one resource only. " +
+			Cure: "Declare an address in one resource only, and without create_before_destroy. " +
 				"If that resource is gone, or an apply was interrupted, " + spec.importAdvice(lb, frontend),
 			Argument: spec.AtAddress(), Live: true, Cause: &PinnedError{Token: foreign.Token},
 			Obstacle: refusal.Obstacle{ID: frontend.Address.Identity(), Ours: true},

@@ -1,8 +1,11 @@
 package edit
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/armid"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/owners"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
@@ -63,4 +66,16 @@ func soleHolder(view *owners.View, frontend *model.Part) model.Token {
 		return ""
 	}
 	return token
+}
+
+// ClaimsOf lists what no two frontends can have, as far as it is known.
+func ClaimsOf(lb armid.ID, at model.Address, name string) []string {
+	var things []string
+	if at.Identity() != "" {
+		things = append(things, "the address "+at.Identity())
+	}
+	if name != "" && !lb.IsZero() {
+		things = append(things, fmt.Sprintf("the name %q on %s", strings.ToLower(name), lb.Key()))
+	}
+	return things
 }

@@ -63,3 +63,18 @@ func (r Request) FailureRisk(lb *model.LoadBalancer) []refusal.Warning {
 		Argument: r.AtLoadBalancer(),
 	}}
 }
+
+// RenameRisk warns of a new key that gets a chosen address while another in its subnet is dropped. That looks like a rename.
+func (r Request) RenameRisk(spec FrontendSpec) []refusal.Warning {
+	for _, dropped := range r.Dropped() {
+		if spec.Chosen && dropped.Token != spec.Token && dropped.Address.Subnet.Equal(spec.Address.Subnet) {
+			return []refusal.Warning{{
+				Summary:  "The new key gets another address",
+				Detail:   fmt.Sprintf("Frontend %q gives up %s, and %q gets a new address.", dropped.Key, dropped.Address.Private, spec.Key),
+				Cure:     fmt.Sprintf("If you renamed the key and want to keep the address, give private_ip_address = %q.", dropped.Address.Private),
+				Argument: spec.Argument("name"),
+			}}
+		}
+	}
+	return nil
+}

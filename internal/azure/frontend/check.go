@@ -53,7 +53,7 @@ func (p *preparation) risks(ctx context.Context, reader *read.Reader) []refusal.
 	warnings := slices.Concat(p.warnings, p.FailureRisk(p.view.LoadBalancer))
 	for i, spec := range p.Frontends {
 		if p.refusals[i] == nil {
-			warnings = append(warnings, spec.Risks(p.view, p.publicIPs.Get(spec.Address.PublicIP))...)
+			warnings = slices.Concat(warnings, spec.Risks(p.view, p.publicIPs.Get(spec.Address.PublicIP)), p.RenameRisk(spec))
 		}
 	}
 	if i := slices.IndexFunc(p.Frontends, func(spec edit.FrontendSpec) bool { return !spec.Established }); i >= 0 && p.refusals[i] == nil {

@@ -65,19 +65,20 @@ func CheckDestroy(ctx context.Context, reader *read.Reader, removal edit.Removal
 	return warnings, err
 }
 
-// CheckDestroyToReplace is CheckDestroy for a replacement, in which a live Service fails the plan. Terraform
-// would destroy the frontends that depend on the load balancer, and only then be refused.
+// CheckDestroyToReplace is CheckDestroy for a replacement. A live Service fails the plan if other resources have
+// frontends on the load balancer: Terraform would destroy those, and only then be refused.
 func CheckDestroyToReplace(ctx context.Context, reader *read.Reader, removal edit.Removal) ([]refusal.Warning, error) {
 	warnings, refused := CheckDestroy(ctx, reader, removal)
 	view, err := reader.View(ctx, removal.LoadBalancer, snapshot.Shared)
 	if refused == nil || err != nil {
 		return warnings, refused
 	}
-	stays := func(svc workload.Service) bool { return !svc.Terminating }
-	served := slices.ContainsFunc(view.LoadBalancer.Parts(ownership.Frontend), func(frontend *model.Part) bool {
-		return slices.ContainsFunc(view.Services(frontend), stays)
-	})
-	return warnings, refusal.Map(refused, func(e *refusal.Error) { e.Live = e.Live && !served })
+	served, shared := false, false
+	for _, frontend := range view.LoadBalancer.Parts(ownership.Frontend) {
+		served = served || slices.ContainsFunc(view.Services(frontend), func(svc workload.Service) bool { return !svc.Terminating })
+		shared = shared || view.HeldByAResource(frontend) && !edit.HolderOf(view, frontend).Inline()
+	}
+	return warnings, refusal.Map(refused, func(e *refusal.Error) { e.Live = e.Live && (!served || !shared) })
 }
 
 func examinedForRemoval(ctx context.Context, reader *read.Reader, removal edit.Removal, freshness snapshot.Freshness) (*owners.View, error) {

@@ -1,17 +1,15 @@
 package frontend
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/api"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/armid"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/owners"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/private"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/siblings"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
@@ -20,9 +18,12 @@ import (
 // CheckReplacement tries out the destroy of one frontend and then the creation of another, and writes nothing.
 func (w Writer) CheckReplacement(ctx context.Context, destroy, create edit.Request) ([]refusal.Warning, error) {
 	old, next := destroy.Prior[0], create.Frontends[0]
-	p := &preparation{Request: create, reserved: &private.Reservations{}}
-	after, err := w.afterDestroy(ctx, destroy)
-	if err != nil {
+	p := &preparation{Request: create}
+	after, err := w.View(ctx, destroy.LoadBalancer, snapshot.Fresh)
+	if err == nil {
+		after, err = w.afterDestroy(ctx, after, destroy)
+	}
+	if api.UnlessNotFound(err) != nil {
 		return nil, err
 	}
 	if after == nil || after.LoadBalancer.FrontendAt(old.Address) == nil {
@@ -45,7 +46,7 @@ func (w Writer) CheckReplacement(ctx context.Context, destroy, create edit.Reque
 
 // CheckWholeReplacement is CheckReplacement for a load balancer, whose frontends all go with it.
 func (w Writer) CheckWholeReplacement(ctx context.Context, removal edit.Removal, create edit.Request) ([]refusal.Warning, error) {
-	p := &preparation{Request: create, reserved: &private.Reservations{}}
+	p := &preparation{Request: create}
 	var shared []siblings.Need
 	if create.LoadBalancer.Equal(removal.LoadBalancer) {
 		shared = []siblings.Need{siblings.SameName}
@@ -65,44 +66,36 @@ func (w Writer) CheckWholeReplacement(ctx context.Context, removal edit.Removal,
 	return w.judge(ctx, p, removal.Prior, shared)
 }
 
+// CheckCreation is Check for a new frontend. If one of this provider's has its address or its name, the new
+// one may be its successor, after a rename or a taint. What would then fail after the destroy fails the plan.
+func (w Writer) CheckCreation(ctx context.Context, create edit.Request) ([]refusal.Warning, error) {
+	warnings, refused := w.Check(ctx, create)
+	view, err := w.View(ctx, create.LoadBalancer, snapshot.Shared)
+	if err != nil {
+		return warnings, refused
+	}
+	spec, held := create.Frontends[0], func(frontend *model.Part) bool { return frontend != nil && view.HeldByAResource(frontend) }
+	named, placed := view.LoadBalancer.Part(spec.NameKey()), view.LoadBalancer.FrontendAt(spec.Address)
+	if !held(named) && !held(placed) {
+		return warnings, refused
+	}
+	p := &preparation{Request: create, view: view}
+	_, certain := w.tryAfterSiblings(ctx, p, nil)
+	if held(named) && held(placed) && named != placed {
+		certain = errors.Join(certain, w.Siblings.Claims.Declare(string(spec.Token), siblings.Replaces, edit.ClaimsOf(create.LoadBalancer, spec.Address, "")...))
+	}
+	if err := w.Siblings.BeforeDestroy(certain); err != nil {
+		return warnings, err
+	}
+	return warnings, refused
+}
+
 // judge tries the creation out.
 func (w Writer) judge(ctx context.Context, p *preparation, old []edit.FrontendSpec, shared []siblings.Need) ([]refusal.Warning, error) {
-	if err := p.tryOut(ctx, w.Reader, snapshot.Fresh); err != nil {
-		return siblings.Replacement{Refused: err}.Judge()
+	assumed, certain := w.tryAfterSiblings(ctx, p, old)
+	warnings, err := siblings.Replacement{Refused: cmp.Or(certain, assumed), Shared: shared}.Judge()
+	if certain == nil {
+		warnings = append(p.risks(ctx, w.Reader), warnings...)
 	}
-	refused := refusal.Map(errors.Join(p.refusals...), func(refused *refusal.Error) {
-		own := func(spec edit.FrontendSpec) bool { return spec.Address.Identity() == refused.Obstacle.ID }
-		if elsewhere, ok := errors.AsType[*edit.ElsewhereError](refused); ok && !slices.ContainsFunc(old, own) {
-			refused.Obstacle.Ours = w.mayBeFreed(ctx, armid.Reference(&elsewhere.Holder))
-		}
-	})
-	warnings, err := siblings.Replacement{Refused: refused, Shared: shared}.Judge()
-	return append(p.risks(ctx, w.Reader), warnings...), err
-}
-
-// afterDestroy returns the load balancer as the destroy would leave it, or nil if that is gone.
-func (w Writer) afterDestroy(ctx context.Context, destroy edit.Request) (*owners.View, error) {
-	view, err := w.View(ctx, destroy.LoadBalancer, snapshot.Fresh)
-	if err != nil {
-		return nil, api.UnlessNotFound(err)
-	}
-	if view, err = w.Examine(ctx, view, snapshot.Shared, destroy.Known.Names()...); err != nil {
-		return nil, err
-	}
-	draft := edit.NewDraft(view)
-	err = draft.Add(edit.Releasing{Request: destroy, Spec: destroy.Prior[0]}.Change())
-	return draft.View(), err
-}
-
-// mayBeFreed reports whether an address's holder is a frontend that a resource of this provider could give up.
-func (w Writer) mayBeFreed(ctx context.Context, holder armid.ID) bool {
-	if !holder.Is(armid.FrontendType) {
-		return false
-	}
-	view, err := w.View(ctx, holder.Parent(), snapshot.Shared)
-	if err != nil {
-		return false
-	}
-	frontend := view.LoadBalancer.Part(ownership.FoldedKey(ownership.Frontend, holder.ChildName))
-	return frontend != nil && view.Obstacle(frontend).Ours
+	return warnings, err
 }

@@ -55,10 +55,11 @@ func (r *frontendResource) ModifyPlan(ctx context.Context, req resource.ModifyPl
 	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
 	defer cancel()
 	known := config.argumentsKnown(ctx) && attrs.FullyKnown(ctx, config.LoadBalancerID, config.Name)
-	switch {
+	switch checked, _ := req.Private.GetKey(ctx, checkedKey); {
 	case replaced:
 		r.checkReplacement(ctx, config, plan, *prior, known, &resp.Diagnostics)
-	case !attrs.Settle(req, resp) && known:
+		resp.Diagnostics.Append(resp.Private.SetKey(ctx, checkedKey, []byte("true"))...)
+	case checked == nil && !attrs.Settle(req, resp) && known:
 		r.check(ctx, plan, config.Name, prior, &resp.Diagnostics)
 	}
 }
@@ -69,7 +70,8 @@ func (r *frontendResource) check(ctx context.Context, plan frontendModel, name t
 	case !ok:
 	case prior == nil:
 		plan.Token = types.StringValue(string(model.NewToken()))
-		diags.Append(conn.check(ctx, plan.update(ctx, name, conn.ignore))...)
+		warnings, err := conn.CheckCreation(ctx, plan.update(ctx, name, conn.ignore))
+		diags.Append(attrs.PlanResult(cannotCheck, warnings, err)...)
 	default:
 		diags.Append(conn.check(ctx, plan.change(ctx, name, *prior, conn.ignore))...)
 	}

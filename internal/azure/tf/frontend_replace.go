@@ -10,11 +10,14 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/armid"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/siblings"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 )
+
+// checkedKey is in the private state between the two plans of a replacement. It tells the second that the first has checked it.
+const checkedKey = "replacement_checked"
 
 // replacedBy returns the arguments by which the configuration m names another frontend than prior.
 func (m frontendModel) replacedBy(ctx context.Context, prior frontendModel, diags *diag.Diagnostics) path.Paths {
@@ -57,19 +60,7 @@ func (r *frontendResource) declare(config, prior frontendModel, replaced bool) d
 	if replaced {
 		lb, at, name = config.loadBalancer(), config.address(), config.Name
 	}
-	return attrs.Errors(cannotCheck, r.clients.Siblings.Claims.Declare(string(prior.token()), siblings.AimOf(replaced), claimsOf(lb, at, attrs.Text(name))...))
-}
-
-// claimsOf lists what no two frontends can have, as far as it is known.
-func claimsOf(lb armid.ID, at model.Address, name string) []string {
-	var things []string
-	if at.Identity() != "" {
-		things = append(things, "the address "+at.Identity())
-	}
-	if name != "" && !lb.IsZero() {
-		things = append(things, fmt.Sprintf("the name %q on %s", strings.ToLower(name), lb.Key()))
-	}
-	return things
+	return attrs.Errors(cannotCheck, r.clients.Siblings.Claims.Declare(string(prior.token()), siblings.AimOf(replaced), edit.ClaimsOf(lb, at, attrs.Text(name))...))
 }
 
 // checkReplacement runs in the first of the two plans of a replacement, since Terraform drops the second's warnings.

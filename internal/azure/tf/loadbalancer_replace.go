@@ -47,11 +47,11 @@ func (r *loadBalancerResource) declare(ctx context.Context, plan, prior loadBala
 	id, claims := plan.id(), &r.clients.Siblings.Claims
 	var held, removed []string
 	for _, frontend := range claimObjects.decodeMap(ctx, plan.Frontends) {
-		held = append(held, claimsOf(id, frontend.address(), attrs.Text(frontend.FrontendName))...)
+		held = append(held, edit.ClaimsOf(id, frontend.address(), attrs.Text(frontend.FrontendName))...)
 	}
 	for key := range attrs.Listed(plan.Unmanaged, prior.UnmanagedEntries, ownership.FoldedKey) {
 		if key.Kind == ownership.Frontend {
-			removed = append(removed, claimsOf(id, model.Address{}, key.ID)...)
+			removed = append(removed, edit.ClaimsOf(id, model.Address{}, key.ID)...)
 		}
 	}
 	return attrs.Errors(cannotCheck, errors.Join(claims.Declare(id.Key(), siblings.Holds, held...), claims.Declare(id.Key(), siblings.Removes, removed...)))

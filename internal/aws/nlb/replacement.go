@@ -1,0 +1,65 @@
+package nlb
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/api"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+)
+
+// CheckReplacement is CheckCreate with the checks that a creation can leave to AWS, since it has nothing to lose.
+func CheckReplacement(ctx context.Context, client *api.Client, request edit.Request, replaced model.ARN) ([]refusal.Warning, error) {
+	warnings, err := CheckCreate(ctx, client, request, replaced)
+	return warnings, errors.Join(err, checkGroupsExist(ctx, client, request.Desired))
+}
+
+// checkGroupsExist passes if it cannot read: AWS then has the last word.
+func checkGroupsExist(ctx context.Context, client *api.Client, desired edit.Spec) error {
+	if len(desired.SecurityGroups) == 0 || len(desired.Mappings) == 0 {
+		return nil
+	}
+	placed, err := place(ctx, client, desired.Mappings, snapshot.Shared)
+	var groups []model.SecurityGroup
+	vpcID := desired.Shape(placed).VPCID
+	if err == nil {
+		groups, err = client.DescribeSecurityGroups(ctx, vpcID)
+	}
+	for _, id := range desired.SecurityGroups {
+		if err == nil && !slices.ContainsFunc(groups, func(group model.SecurityGroup) bool { return group.ID == id }) {
+			return &refusal.Error{
+				Summary: "No such security group", Detail: fmt.Sprintf("%s has no security group %s.", vpcID, id),
+				Cure: "Check the ID.", Argument: refusal.At("security_groups"), Live: true,
+			}
+		}
+	}
+	return nil
+}
+
+// BoundPorts warns of the bindings that a replacement needs gone. A plan cannot tell which of them are its own.
+func BoundPorts(ctx context.Context, client *api.Client, arn model.ARN) []refusal.Warning {
+	lb, err := client.LoadBalancer(ctx, model.Reference{ARN: arn}, snapshot.Shared)
+	if err == nil {
+		lb, err = client.WithBoundServices(ctx, lb, snapshot.Shared)
+	}
+	var ports []string
+	for _, listener := range lb.Listeners {
+		if listener.BindingGroup() != "" {
+			ports = append(ports, fmt.Sprintf("port %d, of Service %s", listener.Port, listener.BoundService))
+		}
+	}
+	if err != nil || len(ports) == 0 {
+		return nil // The check of the destroy reports a failed read.
+	}
+	return []refusal.Warning{{
+		Summary: "Every binding must go before the load balancer",
+		Detail: fmt.Sprintf("Load balancer %q has these bindings:\n\n%s\n\nIf this plan does not destroy or replace one of them, the apply fails, "+
+			"and the ports of the others stay down.", lb.Name, refusal.List(ports)),
+		Cure: "Check that the plan has each of them. Destroy those of other configurations first.",
+	}}
+}
