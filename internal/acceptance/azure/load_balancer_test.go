@@ -92,7 +92,8 @@ func TestALiveServiceStopsDestroyAndReplace(t *testing.T) {
 	workspace.Plan("-destroy").OK().Warned(holder)
 	workspace.ApplySaved().Refused(holder)
 	workspace.Apply("-replace=" + loadBalancer).Refused(holder)
-	workspace.Config(block(loadBalancer, arguments.with(args{"name": "renamed"}))).Apply("-refresh=false").Refused(holder)
+	workspace.Config(block(loadBalancer, arguments.with(args{"name": "renamed"}))).Plan("-refresh=false").Refused(holder)
+	workspace.Apply().Refused(holder)
 	workspace.Config(w.Provider(story.Without("kubernetes")) + block(loadBalancer, arguments)).Destroy().Refused(naming(service.Prefix))
 
 	forced := block(loadBalancer, arguments.with(args{"force_destroy": true}))

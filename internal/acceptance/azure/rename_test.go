@@ -169,3 +169,21 @@ func TestTheLastFrontendGoesWithItsLoadBalancerInALaterRun(t *testing.T) {
 	workspace.Destroy().OK()
 	w.equal("the load balancer exists", w.exists(w.public), false)
 }
+
+func TestAnInlineFrontendWithZonesTakesAnotherAddress(t *testing.T) {
+	w := newWorld(t, story.NoCluster)
+	workspace := w.Workspace()
+	for i, step := range []struct {
+		zones any
+		want  string
+	}{{[]any{"1"}, "1"}, {nil, "1"}, {[]any{"2"}, "2"}} {
+		address := fmt.Sprint("10.50.1.2", i)
+		workspace.Config(block(loadBalancer, w.shared().with(args{"name": w.azure.Name + "-internal", "frontends": args{
+			"a": args{"subnet_id": w.subnet, "private_ip_address": address, "zones": step.zones, "rules": args{"ssh": tcp(22)}},
+		}}))).Apply().OK()
+		w.requirePorts(w.internal, map[int]string{22: address})
+		w.equal("the zone", workspace.State()[loadBalancer]["frontends.a.zones.0"], step.want)
+		w.equal("the number of frontends", len(w.addressesByName()), 1)
+		workspace.Plan().Empty()
+	}
+}

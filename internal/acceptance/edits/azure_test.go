@@ -180,7 +180,7 @@ func (w *azureWorld) Stir(state cli.State, random *rand.Rand) {
 	}
 	if len(offers) > 0 {
 		w.visits++
-		service := kube.LoadBalancer(fmt.Sprint("default/visitor-", w.visits), pick(random, offers), int32(10000+w.visits)) //nolint:gosec // It is small.
+		service := kube.LoadBalancer(fmt.Sprint("default/visitor-", w.visits), pick(random, offers), int32(10000+w.visits))
 		w.visitors = append(w.visitors, w.azure.Serve(service))
 	}
 }

@@ -69,7 +69,7 @@ func newPlayer(s *story.Story, scene scene, total *tally) *player {
 func (p *player) play(first step, steps []step) error {
 	empty := p.applied
 	err := p.begin(first.random())
-	for i := 0; err == nil && i < len(steps); i++ {
+	for i := 0; err == nil && i < len(steps) && !p.stranded(); i++ {
 		err = p.take(steps[i].random())
 	}
 	if err == nil {
@@ -82,7 +82,7 @@ func (p *player) play(first step, steps []step) error {
 }
 
 func (s step) random() *rand.Rand {
-	return rand.New(rand.NewPCG(uint64(s), 0)) //nolint:gosec // It draws tests.
+	return rand.New(rand.NewPCG(uint64(s), 0))
 }
 
 // begin draws configurations until one applies.
@@ -159,7 +159,7 @@ func (p *player) try(next attempt) (bool, error) {
 	if tainted {
 		_, _ = p.workspace.Folder.Text(p.T.Context(), "untaint", next.Resource) // The old resource may be gone.
 	}
-	if !out.planned() {
+	if !out.planned() || p.stranded() {
 		return false, nil
 	}
 	back := p.run(attempt{Edit: edits.Edit{Kind: "take back"}, config: p.applied})
@@ -167,6 +167,18 @@ func (p *player) try(next attempt) (bool, error) {
 		return false, fmt.Errorf("a refused edit cannot be taken back: %w", back.Err)
 	}
 	return false, p.judge(back)
+}
+
+// stranded reports whether Terraform has left a resource deposed, with no successor. It does so under create_before_destroy
+// when an unknown value turns out to be invalid, before it asks the provider. Only a destroy can follow.
+func (p *player) stranded() bool {
+	state := p.workspace.State()
+	for address := range state {
+		if current, deposed := strings.CutSuffix(address, " (deposed)"); deposed && state[current] == nil {
+			return true
+		}
+	}
+	return false
 }
 
 func (p *player) run(next attempt) outcome {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/acceptance/story"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 )
 
 func TestAScopeThatIsWrongInItselfIsRefusedAtPlan(t *testing.T) {
@@ -48,4 +49,15 @@ func TestAScopeMayBeUnknownMissingOrChanged(t *testing.T) {
 
 	workspace.Config(s.Provider(azure.SettingWithRole(arm.NoAccess)) + block(inventory, fmt.Sprintf("azure = { resource_group_name = %q }", azure.Group))).
 		Plan().Refused(naming("Microsoft.Network/loadBalancers/read"))
+}
+
+func TestASweepsScopeMayBeUnknownAsAWhole(t *testing.T) {
+	s := story.New(t)
+	azure := s.Azure(story.AzureOptions{NoController: true})
+	workspace := s.Workspace()
+	for _, cluster := range []string{"kubernetes", "another"} {
+		scope := fmt.Sprintf("{ resource_group_name = %q, cluster_name = %q }", azure.Group, cluster)
+		workspace.Config(block("terraform_data.late", "input = "+scope, "triggers_replace = "+scope) + block(sweep, "azure = terraform_data.late.output")).Apply().OK()
+		check.Same(t, "the scope", workspace.State()[sweep]["id"], azure.Group+"/"+cluster)
+	}
 }

@@ -11,19 +11,29 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 )
 
-// newName is the name of the frontend to create. After a shift of addresses, the frontend that has an
-// inline spec's name may be that of another key. A frontend is its address, and Azure cannot rename one.
+// newName is the name of the frontend to create. An inline spec takes its spare name if the frontend with its own is
+// that of another key, as after a shift of addresses, or has other zones. Azure can change neither a name nor zones.
 func (h holding) newName(lb *model.LoadBalancer) string {
-	if holder := lb.Part(h.spec.NameKey()); holder != nil && h.spec.Key != "" && h.Declares(holder.Address) {
+	holder := lb.Part(h.spec.NameKey())
+	if holder == nil || h.spec.Key == "" {
+		return h.spec.FrontendName()
+	}
+	if h.Declares(holder.Address) || h.mayReuse(lb, holder.Address) && !h.spec.acceptsZonesOf(holder) {
 		return h.spec.spareName()
 	}
 	return h.spec.FrontendName()
 }
 
+// acceptsZonesOf reports whether the spec's frontend can have the zones of one that is there.
+func (s FrontendSpec) acceptsZonesOf(frontend *model.Part) bool {
+	leftOut := s.Address.Zones == nil && s.Address.IsPrivate()
+	return leftOut || SameZones(s.Address.Zones, frontend.Address.Zones)
+}
+
 // vacateName removes a frontend that has the spec's name and another address,
 // if this resource has let go of it. That is so of an inline frontend whose
 // address changed, of a replaced last frontend, which the destroy had to leave,
-// and of a frontend that somebody gave another address. One that others' rules keep gets the new address in place.
+// and of a frontend that somebody gave another address. One that others' rules keep, or that has zones, gets the new address in place.
 func (h holding) vacateName(view *owners.View) (*model.LoadBalancer, ownership.Intent, error) {
 	lb := view.LoadBalancer
 	holder := lb.Part(ownership.FoldedKey(ownership.Frontend, h.newName(lb)))
@@ -40,21 +50,25 @@ func (h holding) vacateName(view *owners.View) (*model.LoadBalancer, ownership.I
 	}
 	intent := ownership.Intent{Prior: ownership.SetOf(holder.Key), Remembered: view.Remembered(h.Known), Ignore: h.Ignore}
 	decision := ownership.Decide(view.Entries(), intent)
-	if len(decision.Kept) == 0 {
+	if len(decision.Kept) == 0 && SameZones(holder.Address.Zones, h.spec.Address.Zones) {
 		return lb.Without(decision.Remove), intent, nil
 	}
 	intent.Readdressed = ownership.SetOf(holder.Key)
 	if intent.MayReaddress(view.Entry(holder)) && h.rulesCanFollow(view, holder) {
 		return lb.With(model.BuildFrontend(holder.Name, holder, h.spec.Address)), intent, nil
 	}
-	return nil, intent, h.spec.nameTaken(holder, decision.Kept[0].Why())
+	why := "Azure cannot change its zones"
+	if len(decision.Kept) > 0 {
+		why = decision.Kept[0].Why()
+	}
+	return nil, intent, h.spec.nameTaken(holder, why)
 }
 
 // rulesCanFollow reports whether the rules on a frontend would work as well on the spec's address. They name the
 // frontend and not its address, as an azurerm_lb_rule does. Those of Services and of other resources are for the address.
 func (h holding) rulesCanFollow(view *owners.View, frontend *model.Part) bool {
 	from, to := frontend.Address, h.spec.Address
-	sameKind := from.IsPrivate() == to.IsPrivate() && from.Prefix.IsZero() == to.Prefix.IsZero() && (to.Zones == nil || SameZones(from.Zones, to.Zones))
+	sameKind := from.IsPrivate() == to.IsPrivate() && from.Prefix.IsZero() == to.Prefix.IsZero() && h.spec.acceptsZonesOf(frontend)
 	forTheAddress := func(user *model.Part) bool { return user.CloudName != "" || user.Token != "" && !h.Owns(user.Token) }
 	return sameKind && !slices.ContainsFunc(view.Users(frontend), forTheAddress)
 }

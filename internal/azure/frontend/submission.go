@@ -71,11 +71,13 @@ func (a *application) submit(ctx context.Context, submissions ...submission) err
 		changes[i].Known = known
 	}
 	var failures []error
-	for i, result := range a.client.queues.Submit(ctx, a.client.Reader, a.LoadBalancer, changes...) {
+	results := a.client.queues.Submit(ctx, a.client.Reader, a.LoadBalancer, changes...)
+	for i, s := range submissions {
+		result := results[i]
 		if result.Err == nil {
 			a.View = result.View
 		}
-		failures = append(failures, api.Denied(submissions[i].settle(result), a.AtLoadBalancer(), "write", a.LoadBalancer))
+		failures = append(failures, api.Denied(s.settle(result), a.AtLoadBalancer(), "write", a.LoadBalancer))
 	}
 	if len(changes) > 1 {
 		// Outcomes come from different reads once a refusal has split the write.

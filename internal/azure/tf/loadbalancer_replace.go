@@ -59,21 +59,22 @@ func (r *loadBalancerResource) declare(ctx context.Context, plan, prior loadBala
 
 // checkReplacement runs in the first of the two plans of a replacement, since Terraform drops the second's warnings.
 func (r *loadBalancerResource) checkReplacement(ctx context.Context, config, plan, prior loadBalancerModel, diags *diag.Diagnostics) {
+	var late error
+	if mayHaveBeenUnknown := prior.serves() || azureName.Same(config.Name, prior.Name) && groupName.Same(config.Group, prior.Group); mayHaveBeenUnknown {
+		late = r.clients.Siblings.Roster.CheckNotLate(string(edit.LoadBalancerToken(prior.id())), nil)
+	}
 	warnings, err := siblings.Replacement{Unchecked: true}.Judge()
 	if conn, ok := r.connectIfKnown(ctx, prior.Ignore, diags); ok {
 		removal := prior.removal(ctx, conn.ignore)
 		letGo, refused := frontend.CheckDestroyToReplace(ctx, conn.Reader, removal)
-		diags.Append(attrs.PlanResult(cannotCheck, letGo, refused)...)
+		// If the replacement stops here anyway, what would stop it later says more than the need for a new plan.
+		diags.Append(attrs.PlanResult(cannotCheck, letGo, refusal.Map(refused, func(e *refusal.Error) { e.Live = e.Live && late == nil }))...)
 		if !diags.HasError() && attrs.FullyKnown(ctx, config.Name, config.Group, config.Location, config.SKU, config.Pools, config.Frontends) {
 			warnings, err = conn.checkSuccessor(ctx, removal, plan)
 		}
 	}
-	if diags.HasError() {
-		return
-	}
-	diags.Append(attrs.PlanResult(cannotCheck, warnings, err)...)
-	if mayHaveBeenUnknown := prior.serves() || azureName.Same(config.Name, prior.Name) && groupName.Same(config.Group, prior.Group); mayHaveBeenUnknown {
-		diags.Append(attrs.Errors(cannotCheck, r.clients.Siblings.Roster.CheckNotLate(string(edit.LoadBalancerToken(prior.id())), nil))...)
+	if !diags.HasError() {
+		diags.Append(attrs.PlanResult(cannotCheck, warnings, errors.Join(err, late))...)
 	}
 }
 

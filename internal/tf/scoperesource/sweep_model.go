@@ -2,7 +2,6 @@ package scoperesource
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
@@ -11,6 +10,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/booldefault"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/objectplanmodifier"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
@@ -71,7 +72,16 @@ func (r *sweepResource) Schema(ctx context.Context, _ resource.SchemaRequest, re
 		},
 		Blocks: map[string]schema.Block{"timeouts": attrs.TimeoutsBlock(ctx, sweepTimeout)},
 	}
-	maps.Copy(resp.Schema.Attributes, r.attributes(attrs.Format[string].Replaces))
+	// The framework runs no modifier inside an object that is unknown as a whole.
+	const description = "A scope that is not known yet replaces the resource."
+	ifUnknown := func(_ context.Context, req planmodifier.ObjectRequest, resp *objectplanmodifier.RequiresReplaceIfFuncResponse) {
+		resp.RequiresReplace = req.PlanValue.IsUnknown()
+	}
+	for name, attribute := range r.attributes(attrs.Format[string].Replaces) {
+		argument, _ := attribute.(schema.SingleNestedAttribute)
+		argument.PlanModifiers = []planmodifier.Object{objectplanmodifier.RequiresReplaceIf(ifUnknown, description, description)}
+		resp.Schema.Attributes[name] = argument
+	}
 }
 
 func orphansAttribute(description string) schema.ListNestedAttribute {
