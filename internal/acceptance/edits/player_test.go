@@ -162,7 +162,7 @@ func (p *player) try(next attempt) (bool, error) {
 	if !out.planned() || p.stranded() {
 		return false, nil
 	}
-	back := p.run(attempt{Edit: edits.Edit{Kind: "take back"}, config: p.applied})
+	back := p.run(attempt{Edit: edits.Edit{Kind: "take back"}, config: p.applied.Known()})
 	if back.Err != nil {
 		return false, fmt.Errorf("a refused edit cannot be taken back: %w", back.Err)
 	}

@@ -56,6 +56,9 @@ func (c Config) Draw(random *rand.Rand) Config {
 	return d.Config
 }
 
+// Known returns the same configuration with every value known.
+func (c Config) Known() Config { return c.draft(nil).Config }
+
 // CreatesFirst reports whether create_before_destroy is set anywhere.
 func (c Config) CreatesFirst() bool {
 	for at := range c.sites() {
