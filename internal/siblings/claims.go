@@ -62,7 +62,7 @@ func clash(thing string, a, b Aim) error {
 	case greater == Replaces:
 		return &refusal.Error{
 			Summary: "Two resources ask for the same thing",
-			Detail:  fmt.Sprintf("This resource and another both ask for %s, and one of them is to be replaced. %s", thing, destroysFirst),
+			Detail:  fmt.Sprintf("This resource and another both ask for %s, and one of them may take the place of an old one. %s", thing, destroysFirst),
 			Cure:    "Change one of the two.",
 		}
 	case greater == Removes && lesser == Holds:

@@ -187,3 +187,23 @@ func TestAnInlineFrontendWithZonesTakesAnotherAddress(t *testing.T) {
 		workspace.Plan().Empty()
 	}
 }
+
+func TestARenameOntoASiblingsNameIsRefusedAtPlan(t *testing.T) {
+	w := newWorld(t, story.NoCluster)
+	w.makeInternal()
+	workspace := w.Workspace().Config(w.keyed(args{"a": "web", "b": "api"}, nil))
+	workspace.Apply().OK()
+	workspace.Config(w.keyed(args{"a": "web", "renamed": "web"}, nil)).Plan().Refused(naming("Two resources ask for the same thing", `"web"`))
+	workspace.Config(w.keyed(args{"a": "web", "b": "api"}, nil)).Apply(`-replace=` + frontend + `["a"]`).OK()
+}
+
+func TestARenamedLoadBalancerThatAServiceUsesIsInTheStateOnce(t *testing.T) {
+	w := newWorld(t)
+	service := w.serve("default/web")
+	workspace := w.Workspace().Config(block(loadBalancer, w.shared()))
+	workspace.Apply().OK()
+	// The new one adopts it if it comes first. Otherwise both are refused.
+	workspace.Config(block(loadBalancer+"_renamed", w.shared())).Apply()
+	w.equal("resources in the state", len(workspace.State()), 1)
+	w.azure.RequireServed(service)
+}

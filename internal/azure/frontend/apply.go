@@ -3,6 +3,7 @@ package frontend
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -55,6 +56,8 @@ func (w Writer) Apply(ctx context.Context, request edit.Request) Result {
 	}
 	var err error
 	switch {
+	case request.Own != nil && request.Own.Create:
+		err = w.Siblings.Take(ctx, func() error { return w.inTurn(ctx, request.LoadBalancer, attempt) })
 	case len(request.Prior) == 0:
 		err = w.Siblings.Take(ctx, attempt)
 	case len(request.Frontends) == 0 && request.Own == nil:
@@ -65,6 +68,24 @@ func (w Writer) Apply(ctx context.Context, request edit.Request) Result {
 	}
 	result.Err = err
 	return result
+}
+
+// inTurn runs an attempt to create a load balancer. It must not adopt one that another resource has failed
+// to destroy: the state would hold it twice, and the destroy of either would delete the other's.
+func (w Writer) inTurn(ctx context.Context, id armid.ID, attempt func() error) error {
+	end, err := w.ledger.awaitTurn(ctx, id)
+	if err != nil {
+		return err
+	}
+	defer end()
+	if w.ledger.kept(id) {
+		return &refusal.Error{
+			Summary: "Another resource still has the load balancer",
+			Detail:  fmt.Sprintf("Another resource of this apply could not destroy load balancer %q, and stays in the state.", id.Name),
+			Cure:    "If you renamed the resource, add a moved block.", Argument: refusal.At("name"),
+		}
+	}
+	return attempt()
 }
 
 // setAside keeps the private address of a frontend that is destroyed for a new one of the same name.

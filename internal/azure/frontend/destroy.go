@@ -16,16 +16,25 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
-// Destroy deletes a load balancer once nothing on it is another's or claimed. It lets go of one that is ignored.
+// Destroy deletes a load balancer once nothing on it is another's or claimed. It lets go of one
+// that is ignored, or that a new resource of this run has adopted.
 func (w Writer) Destroy(ctx context.Context, removal edit.Removal) (warnings []refusal.Warning, err error) {
-	if w.ledger.created(removal.LoadBalancer) {
-		return nil, nil
-	}
-	for _, spec := range removal.Prior {
-		w.setAside(removal.LoadBalancer, spec)
-	}
-	err = w.Siblings.Destroy(removal.LoadBalancer.String(), func() (err error) {
-		warnings, err = w.destroy(ctx, removal)
+	id := removal.LoadBalancer
+	err = w.Siblings.Destroy(id.String(), func() error {
+		end, err := w.ledger.awaitTurn(ctx, id)
+		if err != nil {
+			return err
+		}
+		defer end()
+		if w.ledger.created(id) {
+			return nil
+		}
+		for _, spec := range removal.Prior {
+			w.setAside(id, spec)
+		}
+		if warnings, err = w.destroy(ctx, removal); err != nil {
+			w.ledger.noteKept(id)
+		}
 		return err
 	})
 	return warnings, err

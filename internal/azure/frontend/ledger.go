@@ -1,9 +1,13 @@
 package frontend
 
 import (
+	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/armid"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
@@ -19,10 +23,12 @@ type ledger struct {
 
 // page is about one load balancer.
 type page struct {
-	// created says that a new resource has taken the load balancer itself.
-	created    bool
-	successors map[model.Token]edit.Successor
-	released   []model.Address
+	// turn lets one resource at a time create or destroy the load balancer itself.
+	turn *semaphore.Weighted
+	// created says that a new resource has taken the load balancer, and kept that an old one could not give it up.
+	created, kept bool
+	successors    map[model.Token]edit.Successor
+	released      []model.Address
 }
 
 func (l *ledger) with(lb armid.ID, use func(*page)) {
@@ -32,9 +38,27 @@ func (l *ledger) with(lb armid.ID, use func(*page)) {
 		l.pages = map[string]*page{}
 	}
 	if l.pages[lb.Key()] == nil {
-		l.pages[lb.Key()] = &page{successors: map[model.Token]edit.Successor{}}
+		l.pages[lb.Key()] = &page{turn: semaphore.NewWeighted(1), successors: map[model.Token]edit.Successor{}}
 	}
 	use(l.pages[lb.Key()])
+}
+
+// awaitTurn waits until no other resource creates or destroys the load balancer. After a rename both do, side by side.
+func (l *ledger) awaitTurn(ctx context.Context, lb armid.ID) (end func(), err error) {
+	var turn *semaphore.Weighted
+	l.with(lb, func(p *page) { turn = p.turn })
+	if err := turn.Acquire(ctx, 1); err != nil {
+		return nil, fmt.Errorf("waiting for another resource's work on load balancer %q: %w", lb.Name, err)
+	}
+	return func() { turn.Release(1) }, nil
+}
+
+func (l *ledger) noteKept(lb armid.ID) { l.with(lb, func(p *page) { p.kept = true }) }
+
+// kept reports whether a destroy of the load balancer has failed, so that its resource is still in the state.
+func (l *ledger) kept(lb armid.ID) (kept bool) {
+	l.with(lb, func(p *page) { kept = p.kept })
+	return kept
 }
 
 func (l *ledger) noteCreated(lb armid.ID) { l.with(lb, func(p *page) { p.created = true }) }

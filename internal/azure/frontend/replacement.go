@@ -68,7 +68,8 @@ func (w Writer) CheckWholeReplacement(ctx context.Context, removal edit.Removal,
 
 // CheckCreation is Check for a new frontend. If one of this provider's has its address or its name, the new
 // one may be its successor, after a rename or a taint. What would then fail after the destroy fails the plan.
-func (w Writer) CheckCreation(ctx context.Context, create edit.Request) ([]refusal.Warning, error) {
+// Predecessor is the token of the resource that -replace names, if it is that.
+func (w Writer) CheckCreation(ctx context.Context, create edit.Request, predecessor model.Token) ([]refusal.Warning, error) {
 	warnings, refused := w.Check(ctx, create)
 	view, err := w.View(ctx, create.LoadBalancer, snapshot.Shared)
 	if err != nil {
@@ -81,8 +82,10 @@ func (w Writer) CheckCreation(ctx context.Context, create edit.Request) ([]refus
 	}
 	p := &preparation{Request: create, view: view}
 	_, certain := w.tryAfterSiblings(ctx, p, nil)
-	if held(named) && held(placed) && named != placed {
-		certain = errors.Join(certain, w.Siblings.Claims.Declare(string(spec.Token), siblings.Replaces, edit.ClaimsOf(create.LoadBalancer, spec.Address, "")...))
+	// With both the name and the address of one frontend, it is that one's successor or its twin, and loses nothing as a twin.
+	if named != placed && held(named) {
+		things := edit.ClaimsOf(create.LoadBalancer, spec.Address, spec.FrontendName())
+		certain = errors.Join(certain, w.Siblings.Claims.Declare(string(cmp.Or(predecessor, spec.Token)), siblings.Replaces, things...))
 	}
 	if err := w.Siblings.BeforeDestroy(certain); err != nil {
 		return warnings, err

@@ -43,6 +43,7 @@ func (r *frontendResource) ModifyPlan(ctx context.Context, req resource.ModifyPl
 	if prior != nil {
 		resp.RequiresReplace = config.replacedBy(ctx, *prior, &resp.Diagnostics)
 		resp.Diagnostics.Append(r.declare(config, *prior, len(resp.RequiresReplace) > 0)...)
+		resp.Diagnostics.Append(firstPlan{Token: prior.token(), Checked: len(resp.RequiresReplace) > 0}.store(ctx, resp.Private)...)
 	}
 	replaced := len(resp.RequiresReplace) > 0
 	if prior == nil || replaced {
@@ -55,25 +56,24 @@ func (r *frontendResource) ModifyPlan(ctx context.Context, req resource.ModifyPl
 	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
 	defer cancel()
 	known := config.argumentsKnown(ctx) && attrs.FullyKnown(ctx, config.LoadBalancerID, config.Name)
-	switch checked, _ := req.Private.GetKey(ctx, checkedKey); {
+	switch {
 	case replaced:
 		r.checkReplacement(ctx, config, plan, *prior, known, &resp.Diagnostics)
-		resp.Diagnostics.Append(resp.Private.SetKey(ctx, checkedKey, []byte("true"))...)
-	case checked == nil && !attrs.Settle(req, resp) && known:
-		r.check(ctx, plan, config.Name, prior, &resp.Diagnostics)
+	case attrs.Settle(req, resp) || !known:
+	case prior == nil:
+		r.checkCreate(ctx, plan, loadFirstPlan(ctx, req.Private), &resp.Diagnostics)
+	default:
+		if conn, ok := r.connectIfKnown(ctx, plan.Ignore, &resp.Diagnostics); ok {
+			resp.Diagnostics.Append(conn.check(ctx, plan.change(ctx, config.Name, *prior, conn.ignore))...)
+		}
 	}
 }
 
-func (r *frontendResource) check(ctx context.Context, plan frontendModel, name types.String, prior *frontendModel, diags *diag.Diagnostics) {
-	conn, ok := r.connectIfKnown(ctx, plan.Ignore, diags)
-	switch {
-	case !ok:
-	case prior == nil:
+func (r *frontendResource) checkCreate(ctx context.Context, plan frontendModel, first firstPlan, diags *diag.Diagnostics) {
+	if conn, ok := r.connectIfKnown(ctx, plan.Ignore, diags); ok && !first.Checked {
 		plan.Token = types.StringValue(string(model.NewToken()))
-		warnings, err := conn.CheckCreation(ctx, plan.update(ctx, name, conn.ignore))
+		warnings, err := conn.CheckCreation(ctx, plan.update(ctx, plan.Name, conn.ignore), first.Token)
 		diags.Append(attrs.PlanResult(cannotCheck, warnings, err)...)
-	default:
-		diags.Append(conn.check(ctx, plan.change(ctx, name, *prior, conn.ignore))...)
 	}
 }
 

@@ -2,6 +2,7 @@ package tf
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -16,8 +17,27 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 )
 
-// checkedKey is in the private state between the two plans of a replacement. It tells the second that the first has checked it.
-const checkedKey = "replacement_checked"
+// firstPlanKey is in private state. Terraform plans a replacement in two calls, and the second has no prior state.
+const firstPlanKey = "first_plan"
+
+// firstPlan is what the first call tells the second.
+type firstPlan struct {
+	Token model.Token `json:"token"`
+	// Checked says that it has tried the replacement out. It cannot know of one that -replace asks for.
+	Checked bool `json:"checked"`
+}
+
+func (p firstPlan) store(ctx context.Context, private attrs.PrivateState) diag.Diagnostics {
+	encoded, _ := json.Marshal(p) // It has only a string and a bool.
+	return private.SetKey(ctx, firstPlanKey, encoded)
+}
+
+// loadFirstPlan returns the zero one for a resource that replaces none, or a tainted one.
+func loadFirstPlan(ctx context.Context, private attrs.PrivateState) (first firstPlan) {
+	encoded, _ := private.GetKey(ctx, firstPlanKey)
+	_ = json.Unmarshal(encoded, &first) // With no key there is nothing to decode.
+	return first
+}
 
 // replacedBy returns the arguments by which the configuration m names another frontend than prior.
 func (m frontendModel) replacedBy(ctx context.Context, prior frontendModel, diags *diag.Diagnostics) path.Paths {
