@@ -24,6 +24,8 @@ const (
 	Replaces
 	// Removes is that of `unmanaged = "remove"`.
 	Removes
+	// Sets is that of a resource which gives the thing one value. Two would undo each other at every apply.
+	Sets
 )
 
 // AimOf returns Replaces or Holds.
@@ -59,6 +61,12 @@ func (c *Claims) Declare(resource string, aim Aim, things ...string) error {
 
 func clash(thing string, a, b Aim) error {
 	switch lesser, greater := min(a, b), max(a, b); {
+	case lesser == Sets:
+		return &refusal.Error{
+			Summary: "Two resources set the same thing",
+			Detail:  fmt.Sprintf("This resource and another give %s different values. Each apply would undo one of them.", thing),
+			Cure:    "Keep one of the two.",
+		}
 	case greater == Replaces:
 		return &refusal.Error{
 			Summary: "Two resources ask for the same thing",

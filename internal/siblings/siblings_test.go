@@ -104,7 +104,7 @@ func TestARefusalFailsAReplacementsPlanUnlessTheRunIsLikelyToEndIt(t *testing.T)
 func TestClaimsClashInEitherOrder(t *testing.T) {
 	for aims, want := range map[[2]siblings.Aim]bool{
 		{siblings.Holds, siblings.Holds}: false, {siblings.Holds, siblings.Replaces}: true, {siblings.Replaces, siblings.Replaces}: true,
-		{siblings.Holds, siblings.Removes}: true, {siblings.Replaces, siblings.Removes}: false,
+		{siblings.Holds, siblings.Removes}: true, {siblings.Replaces, siblings.Removes}: false, {siblings.Sets, siblings.Sets}: true,
 	} {
 		for _, order := range [][2]siblings.Aim{aims, {aims[1], aims[0]}} {
 			var claims siblings.Claims

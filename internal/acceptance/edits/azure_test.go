@@ -19,7 +19,7 @@ import (
 )
 
 var (
-	// An ignore rule with no name would match the declared rules too, and rightly stop a destroy.
+	// An ignore rule with no name would match the declared rules too, and keep most sequences from their destroy.
 	azureAlways = []string{"public_ip_address_id", "subnet_id", "private_ip_address", "retain", "name", "frontends", "unmanaged"}
 
 	azureFrontend        = edits.Subject{Type: "lbfrontend_azure_frontend", Most: 3, Always: azureAlways}

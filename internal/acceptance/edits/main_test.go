@@ -73,6 +73,9 @@ func TestEditsConvergeOrAreRefused(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			share, total := (*applies+len(scenes)-1)/len(scenes), tally{}
+			t.Cleanup(func() {
+				t.Logf("%d applies, of which %d were refused, and %d refused plans", total.applies, total.refusedApplies, total.refusedPlans)
+			})
 			rapid.Check(t, func(drawn *rapid.T) {
 				first, steps := anyStep.Draw(drawn, "first"), anySteps.Draw(drawn, "steps")
 				// Once there is a finding, the runs that shrink it go on whatever they cost.
@@ -93,7 +96,6 @@ func TestEditsConvergeOrAreRefused(t *testing.T) {
 					drawn.Fatal(finding)
 				}
 			})
-			t.Logf("%d applies, of which %d were refused, and %d refused plans", total.applies, total.refusedApplies, total.refusedPlans)
 			if total.applies < share {
 				t.Errorf("want %d applies; raise -rapid.checks", share)
 			}

@@ -1,6 +1,7 @@
 package edits_test
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -126,10 +127,11 @@ func (p *player) stir(random *rand.Rand) {
 func (p *player) end(empty edits.Config) error {
 	p.world.Clear()
 	last := p.run(attempt{Edit: edits.Edit{Kind: "destroy"}, config: empty})
-	if last.Err != nil {
+	// A drawn ignore rule may match what the load balancer has, and then rightly keeps it.
+	if last.Err != nil && !strings.Contains(last.Err.Error(), "which matches this resource's ignore") {
 		return fmt.Errorf("the destroy fails: %w", last.Err)
 	}
-	return p.judge(last)
+	return errors.Join(p.Journal.Err(), p.checkStateHoldsAll())
 }
 
 // attempt is an edit, and how it is applied.

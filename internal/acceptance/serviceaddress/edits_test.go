@@ -1,6 +1,7 @@
 package serviceaddress_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/acceptance/story"
@@ -29,4 +30,10 @@ func TestARefusedEditKeepsTheResourceAndItsOutputs(t *testing.T) {
 	servedNow(s, dns, "192.168.2.10")
 	check.Same(t, "whether the provider still manages the old Service", managedByProvider(s.Service(dns)), false)
 	w.Plan().Empty()
+}
+
+func TestTwoResourcesCannotGiveOneServiceDifferentAddresses(t *testing.T) {
+	s := story.New(t)
+	second := strings.Replace(declare(dns, "192.168.2.11"), `"dns"`, `"second"`, 1)
+	s.Workspace().Config(declare(dns, "192.168.2.10") + second).Plan().Refused(story.Want{Text: "Two resources set the same thing.*" + dns})
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/assignment"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/siblings"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/clients"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
@@ -63,9 +64,21 @@ func (r *addressResource) ModifyPlan(ctx context.Context, req resource.ModifyPla
 	}
 	plan = plan.planned(ctx, prior)
 	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
+	resp.Diagnostics.Append(r.declare(ctx, plan)...)
 	if !attrs.Settle(req, resp) && !plan.Service.IsUnknown() {
 		resp.Diagnostics.Append(r.check(ctx, plan, prior, req.Config.Raw.IsFullyKnown())...)
 	}
+}
+
+// declare tells the run which Service the resource writes to. It goes by its
+// addresses, so that one resource that is planned twice does not meet itself.
+func (r *addressResource) declare(ctx context.Context, plan addressModel) diag.Diagnostics {
+	spec := plan.spec(r.dialects)
+	if !attrs.FullyKnown(ctx, plan.Service, plan.Addresses, plan.Mode) || !spec.MayWrite() {
+		return nil
+	}
+	err := r.clients.Siblings.Claims.Declare(fmt.Sprint(spec.Addresses), siblings.Sets, "the address of Service "+spec.Service.String())
+	return attrs.Errors("Cannot give the Service its address", err)
 }
 
 // check is an early warning. The apply checks again, on fresh reads. What a move would cost is told
