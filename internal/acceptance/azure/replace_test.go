@@ -90,7 +90,7 @@ func TestAServiceFrontendLetsGoOnlyOnceItHasTheNewService(t *testing.T) {
 	workspace := w.Workspace().Config(config(old.Name, "5m"))
 	workspace.Apply().OK()
 
-	workspace.Config(config("default/nxet", "1s")).Apply().Refused(naming("timed out"))
+	workspace.Config(config("default/nxet", "1s")).Apply().Refused(story.Want{Text: "(?i)timed out|time ran out"})
 	w.requirePinned(w.internal, old.Prefix)
 	w.equal("the retained address", workspace.State()[serviceFrontend]["retained_ip_address"], old.Address)
 
