@@ -1,10 +1,13 @@
 package ownership
 
+// DeclaredHere is the reason of an entry that the resource declares.
+const DeclaredHere = "declared in this resource"
+
 // Attribute returns the owner of entry.
 func (in Intent) Attribute(entry Entry) Attribution {
 	builtin := entry.Builtin
 	if in.declares(entry.Key) {
-		return Attribution{Owner: Terraform, Workload: builtin.Workload, Reason: "declared in this resource"}
+		return Attribution{Owner: Terraform, Workload: builtin.Workload, Reason: DeclaredHere}
 	}
 	if builtin.Owner == Controller || builtin.Owner == Platform {
 		return builtin

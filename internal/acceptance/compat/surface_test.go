@@ -84,6 +84,13 @@ func (s surface) addAttributes(parent string, attributes []*tfprotov6.SchemaAttr
 	for _, a := range attributes {
 		path := parent + "." + a.Name
 		flags := flagsOf(map[string]bool{required: a.Required, optional: a.Optional, computed: a.Computed, sensitive: a.Sensitive})
+		if fields, isResult := objectsIn(a); isResult {
+			s[path] = element{"list-object", flags}
+			for name, t := range fields {
+				s[path+"."+name] = element{typeName(t), flags}
+			}
+			continue
+		}
 		if a.NestedType == nil {
 			s[path] = element{typeName(a.Type), flags}
 			continue
@@ -91,6 +98,13 @@ func (s surface) addAttributes(parent string, attributes []*tfprotov6.SchemaAttr
 		s[path] = element{strings.ToLower(a.NestedType.Nesting.String()) + "-object", flags}
 		s.addAttributes(path, a.NestedType.Attributes)
 	}
+}
+
+// objectsIn returns the fields of a result that is a plain list of objects. It stores and reads as a nested list does.
+func objectsIn(a *tfprotov6.SchemaAttribute) (map[string]tftypes.Type, bool) {
+	list, _ := a.Type.(tftypes.List)
+	object, isObject := list.ElementType.(tftypes.Object)
+	return object.AttributeTypes, isObject && a.Computed && !a.Optional
 }
 
 func typeName(t tftypes.Type) string {

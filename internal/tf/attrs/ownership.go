@@ -4,16 +4,15 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
-	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringdefault"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
@@ -29,24 +28,25 @@ var (
 // Policy is the format of `unmanaged`.
 var Policy = OneOf("unmanaged policy", ownership.Keep, ownership.Warn, ownership.Remove)
 
-// OwnershipAttribute returns the computed `ownership`. It serves in data source schemas too.
-func OwnershipAttribute() schema.ListNestedAttribute {
-	attributes := entryAttributes()
-	attributes["owner"] = ComputedString("`terraform`, `controller`, `platform`, `ignored` or `unmanaged`.")
-	attributes["service"] = ComputedString("The Service that the entry is for, as `namespace/name`, where that is known.")
-	attributes["reason"] = ComputedString("Why the entry has this owner, with the ignore rule that matched it, if one did.")
-	return schema.ListNestedAttribute{
-		MarkdownDescription: "Every entry, and who owns it.",
-		Computed:            true,
-		NestedObject:        NestedObject(attributes),
+// OwnershipAttribute returns the computed `ownership`. It serves in data source schemas too. It is a plain list, since
+// Terraform compares a nested one by position, and would show each entry after a removed one as changed.
+func OwnershipAttribute() schema.ListAttribute {
+	return schema.ListAttribute{
+		MarkdownDescription: "Each entry and its owner, in no fixed order. " + entryFields +
+			" `owner` is `terraform`, `controller`, `platform`, `ignored` or `unmanaged`. " +
+			"`service` is the Service that the entry is for, as `namespace/name`, if that is known. " +
+			"`reason` says why the entry has this owner. Changes that others make show after the next refresh.",
+		Computed: true, ElementType: OwnershipType,
 	}
 }
+
+const entryFields = "`kind` is the kind of entry, as in an ignore rule. `name` is its name."
 
 // UnmanagedAttribute returns the `unmanaged` argument.
 func UnmanagedAttribute(fallback ownership.Policy) schema.StringAttribute {
 	return schema.StringAttribute{
-		MarkdownDescription: "What to do about entries that nobody accounts for: `keep`, `warn` or `remove`. " +
-			"`remove` takes only what the plan listed in `unmanaged_entries`, and only if it is still unmanaged and unclaimed at apply. " +
+		MarkdownDescription: "What to do with entries that have no known owner: `keep`, `warn` or `remove`. " +
+			"`remove` deletes only what the plan lists in `unmanaged_entries`. It keeps an entry that has an owner or a user by the time of the apply. " +
 			fmt.Sprintf("Defaults to `%s`.", fallback),
 		Optional: true, Computed: true,
 		Default:       stringdefault.StaticString(string(fallback)),
@@ -56,42 +56,30 @@ func UnmanagedAttribute(fallback ownership.Policy) schema.StringAttribute {
 }
 
 // UnmanagedEntriesAttribute returns the computed `unmanaged_entries`.
-func UnmanagedEntriesAttribute() schema.ListNestedAttribute {
-	return schema.ListNestedAttribute{
-		MarkdownDescription: "The entries that nobody accounts for and nothing claims: what `unmanaged = \"remove\"` takes away.",
-		Computed:            true,
-		NestedObject:        NestedObject(entryAttributes()),
-	}
-}
-
-func entryAttributes() map[string]schema.Attribute {
-	return map[string]schema.Attribute{
-		"kind": ComputedString("The kind of entry, as ignore rules name it."),
-		"name": ComputedString("The entry's name."),
+func UnmanagedEntriesAttribute() schema.ListAttribute {
+	return schema.ListAttribute{
+		MarkdownDescription: "The entries that have no known owner and that nothing uses. `unmanaged = \"remove\"` deletes these. " + entryFields,
+		Computed:            true, ElementType: EntryType,
 	}
 }
 
 // Ownership encodes `ownership`, in an order that the cloud's does not affect.
 func Ownership(owned []ownership.Owned) types.List {
-	sorted := slices.SortedFunc(slices.Values(owned), func(a, b ownership.Owned) int { return byKey(a.Entry, b.Entry) })
-	elements := make([]attr.Value, len(sorted))
-	for i, entry := range sorted {
-		elements[i] = types.ObjectValueMust(OwnershipType.AttrTypes, map[string]attr.Value{
-			"kind":    types.StringValue(string(entry.Key.Kind)),
-			"name":    types.StringValue(entry.Name),
-			"owner":   types.StringValue(string(entry.Owner)),
-			"service": StringOrNull(entry.Workload.Service().String()),
-			"reason":  types.StringValue(entry.Reason),
-		})
+	rows := make([]row, len(owned))
+	for i, entry := range slices.SortedFunc(slices.Values(owned), func(a, b ownership.Owned) int { return byKey(a.Entry, b.Entry) }) {
+		rows[i] = row{
+			kind: entry.Key.Kind, name: types.StringValue(entry.Name), owner: types.StringValue(string(entry.Owner)),
+			service: StringOrNull(entry.Workload.Service().String()), reason: types.StringValue(entry.Reason),
+		}
 	}
-	return types.ListValueMust(OwnershipType, elements)
+	return listOf(rows)
 }
 
 // LastServices returns the Service that each entry names in a stored `ownership`, by the entry's name in lower case.
 func LastServices(stored types.List) map[ownership.Key]workload.Name {
 	known := map[ownership.Key]workload.Name{}
-	for _, fields := range stringObjects(stored) {
-		known[ownership.FoldedKey(ownership.Kind(Text(fields["kind"])), fields["name"].ValueString())] = ServiceName.Value(fields["service"])
+	for _, r := range rowsOf(stored) {
+		known[r.key(ownership.FoldedKey)] = ServiceName.Value(r.service)
 	}
 	return known
 }
@@ -122,9 +110,8 @@ func Entries(entries []ownership.Entry) types.List {
 }
 
 // Listed returns the keys of the prior state's `unmanaged_entries`, which the
-// plan showed as going, if the policy is to remove them. Key is the cloud's way
-// to make a key of a name.
-func Listed(policy types.String, prior types.List, key func(ownership.Kind, string) ownership.Key) ownership.Set {
+// plan showed as going, if the policy is to remove them.
+func Listed(policy types.String, prior types.List, key KeyFunc) ownership.Set {
 	if Policy.Value(policy) != ownership.Remove {
 		return nil
 	}
@@ -141,7 +128,7 @@ func Listed(policy types.String, prior types.List, key func(ownership.Kind, stri
 func PlanUnmanaged(policy types.String, planned, prior types.List) (types.List, diag.Diagnostics) {
 	var names []string
 	for _, fields := range stringObjects(prior) {
-		names = append(names, fmt.Sprintf("  %s %q", ownership.Kind(Text(fields["kind"])).Noun(), fields["name"].ValueString()))
+		names = append(names, fmt.Sprintf("%s %q", ownership.Kind(Text(fields["kind"])).Noun(), fields["name"].ValueString()))
 	}
 	var diags diag.Diagnostics
 	switch chosen := Policy.Value(policy); {
@@ -149,10 +136,13 @@ func PlanUnmanaged(policy types.String, planned, prior types.List) (types.List, 
 	case chosen == ownership.Remove:
 		return Entries(nil), nil
 	case chosen == ownership.Warn:
-		diags.AddAttributeWarning(path.Root("unmanaged"), "Entries that nobody accounts for",
-			"These are neither declared here, nor a controller's or the platform's, nor matched by an ignore rule:\n\n"+
-				strings.Join(names, "\n")+
-				"\n\nThey stay as they are. Declare them, add an ignore rule, or set unmanaged to \"keep\" or \"remove\".")
+		diags = Warnings(refusal.Warning{
+			Summary: "Some entries have no known owner",
+			Detail: "This resource does not declare these entries. No controller made them, and no ignore rule matches them. They stay as they are:\n\n" +
+				refusal.List(names),
+			Cure:     `Declare them, or add an ignore rule. To end this warning another way, set unmanaged to "keep" or "remove".`,
+			Argument: refusal.At("unmanaged"),
+		})
 	}
 	return planned, diags
 }
