@@ -14,6 +14,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
 )
 
 const (
@@ -29,7 +31,7 @@ const (
 var ErrStale = errors.New("the Service changed after it was read")
 
 // servicePatch always names the UID and the version that were read. With the UID the API server can
-// neither create a Service nor write to a namesake; with the version, whatever was checked still holds.
+// neither create a Service nor write to a new one of the same name; with the version, whatever was checked still holds.
 type servicePatch struct {
 	metav1.TypeMeta
 	Metadata metav1.ObjectMeta `json:"metadata"`
@@ -93,6 +95,7 @@ func (c *Client) patch(ctx context.Context, read *Live, patchType types.PatchTyp
 	if patchType == types.ApplyPatchType {
 		request.Param("force", "true")
 	}
+	wait.Writing(ctx, "change Service "+read.Name.String())
 	var written corev1.Service
 	if err := request.Do(ctx).Into(&written); err != nil {
 		if stale(err, read.Name.Name) {

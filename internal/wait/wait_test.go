@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -142,4 +143,15 @@ func TestOnlyReadsWithNoGoodAnswerAreNamed(t *testing.T) {
 	cancel()
 	wait.Reading(ctx, "begun too late")(false)
 	check.Equal(t, withNoAnswer(), []string{"failed", "one of two hangs"})
+}
+
+func TestEachWriteIsListedOnce(t *testing.T) {
+	wait.Writing(t.Context(), "nobody watches this one")
+	ctx, soFar := wait.WatchWrites(t.Context())
+	for _, what := range []string{"create it", "tag it", "create it"} {
+		wait.Writing(ctx, what)
+	}
+	if got := strings.Join(soFar(), ", "); got != "create it, tag it" {
+		t.Errorf("got %q", got)
+	}
 }

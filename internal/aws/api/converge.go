@@ -80,6 +80,7 @@ func (run convergence) send(ctx context.Context, next *model.Write) error {
 	}
 
 	tflog.Info(ctx, "Asking AWS to "+next.What)
+	wait.Writing(ctx, next.What)
 	err := next.Send(ctx, run.writers)
 	lagging := (IsGone(err) || HasCode(err, next.LagCodes...)) && time.Since(record.first) < lagTime
 	unseen := HasCode(err, next.UnseenCodes...) && time.Since(record.first) < run.settleTime

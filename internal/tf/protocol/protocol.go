@@ -3,25 +3,24 @@ package protocol
 
 import (
 	"context"
-	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
 )
 
 // Server is the part of the protocol that the provider speaks.
 type Server = tfprotov6.ProviderServerWithListResource //nolint:staticcheck // Only this interface has list resources.
 
-// server mends values that the framework cannot take, and adds to each timeout the reads that got no answer.
+// server corrects values that the framework cannot take, and explains each operation that was cut short.
 type server struct {
 	Server
-	schemas func() *tfprotov6.GetProviderSchemaResponse
+	schemas     func() *tfprotov6.GetProviderSchemaResponse
+	interrupted *atomic.Bool
 }
 
 // Serve returns the provider's server.
@@ -37,7 +36,7 @@ func Serve(p provider.Provider) Server {
 		}
 		return resp
 	})
-	return server{Server: inner, schemas: schemas}
+	return server{Server: inner, schemas: schemas, interrupted: new(atomic.Bool)}
 }
 
 func (s server) ReadResource(ctx context.Context, req *tfprotov6.ReadResourceRequest) (*tfprotov6.ReadResourceResponse, error) {
@@ -69,11 +68,16 @@ func (s server) PlanResourceChange(ctx context.Context, req *tfprotov6.PlanResou
 
 func (s server) ApplyResourceChange(ctx context.Context, req *tfprotov6.ApplyResourceChangeRequest) (*tfprotov6.ApplyResourceChangeResponse, error) {
 	ctx, withNoAnswer := wait.WatchReads(ctx)
+	ctx, writes := wait.WatchWrites(ctx)
 	resp, err := s.Server.ApplyResourceChange(ctx, req)
-	if err == nil {
-		explainTimeouts(resp.Diagnostics, withNoAnswer())
+	if err != nil {
+		return nil, err
 	}
-	return resp, err
+	explainTimeouts(resp.Diagnostics, withNoAnswer())
+	if s.interrupted.Load() {
+		explainInterrupt(resp.Diagnostics, writes())
+	}
+	return resp, nil
 }
 
 func (s server) ReadDataSource(ctx context.Context, req *tfprotov6.ReadDataSourceRequest) (*tfprotov6.ReadDataSourceResponse, error) {
@@ -83,12 +87,4 @@ func (s server) ReadDataSource(ctx context.Context, req *tfprotov6.ReadDataSourc
 		explainTimeouts(resp.Diagnostics, withNoAnswer())
 	}
 	return resp, err
-}
-
-func explainTimeouts(diagnostics []*tfprotov6.Diagnostic, reads []string) {
-	for _, d := range diagnostics {
-		if before, timedOut := strings.CutSuffix(d.Detail, attrs.OutOfTime); timedOut && len(reads) > 0 {
-			d.Detail = before + "These reads got no good answer:\n\n" + refusal.List(reads) + "\n\n" + attrs.OutOfTime
-		}
-	}
 }

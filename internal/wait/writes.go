@@ -1,0 +1,38 @@
+package wait
+
+import (
+	"context"
+	"slices"
+	"sync"
+)
+
+// sent are the writes of one operation. The error of an operation that is cut short lists them.
+type sent struct {
+	mu     sync.Mutex
+	writes []string
+}
+
+type sentKey struct{}
+
+// WatchWrites returns a context that notes each [Writing], and a function that lists the writes so far.
+func WatchWrites(ctx context.Context) (watched context.Context, soFar func() []string) {
+	s := &sent{}
+	return context.WithValue(ctx, sentKey{}, s), func() []string {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return slices.Clone(s.writes)
+	}
+}
+
+// Writing notes that a write is about to be sent. What is a short order, such as `delete load balancer "edge"`.
+func Writing(ctx context.Context, what string) {
+	s, watched := ctx.Value(sentKey{}).(*sent)
+	if !watched {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !slices.Contains(s.writes, what) {
+		s.writes = append(s.writes, what)
+	}
+}
