@@ -29,7 +29,7 @@ export LBFRONTEND_TEST_CLI := $(CLI)
 export CHECKPOINT_DISABLE  := 1
 
 .DEFAULT_GOAL := help
-.PHONY: help build install test test-tofu lint demo sandbox docs docs-check compat release-check contract-azure contract-aws clean FORCE
+.PHONY: help build install test test-tofu lint demo sandbox docs docs-check messages compat release-check contract-azure contract-aws clean FORCE
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-15s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -88,6 +88,9 @@ docs: .tools/bin/docs ## Generate docs/ from the schema, templates/ and examples
 
 docs-check: .tools/bin/docs ## Fail if docs/ is stale or invalid, or an example does not validate
 	@$< -check
+
+messages: ## Write every diagnostic into contributing/diagnostics.txt, and check its wording
+	@go test -count=1 ./internal/testbed/messages -update
 
 compat: ## Record this version's schema and a state of every resource, which later versions must load
 	@! git show-ref --quiet --tags v$(VERSION) || { echo '$(VERSION) is released: start a new section in CHANGELOG.md'; exit 1; }

@@ -28,7 +28,7 @@ type Kept struct {
 // Why says what keeps the entry, in words that follow "because".
 func (k Kept) Why() string {
 	if len(k.Holders) == 0 {
-		return "its owner is " + string(k.Owner) + " (" + k.Reason + ")"
+		return "it belongs to " + k.Owner.noun() + " (" + k.Reason + ")"
 	}
 	return "it is still needed by " + strings.Join(k.HolderNames(), ", ")
 }

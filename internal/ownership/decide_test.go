@@ -114,7 +114,7 @@ func TestWhatStaysKeepsAllThatItUses(t *testing.T) {
 		`ingress: it is still needed by rule "ssh"`,
 		`health: it is still needed by rule "ssh"`,
 		`ssh: it is still needed by listener "theirs" of Service default/web`,
-		"theirs: its owner is controller (its name)",
+		"theirs: it belongs to the controller (its name)",
 	}
 	if names(decision.Remove) != "pin" || !slices.Equal(whys, want) {
 		t.Errorf("%q goes and %q stay; want the pin to go and %q", names(decision.Remove), whys, want)
@@ -166,9 +166,9 @@ func TestGuard(t *testing.T) {
 		"a change to what is adopted": {
 			after: entries{changed(frontend), field, rule}, intent: ownership.Intent{Declared: keys(frontend), Adopted: keys(frontend)}, want: `change frontend "ingress"`,
 		},
-		"a removal from under a user": {after: entries{field, rule}, intent: ownership.Intent{Prior: keys(frontend)}, want: "still claimed"},
+		"a removal from under a user": {after: entries{field, rule}, intent: ownership.Intent{Prior: keys(frontend)}, want: "still in use"},
 		"a removal from under a new user": {
-			after: entries{field, added}, intent: ownership.Intent{Declared: keys(added), Prior: keys(frontend, rule)}, want: "still claimed",
+			after: entries{field, added}, intent: ownership.Intent{Declared: keys(added), Prior: keys(frontend, rule)}, want: "still in use",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -76,6 +76,18 @@ const (
 	Unmanaged  Owner = "unmanaged"
 )
 
+// noun returns the owner as it reads after "belongs to".
+func (o Owner) noun() string {
+	switch o {
+	case Terraform:
+		return "another lbfrontend resource"
+	case Controller, Platform:
+		return "the " + string(o)
+	default:
+		return "somebody else"
+	}
+}
+
 // Key identifies an entry within its object.
 type Key struct {
 	Kind Kind

@@ -14,7 +14,7 @@ type TrespassError struct {
 }
 
 func (e *TrespassError) Error() string {
-	return fmt.Sprintf("the write was stopped because it would %s %s, which %s; nothing was changed, and this is a bug in the provider",
+	return fmt.Sprintf("the provider stopped a write that would %s %s, which %s. Nothing was changed. This is a bug in the provider, so please report it",
 		e.Action, e.Entry, e.Why)
 }
 
@@ -51,7 +51,7 @@ func Guard(before, after []Entry, intents ...Intent) error {
 		case !allowed(mayRemove):
 			return &TrespassError{Entry: entry, Action: "remove", Why: "is not Terraform's to remove"}
 		case used[entry.Key] || !allowed(unclaimed):
-			return &TrespassError{Entry: entry, Action: "remove", Why: "is still claimed"}
+			return &TrespassError{Entry: entry, Action: "remove", Why: "is still in use"}
 		}
 	}
 	return nil

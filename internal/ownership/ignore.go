@@ -64,7 +64,7 @@ type IgnoreRule struct {
 func (r IgnoreRule) Validate() error {
 	withoutAddress := []Kind{Tag, Probe, Pool, TargetGroup, SecurityGroup}
 	if r.Addresses.IsValid() && slices.Contains(withoutAddress, r.Kind) {
-		return errors.New("a " + r.Kind.Noun() + " has no address, so this rule would never match; match it by name")
+		return errors.New("a " + r.Kind.Noun() + " has no address, so this rule would never match. Match it by name")
 	}
 	return nil
 }

@@ -84,31 +84,40 @@ func describePart(part Entry, owner Attribution) string {
 	}
 }
 
-// Explain says what comes of destroying a load balancer that stays. One that is not Terraform's is let go of, with a
+// Explain says what comes of destroying a load balancer that stays. One that is not Terraform's leaves the state with a
 // warning. One that is Terraform's is refused. Doubt says why a workload that was not seen does not count as gone, if any.
 func (k Kept) Explain(doubt error) ([]refusal.Warning, error) {
-	var unproved string
-	if doubt != nil {
-		unproved = fmt.Sprintf("Could not confirm that it is unused: %v.", doubt)
-	}
 	if k.Owner != Terraform {
-		detail := fmt.Sprintf("Terraform lets go of %s without deleting it, because its owner is %s (%s). ", k.Entry, k.Owner, k.Reason)
-		if k.Abandoned && len(k.Holders) > 0 {
-			detail += "It is still needed by " + strings.Join(k.HolderNames(), ", ") + ". "
-		}
-		warning := refusal.Warning{Summary: "Load balancer left in place", Detail: strings.TrimSpace(detail + unproved)}
-		if k.Owner == Controller {
-			warning.Cure = "The controller deletes it with its workload, which frees its addresses. If that is gone already, lbfrontend_inventory says how to remove it."
-		}
-		return []refusal.Warning{warning}, nil
+		return []refusal.Warning{k.leftInPlace(doubt)}, nil
 	}
-	detail := fmt.Sprintf("The %s cannot be destroyed or replaced, because these would go with it:\n\n%s\n\n", k.Entry, refusal.List(k.HolderNames()))
-	return nil, &refusal.Error{
+	inUse := &refusal.Error{
 		Summary: "The load balancer is in use",
-		Detail:  strings.TrimSpace(detail + unproved),
-		Cure: "If the cluster could not be asked, fix the connection or the permissions, and destroy again. Otherwise remove what uses the load balancer.\n\n" +
-			"force_destroy = true, once it is applied, takes along the parts of other people and of a deleted cluster. It takes nothing from a cluster that may be alive.\n\n" +
-			"To keep the load balancer and stop managing it, use a removed block with destroy = false.",
+		Detail:  fmt.Sprintf("The provider does not delete %s while it has these parts:\n\n%s", k.Entry, refusal.List(k.HolderNames())),
+		Unless:  "The destroy is refused unless this run removes these parts first. That is normal when the same run destroys the Services or the cluster.",
+		Cure: "Remove what uses the load balancer, and destroy again. To keep the load balancer and only stop managing it, use a removed block with destroy = false.\n\n" +
+			"To also delete the parts of other people and of a deleted cluster, first apply force_destroy = true. It deletes nothing of a cluster that may still exist.",
 		Live: true,
 	}
+	if doubt != nil {
+		inUse.Detail += fmt.Sprintf("\n\nThe provider could not confirm that it is unused: %v. If the cluster did not answer, fix the connection or the permissions.", doubt)
+	}
+	return nil, inUse
+}
+
+func (k Kept) leftInPlace(doubt error) refusal.Warning {
+	warning := refusal.Warning{
+		Summary: "Load balancer left in place",
+		Detail:  fmt.Sprintf("Terraform stops managing %s, and does not delete it. It belongs to %s (%s).", k.Entry, k.Owner.noun(), k.Reason),
+	}
+	if k.Abandoned && len(k.Holders) > 0 {
+		warning.Detail += fmt.Sprintf(" It is still needed by %s.", strings.Join(k.HolderNames(), ", "))
+	}
+	if doubt != nil {
+		warning.Detail += fmt.Sprintf(" The provider could not confirm that it is unused: %v.", doubt)
+	}
+	if k.Owner == Controller {
+		warning.Cure = "The controller deletes it when you delete its Service, Ingress or Gateway. That frees its addresses. " +
+			"If you have deleted that already, lbfrontend_inventory says how to remove the load balancer."
+	}
+	return warning
 }

@@ -28,13 +28,15 @@ func (p Path) Key(key string) Path { return append(slices.Clone(p), Step{Key: ke
 // Error is a refusal.
 type Error struct {
 	Summary  string // a short title, with no full stop
-	Detail   string // what is wrong and who holds it, in sentences
+	Detail   string // what is wrong and who holds it, in sentences that are true at plan and at apply
 	Cure     string // what to do next
 	Argument Path   // empty when no one argument is at fault
 
 	// Live marks a refusal that rests on something the same run may yet change,
 	// such as a Service's claim. It warns at plan and fails at apply.
 	Live bool
+	// Unless is the sentence that the warning at plan adds: "The apply fails unless this run deletes the Service first."
+	Unless string
 
 	// Expected marks a Live refusal that the same run commonly ends, before it gets to this resource.
 	Expected bool
@@ -43,6 +45,9 @@ type Error struct {
 
 	Cause error // optional
 }
+
+// UnlessChanged stands in for an Unless where the provider cannot name what would resolve the refusal.
+const UnlessChanged = "The apply fails unless this run changes that first."
 
 // Obstacle is a thing that has the address, name or port which a resource asks for.
 type Obstacle struct {

@@ -8,7 +8,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
-// ErrNotDeleted is the cause of a refusal to believe cluster_deleted.
+// ErrNotDeleted is the cause of a refusal of cluster_deleted.
 var ErrNotDeleted = errors.New("the cluster may still exist")
 
 // fitsDeletion reports whether a failure to list the Services is one that a deleted cluster causes. The list is
@@ -17,19 +17,19 @@ func fitsDeletion(gap error) bool {
 	return errors.Is(gap, workload.ErrNoCluster) || errors.Is(gap, workload.ErrNoServer)
 }
 
-// Deletion is the user's word that the cluster is deleted, once it has been checked. The zero Deletion says nothing.
+// Deletion is the user's statement that the cluster is deleted, once it has been checked. The zero Deletion says nothing.
 type Deletion struct{ confirmed bool }
 
 // ConfirmDeleted checks cluster_deleted against the cluster's answer and against the machines that the cloud shows.
 func ConfirmDeleted(census workload.Census, livingMachine func() (string, error)) (Deletion, error) {
-	const ifGone = "Remove cluster_deleted. If the cluster is gone all the same, or the deleted one is another, " +
+	const ifGone = "Remove cluster_deleted. If you are sure that the cluster of this sweep is deleted, " +
 		"give the sweep a provider alias that has no kubernetes setting."
 	switch gap := census.Gap(); {
 	case gap == nil:
 		return Deletion{}, notDeleted("The configured cluster answers.", ifGone, nil)
 	case !fitsDeletion(gap):
-		return Deletion{}, notDeleted(fmt.Sprintf("The configured cluster may still exist: %v. Only two answers fit a deleted cluster: "+
-			"its name is not found, or the connection is refused.", gap), ifGone, gap)
+		return Deletion{}, notDeleted(fmt.Sprintf("The configured cluster may still exist: %v. "+
+			"The provider accepts only two signs of a deleted cluster. Its host name is not found, or the connection is refused.", gap), ifGone, gap)
 	}
 	machine, err := livingMachine()
 	switch {
@@ -45,7 +45,8 @@ func ConfirmDeleted(census workload.Census, livingMachine func() (string, error)
 
 func notDeleted(sign, cure string, cause error) error {
 	return &refusal.Error{
-		Summary: "The cluster is not deleted", Detail: sign + " Nothing is swept.", Cure: cure,
+		Summary: "The cluster is not deleted", Detail: sign + " So the sweep deletes nothing.", Cure: cure,
+		Unless:   "The apply fails unless this run deletes the cluster first.",
 		Argument: refusal.At("cluster_deleted"), Live: true, Cause: errors.Join(ErrNotDeleted, cause),
 	}
 }
@@ -66,8 +67,8 @@ func (l Leftovers) Since(ids []string) Leftovers {
 	for _, made := range l.All() {
 		if !made.Incidental && !recorded.Covers(made.ID) {
 			return Leftovers{Doubts: []string{
-				fmt.Sprintf("The %s has appeared since cluster_deleted = true was applied, so a controller may be at work and nothing is swept.", made),
-				"Remove cluster_deleted. If that cluster is gone too, confirm it again: apply with -replace for this resource.",
+				fmt.Sprintf("The %s is newer than your cluster_deleted = true. A new cluster may have made it, so the sweep deletes nothing.", made),
+				"Remove cluster_deleted. If the new cluster is deleted too, confirm that: apply with -replace for this resource.",
 			}}
 		}
 	}

@@ -64,7 +64,7 @@ func CheckScope(ctx context.Context, in Scope, witness workload.Witness) []refus
 	return []refusal.Warning{{
 		Summary: "The teardown gate may have the wrong scope",
 		Detail:  mistake + " A gate with the wrong scope waits for nothing.",
-		Cure:    "Check the names in the scope. To correct them, apply the new names before you destroy. If the cluster is deleted already, there is nothing to do.",
+		Cure:    "Check the names in the scope. If one is wrong, apply the right name before you destroy. If the cluster is already deleted, there is nothing to do.",
 	}}
 }
 
@@ -76,16 +76,15 @@ func blocked(in Scope, blockers []Made, census workload.Census) error {
 	return &refusal.Error{
 		Summary: "Timed out at the teardown gate",
 		Detail:  fmt.Sprintf("The controllers have not removed these from %s:\n\n%s", in, refusal.List(lines)),
-		Cure: "Nothing that the gate depends on has been destroyed. Delete the Services and Ingresses that still exist, check that their controller is running, " +
-			"and destroy again. lbfrontend_orphan_sweep removes what a Service that is gone has left. " +
-			"To skip an item, apply an ignore rule for it first.",
+		Cure: "Terraform has not destroyed anything that the gate depends on. Delete the Services and Ingresses that still exist, and check that their controller runs. " +
+			"Then destroy again.\n\nIf a Service is already gone, lbfrontend_orphan_sweep removes what it left. To skip an item, first apply an ignore rule for it.",
 	}
 }
 
 func whose(blocker Made, census workload.Census) string {
 	switch object, presence := census.Find(blocker.Workload); {
 	case presence == workload.Present && object.Terminating:
-		return fmt.Sprintf("%s, which is terminating and held by the finalizers %q", object.Ref, object.Finalizers)
+		return fmt.Sprintf("%s, which is being deleted and waits for the finalizers %q", object.Ref, object.Finalizers)
 	case presence == workload.Present:
 		return fmt.Sprintf("%s, which still exists", object.Ref)
 	case presence == workload.Absent:

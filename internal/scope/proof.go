@@ -10,7 +10,7 @@ import (
 
 var (
 	errNotProved    = errors.New("nothing shows that the configured cluster is the right one")
-	errAnswersAgain = errors.New("the cluster was taken for deleted, and may exist after all")
+	errAnswersAgain = errors.New("the cluster seemed deleted, but now it may exist")
 )
 
 // Proof says which workloads are gone. A workload is missing from every cluster but its own, so a census
@@ -62,7 +62,7 @@ func Forced(census workload.Census, livingMachine func() (string, error)) Proof 
 	}
 	switch machine, err := livingMachine(); {
 	case err != nil:
-		return Unproved(fmt.Errorf("force_destroy does not apply, because the cluster's machines could not be looked for: %w", err))
+		return Unproved(fmt.Errorf("force_destroy does not apply, because the search for the cluster's machines failed: %w", err))
 	case machine != "":
 		return Unproved(fmt.Errorf("force_destroy does not apply, because the cloud still shows a machine of the cluster: %s", machine))
 	default:

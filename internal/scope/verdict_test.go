@@ -59,7 +59,7 @@ func TestADeletedClustersSweepStopsAtAnythingNew(t *testing.T) {
 	found := scope.Leftovers{Orphans: []scope.Made{made(ownership.Rule, "old", missing), made(ownership.Rule, "new", missing)}}
 	check.Equal(t, found.Since([]string{"old", "new"}).IDs(), []string{"old", "new"})
 	check.Equal(t, found.Since([]string{"old"}).IDs(), nil)
-	check.Contains(t, scopetest.Reasons(found.Since(nil)), "has appeared since")
+	check.Contains(t, scopetest.Reasons(found.Since(nil)), "is newer than your cluster_deleted")
 }
 
 // stuck is a scope that its controller never clears.

@@ -64,20 +64,20 @@ func clash(thing string, a, b Aim) error {
 	case lesser == Sets:
 		return &refusal.Error{
 			Summary: "Two resources set the same thing",
-			Detail:  fmt.Sprintf("This resource and another give %s different values. Each apply would undo one of them.", thing),
-			Cure:    "Keep one of the two.",
+			Detail:  fmt.Sprintf("This resource and another one give different values to %s. Each apply would undo one of them.", thing),
+			Cure:    "Remove one of the two resources.",
 		}
 	case greater == Replaces:
 		return &refusal.Error{
 			Summary: "Two resources ask for the same thing",
-			Detail:  fmt.Sprintf("This resource and another both ask for %s, and one of them may take the place of an old one. %s", thing, destroysFirst),
-			Cure:    "Change one of the two.",
+			Detail:  fmt.Sprintf("This resource and another one both ask for %s. One of them may replace an old resource. %s", thing, destroysFirst),
+			Cure:    "Give one of the two resources another value.",
 		}
 	case greater == Removes && lesser == Holds:
 		return &refusal.Error{
 			Summary: "One resource would remove what another declares",
-			Detail:  fmt.Sprintf(`A load balancer with unmanaged = "remove" would remove what has %s. Nothing in the cloud shows that another resource declares it.`, thing),
-			Cure:    "Give the load balancer an ignore rule for it.",
+			Detail:  fmt.Sprintf(`A load balancer with unmanaged = "remove" would remove the entry with %s. Another resource declares that entry, but the cloud does not show this.`, thing),
+			Cure:    "Add an ignore rule for that entry to the load balancer.",
 		}
 	default:
 		return nil

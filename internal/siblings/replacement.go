@@ -10,10 +10,10 @@ import (
 // Terraform destroys a resource before it creates the replacement, and cannot go back if that fails.
 // So the plan is the last moment at which a replacement can be refused with nothing lost.
 
-const destroysFirst = "Terraform would destroy the old resource first, and the new one could not be created."
+const destroysFirst = "Terraform would destroy the old resource first, and then fail to create the new one."
 
 // DestroyFirst is advice for a resource that finds a possible predecessor in its way.
-const DestroyFirst = "If this resource replaces that one, remove create_before_destroy here, and from every resource that depends on this one."
+const DestroyFirst = "If this resource replaces that one, remove create_before_destroy. Remove it here, and from each resource that depends on this one."
 
 // Replacement is what a plan found out about the creation that follows a destroy.
 type Replacement struct {
@@ -42,16 +42,16 @@ func (r Replacement) Judge() ([]refusal.Warning, error) {
 	err := refusal.Map(r.Refused, func(refused *refusal.Error) {
 		if refused.Live && !refused.Obstacle.Ours && !refused.Expected {
 			refused.Live, refused.Detail = false, refused.Detail+" "+destroysFirst
-			refused.Cure += "\n\nIf this run puts that right, apply that part first, with -target."
+			refused.Cure += "\n\nIf another part of this run fixes the cause, apply that part first with -target."
 		}
 		mayFail = mayFail || refused.Live
 	})
 	if mayFail {
 		warnings = append(warnings, refusal.Warning{
 			Summary: "The replacement may fail",
-			Detail: "The plan cannot show that the new resource can be created, because that depends on the rest of this run. " +
-				"Terraform destroys the old one first. If the creation then fails, its ports stay down until you apply a correction.",
-			Cure: "To be sure, apply what this resource depends on first, with -target, and plan again.",
+			Detail: "Terraform destroys the old resource first. The plan cannot check the new one, because it depends on the rest of this run. " +
+				"If the new one cannot be created, its ports stay down until you fix that and apply again.",
+			Cure: "To be safe, first apply what this resource depends on, with -target. Then plan again.",
 		})
 	}
 	var needs []string
@@ -61,9 +61,10 @@ func (r Replacement) Judge() ([]refusal.Warning, error) {
 	if len(needs) > 0 {
 		warnings = append(warnings, refusal.Warning{
 			Summary: "The old resource must be destroyed first",
-			Detail: fmt.Sprintf("The new resource needs %s, so the replacement fails with create_before_destroy. "+
-				"A resource also inherits create_before_destroy from any resource that depends on it. The provider cannot see either.", strings.Join(needs, " and ")),
-			Cure: `Look at the plan. "destroy and then create replacement" is safe. If it says "create replacement and then destroy", remove create_before_destroy.`,
+			Detail: fmt.Sprintf("The new resource needs %s as the old one. So the replacement does not work with create_before_destroy. "+
+				"A resource also inherits that setting from each resource that depends on it. The provider cannot see whether it is set.", strings.Join(needs, " and ")),
+			Cure: `Read the plan. If it says "destroy and then create replacement", there is nothing to do. ` +
+				`If it says "create replacement and then destroy", remove create_before_destroy.`,
 		})
 	}
 	return warnings, err
@@ -77,8 +78,8 @@ func (r *Roster) CheckNotLate(id string, argument refusal.Path) error {
 	}
 	return &refusal.Error{
 		Summary: "This change needs a new plan",
-		Detail:  "The change replaces the resource. The plan could not show that, because a value was not known yet, or because it had -refresh=false. Nothing was changed.",
-		Cure:    "Plan again, with a refresh. That plan shows the replacement.", Argument: argument,
+		Detail:  "This change replaces the resource, but the plan did not show that. A value was not known yet, or the plan used -refresh=false. Nothing was changed.",
+		Cure:    "Plan again, without -refresh=false. The new plan shows the replacement.", Argument: argument,
 	}
 }
 

@@ -51,7 +51,7 @@ func TestADestroyThatStartsTooLateKeepsWhatItsSuccessorMissed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		run, thing := siblings.NewRun(), &address{}
 		check.Fails(t, run.Take(t.Context(), thing.take), "Taken")
-		check.Fails(t, run.Destroy("address", thing.giveUpAfter(0)), "its successor failed", "moved block")
+		check.Fails(t, run.Destroy("address", thing.giveUpAfter(0)), "the new resource failed", "moved block")
 		check.Same(t, "whether the address was given up", thing.free.Load(), false)
 		check.Must(t, run.Destroy("another", func() error { return nil }))
 	})

@@ -108,10 +108,10 @@ func (v *Vacancies) miss(obstacles []string) {
 
 func keptForSuccessor(id string) error {
 	return &refusal.Error{
-		Summary: "Not destroyed, because its successor failed",
-		Detail: fmt.Sprintf("Another resource of this apply asked for %s before this destroy began, and failed. "+
+		Summary: "Not destroyed, because the new resource failed",
+		Detail: fmt.Sprintf("Another resource in this apply asked for %s. It failed, because this destroy had not started yet. "+
 			"This resource stays, so that its ports keep working.", id),
-		Cure: "If you renamed the resource, add a moved block. Otherwise destroy it first with -target, and then apply again.",
+		Cure: "If you renamed the resource, add a moved block. If not, destroy it first with -target, and then apply again.",
 	}
 }
 
@@ -119,7 +119,7 @@ func keptForSuccessor(id string) error {
 func (r *Roster) Explain(err error) error {
 	return refusal.Map(err, func(refused *refusal.Error) {
 		if id := refused.Obstacle.ID; id != "" && r.Stored(id) {
-			refused.Cure = "This configuration manages it already. " + DestroyFirst + " Otherwise choose another value."
+			refused.Cure = "This configuration manages it already. " + DestroyFirst + " If not, choose another value."
 		}
 	})
 }

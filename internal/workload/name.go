@@ -27,13 +27,13 @@ func ParseName(text string) (Name, error) {
 	}
 	switch {
 	case len(parts) == 1 && parts[0] != "":
-		return Name{}, fmt.Errorf("the namespace is missing from %q; write it as namespace/name, such as %q", text, "default/"+parts[0])
+		return Name{}, fmt.Errorf("the namespace is missing from %q. Write it as namespace/name, such as %q", text, "default/"+parts[0])
 	case len(parts) != 2:
-		return Name{}, fmt.Errorf("%q does not name a Service; write it as namespace/name", text)
+		return Name{}, fmt.Errorf("%q does not name a Service. Write it as namespace/name", text)
 	}
 	for i, role := range []string{"namespace", "name"} {
 		if !dnsLabel.MatchString(parts[i]) {
-			return Name{}, fmt.Errorf("the %s in %q must be 1 to 63 lower-case letters, digits and inner hyphens", role, text)
+			return Name{}, fmt.Errorf("the %s in %q must have 1 to 63 lower-case letters, digits and hyphens, and must not start or end with a hyphen", role, text)
 		}
 	}
 	return Name{Namespace: parts[0], Name: parts[1]}, nil

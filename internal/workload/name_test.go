@@ -12,13 +12,13 @@ var typedNames = []struct{ text, want, wantErr string }{
 	{text: "ingress-nginx/controller", want: "ingress-nginx/controller"},
 	{text: " dns / coredns\n", want: "dns/coredns"},
 	{text: "a/" + strings.Repeat("b", 63), want: "a/" + strings.Repeat("b", 63)},
-	{text: "web", wantErr: `the namespace is missing from "web"; write it as namespace/name, such as "default/web"`},
-	{text: "", wantErr: "write it as namespace/name"},
-	{text: "default/service/web", wantErr: "write it as namespace/name"},
+	{text: "web", wantErr: `the namespace is missing from "web". Write it as namespace/name, such as "default/web"`},
+	{text: "", wantErr: "Write it as namespace/name"},
+	{text: "default/service/web", wantErr: "Write it as namespace/name"},
 	{text: "/web", wantErr: "the namespace in"},
 	{text: "default/", wantErr: "the name in"},
 	{text: "Default/web", wantErr: "lower-case"},
-	{text: "default/web-", wantErr: "inner hyphens"},
+	{text: "default/web-", wantErr: "start or end with a hyphen"},
 	{text: "a/" + strings.Repeat("b", 64), wantErr: "1 to 63"},
 }
 

@@ -139,7 +139,7 @@ func TestAnUpdateThatGetsNoHealthyTargetFailsAndIsRecorded(t *testing.T) {
 
 	w.Config(loadBalancer("edge", front.arguments) + binding("api", edge+".arn", 443, "web/api", waits+"\nhealth_check = { port = 9 }")).Apply().
 		Refused(on("wait_for_targets", naming("No healthy target", "none of its 1 targets")))
-	w.Plan().Empty().Warned(naming("no healthy target"))
+	w.Plan().Does(nil).Warned(naming("no healthy target"))
 }
 
 func TestALoadBalancerThatChangesItsSecurityGroupWarnsOfItsBindings(t *testing.T) {
@@ -152,7 +152,7 @@ func TestALoadBalancerThatChangesItsSecurityGroupWarnsOfItsBindings(t *testing.T
 
 	w.Config(loadBalancer("edge", mappings(bySubnet{a.Public[0]: ipA}), fmt.Sprintf("security_groups = [%q]", next)) + front.binding("web/api", ""))
 	w.Apply().OK().Warned(naming("bindings must admit", front.group, next))
-	w.Plan().Empty().Warned(naming("no healthy target"))
+	w.Plan().Does(nil).Warned(naming("no healthy target"))
 }
 
 func TestABindingOutlastsALaggingWebhookAndANewCertificate(t *testing.T) {

@@ -141,7 +141,7 @@ func TestABindingThatServesIsNotPointedAtATypo(t *testing.T) {
 
 	a.DeleteService("web/late")
 	waitForwarded(a, arn, 443)
-	w.Plan().Empty().Warned(on("service", naming("has no targets", "no Service web/late")))
+	w.Plan().Does(nil).Warned(on("service", naming("has no targets", "no Service web/late")))
 }
 
 func TestDroppedSettingsGoBackToTheDefaultsOfAWS(t *testing.T) {

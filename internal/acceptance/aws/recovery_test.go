@@ -151,7 +151,7 @@ func TestAClusterWithoutTheBindingNeitherTakesNorEndsItWhileItServes(t *testing.
 	group, theirs := w.State()[api]["target_group_arn"], awsapi.Target{ID: a.PodIP("web/api"), Port: 8080}
 	a.ByHand(func(account *awsapi.Account) error { return account.RegisterTargets(group, theirs) })
 	unchanged, elsewhere := a.Unchanged(), naming("served from elsewhere", "kubernetes settings")
-	w.Plan().Empty().Warned(elsewhere)
+	w.Plan().Does(nil).Warned(elsewhere)
 	w.Config(config("web/api-v2")).Apply().Refused(elsewhere)
 	w.Destroy("-refresh=false").Refused(elsewhere)
 	unchanged()

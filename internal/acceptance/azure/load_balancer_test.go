@@ -143,7 +143,7 @@ func TestUnmanagedRemoveTakesOnlyWhatThePlanListed(t *testing.T) {
 	w.azure.Hand.Edit(w.public, func(lb arm.Doc) { lb.SetTag("cost-centre", "42") })
 	w.Journal.Protect(journal.Selector{Name: "*sibling*"})
 
-	workspace.Apply().Empty().Warned(naming("claimed-late", "hand-made"))
+	workspace.Apply().Does(nil).Warned(naming("claimed-late", "hand-made"))
 	got := workspace.State()[loadBalancer]
 	w.equal("unmanaged_entries", got.Items("unmanaged_entries"), []cli.Attributes{{"kind": "frontend", "name": "claimed-late"}, {"kind": "frontend", "name": "hand-made"}})
 	for name, owner := range map[string]string{

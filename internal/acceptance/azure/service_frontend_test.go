@@ -158,7 +158,7 @@ func TestAPinnedAddressStaysQuietWhileItsServiceIsAway(t *testing.T) {
 
 	w.azure.Delete(service)
 	again := w.azure.Serve(kube.LoadBalancer(service.Name, map[string]string{azurecluster.InternalAnnotation: "true"}))
-	workspace.Apply().Empty().Warned(naming(again.Address, service.Address))
+	workspace.Apply().Does(nil).Warned(naming(again.Address, service.Address))
 	got := workspace.State()[serviceFrontend]
 	w.equal("the addresses", []string{got["ip_address"], got["retained_ip_address"]}, []string{again.Address, service.Address})
 

@@ -67,7 +67,7 @@ func TestAnAnnotationThatOutranksTheAddressIsNamed(t *testing.T) {
 	w.azure.Delete(old)
 	chart := map[string]string{prefixAnnotation: w.azure.Hand.Prefix(w.azure.Group, "block")}
 	w.azure.Serve(kube.LoadBalancer(old.Name, merged(chart, workspace)))
-	workspace.Plan().Empty().Warned(naming("has left", "Remove", prefixAnnotation))
+	workspace.Plan().Does(nil).Warned(naming("has left", "Remove", prefixAnnotation))
 }
 
 func TestASavedPlanDoesNotRetainAnAddressThatItDidNotShow(t *testing.T) {

@@ -43,7 +43,7 @@ func TestAScopeMayBeUnknownMissingOrChanged(t *testing.T) {
 
 	// AKS deletes the node resource group with its cluster.
 	azure.Hand.Delete(arm.GroupID("other"))
-	workspace.Plan().Empty().Warned(naming(`no resource group "other"`))
+	workspace.Plan().Does(nil).Warned(naming(`no resource group "other"`))
 	workspace.Destroy().OK()
 	workspace.Config(block(inventory, `azure = { resource_group_name = "other" }`)).Plan().Refused(naming("No such resource group", "node resource group"))
 

@@ -32,7 +32,7 @@ func wantNothingSweptWithoutAList(s *story.Story, config string) *story.Workspac
 	workspace.Plan().Does(sweeps)
 	s.Cluster.Proxy.Refuse()
 	workspace.ApplySaved().OK().Warned(naming(unproved, "connection refused"))
-	workspace.Plan().Empty().Warned(naming(unproved, "connection refused"))
+	workspace.Plan().Does(nil).Warned(naming(unproved, "connection refused"))
 	s.Must(s.Cluster.Proxy.Accept())
 
 	for why, connection := range map[story.Want]story.Setting{
@@ -68,7 +68,7 @@ func TestAWSSweepNeedsTheListsOfServicesAndBindings(t *testing.T) {
 	workspace := wantNothingSweptWithoutAList(v.Story, block(sweep, v.scope))
 
 	workspace.Config(v.Provider(as(v.Story, listing("services"))) + block(sweep, v.scope)).
-		Plan().Empty().Warned(naming(unproved, "may be bound", "targetgroupbindings"))
+		Plan().Does(nil).Warned(naming(unproved, "may be bound", "targetgroupbindings"))
 
 	bindings := listing("targetgroupbindings")
 	bindings.Group = awslbc.Bindings.Group
@@ -134,7 +134,7 @@ func TestAWSSweepLeavesOtherClustersAndDoesNotBelieveThem(t *testing.T) {
 	stale.Status.LoadBalancer.Ingress = []corev1.LoadBalancerIngress{{Hostname: gateway.DNSName}}
 	_, err := v.Cluster.Client.CoreV1().Services(stale.Namespace).UpdateStatus(t.Context(), stale, metav1.UpdateOptions{})
 	v.Must(err)
-	workspace.Plan().Empty().Warned(naming(unproved, `shows it to be cluster "prod"`))
+	workspace.Plan().Does(nil).Warned(naming(unproved, `shows it to be cluster "prod"`))
 }
 
 func TestClusterDeletedIsBelievedOnlyOfASilentCluster(t *testing.T) {
@@ -152,14 +152,14 @@ func TestClusterDeletedIsBelievedOnlyOfASilentCluster(t *testing.T) {
 	workspace.Plan().Does(sweeps)
 	g.Must(g.Cluster.Proxy.Accept())
 	workspace.ApplySaved().Refused(notDeleted)
-	workspace.Plan().Empty().Warned(naming(unproved, "answers"))
+	workspace.Plan().Does(nil).Warned(naming(unproved, "answers"))
 
 	// The setting is forgotten in the configuration, and a successor is out of reach for a moment.
 	g.Must(g.azure.Controller.Restart())
 	successor := g.serve("shop/new", nil)
 	g.azure.Controller.Kill()
 	g.Cluster.Proxy.Refuse()
-	workspace.Plan().Empty().Warned(naming(unproved, successor.Prefix, "has appeared since"))
+	workspace.Plan().Does(nil).Warned(naming(unproved, successor.Prefix, "has appeared since"))
 	check.Same(t, "removals", g.removals(), nil)
 
 	for _, service := range []story.AzureService{web, successor} {

@@ -53,7 +53,7 @@ func TestOnAzureARemovedFrontendIsDriftAndTheApplyBringsItBack(t *testing.T) {
 	dropFrontend(a, a.InternalLoadBalancerID(), private.Prefix)
 	servedNow(s, dns, public.Addresses[0])
 	w.Config(s.Provider(story.Without("azure")) + config).Plan().Empty().Quiet()
-	w.Config(s.Provider(a.SettingWithRole(arm.NoAccess)) + config).Plan().Empty().Warned(unchecked("AuthorizationFailed"))
+	w.Config(s.Provider(a.SettingWithRole(arm.NoAccess)) + config).Plan().Does(nil).Warned(unchecked("AuthorizationFailed"))
 	w.Config(s.Provider(a.SettingWithRole(arm.Reader)) + config).Apply().
 		Does(map[string]string{resourceDNS: "update", "lbfrontend_service_address.db": "update"})
 	a.RequireServed(public)

@@ -200,11 +200,11 @@ func TestAClusterThatCannotBeAskedKeepsTheState(t *testing.T) {
 	w.Config(s.Provider(story.Setting{Name: "kubernetes", HCL: "{ host = terraform_data.cluster.id }"}) + config + `resource "terraform_data" "cluster" {}`).
 		Plan().Does(map[string]string{"terraform_data.cluster": "create"}).Quiet()
 	w.Folder.Env = append(w.Folder.Env, "KUBE_CONFIG_PATH="+s.Cluster.Provider.Kubeconfig)
-	w.Config(s.Provider(story.Setting{Name: "kubernetes", HCL: `{ host = "" }`}) + config).Plan().Empty().Warned(story.Want{Text: "host is empty"})
+	w.Config(s.Provider(story.Setting{Name: "kubernetes", HCL: `{ host = "" }`}) + config).Plan().Does(nil).Warned(story.Want{Text: "host is empty"})
 	check.Same(t, "requests with no cluster named", s.Cluster.Proxy.Len(), mark)
 
 	s.Cluster.Proxy.Refuse()
-	w.Config(config).Plan().Empty().Warned(story.Want{Text: "keeps what was last known of Service dns/coredns.*connection refused"})
+	w.Config(config).Plan().Does(nil).Warned(story.Want{Text: "keeps what was last known of Service dns/coredns.*connection refused"})
 }
 
 func TestANoChangePlanOf200AddressesIsOneRequest(t *testing.T) {

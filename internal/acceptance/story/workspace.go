@@ -3,6 +3,7 @@ package story
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"testing"
 
@@ -64,6 +65,15 @@ func (w *Workspace) Read(name string) string {
 func (w *Workspace) Plan(flags ...string) Result {
 	return w.run("plan", append([]string{"-out=" + savedPlan}, flags...)...)
 }
+
+// ShownChanges returns the changes of the last saved plan as a reviewer sees them, up to and with the line "Plan: ...".
+func (w *Workspace) ShownChanges() string {
+	w.story.T.Helper()
+	shown := w.Text("show", "-no-color", savedPlan)
+	return changesInPlan.FindString(shown)
+}
+
+var changesInPlan = regexp.MustCompile(`(?s)\w+ will perform the following actions:.*\nPlan: [^\n]*`)
 
 // ApplySaved applies the last saved plan.
 func (w *Workspace) ApplySaved(flags ...string) Result {
@@ -139,10 +149,10 @@ func (r Result) OK() Result {
 	return r
 }
 
-// Empty demands success and no resource action.
+// Empty demands success, no resource action and no warning. Where something is wrong, use Does(nil) and name the warning.
 func (r Result) Empty() Result {
 	r.t.Helper()
-	return r.Does(nil)
+	return r.Does(nil).Quiet()
 }
 
 // Does demands success and exactly these actions; see [cli.Result].

@@ -4,6 +4,7 @@
 package attrs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -36,7 +37,7 @@ func Warnings(warnings ...refusal.Warning) diag.Diagnostics {
 }
 
 // OutOfTime is the last paragraph of each error that a timeout caused.
-const OutOfTime = "Time ran out. Run the command again; an apply can be given longer in the timeouts block."
+const OutOfTime = "The time ran out. Run the command again. To give an apply more time, use the timeouts block."
 
 func convert(summary string, err error, planning bool) diag.Diagnostics {
 	var diags diag.Diagnostics
@@ -48,7 +49,7 @@ func convert(summary string, err error, planning bool) diag.Diagnostics {
 		case !ok:
 			diags.AddError(summary, Sentence(part.Error()))
 		case planning && refused.Live:
-			detail := paragraphs(refused.Detail, refused.Cure, "The apply will fail unless this changes first.")
+			detail := paragraphs(refused.Detail, cmp.Or(refused.Unless, refusal.UnlessChanged), refused.Cure)
 			diags.Append(at(refused.Argument, diag.NewWarningDiagnostic(refused.Summary, detail)))
 		default:
 			detail := paragraphs(Sentence(refused.Detail), refused.Cure)

@@ -16,7 +16,8 @@ import (
 func TestALiveRefusalWarnsAtPlanAndFailsAtApply(t *testing.T) {
 	port := path.Root("rules").AtMapKey("ssh").AtName("frontend_port")
 	err := errors.Join(
-		&refusal.Error{Summary: "Taken", Detail: "A Service has it.", Cure: "Choose another.", Argument: refusal.At("rules").Key("ssh").Attribute("frontend_port"), Live: true},
+		&refusal.Error{Summary: "Taken", Detail: "A Service has it.", Cure: "Choose another.", Argument: refusal.At("rules").Key("ssh").Attribute("frontend_port"), Live: true,
+			Unless: "The apply fails unless this run deletes the Service first."},
 		&refusal.Error{Summary: "Reserved", Detail: "It is the controller's.", Argument: refusal.At("name")},
 		errors.New("the connection was reset"),
 	)
@@ -29,7 +30,7 @@ func TestALiveRefusalWarnsAtPlanAndFailsAtApply(t *testing.T) {
 	if got := attrs.Errors("Failed", err); !got.Equal(want) {
 		t.Errorf("at apply: got %v, want %v", got, want)
 	}
-	want[0] = diag.NewAttributeWarningDiagnostic(port, "Taken", "A Service has it.\n\nChoose another.\n\nThe apply will fail unless this changes first.")
+	want[0] = diag.NewAttributeWarningDiagnostic(port, "Taken", "A Service has it.\n\nThe apply fails unless this run deletes the Service first.\n\nChoose another.")
 	if got := attrs.PlanErrors("Failed", err); !got.Equal(want) {
 		t.Errorf("at plan: got %v, want %v", got, want)
 	}

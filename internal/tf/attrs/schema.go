@@ -44,7 +44,7 @@ func RequiredNumber(description string, least, most int32) schema.Int32Attribute
 // DefaultedNumber is an optional argument whose description ends with its range and default.
 func DefaultedNumber(description string, fallback, least, most int32) schema.Int32Attribute {
 	return schema.Int32Attribute{
-		MarkdownDescription: fmt.Sprintf("%s From %d to %d; defaults to `%d`.", description, least, most, fallback),
+		MarkdownDescription: fmt.Sprintf("%s From %d to %d. Defaults to `%d`.", description, least, most, fallback),
 		Optional:            true, Computed: true, Default: int32default.StaticInt32(fallback),
 		Validators: []validator.Int32{int32validator.Between(least, most)},
 	}
@@ -82,5 +82,5 @@ func NestedObject(attributes map[string]schema.Attribute) schema.NestedAttribute
 }
 
 // ForceDestroyDescription describes a load balancer's force_destroy, which follows one rule on every cloud.
-const ForceDestroyDescription = "Whether a destroy may [take along](../guides/ownership.md#deleting-a-whole-load-balancer) the parts of other people, " +
-	"of the platform and of a deleted cluster. It takes nothing from a cluster that may be alive, and yields to ignore rules. Apply it before the destroy."
+const ForceDestroyDescription = "Whether a destroy may [also delete](../guides/ownership.md#deleting-a-whole-load-balancer) the parts of other people, " +
+	"of the platform and of a deleted cluster. It deletes nothing of a cluster that may still exist, and nothing that an ignore rule matches. Apply it before the destroy."
