@@ -33,7 +33,7 @@ func Parse(text string) (netip.Addr, error) {
 		return netip.Addr{}, fmt.Errorf("%q is not an IP address such as 192.0.2.10 or 2001:db8::10", text)
 	}
 	if !prefix.IsSingleIP() {
-		return netip.Addr{}, fmt.Errorf("%q is a range; give one address, without the /%d", text, prefix.Bits())
+		return netip.Addr{}, fmt.Errorf("%q is a range. Give one address, without the /%d", text, prefix.Bits())
 	}
 	return prefix.Addr(), nil
 }

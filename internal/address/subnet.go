@@ -95,11 +95,11 @@ func (s Subnet) FromTop(index uint32) (netip.Addr, error) {
 
 func (s Subnet) tooSmall(count, dynamic uint32, needed uint64) error {
 	usable := max(s.size(), reservedInTotal) - reservedInTotal
-	advice := "no subnet is that large"
+	advice := "No subnet is that large"
 	if length := s.prefix.Addr().BitLen() - bits.Len64(needed-1); length >= 0 {
-		advice = fmt.Sprintf("a /%d would fit", length)
+		advice = fmt.Sprintf("A /%d would fit", length)
 	}
-	return fmt.Errorf("%s has %d usable addresses, too few for %d static and %d dynamic ones; %s",
+	return fmt.Errorf("%s has %d usable addresses, too few for %d static and %d dynamic ones. %s",
 		s, usable, count, dynamic, advice)
 }
 

@@ -64,10 +64,10 @@ func TestStatic(t *testing.T) {
 		{cidr: "10.50.1.0/27", count: 3, dynamic: 24, want: "10.50.1.28 10.50.1.29 10.50.1.30"},
 		{cidr: "10.50.1.0/27", count: 0, dynamic: 27, want: ""},
 		{cidr: "fd00::/64", count: 2, dynamic: math.MaxUint32, want: "fd00::ffff:ffff:ffff:fffd fd00::ffff:ffff:ffff:fffe"},
-		{cidr: "10.50.1.0/27", count: 3, dynamic: 25, wantErr: "a /26 would fit"},
-		{cidr: "10.50.1.0/27", count: 3, dynamic: 90, wantErr: "27 usable addresses, too few for 3 static and 90 dynamic ones; a /25 would fit"},
+		{cidr: "10.50.1.0/27", count: 3, dynamic: 25, wantErr: "A /26 would fit"},
+		{cidr: "10.50.1.0/27", count: 3, dynamic: 90, wantErr: "27 usable addresses, too few for 3 static and 90 dynamic ones. A /25 would fit"},
 		{cidr: "10.50.1.0/31", count: 1, wantErr: "0 usable addresses"},
-		{cidr: "10.0.0.0/8", count: 1, dynamic: math.MaxUint32, wantErr: "no subnet is that large"},
+		{cidr: "10.0.0.0/8", count: 1, dynamic: math.MaxUint32, wantErr: "No subnet is that large"},
 		{cidr: "fd00::/64", count: address.MaxStatic + 1, wantErr: "limit of 1024"},
 	} {
 		addrs, err := subnet(test.cidr).Static(test.count, test.dynamic)

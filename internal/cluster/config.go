@@ -98,7 +98,7 @@ func (c Config) withCredentialVariables(getenv func(string) string) (Config, err
 	if text := strings.TrimSpace(getenv("KUBE_INSECURE")); c.Insecure == nil && text != "" {
 		insecure, err := strconv.ParseBool(text)
 		if err != nil {
-			return c, fmt.Errorf("KUBE_INSECURE is %q; it must be true or false", text)
+			return c, fmt.Errorf("KUBE_INSECURE is %q. It must be true or false", text)
 		}
 		c.Insecure = &insecure
 	}

@@ -152,7 +152,7 @@ func TestBadSettingsAreNamedWithoutTheirSecrets(t *testing.T) {
 		"malformed near line":            file("    token:", "\ttoken:"),
 		"is not a valid kubeconfig":      file("token: a-"+secret, "? {"+secret+": 1}\n    : 2"),
 		"add -raw":                       {ConfigPaths: []string{write(t, "<<EOT\n"+good+"EOT\n")}},
-		"is it empty":                    {ConfigPaths: []string{write(t, "")}},
+		"Is it empty":                    {ConfigPaths: []string{write(t, "")}},
 		"its kind Config":                file("kind: Config", "kind: Secret"),
 		"not valid base64":               file("token:", "client-key-data:"),
 		"no current context":             file("current-context: a", ""),

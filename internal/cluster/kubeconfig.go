@@ -120,7 +120,7 @@ func serverURL(host string) (string, error) {
 	case err != nil || server.Hostname() == "" || (server.Scheme != "https" && server.Scheme != "http"):
 		return "", errors.New("kubernetes.host is not the address of an API server, such as https://203.0.113.10:6443")
 	case server.User != nil:
-		return "", errors.New("kubernetes.host holds credentials; give them as username and password, or token")
+		return "", errors.New("kubernetes.host holds credentials. Give them as username and password, or token")
 	}
 	return strings.TrimRight(server.String(), "/"), nil
 }
@@ -136,7 +136,7 @@ func pemData(argument, text string) ([]byte, error) {
 		data = decoded
 	}
 	if block, _ := pem.Decode(data); block == nil {
-		return nil, fmt.Errorf("kubernetes.%s is not PEM; give the content, as in file(\"...\"), not a path", argument)
+		return nil, fmt.Errorf("kubernetes.%s is not PEM. Give the content, as in file(\"...\"), not a path", argument)
 	}
 	return data, nil
 }
@@ -147,7 +147,7 @@ func existingKubeconfigs(paths []string) ([]string, error) {
 	var found []string
 	for _, path := range paths {
 		if looksLikeKubeconfig(path) {
-			return nil, errors.New("kubernetes.config_path holds the content of a kubeconfig; give the path of a file, or host and credentials")
+			return nil, errors.New("kubernetes.config_path holds the content of a kubeconfig. Give the path of a file, or host and credentials")
 		}
 		path, err := home.Expand(path)
 		if err != nil {
@@ -175,7 +175,7 @@ func existingKubeconfigs(paths []string) ([]string, error) {
 func syntaxProblem(path string, err error) string {
 	content, _ := os.ReadFile(filepath.Clean(path))
 	if bytes.HasPrefix(content, []byte("<<EOT")) || bytes.HasPrefix(content, []byte("```")) {
-		return "its first line is not part of one; if `terraform output` wrote the file, add -raw"
+		return "its first line is not part of one. If `terraform output` wrote the file, add -raw"
 	}
 	if runtime.IsNotRegisteredError(err) {
 		return "its apiVersion must be v1 and its kind Config"
@@ -222,9 +222,9 @@ func checkContext(kubeconfig *clientcmdapi.Config, overrides *clientcmd.ConfigOv
 	switch cluster := cmp.Or(overrides.Context.Cluster, chosen.Cluster); {
 	case overrides.ClusterInfo.Server != "":
 	case len(kubeconfig.Clusters) == 0:
-		return errors.New("it names no cluster; is it empty?")
+		return errors.New("it names no cluster. Is it empty?")
 	case cluster == "":
-		return fmt.Errorf("it has no current context; set kubernetes.config_context (it has %s)", namesOf(kubeconfig.Contexts))
+		return fmt.Errorf("it has no current context. Set kubernetes.config_context (it has %s)", namesOf(kubeconfig.Contexts))
 	case kubeconfig.Clusters[cluster] == nil:
 		return fmt.Errorf("it has no cluster %q (it has %s)", cluster, namesOf(kubeconfig.Clusters))
 	case kubeconfig.Clusters[cluster].Server == "":

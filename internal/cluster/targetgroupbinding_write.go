@@ -164,12 +164,12 @@ func (c *Client) DeleteBinding(ctx context.Context, name BindingName) error {
 // deleteBinding returns wait.Again unless it fails: only a read shows that the binding is gone.
 func (c *Client) deleteBinding(ctx context.Context, live Binding) error {
 	if !live.namedAfterGroup() {
-		return fmt.Errorf("%s is somebody else's, for %s, and was left alone", live, live.TargetGroupARN)
+		return fmt.Errorf("%s belongs to somebody else and is for %s, so it stays", live, live.TargetGroupARN)
 	}
 	if err := c.requestDeletion(ctx, live); err != nil {
 		return againIfTransient(err)
 	}
-	return wait.Again(errors.New("its controller has yet to deregister the targets and remove its finalizer"))
+	return wait.Again(errors.New("its controller has not yet removed the targets and its finalizer"))
 }
 
 // DeleteStaleBindings deletes the TargetGroupBindings that a controller made for a target group of a Service that

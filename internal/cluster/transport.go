@@ -63,7 +63,7 @@ func (a abandoning) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 }
 
-var errUnencrypted = errors.New("the API server wants credentials, and none are sent to an http:// address; use https:// in kubernetes.host or in the kubeconfig")
+var errUnencrypted = errors.New("the API server wants credentials, and none are sent to an http:// address. Use https:// in kubernetes.host or in the kubeconfig")
 
 // unencrypted explains a refusal over plain HTTP, where client-go leaves out all credentials without
 // a word. Plain HTTP itself is allowed, since kubectl proxy needs no credentials.

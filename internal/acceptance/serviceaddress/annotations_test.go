@@ -48,7 +48,7 @@ func TestBareMetalAnnotationsNeedNoClusterOrCloud(t *testing.T) {
 	}
 
 	w.Config(annotationsBlock("two", "metallb", `"192.0.2.1", "192.0.2.2"`)+annotationsBlock("subnet", "metallb", `"192.0.2.1"`, `subnet_ids = ["subnet-1"]`)).
-		Plan().Refused(onAddresses("both IPv4 addresses"), story.Want{Attribute: "subnet_ids", Text: "metallb has none"})
+		Plan().Refused(onAddresses("both IPv4 addresses"), story.Want{Attribute: "subnet_ids", Text: "metallb does not use subnets"})
 }
 
 func TestAChartSetsTheAnnotationsAndTheResourceVerifies(t *testing.T) {

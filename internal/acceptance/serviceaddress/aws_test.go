@@ -30,7 +30,7 @@ func TestOnAWSAnnotationsPlaceTheAddressesAndTheResourceOnlyVerifies(t *testing.
 	check.Same(t, "hostname", strings.EqualFold(w.State()[resourceDNS]["hostname"], lb.DNSName), true)
 	w.Plan().Empty().Quiet()
 	timesOut(w, func(timeouts string) string { return declare(dns, "203.0.113.10 203.0.113.12", timeouts) },
-		onAddresses(`Requested: 203.0.113.10 and 203.0.113.12\nServed: 203.0.113.10 and 203.0.113.11.*Nothing was written.*re-create the Service`)).
+		onAddresses(`Requested: 203.0.113.10 and 203.0.113.12\n  Served: 203.0.113.10 and 203.0.113.11.*changed nothing.*re-create the Service`)).
 		Warned(onAddresses("cannot move the Service.*served at 203.0.113.10 and 203.0.113.11"))
 	w.Destroy().Quiet()
 	unwritten()

@@ -36,8 +36,8 @@ func TestOnAzureALoginOfTheCLIIsEnoughForEveryCheck(t *testing.T) {
 	edge := a.Cloud.Address(a.Hand.PublicIP("edge", "dns"))
 	w := withOnlyTheCLI(s, a, arm.UserLogin)
 
-	w.Config(declare("pinned/web", edge)).Plan().OK().Warned(onAddresses("pinned.*drag that along"))
-	w.ApplySaved().Refused(onAddresses("pinned.*drag that along"))
+	w.Config(declare("pinned/web", edge)).Plan().OK().Warned(onAddresses("pinned.*would move too"))
+	w.ApplySaved().Refused(onAddresses("pinned.*would move too"))
 
 	w.Config(declare(dns, edge)).Apply().OK().Warned(onAddresses("public IP will be deleted.*" + served.Address))
 	servedNow(s, dns, edge)

@@ -90,8 +90,8 @@ func TestOnAzureHarmfulMovesAreRefused(t *testing.T) {
 	wants := []story.Want{
 		onAddresses("Public IP not found.*203.0.113.99"),
 		onAddresses("Public IP is in use.*load balancer .somebodys"),
-		onAddresses(`pinned.*dragged/web.*drag that along.*retain = "address"`),
-		onAddresses("pinned.*jammed/web.*would jam"),
+		onAddresses(`pinned.*dragged/web.*would move too.*retain = "address"`),
+		onAddresses("pinned.*jammed/web.*no later change"),
 		onAddresses(`Port is taken.*80/TCP.*"admin"`),
 		onAddresses(`address is taken.*network interface "machine"`),
 	}
@@ -147,7 +147,7 @@ func TestOnAzureAServiceMovesFromItsRetainedAddressToAFrontendOfTerraforms(t *te
 	w.Config(retaining("frontend")).Apply().OK()
 
 	unwritten := noWrites(s)
-	w.Config(retaining("frontend") + move).Apply().Refused(onAddresses(`pinned.*would jam.*retain = "address"`))
+	w.Config(retaining("frontend") + move).Apply().Refused(onAddresses(`pinned.*no later change.*retain = "address"`))
 	unwritten()
 
 	w.Config(retaining("address") + move).Apply().OK()
@@ -184,7 +184,7 @@ func TestOnAzureLeftoverRequestsDualStackAndSides(t *testing.T) {
 
 	// The name of a public IP would win as soon as the controller had to make the frontend again.
 	w := s.Workspace()
-	w.Config(declare("name/web", wanted["name/web"][0])).Plan().Warned(onAddresses("azure-pip-name.*managed by helm"))
+	w.Config(declare("name/web", wanted["name/web"][0])).Plan().Warned(onAddresses("azure-pip-name.*set by helm"))
 	servedNow(s, "name/web", named)
 
 	w.Config(config).Apply().OK()

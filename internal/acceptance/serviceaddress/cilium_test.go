@@ -26,7 +26,7 @@ func TestCiliumRules(t *testing.T) {
 
 	// Cilium adds spec.loadBalancerIP to the annotation, so it stays only if it is wanted.
 	d.assigns(spec(dns, "192.0.2.17 2001:db8::1"))
-	d.refuses(spec(dns, "192.0.2.20 2001:db8::1"), "spec.loadBalancerIP .*managed by helm")
+	d.refuses(spec(dns, "192.0.2.20 2001:db8::1"), "spec.loadBalancerIP .*set by helm")
 	d.assigns(spec(dns, "192.0.2.20 2001:db8::1", forced, sharing("edge")))
 	check.Same(t, "the request", s.Service(dns).Annotations[ciliumKey], "192.0.2.20,2001:db8::1")
 

@@ -70,7 +70,7 @@ func TestNoWriteCreatesAServiceOrReachesANamesake(t *testing.T) {
 		s.DeleteService(dns)
 		namesake = s.CreateService(asking(dns, metalLBKey, "192.0.2.99"))
 	})
-	matches(t, d.start(t.Context(), spec(dns, "192.0.2.20", on("metallb")))(), "managed by helm")
+	matches(t, d.start(t.Context(), spec(dns, "192.0.2.20", on("metallb")))(), "set by helm")
 	check.Same(t, "the second namesake's version", s.Service(dns).ResourceVersion, namesake.ResourceVersion)
 
 	// So is a key that the chart sets in that moment.
@@ -78,7 +78,7 @@ func TestNoWriteCreatesAServiceOrReachesANamesake(t *testing.T) {
 	beforeNextPatch(s, func() {
 		s.UpdateService(dns, func(svc *corev1.Service) { metav1.SetMetaDataAnnotation(&svc.ObjectMeta, metalLBKey, "192.0.2.98") })
 	})
-	matches(t, d.start(t.Context(), spec(dns, "192.0.2.20", on("metallb")))(), "managed by helm")
+	matches(t, d.start(t.Context(), spec(dns, "192.0.2.20", on("metallb")))(), "set by helm")
 }
 
 func TestTheWaitOutlastsALateServiceADroppedWatchAndARestart(t *testing.T) {
@@ -174,14 +174,14 @@ func TestBadInputAndUnsuitableServices(t *testing.T) {
 		declare("coredns", "192.0.2.1")+declare("c/empty", "")+declare("d/who", "192.0.2.1", `controller = "f5"`)).Plan().Refused(
 		onAddresses(`"192.0.2.300" is not an IP address`),
 		onAddresses("both IPv4 addresses"),
-		onAddresses("holds no address"),
+		onAddresses("has no address"),
 		story.Want{Attribute: "service", Text: "namespace is missing"},
 		story.Want{Attribute: "controller", Text: `"f5" is not one of kube-vip, metallb`},
 	)
 	w.Config(declare("web/nginx", "192.0.2.1 192.0.2.2")).Plan().Refused(onAddresses("both IPv4 addresses.*On metallb"))
 	w.Config(s.Provider(story.Without("kubernetes")) + declare(dns, "192.0.2.1")).Plan().Refused(story.Want{Text: "No Kubernetes connection is configured"})
 
-	notBalancer := story.Want{Attribute: "service", Text: "db/postgres has type ClusterIP"}
+	notBalancer := story.Want{Attribute: "service", Text: "db/postgres has the type ClusterIP"}
 	undetectable := story.Want{Text: "Cannot detect.*dns/coredns.*Set controller to one of"}
 	timesOut(w, func(timeouts string) string {
 		return declare("db/postgres", "192.0.2.1") + declare(dns, "192.0.2.2") + declare("no/such", "192.0.2.3", timeouts)
@@ -204,7 +204,7 @@ func TestAClusterThatCannotBeAskedKeepsTheState(t *testing.T) {
 	check.Same(t, "requests with no cluster named", s.Cluster.Proxy.Len(), mark)
 
 	s.Cluster.Proxy.Refuse()
-	w.Config(config).Plan().Does(nil).Warned(story.Want{Text: "keeps what was last known of Service dns/coredns.*connection refused"})
+	w.Config(config).Plan().Does(nil).Warned(story.Want{Text: "read Service dns/coredns.*connection refused.*keeps what was last known"})
 }
 
 func TestANoChangePlanOf200AddressesIsOneRequest(t *testing.T) {

@@ -64,8 +64,8 @@ func TestAGatewaysKeyIsTracedToTheGateway(t *testing.T) {
 	svc.Labels = map[string]string{"gateway.networking.k8s.io/gateway-name": "public"}
 	s.Serve(svc, "192.0.2.17")
 
-	directly(s).refuses(spec(dns, "192.0.2.20"), `managed by helm.*spec.infrastructure.annotations of Gateway dns/public`)
-	s.Workspace().Config(declare(dns, "192.0.2.20", "force = true")).Apply().OK().Warned(story.Want{Attribute: "force", Text: `Gateway dns/public.*next edit`})
+	directly(s).refuses(spec(dns, "192.0.2.20"), `set by helm.*spec.infrastructure.annotations of Gateway dns/public`)
+	s.Workspace().Config(declare(dns, "192.0.2.20", "force = true")).Apply().OK().Warned(story.Want{Attribute: "force", Text: `Gateway dns/public.*next change`})
 }
 
 func TestSeveralAddressesOfOneFamily(t *testing.T) {

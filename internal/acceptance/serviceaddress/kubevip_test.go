@@ -82,7 +82,7 @@ func TestOldKubeVIPFailsWithTheCureUntilItsPodsRestart(t *testing.T) {
 	w := s.Workspace()
 
 	timesOut(w, func(timeouts string) string { return declare(dns, "192.168.2.2", timeouts) },
-		onAddresses(`Requested: 192\.168\.2\.2\nServed: 192\.168\.2\.100.*request stays in place.*before 0\.8\.10.*restart the kube-vip pods`))
+		onAddresses(`Requested: 192\.168\.2\.2\n  Served: 192\.168\.2\.100.*still asks for the new address.*before 0\.8\.10.*restart the kube-vip pods`))
 	check.Same(t, "the request", s.Service(dns).Annotations[kubeVIPKey], "192.168.2.2")
 	servedNow(s, dns, "192.168.2.100")
 
@@ -138,13 +138,13 @@ func TestAMoveThatKubeVIPDropsIsNeverASuccessAndNorIsItsUndoing(t *testing.T) {
 	}
 	w.Config(declare(dns, "192.168.2.100")).Apply().Quiet()
 
-	timesOut(w, at("192.168.2.120"), onAddresses(`request stays in place`))
+	timesOut(w, at("192.168.2.120"), onAddresses(`still asks for the new address`))
 	awaitInterface(s, pods)
 	servedNow(s, dns, "192.168.2.100")
 
 	// Status has shown this address all along, so it proves nothing, however often the apply is repeated.
 	for range 2 {
-		timesOut(w, at("192.168.2.100"), onAddresses(`Served: no address.*request stays in place.*restart the kube-vip pods`))
+		timesOut(w, at("192.168.2.100"), onAddresses(`Served: no address.*still asks for the new address.*restart the kube-vip pods`))
 	}
 	check.Same(t, "the request", s.Service(dns).Annotations[kubeVIPKey], "192.168.2.100")
 	awaitInterface(s, pods)
@@ -163,7 +163,7 @@ func TestAMoveThatKubeVIPDropsEndsEarlyWithBothCures(t *testing.T) {
 
 	// One more address is a change too.
 	matches(t, d.start(t.Context(), spec(dns, "192.168.2.100 192.168.2.120"))(),
-		`Served: 192\.168\.2\.100.*MAY BE DOWN[^\n]*\n\nThe request stays in place.*1\.2\.3.*--servicesElection.*restart the kube-vip pods`)
+		`Served: 192\.168\.2\.100.*MAY BE DOWN[^\n]*\n\nThe Service still asks for the new address.*1\.2\.3.*--servicesElection.*restart the kube-vip pods`)
 	awaitInterface(s, pods)
 	check.Same(t, "writes, since a nudge does nothing", len(s.Cluster.Proxy.Requests().Writes()), 1)
 }
@@ -182,7 +182,7 @@ func TestKubeVIPServesNoServiceThatHasNoEndpoints(t *testing.T) {
 	awaitInterface(s, pods)
 
 	idle := onAddresses(`dns/coredns has no ready endpoints.*allow-reconcile-without-endpoints`)
-	failed := timesOut(s.Workspace(), func(timeouts string) string { return declare(dns, "192.168.2.120", timeouts) }, onAddresses(`request stays in place`))
+	failed := timesOut(s.Workspace(), func(timeouts string) string { return declare(dns, "192.168.2.120", timeouts) }, onAddresses(`still asks for the new address`))
 	failed.Refused(idle).Warned(idle)
 	check.Same(t, "advice about old versions", strings.Contains(failed.Diagnostics.Errors().String(), "0.8.10"), false)
 
@@ -205,7 +205,7 @@ func TestKubeVIPThatWritesNoStatusIsNamed(t *testing.T) {
 	s := story.New(t)
 	s.KubeVIP(kubevip.Mute, "192.168.2.100-192.168.2.200")
 	s.CreateService(kube.LoadBalancer(dns, nil))
-	timesOut(s.Workspace(), func(timeouts string) string { return declare(dns, "192.168.2.120", timeouts) }, onAddresses(`request stays in place`)).
+	timesOut(s.Workspace(), func(timeouts string) string { return declare(dns, "192.168.2.120", timeouts) }, onAddresses(`still asks for the new address`)).
 		Refused(onAddresses(`Served: no address.*--disableServiceUpdates`))
 }
 

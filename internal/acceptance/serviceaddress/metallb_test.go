@@ -78,7 +78,7 @@ func TestMetalLBKeepsServingThroughBadRequests(t *testing.T) {
 	blind := s.Provider(story.Kubernetes(user))
 	letMetalLBAnswerFirst(s, "192.0.2.11")
 	timesOut(w, func(timeouts string) string { return blind + declare(dns, "192.0.2.11", timeouts) },
-		onAddresses(`Served: no address.*AllocationFailed.*web/nginx.*lost 192\.0\.2\.20.*put back, and the Service is served there again`))
+		onAddresses(`Served: no address.*AllocationFailed.*web/nginx.*cost the Service 192\.0\.2\.20.*undid the change, and the Service is served there again`))
 	servedNow(s, dns, "192.0.2.20")
 	check.Same(t, "the request", s.Service(dns).Annotations[metalLBKey], "192.0.2.20")
 	w.Config(blind + declare(dns, "192.0.2.20")).Plan().Empty().Quiet()
@@ -90,7 +90,7 @@ func TestAChartsKeyIsTakenOnlyByForceAndOursSurviveItsUpgrades(t *testing.T) {
 	w := s.Workspace()
 
 	unwritten := noWrites(s)
-	conflict := onAddresses(`metallb\.io/loadBalancerIPs is "192\.0\.2\.10", managed by helm.*force = true`)
+	conflict := onAddresses(`metallb\.io/loadBalancerIPs is "192\.0\.2\.10", set by helm.*force = true`)
 	w.Config(declare(dns, "192.0.2.20")).Apply().Warned(conflict).Refused(conflict)
 	unwritten()
 
@@ -194,13 +194,13 @@ func TestMetalLBRules(t *testing.T) {
 	s.UpdateService(dns, func(svc *corev1.Service) { svc.Spec.LoadBalancerIP = "192.0.2.10" })
 	d.assigns(spec(dns, "192.0.2.10"))
 	check.Same(t, "the annotation beside an equal spec", s.Service(dns).Annotations[metalLBKey], "")
-	d.refuses(spec(dns, "192.0.2.20"), "spec.loadBalancerIP .*managed by helm")
+	d.refuses(spec(dns, "192.0.2.20"), "spec.loadBalancerIP .*set by helm")
 	d.assigns(spec(dns, "192.0.2.20", forced))
 	check.Same(t, "spec.loadBalancerIP", s.Service(dns).Spec.LoadBalancerIP, "")
 
 	const oldKey = "metallb.universe.tf/loadBalancerIPs"
 	s.Serve(asking("old/chart", oldKey, "192.0.2.25"), "192.0.2.25")
-	d.refuses(spec("old/chart", "192.0.2.26"), oldKey+".*managed by helm")
+	d.refuses(spec("old/chart", "192.0.2.26"), oldKey+".*set by helm")
 	d.assigns(spec("old/chart", "192.0.2.26", forced))
 
 	s.Serve(kube.LoadBalancer("dns/tls", nil, 853))
@@ -230,7 +230,7 @@ func TestAnOutageEndsEarlyAndAnInterruptEndsIt(t *testing.T) {
 	s.DeleteService(dns)
 
 	d.Pace.Outage = time.Second
-	matches(t, d.start(t.Context(), spec("web/moved", "192.0.2.11"))(), `Served: no address\n\nThe Service lost 192.0.2.12 .*served there again`)
+	matches(t, d.start(t.Context(), spec("web/moved", "192.0.2.11"))(), `Served: no address\n\nThis change cost the Service 192.0.2.12.*served there again`)
 	servedNow(s, "web/moved", "192.0.2.12")
 
 	// A chart's spec.loadBalancerIP that was cleared by force comes back too.

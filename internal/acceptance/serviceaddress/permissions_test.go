@@ -89,7 +89,7 @@ func TestWithTheGuidesRolesNothingIsForbidden(t *testing.T) {
 	ended := d.start(ctx, spec(dns, "192.0.2.20", on("cilium")))
 	awaitRequest(s, 0, "watch")
 	interrupt()
-	matches(t, ended(), "interrupted. The request stays in place")
+	matches(t, ended(), "interrupted. The Service still asks for the new address")
 
 	requests := s.Cluster.Proxy.Requests()
 	check.Same(t, "reads of events", len(requests.Where(func(r kube.Request) bool { return r.Resource == "events" })), 1)

@@ -39,8 +39,9 @@ func (controllers) Traits() dialect.Traits {
 		VerifyOnly:  true,
 		PerZone:     true,
 		PerFamily:   true,
-		Cure: "Check that the provider uses the cluster's AWS account and region. The controllers there read addresses only when they create a load balancer: re-create the Service with the annotations from " +
-			"lbfrontend_service_annotations, or import its load balancer as lbfrontend_aws_load_balancer, which changes addresses in place.",
+		Cure: "Check that the provider uses the cluster's AWS account and region.\n\nThe AWS controllers read addresses only when they create a load balancer. " +
+			"So re-create the Service with the annotations from lbfrontend_service_annotations. " +
+			"Or import its load balancer as lbfrontend_aws_load_balancer, which can change addresses in place.",
 	}
 }
 

@@ -26,7 +26,7 @@ func PublicIPWithAddress(ctx context.Context, reader *read.Reader, addr netip.Ad
 }
 
 // DeadAddresses returns the addresses in a Service's status that Azure is seen not to serve for it.
-// The controller repairs nothing on a timer, so status can claim one for ever.
+// The controller repairs nothing on a timer, so status can keep showing one.
 func DeadAddresses(ctx context.Context, reader *read.Reader, svc workload.Service, freshness snapshot.Freshness) ([]netip.Addr, error) {
 	seen, err := takeSurvey(ctx, reader, freshness)
 	if err != nil {

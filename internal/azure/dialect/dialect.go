@@ -27,7 +27,7 @@ var subnetName = regexp.MustCompile(`(?i)/virtualNetworks/[^/]+/subnets/([\w.-]+
 type Cloud interface {
 	// PublicIP finds the public IP resource that has an address. Its name is empty if there is none.
 	PublicIP(ctx context.Context, addr netip.Addr, freshness snapshot.Freshness) (name, resourceGroup string, err error)
-	// CheckMove refuses addresses that are in use elsewhere, and a move that would drag or jam a pin.
+	// CheckMove refuses addresses that are in use elsewhere, and a move that would take a pin with it or get stuck on one.
 	CheckMove(ctx context.Context, svc workload.Service, addresses []netip.Addr, freshness snapshot.Freshness) error
 	// DeadAddresses returns those in the Service's status that Azure is seen not to serve for it.
 	DeadAddresses(ctx context.Context, svc workload.Service, freshness snapshot.Freshness) ([]netip.Addr, error)
@@ -49,8 +49,9 @@ func (controller) Traits() dialect.Traits {
 		NodeScheme:  "azure",
 		RequestKeys: []string{model.AnnotationIPv4, model.AnnotationIPv6, model.AnnotationInternal, model.AnnotationResourceGroup},
 		PerFamily:   true,
-		Cure: "The cloud controller retries by itself, and its event has Azure's answer. A public IP outside the cluster's resource group " +
-			"needs a role for the cluster's identity; a private address must be free, and in the nodes' subnet or the one that the Service names.",
+		Cure: "Read the warning event of the Service, which has Azure's answer. The controller keeps trying. " +
+			"For a public IP outside the cluster's resource group, the cluster's identity needs a role there. " +
+			"A private address must be free. It must be in the subnet of the Nodes, or in the subnet that the Service names.",
 	}
 }
 
@@ -89,7 +90,7 @@ func (d controller) Check(ctx context.Context, from dialect.Sources, svc *cluste
 	if err := d.checkOtherFamily(ctx, from, svc, request.Addresses); err != nil {
 		return err
 	}
-	return passOver(from.Notes, d.cloud.CheckMove(ctx, svc.Service, request.Addresses, from.Freshness))
+	return goOnWithout(from.Notes, d.cloud.CheckMove(ctx, svc.Service, request.Addresses, from.Freshness))
 }
 
 // checkOtherFamily guards the address of a dual-stack Service that a request for one family leaves
@@ -105,7 +106,8 @@ func (d controller) checkOtherFamily(ctx context.Context, from dialect.Sources, 
 	}
 	return &refusal.Error{
 		Summary:  "The Service would lose its other address",
-		Detail:   fmt.Sprintf("Service %s is also served at %s, and could not keep that beside %s. %s", svc.Name, kept[0], addresses[0], pairing),
+		Detail:   fmt.Sprintf("Service %s is also served at %s. It cannot keep that address together with %s. %s", svc.Name, kept[0], addresses[0], pairing),
+		Unless:   "The apply fails unless this run makes the Service single-stack first.",
 		Cure:     "Give both an IPv4 and an IPv6 address.",
 		Argument: refusal.At("addresses"), Live: true,
 	}
@@ -116,8 +118,8 @@ func (d controller) Warnings(ctx context.Context, from dialect.Sources, svc *clu
 		return nil
 	}
 	perishable, err := d.cloud.PerishableAddresses(ctx, svc.Service, from.Freshness)
-	if err := passOver(from.Notes, err); err != nil {
-		warnUnchecked(from.Notes, "what the move costs", err, "The controller may delete the Service's present public IP.")
+	if err := goOnWithout(from.Notes, err); err != nil {
+		warnUnchecked(from.Notes, "The provider did not check what the Service loses when it moves. The controller may delete its present public IP.", err)
 	}
 	lost := slices.DeleteFunc(perishable, func(addr netip.Addr) bool { return !slices.Contains(leaving, addr) })
 	if len(lost) == 0 {
@@ -125,7 +127,7 @@ func (d controller) Warnings(ctx context.Context, from dialect.Sources, svc *clu
 	}
 	return []refusal.Warning{{
 		Summary:  "The Service's present public IP will be deleted",
-		Detail:   fmt.Sprintf("The controller allocated %s for Service %s, and gives that back to Azure for good when the Service moves to another address.", address.Phrase(lost), svc.Name),
+		Detail:   fmt.Sprintf("The controller created %s for Service %s. It deletes that public IP when the Service moves, and you cannot get the address back.", address.Phrase(lost), svc.Name),
 		Cure:     `To keep it, first apply an lbfrontend_azure_service_frontend with retain = "address" for the Service.`,
 		Argument: refusal.At("addresses"),
 	}}
@@ -150,7 +152,7 @@ func (d controller) Served(ctx context.Context, from dialect.Sources, svc *clust
 	if from.Freshness == snapshot.Shared && errors.Is(err, api.ErrNoSubscription) {
 		return served, nil
 	}
-	if err := passOver(from.Notes, err); err != nil {
+	if err := goOnWithout(from.Notes, err); err != nil {
 		return nil, err
 	}
 	return slices.DeleteFunc(served, func(addr netip.Addr) bool { return slices.Contains(dead, addr) }), nil
@@ -171,10 +173,13 @@ func (d controller) Annotations(ctx context.Context, from dialect.Sources, reque
 	if len(hints.SubnetIDs) == 0 {
 		return fields.Annotations(), nil
 	}
-	refused := &refusal.Error{Summary: "Invalid subnets", Argument: refusal.At("subnet_ids")}
+	refused := &refusal.Error{
+		Summary: "Invalid subnets", Cure: "Give one subnet for private addresses, by its ID or its name. Give no subnet for public addresses.",
+		Argument: refusal.At("subnet_ids"),
+	}
 	switch match := subnetName.FindStringSubmatch(hints.SubnetIDs[0]); {
 	case len(hints.SubnetIDs) > 1 || !targets[0].private:
-		refused.Detail = "On Azure, private addresses take at most one subnet, and public addresses none."
+		refused.Detail = "On Azure, private addresses have at most one subnet. Public addresses have no subnet."
 	case match == nil:
 		refused.Detail = fmt.Sprintf("%q is neither the ID nor the name of a subnet.", hints.SubnetIDs[0])
 	default:

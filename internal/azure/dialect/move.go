@@ -24,7 +24,7 @@ import (
 )
 
 // CheckServiceMove refuses to have a Service ask for an address that is in use elsewhere, or for one
-// that would make the controller take something of another's along.
+// that would make the controller move something that is not the Service's.
 func CheckServiceMove(ctx context.Context, reader *read.Reader, svc workload.Service, addresses []netip.Addr, freshness snapshot.Freshness) error {
 	seen, err := takeSurvey(ctx, reader, freshness)
 	if err != nil {
@@ -105,11 +105,11 @@ type serviceMove struct {
 	census workload.Census
 }
 
-// clustersOwn reports whether the cluster's controller is known to use the load balancer or its twin, or to have it standing by.
+// clustersOwn reports whether the cluster's controller is known to use the load balancer, or the other one of its public and internal pair, or to have it standing by.
 func (m serviceMove) clustersOwn(lb *model.LoadBalancer) bool {
-	return slices.ContainsFunc(m.LoadBalancers, func(twin *model.LoadBalancer) bool {
-		return twin.ID.Group.Equal(lb.ID.Group) && twin.ClusterName() == lb.ClusterName() &&
-			(slices.ContainsFunc(twin.AllParts(), m.liveOwner) || m.standsBy(twin))
+	return slices.ContainsFunc(m.LoadBalancers, func(other *model.LoadBalancer) bool {
+		inPair := other.ID.Group.Equal(lb.ID.Group) && other.ClusterName() == lb.ClusterName()
+		return inPair && (slices.ContainsFunc(other.AllParts(), m.liveOwner) || m.standsBy(other))
 	})
 }
 
@@ -148,7 +148,8 @@ func (m serviceMove) destination(addr netip.Addr) (*model.LoadBalancer, *model.P
 	}
 	return nil, nil, &refusal.Error{
 		Summary: "Public IP is in use",
-		Detail:  fmt.Sprintf("The %s is used by %s, and so is not free for the cluster's load balancer.", ip, edit.DescribeHolder(ip.Holder)),
+		Detail:  fmt.Sprintf("The %s is used by %s. So the cluster's load balancer cannot use it.", ip, edit.DescribeHolder(ip.Holder)),
+		Unless:  "The apply fails unless this run detaches the public IP first.",
 		Cure:    "Choose a public IP that is free, or detach this one first." + m.howToStandBy(m.LoadBalancer(ip.HeldBy().Parent())),
 	}
 }
@@ -162,8 +163,9 @@ func (m serviceMove) checkPorts(lb *model.LoadBalancer, frontend *model.Part, ad
 		if port, collides := rule.CollidingPort(m.svc); collides {
 			return &refusal.Error{
 				Summary: "Port is taken",
-				Detail:  fmt.Sprintf("Service %s needs port %d/%s, which %s of load balancer %q has at %s.", m.svc.Name, port.Number, port.Protocol, rule, lb.ID.Name, addr),
-				Cure:    "Choose another address or port, or remove that rule. lbfrontend_orphan_sweep removes one that a deleted Service left behind.",
+				Detail:  fmt.Sprintf("Service %s needs port %d/%s at %s. But %s of load balancer %q uses that port.", m.svc.Name, port.Number, port.Protocol, addr, rule, lb.ID.Name),
+				Unless:  "The apply fails unless this run removes that rule first.",
+				Cure:    "Choose another address or port, or remove that rule. If a deleted Service left the rule behind, lbfrontend_orphan_sweep removes it.",
 			}
 		}
 	}
@@ -197,9 +199,9 @@ func (m serviceMove) checkOwnFrontend(addr netip.Addr, destination *model.Part) 
 		switch {
 		case other == nil:
 		case destination == nil:
-			return m.refuseMove(lb, own, other, fmt.Sprintf("The controller would repoint the frontend to %s and drag that along.", addr))
+			return m.refuseMove(lb, own, other, fmt.Sprintf("The controller would change the address of the frontend to %s, and everything on the frontend would move too.", addr))
 		default:
-			return m.refuseMove(lb, own, other, "The controller would try to remove the frontend, which Azure refuses, and every later change to the Service would jam.")
+			return m.refuseMove(lb, own, other, "The controller would try to remove the frontend, and Azure would refuse. Then no later change of the Service would work.")
 		}
 	}
 	return nil
@@ -210,14 +212,16 @@ func (m serviceMove) refuseMove(lb *model.LoadBalancer, own, other *model.Part, 
 	if svc, presence := m.census.LookupCloudName(other.CloudName); presence == workload.Present {
 		user += " of Service " + svc.Name.String()
 	}
-	cure := "Move or remove that first"
+	cure := "First move or remove what else uses the frontend."
 	if other.Token != "" && other.Key.Kind == ownership.NATRule {
 		summary, user = "The Service's frontend is pinned", fmt.Sprintf("the pin %q", other.Name)
-		cure = `First apply retain = "address" to the resource that pins it`
+		cure = `First apply retain = "address" to the resource that pins the frontend.`
 	}
 	return &refusal.Error{
 		Summary: summary,
-		Detail:  fmt.Sprintf("Frontend %q of load balancer %q is named after Service %s, and %s holds it at %s. %s", own.Name, lb.ID.Name, m.svc.Name, user, m.PublicIPs.IP(own.Address), harm),
-		Cure:    cure + ", or re-create the Service with the new address: a new Service leaves this frontend alone.",
+		Detail: fmt.Sprintf("Frontend %q of load balancer %q has %s, and is named after Service %s. It is also used by %s. %s",
+			own.Name, lb.ID.Name, m.PublicIPs.IP(own.Address), m.svc.Name, user, harm),
+		Unless: "The apply fails unless this run frees the frontend first.",
+		Cure:   cure + " Or re-create the Service with the new address. A new Service does not touch this frontend.",
 	}
 }

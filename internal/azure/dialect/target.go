@@ -13,7 +13,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 )
 
-const pairing = "A Service's addresses must both be private, or both be public IPs in one resource group."
+const pairing = "The two addresses of a Service must both be private, or both be public IPs in one resource group."
 
 // sharedAddressSpace is not public, and is common in virtual networks.
 var sharedAddressSpace = netip.MustParsePrefix("100.64.0.0/10")
@@ -35,7 +35,7 @@ func (d controller) targets(ctx context.Context, from dialect.Sources, addresses
 		if !at.private {
 			var err error
 			at.name, at.group, err = d.cloud.PublicIP(ctx, addr, from.Freshness)
-			if err := passOver(from.Notes, err); err != nil {
+			if err := goOnWithout(from.Notes, err); err != nil {
 				return nil, err
 			}
 			at.private = at.name == "" && internal
@@ -53,13 +53,15 @@ func checkTargets(targets []target, served []netip.Addr) error {
 			return &refusal.Error{
 				Summary: "Addresses do not go together", Argument: refusal.At("addresses"),
 				Detail: fmt.Sprintf("%s and %s cannot be served together. %s", targets[0].addr, target.addr, pairing),
+				Cure:   "Change one of the two addresses.",
 			}
 		}
 		if target.notFound && !slices.Contains(served, target.addr) {
 			return &refusal.Error{
 				Summary:  "Public IP not found",
-				Detail:   fmt.Sprintf("No public IP that the provider can read in the subscription has the address %s.", target.addr),
-				Cure:     "Azure cannot allocate a chosen public address. Create a static Standard public IP and use its address, or let the provider's identity read the one that has it.",
+				Detail:   fmt.Sprintf("The provider found no public IP with the address %s in the subscription. Azure cannot create a public IP with an address that you choose.", target.addr),
+				Unless:   "The apply fails unless this run makes that public IP visible first.",
+				Cure:     "Create a static Standard public IP, and use its address. If the public IP exists, let the provider's identity read it.",
 				Argument: refusal.At("addresses"), Live: true,
 			}
 		}
@@ -67,7 +69,7 @@ func checkTargets(targets []target, served []netip.Addr) error {
 	return nil
 }
 
-// goesWith gives a public IP whose group is not known the benefit of the doubt.
+// goesWith accepts a public IP whose group is not known.
 func (t target) goesWith(other target) bool {
 	return t.private == other.private && (t.group == "" || other.group == "" || strings.EqualFold(t.group, other.group))
 }

@@ -3,6 +3,7 @@ package assignment
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
@@ -14,7 +15,7 @@ import (
 // The inventory writes its import blocks from the same answer, so they plan no change.
 func (a Assigner) Adopt(ctx context.Context, name workload.Name) (Result, error) {
 	refuse := func(detail, cure string) (Result, error) {
-		return Result{}, &refusal.Error{Summary: "Cannot import the Service's address", Detail: "Service " + name.String() + " " + detail, Cure: cure}
+		return Result{}, &refusal.Error{Summary: "Cannot import the Service's address", Detail: detail, Cure: cure}
 	}
 	result, err := a.Observe(ctx, Spec{Service: name})
 	onNodes, refused := errors.AsType[*refusal.Error](err)
@@ -22,17 +23,18 @@ func (a Assigner) Adopt(ctx context.Context, name workload.Name) (Result, error)
 	case refused && errors.Is(err, dialect.ErrOnNodes):
 		return Result{}, onNodes
 	case errors.Is(err, ErrNoController):
-		return refuse("is no LoadBalancer of a controller that can be detected.",
-			"Declare the resource, with controller set, without importing it: a Service that has the address keeps it.")
+		return refuse(fmt.Sprintf("Service %s is not of type LoadBalancer, or the provider cannot detect its controller.", name),
+			"Do not import it. Declare the resource, and set controller. A Service that already has the address keeps it.")
 	case errors.Is(err, ErrAbsent):
-		return refuse("does not exist.", "Check the name and the cluster.")
+		return refuse(fmt.Sprintf("Service %s does not exist.", name), "Check the name and the cluster.")
 	case err != nil:
 		return Result{}, err
 	case len(result.Served) == 0:
-		return refuse("is not served at any address.", "Declare the resource without importing it.")
+		return refuse(fmt.Sprintf("Service %s has no address yet.", name), "Do not import it. Declare the resource, and apply.")
 	}
 	if invalid, ok := errors.AsType[*refusal.Error](CheckAddresses(result.Dialect, result.Served)); ok {
-		return refuse("shows addresses that the resource does not take. "+invalid.Detail, "Declare the resource without importing it. "+invalid.Cure)
+		return refuse(fmt.Sprintf("Service %s has addresses that this resource does not accept. %s", name, invalid.Detail),
+			"Do not import it. Declare the resource, and apply. "+invalid.Cure)
 	}
 	return result, nil
 }

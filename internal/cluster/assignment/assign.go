@@ -191,8 +191,8 @@ func (r *attempt) ask(ctx context.Context, d dialect.Dialect) error {
 	if r.writes == maxWrites {
 		return &refusal.Error{
 			Summary: "The request keeps being undone",
-			Detail:  fmt.Sprintf("Service %s was asked for %s %d times, and something changed it back each time.", r.svc.Name, address.Phrase(r.spec.Addresses), r.writes),
-			Cure:    "Look for a GitOps tool, an admission webhook or a second lbfrontend_service_address that sets this Service's address.",
+			Detail:  fmt.Sprintf("The provider set Service %s to %s %d times. Each time, something changed it back.", r.svc.Name, address.Phrase(r.spec.Addresses), r.writes),
+			Cure:    "Find what else sets the address of this Service. It may be a GitOps tool, an admission webhook or a second lbfrontend_service_address.",
 		}
 	}
 	defer r.Cluster.LockAddresses(r.spec.Addresses)()
@@ -289,8 +289,9 @@ func (r *attempt) unblockWaiters(ctx context.Context) []refusal.Warning {
 		if _, err := r.Cluster.Nudge(ctx, other); err != nil && !errors.Is(err, cluster.ErrStale) {
 			warnings = append(warnings, refusal.Warning{
 				Summary: "A Service may still wait for the freed address",
-				Detail:  fmt.Sprintf("Service %s has left %s, for which %s has asked, but the controller could not be prompted: %v.", r.spec.Service, address.Phrase(left), other.Name, err),
-				Cure:    "Change any annotation of the waiting Service.",
+				Detail: fmt.Sprintf("Service %s has left %s. Service %s waits for that address, but the provider could not tell the controller: %v.",
+					r.spec.Service, address.Phrase(left), other.Name, err),
+				Cure: "Change any annotation of the waiting Service. The controller then tries again.",
 			})
 		}
 	}

@@ -44,7 +44,7 @@ type Result struct {
 
 // Pace holds the times that an Assigner allows.
 type Pace struct {
-	// Grace is for what the same apply, or a controller, may be about to put right: a holder that
+	// Grace is for what the same apply, or a controller, may be about to fix: a holder that
 	// has not moved yet, a new Service that shows no sign of its controller, a connection refused.
 	Grace time.Duration
 	// Outage is how long a Service may go without its old address before the request is withdrawn, or
@@ -161,27 +161,6 @@ func (a Assigner) check(ctx context.Context, spec Spec, freshness snapshot.Fresh
 	}
 	_, err = prepare(ctx, a.sources(freshness), d, svc, spec)
 	return err
-}
-
-// Cautions says what Assign could cost the Service, as far as the shared reads show. A Spec
-// with no addresses stands for a move to some that are not known yet.
-func (a Assigner) Cautions(ctx context.Context, spec Spec) []refusal.Warning {
-	svc, _ := a.Cluster.Live(ctx, spec.Service, snapshot.Shared)
-	if svc == nil {
-		return nil
-	}
-	d, _ := a.dialectOf(ctx, spec, svc)
-	if d == nil || !spec.writes(d) {
-		return nil
-	}
-	leaving := address.Without(d.Traits().Concerning(spec.Addresses, svc.Addresses), spec.Addresses)
-	switch d := d.(type) {
-	case dialect.Announcer:
-		return d.Risks(ctx, a.sources(snapshot.Shared), svc, spec.Addresses)
-	case dialect.Warner:
-		return d.Warnings(ctx, a.sources(snapshot.Shared), svc, leaving)
-	}
-	return nil
 }
 
 // MayWrite reports whether the Spec could lead to a write, whatever controller is detected.

@@ -22,12 +22,12 @@ func CheckAddresses(d dialect.Dialect, addresses []netip.Addr) error {
 		return &refusal.Error{Summary: "Invalid addresses", Detail: detail, Cure: cure, Argument: refusal.At("addresses")}
 	}
 	if len(addresses) == 0 {
-		return refuse("The list holds no address.", "Is a variable unset?")
+		return refuse("The list has no address.", "Give at least one address. Check that your variables are set.")
 	}
 	onePerFamily := d != nil && !d.Traits().PerZone && !d.Traits().Unlimited
 	for i, addr := range addresses {
 		if addr.IsUnspecified() && d != nil && d.Traits().Leases {
-			return refuse(fmt.Sprintf("On %s, %s asks for an address from DHCP, and this list is for fixed addresses.", d.Traits().Name, addr),
+			return refuse(fmt.Sprintf("On %s, %s asks for an address from DHCP. This list is only for fixed addresses.", d.Traits().Name, addr),
 				"Give a fixed address. For DHCP, put the request in the Service's manifest.")
 		}
 		if !addr.IsGlobalUnicast() && !addr.IsLinkLocalUnicast() {
@@ -36,7 +36,7 @@ func CheckAddresses(d dialect.Dialect, addresses []netip.Addr) error {
 		for _, earlier := range addresses[:i] {
 			switch {
 			case earlier == addr:
-				return refuse(fmt.Sprintf("The list holds %s twice.", addr), "Remove one.")
+				return refuse(fmt.Sprintf("The list has %s twice.", addr), "Remove one of the two.")
 			case earlier.Is4() == addr.Is4() && onePerFamily:
 				return refuse(fmt.Sprintf("%s and %s are both %s addresses.", earlier, addr, address.FamilyOf(addr)),
 					fmt.Sprintf("On %s, give at most one IPv4 and one IPv6 address.", d.Traits().Name))
@@ -52,7 +52,8 @@ func checkType(svc *cluster.Live) error {
 	}
 	return &refusal.Error{
 		Summary:  "Service is not a LoadBalancer",
-		Detail:   fmt.Sprintf("Service %s has type %s, and only a Service of type LoadBalancer gets an address.", svc.Name, svc.Type),
+		Detail:   fmt.Sprintf("Service %s has the type %s. Only a Service of type LoadBalancer gets an address.", svc.Name, svc.Type),
+		Unless:   "The apply fails unless this run changes the type first.",
 		Cure:     "Change its type where the Service is defined, such as in its chart's values.",
 		Argument: refusal.At("service"), Live: true,
 	}
@@ -67,7 +68,8 @@ func checkShape(d dialect.Dialect, svc *cluster.Live, addresses []netip.Addr) er
 		if family := address.FamilyOf(addr); !slices.Contains(svc.Families, family) && !slices.Contains(svc.Addresses, addr) {
 			return &refusal.Error{
 				Summary:  "Address is of the wrong IP family",
-				Detail:   fmt.Sprintf("%s is an %s address, and Service %s does not have that family.", addr, family, svc.Name),
+				Detail:   fmt.Sprintf("%s is an %s address, and Service %s does not have that IP family.", addr, family, svc.Name),
+				Unless:   "The apply fails unless this run adds the family to the Service first.",
 				Cure:     "Choose another address, or add the family to the Service's spec.ipFamilies.",
 				Argument: refusal.At("addresses"), Live: true,
 			}
@@ -84,9 +86,10 @@ func checkStaysPut(ctx context.Context, from dialect.Sources, d dialect.Dialect,
 	}
 	return &refusal.Error{
 		Summary: "This resource cannot move the Service",
-		Detail: fmt.Sprintf("Service %s is served at %s. On %s this resource writes nothing, and only waits for %s.",
+		Detail: fmt.Sprintf("Service %s is served at %s. On %s this resource changes nothing. It only waits until the Service has %s.",
 			svc.Name, address.Phrase(result.Served), d.Traits().Name, address.Phrase(addresses)),
-		Cure: d.Traits().Cure, Argument: refusal.At("addresses"), Live: true,
+		Unless: "The apply times out unless this run moves the Service in another way.",
+		Cure:   d.Traits().Cure, Argument: refusal.At("addresses"), Live: true,
 	}
 }
 
@@ -149,7 +152,7 @@ func checkTakeover(notes *dialect.Notes, d dialect.Dialect, svc *cluster.Live, f
 	if conflict != nil && !svc.Gateway.IsZero() {
 		notes.Warn(refusal.Warning{
 			Summary: "The Gateway will undo the request",
-			Detail:  svc.Title() + " gets its address keys from the Gateway, whose controller writes them again at the Gateway's next edit.",
+			Detail:  fmt.Sprintf("Service %s gets its address from Gateway %s. The next change of the Gateway sets the old address again.", svc.Name, svc.Gateway),
 			Cure:    gatewayCure(svc), Argument: refusal.At("force"),
 		})
 	}
@@ -157,7 +160,7 @@ func checkTakeover(notes *dialect.Notes, d dialect.Dialect, svc *cluster.Live, f
 }
 
 func gatewayCure(svc *cluster.Live) string {
-	return fmt.Sprintf(`Remove the key from spec.infrastructure.annotations of Gateway %s, or change it there and set mode = "verify".`, svc.Gateway)
+	return fmt.Sprintf(`Remove the key from spec.infrastructure.annotations of Gateway %s. Or change the address there, and set mode = "verify".`, svc.Gateway)
 }
 
 // checkManagers refuses to change a field that anyone but the controller or this provider holds.
@@ -169,21 +172,22 @@ func checkManagers(d dialect.Dialect, svc *cluster.Live, fields cluster.Fields) 
 			return manager == cluster.FieldManager || slices.Contains(d.Traits().Managers, manager)
 		})
 		if present != fields[field] && len(managers) > 0 {
-			conflicts = append(conflicts, fmt.Sprintf("\n  - %s is %q, managed by %s; it must become %q", field, present, strings.Join(managers, " and "), fields[field]))
+			conflicts = append(conflicts, fmt.Sprintf("%s is %q, set by %s. It must become %q.", field, present, strings.Join(managers, " and "), fields[field]))
 		}
 	}
 	if len(conflicts) == 0 {
 		return nil
 	}
 	slices.Sort(conflicts)
-	cure := "Remove it from that manager's chart or manifest, or change it there and set mode = \"verify\". " +
-		"force = true takes it over, but the manager's next run may then undo the change or fail."
+	cure := "Remove the setting from that tool's chart or manifest. Or change the address there, and set mode = \"verify\".\n\n" +
+		"With force = true the provider overwrites the setting. The next run of that tool may then undo the change, or fail."
 	if !svc.Gateway.IsZero() {
 		cure = gatewayCure(svc)
 	}
 	return &refusal.Error{
 		Summary: "Another manager sets the Service's address",
-		Detail:  fmt.Sprintf("On %s:%s", svc.Title(), strings.Join(conflicts, "")),
+		Detail:  fmt.Sprintf("Another tool, such as Helm or Argo CD, sets the address of %s:\n\n%s", svc.Title(), refusal.List(conflicts)),
+		Unless:  "The apply fails unless this run removes that setting first.",
 		Cure:    cure, Argument: refusal.At("addresses"), Live: true,
 	}
 }

@@ -107,7 +107,7 @@ func TestCheckAddresses(t *testing.T) {
 }
 
 func TestCheckShape(t *testing.T) {
-	wantError(t, "ClusterIP", checkShape(controller("metallb"), balancer("web", clusterIP), list(one)), "has type ClusterIP")
+	wantError(t, "ClusterIP", checkShape(controller("metallb"), balancer("web", clusterIP), list(one)), "has the type ClusterIP")
 	wantError(t, "another family", checkShape(controller("metallb"), balancer("web"), list(six)), "wrong IP family")
 	wantError(t, "another family that is served", checkShape(controller("kube-vip"), balancer("web", servedAt(six)), list(six)), "")
 	wantError(t, "a dual-stack NLB", checkShape(controller("aws"), balancer("web"), list(six)), "")
@@ -123,9 +123,9 @@ func TestCheckManagers(t *testing.T) {
 		"released":                {annotation(kubeVIPKey, one), ""},
 		"a chart's, and the same": {annotation(kubeVIPKey, two, "helm"), ""},
 		"a chart's other key":     {annotation(metalLBKey, one, "helm"), ""},
-		"a chart's":               {annotation(kubeVIPKey, one, "helm"), "managed by helm;"},
-		"a chart's, and empty":    {annotation(kubeVIPKey, "", "helm"), "managed by helm;"},
-		"shared":                  {annotation(kubeVIPKey, one, us, "argocd-controller", "kubectl"), "managed by argocd-controller and kubectl;"},
+		"a chart's":               {annotation(kubeVIPKey, one, "helm"), "set by helm."},
+		"a chart's, and empty":    {annotation(kubeVIPKey, "", "helm"), "set by helm."},
+		"shared":                  {annotation(kubeVIPKey, one, us, "argocd-controller", "kubectl"), "set by argocd-controller and kubectl."},
 	} {
 		err := checkManagers(controller("kube-vip"), balancer("web", test.now), cluster.Fields{cluster.Annotation(kubeVIPKey): two})
 		wantError(t, name, err, test.want)

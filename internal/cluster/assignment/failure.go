@@ -30,7 +30,7 @@ func endingOf(ctx context.Context) string {
 	return "The wait was interrupted."
 }
 
-// rejected reports whether the API server has refused a write for good.
+// rejected reports whether the API server has refused a write, and would refuse it again.
 func rejected(err error) bool { return cluster.Answered(err) && !cluster.Transient(err) }
 
 func (r *attempt) explainWrite(err error) error {
@@ -38,20 +38,20 @@ func (r *attempt) explainWrite(err error) error {
 		return err
 	}
 	return &refusal.Error{
-		Summary: "The cluster refused the request", Detail: err.Error(),
-		Cure:     `The provider's user needs the verb patch on the Service, and any admission policy must allow the change. mode = "verify" writes nothing.`,
+		Summary: "The cluster refused the request", Detail: fmt.Sprintf("The API server refused the change: %v.", err),
+		Cure:     `Give the provider's user the verb patch on the Service. Check that no admission policy forbids the change. To write nothing, set mode = "verify".`,
 		Argument: refusal.At("service"), Cause: err,
 	}
 }
 
 func (r *attempt) notFound(reason error, ending string) error {
-	state := "does not exist"
+	detail := fmt.Sprintf("Service %s does not exist.", r.spec.Service)
 	if errors.Is(reason, errTerminating) {
-		state = "is being deleted, and has not been re-created"
+		detail = fmt.Sprintf("Service %s is being deleted, and no new one has replaced it.", r.spec.Service)
 	}
 	return &refusal.Error{
-		Summary: "Service not found", Detail: fmt.Sprintf("Service %s %s. %s", r.spec.Service, state, ending),
-		Cure:     "Check the name and the cluster. This resource never creates a Service: if Helm or Argo CD is still to, allow more time in the timeouts block.",
+		Summary: "Service not found", Detail: strings.TrimSpace(detail + " " + ending),
+		Cure:     "Check the name and the cluster. This resource never creates a Service. If Helm or Argo CD has not created it yet, increase the timeout in the timeouts block.",
 		Argument: refusal.At("service"), Cause: reason,
 	}
 }
@@ -80,18 +80,18 @@ func (r *attempt) conclude(ctx context.Context, reason error, ending string) err
 	if !errors.Is(reason, errNotServed) {
 		lines = append(lines, "Last error: "+reason.Error())
 	}
-	aftermath := "The request stays in place."
+	aftermath := "The Service still asks for the new address."
 	switch {
 	case r.lostAddress():
 		aftermath = r.putBack(ctx)
 	case !r.spec.writes(r.result.Dialect):
-		aftermath = "Nothing was written."
+		aftermath = "The provider changed nothing."
 	case r.asked == nil:
-		aftermath = "The request may not have been made."
+		aftermath = "The provider could not confirm that its change reached the Service."
 	}
 	return &refusal.Error{
 		Summary:  "Service is not served at the requested address",
-		Detail:   strings.Join(lines, "\n") + "\n\n" + strings.TrimSpace(ending+" "+aftermath),
+		Detail:   "The controller has not given the Service the address:\n\n" + refusal.List(lines) + "\n\n" + strings.TrimSpace(ending+" "+aftermath),
 		Cure:     cmp.Or(diagnosis.Cure, r.result.Dialect.Traits().Cure),
 		Argument: refusal.At("addresses"), Cause: reason,
 	}
@@ -146,7 +146,6 @@ func (r *attempt) putBack(ctx context.Context) string {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), r.Pace.Recovery)
 	defer cancel()
 	old := r.earlier.Addresses
-	lost := fmt.Sprintf("The Service lost %s to this request", address.Phrase(old))
 	restored := false
 	err := wait.Until(ctx, address.Phrase(old)+" to be served again", func(ctx context.Context) error {
 		svc, err := r.Cluster.Live(ctx, r.spec.Service, snapshot.Fresh)
@@ -170,11 +169,11 @@ func (r *attempt) putBack(ctx context.Context) string {
 	})
 	switch {
 	case err == nil:
-		return lost + ". The earlier request was put back, and the Service is served there again."
+		return fmt.Sprintf("This change cost the Service %s. The provider undid the change, and the Service is served there again.", address.Phrase(old))
 	case restored:
-		return lost + ". The earlier request was put back, but THE SERVICE IS NOT SERVED THERE YET."
+		return fmt.Sprintf("This change cost the Service %s. The provider undid the change, but THE SERVICE IS NOT SERVED THERE YET.", address.Phrase(old))
 	}
-	return fmt.Sprintf("%s, and THE EARLIER REQUEST COULD NOT BE PUT BACK: %v.", lost, err)
+	return fmt.Sprintf("This change cost the Service %s, and THE PROVIDER COULD NOT UNDO IT: %v.", address.Phrase(old), err)
 }
 
 // restore applies the values that the fields had before. A Service that had asked for nothing now

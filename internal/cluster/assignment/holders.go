@@ -13,7 +13,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
-// heldError marks a refusal that ends when another Service lets go.
+// heldError marks a refusal that ends when another Service leaves the address.
 type heldError struct {
 	leaving bool // the holder is being deleted, or has asked for another address
 }
@@ -44,7 +44,7 @@ func checkFree(ctx context.Context, from dialect.Sources, d dialect.Dialect, svc
 
 // claim is one Service's hold on an address.
 type claim struct {
-	phrase   string // completes "Service a/b ..."
+	sentence string // who has the address, and how
 	obstacle string // why the address cannot be shared, apart from ports
 	leaving  bool
 }
@@ -63,8 +63,9 @@ func checkHolders(d dialect.Dialect, svc *cluster.Live, sharingKey string, addr 
 		}
 		return &refusal.Error{
 			Summary:  "Address is taken",
-			Detail:   fmt.Sprintf("%s %s, so %s cannot have it. %s", other.Title(), held.phrase, svc.Name, held.obstacle),
-			Cure:     "Choose another address, or move that Service first. If this configuration moves it, depends_on orders the two.",
+			Detail:   fmt.Sprintf("%s So Service %s cannot have it. %s", held.sentence, svc.Name, held.obstacle),
+			Unless:   fmt.Sprintf("The apply fails unless this run moves or deletes Service %s first.", other.Name),
+			Cure:     "Choose another address, or move that Service first. To pass an address from one Service to another, use lbfrontend_address_handover.",
 			Argument: refusal.At("addresses"), Live: true,
 			Cause: heldError{leaving: other.Terminating || held.leaving},
 		}
@@ -84,15 +85,15 @@ func claimOf(d dialect.Dialect, svc *cluster.Live, sharingKey string, addr netip
 	switch {
 	case counts && slices.Contains(other.Addresses, addr):
 		moving := len(asked) > 0 && !asks && !traits.Leased(other) && !external
-		return claim{phrase: fmt.Sprintf("holds %s", addr), obstacle: d.Obstacle(svc, sharingKey, other), leaving: moving}, true
+		return claim{sentence: fmt.Sprintf("%s holds %s.", other.Title(), addr), obstacle: d.Obstacle(svc, sharingKey, other), leaving: moving}, true
 	// Between two Services that both wait for an address, the controller decides.
 	case counts && asks && !slices.Contains(d.Asked(svc), addr):
-		return claim{phrase: fmt.Sprintf("has asked for %s", addr), obstacle: d.Obstacle(svc, sharingKey, other)}, true
+		return claim{sentence: fmt.Sprintf("%s has asked for %s.", other.Title(), addr), obstacle: d.Obstacle(svc, sharingKey, other)}, true
 	case !external:
 		return claim{}, false
 	}
 	// No controller looks at spec.externalIPs, so its rules for sharing do not apply.
-	held := claim{phrase: fmt.Sprintf("holds %s in spec.externalIPs", addr)}
+	held := claim{sentence: fmt.Sprintf("%s holds %s in spec.externalIPs.", other.Title(), addr)}
 	if sharingKey == "" && len(traits.SharingKeys) > 0 {
 		held.obstacle = "To share the address, set sharing_key."
 	}

@@ -56,8 +56,9 @@ func (t Traits) CheckFamilies(svc *cluster.Live, addresses []netip.Addr) error {
 	}
 	return &refusal.Error{
 		Summary:  "A dual-stack Service needs two addresses",
-		Detail:   fmt.Sprintf("Service %s is dual-stack, and %s serves no address at all to one that asks for only one.", svc.Name, t.Name),
-		Cure:     "Give one IPv4 and one IPv6 address from the same pool, or set the Service's spec.ipFamilyPolicy to SingleStack.",
+		Detail:   fmt.Sprintf("Service %s is dual-stack. If it asks for only one address, %s gives it no address at all.", svc.Name, t.Name),
+		Unless:   "The apply fails unless this run makes the Service single-stack first.",
+		Cure:     "Give one IPv4 and one IPv6 address from the same pool. Or set the Service's spec.ipFamilyPolicy to SingleStack.",
 		Argument: refusal.At("addresses"), Live: true,
 	}
 }

@@ -34,8 +34,8 @@ func (cilium) Traits() Traits {
 		RequestKeys: ciliumAddresses,
 		SharingKeys: ciliumSharing,
 		Unlimited:   true,
-		Cure: "Cilium serves an address only if an enabled CiliumLoadBalancerIPPool that selects the Service covers it and no other Service holds it. " +
-			"Check both, and that the Cilium operator is running.",
+		Cure: "Check that the address is in an enabled CiliumLoadBalancerIPPool that selects the Service, and that no other Service has it. " +
+			"Also check that the Cilium operator runs.",
 	}
 }
 

@@ -29,7 +29,7 @@ func (s Set) Detect(ctx context.Context, from Cluster, svc *cluster.Live) (Diale
 	}
 	found := s.candidates(svc, nodes)
 	var suspects []workload.Node
-	if len(svc.Addresses) > 0 && !found.accountsFor(svc) {
+	if len(svc.Addresses) > 0 && !found.explains(svc) {
 		suspects = nodes()
 	}
 	if err := s.checkOnNodes(svc, suspects); err != nil {
@@ -38,7 +38,7 @@ func (s Set) Detect(ctx context.Context, from Cluster, svc *cluster.Live) (Diale
 	if len(found) == 1 {
 		return found[0], nil
 	}
-	detail := fmt.Sprintf("Nothing in the class, annotations, labels or field managers of Service %s shows which controller serves it.", svc.Name)
+	detail := fmt.Sprintf("Service %s does not show which controller serves it. The provider looked at its class, annotations, labels and field managers.", svc.Name)
 	if len(found) > 1 {
 		detail = fmt.Sprintf("Service %s shows signs of several controllers: %s.", svc.Name, strings.Join(found.Names(), ", "))
 	}
@@ -47,6 +47,7 @@ func (s Set) Detect(ctx context.Context, from Cluster, svc *cluster.Live) (Diale
 	}
 	return nil, &refusal.Error{
 		Summary: "Cannot detect the load balancer controller", Detail: detail,
+		Unless:   "The apply fails unless this run starts the controller, and the controller serves the Service.",
 		Cure:     "Set controller to one of " + strings.Join(s.matching(svc, mayServe).Names(), ", ") + ".",
 		Argument: refusal.At("controller"), Live: true,
 	}
@@ -67,8 +68,8 @@ func (s Set) candidates(svc *cluster.Live, nodes func() []workload.Node) Set {
 	return found
 }
 
-// accountsFor reports whether there is one candidate, and it explains the Service's status.
-func (s Set) accountsFor(svc *cluster.Live) bool {
+// explains reports whether there is one candidate, and it explains the Service's status.
+func (s Set) explains(svc *cluster.Live) bool {
 	return len(s) == 1 && (surelyServes(s[0].Traits(), svc) || address.Same(s[0].Asked(svc), svc.Addresses))
 }
 

@@ -57,8 +57,8 @@ func TestDetect(t *testing.T) {
 		{"azure", annotated(texts{azureInternal: "true"})},
 		{"azure", live(workload.Service{Finalizers: []string{cloudFinalizer}})},
 		{"azure", live(workload.Service{Finalizers: []string{cloudFinalizer}, Annotations: texts{awsType: "nlb"}})},
-		{"Nothing in the class", live(workload.Service{Labels: texts{"implementation": "other"}})},
-		{"Nothing in the class", live(workload.Service{Class: "example.com/edge", Finalizers: []string{cloudFinalizer}})},
+		{"does not show which controller", live(workload.Service{Labels: texts{"implementation": "other"}})},
+		{"does not show which controller", live(workload.Service{Class: "example.com/edge", Finalizers: []string{cloudFinalizer}})},
 		{"several controllers: kube-vip, metallb", annotated(texts{"kube-vip.io/loadbalancerIPs": "", "metallb.io/address-pool": "p"})},
 	} {
 		d, err := all.Detect(t.Context(), azureNodes, test.svc)

@@ -48,7 +48,7 @@ type Dialect interface {
 
 // A Warner is a Dialect whose controller may destroy something when a Service moves.
 type Warner interface {
-	// Warnings says what the Service would lose for good by leaving those of its addresses.
+	// Warnings says what the Service would lose by leaving those of its addresses.
 	Warnings(ctx context.Context, from Sources, svc *cluster.Live, leaving []netip.Addr) []refusal.Warning
 }
 
@@ -196,7 +196,7 @@ func (t Traits) Request(svc *cluster.Live) map[string]string {
 func (t Traits) Ignores(svc *cluster.Live) string {
 	for field, optOut := range t.OptOuts {
 		if value, _ := svc.Value(field); value == optOut {
-			return fmt.Sprintf("Service %s has the %s, so %s ignores it.", svc.Name, field, t.Name)
+			return fmt.Sprintf("Service %s has the %s. So %s ignores it.", svc.Name, field, t.Name)
 		}
 	}
 	return ""

@@ -153,7 +153,7 @@ func TestWhatPassesWithAWarning(t *testing.T) {
 		want    string
 	}{
 		"nothing":                    {kubeVIP{}, world{config: pool, server: netip.MustParseAddr("10.0.0.2")}, ""},
-		"the API server's address":   {kubeVIP{}, world{config: pool, server: netip.MustParseAddr("10.0.0.1")}, "the control plane's"},
+		"the API server's address":   {kubeVIP{}, world{config: pool, server: netip.MustParseAddr("10.0.0.1")}, "The control plane uses"},
 		"no pool for the namespace":  {kubeVIP{}, world{config: texts{"cidr-other": "10.0.0.0/24"}}, "no pool for namespace apps"},
 		"sharing off for this one":   {kubeVIP{}, world{config: texts{"cidr-global": "10.0.0.0/24", "allow-share-global": "true", "allow-share-apps": "false"}}, ""},
 		"namespaces forbidden":       {metalLB{}, world{pools: texts{"v1beta1": selective}}, "list on namespaces"},

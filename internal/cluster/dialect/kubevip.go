@@ -38,8 +38,8 @@ func (kubeVIP) Traits() Traits {
 		Unlimited:      true,
 		Leases:         true,
 		TakesInterface: true,
-		Cure: "Check that kube-vip is running, that the Service has ready endpoints, and that kube-vip runs without --disableServiceUpdates, " +
-			"which stops it from writing status. " + kubeVIPMoveCure,
+		Cure: "Check that kube-vip runs, and that the Service has ready endpoints. " +
+			"Check that kube-vip does not use --disableServiceUpdates, which stops it from writing status.\n\n" + kubeVIPMoveCure,
 	}
 }
 

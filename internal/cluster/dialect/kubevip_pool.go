@@ -44,7 +44,7 @@ func (d kubeVIP) Check(ctx context.Context, from Sources, svc *cluster.Live, req
 		p.closed, cure = "leaves every address to DHCP", "Choose an address that the DHCP server does not give out. "
 	}
 	return checkEach([]pool{p}, svc, request.Addresses,
-		cure+"kube-vip also announces addresses outside its pools: if that is what you want, set allow_outside_pool = true.")
+		cure+"kube-vip can also announce an address outside its pools. If you want that, set allow_outside_pool = true.")
 }
 
 // kubeVIPSetting returns the key that the cloud provider takes: the first that exists, even if it is empty.
@@ -68,7 +68,7 @@ func warnOfSharing(notes *Notes, config map[string]string, svc *cluster.Live, re
 	}
 	notes.Warn(refusal.Warning{
 		Summary:  "Other Services may be put on this address",
-		Detail:   fmt.Sprintf("%s has %s. So kube-vip's cloud provider may give the address of Service %s to any new Service whose ports are free there. It reads no sharing_key.", kubeVIPConfig, key, svc.Name),
+		Detail:   fmt.Sprintf("%s sets %s. So kube-vip may also give the address of Service %s to a new Service with other ports. It ignores sharing_key.", kubeVIPConfig, key, svc.Name),
 		Cure:     "To keep the address for this Service alone, set that key to false.",
 		Argument: refusal.At("addresses"),
 	})

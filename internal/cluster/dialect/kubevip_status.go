@@ -18,15 +18,15 @@ const (
 
 	kubeVIPForwards     = "kube-vip.io/forwardUPNP"
 	kubeVIPNeedsNoPods  = "kube-vip.io/allow-reconcile-without-endpoints"
-	kubeVIPDropsOnAMove = "kube-vip 1.1.2 to 1.2.3 without --servicesElection drops the old address and does not start the new one."
+	kubeVIPDropsOnAMove = "Without --servicesElection, kube-vip 1.1.2 to 1.2.3 drops the old address and does not start the new one."
 	kubeVIPMoveCure     = kubeVIPDropsOnAMove + " kube-vip before 0.8.10 reads a Service's address only once. " +
-		"In both cases, restart the kube-vip pods (they may also hold the control plane's address) and apply again. " +
-		"To prevent it, run 0.8.10 or later with --servicesElection."
+		"In both cases, restart the kube-vip pods and apply again. Take care: these pods may also hold the address of the control plane. " +
+		"To prevent the problem, run 0.8.10 or later with --servicesElection."
 )
 
 var _ Announcer = kubeVIP{}
 
-// Served believes status unless the receipt is withdrawn; see doubtStatus.
+// Served trusts status unless the receipt is withdrawn; see doubtStatus.
 func (d kubeVIP) Served(_ context.Context, _ Sources, svc *cluster.Live) ([]netip.Addr, error) {
 	if receiptIsWithdrawn(svc) {
 		return nil, nil
@@ -73,7 +73,7 @@ func (d kubeVIP) Risks(ctx context.Context, from Sources, svc *cluster.Live, wan
 		warnings = append(warnings, refusal.Warning{
 			Summary:  "A move can take the Service down on kube-vip",
 			Detail:   fmt.Sprintf("This changes the addresses of Service %s. %s The provider cannot see which kube-vip you run.", svc.Name, kubeVIPDropsOnAMove),
-			Cure:     "If that is yours, turn on --servicesElection first, or be ready to restart the kube-vip pods.",
+			Cure:     "If you run one of these versions, turn on --servicesElection first. Or be ready to restart the kube-vip pods.",
 			Argument: refusal.At("addresses"),
 		})
 	}
@@ -100,13 +100,13 @@ func (d kubeVIP) Diagnose(ctx context.Context, from Sources, svc *cluster.Live) 
 		return Diagnosis{}
 	}
 	return Diagnosis{
-		Cause:   fmt.Sprintf("kube-vip has not taken up the request. Status still shows %s, but THE SERVICE MAY BE DOWN.", address.Phrase(shown)),
+		Cause:   fmt.Sprintf("kube-vip has not acted on the new address. Status still shows %s, but THE SERVICE MAY BE DOWN.", address.Phrase(shown)),
 		Cure:    kubeVIPMoveCure,
 		Stalled: err == nil,
 	}
 }
 
-const endpointsQuestion = "Whether the Service has endpoints, without which kube-vip 1.2 announces nothing"
+const endpointsQuestion = "Whether the Service has ready endpoints, which kube-vip 1.2 needs"
 
 // awaitsEndpoints reports whether the Service is seen to lack the endpoints that kube-vip waits for.
 func awaitsEndpoints(ctx context.Context, from Sources, svc *cluster.Live) (bool, error) {
@@ -122,8 +122,8 @@ func awaitsEndpoints(ctx context.Context, from Sources, svc *cluster.Live) (bool
 
 func noEndpoints(svc *cluster.Live) Diagnosis {
 	return Diagnosis{
-		Cause: fmt.Sprintf("Service %s has no ready endpoints. kube-vip 1.2 announces no address for a Service that has none, and leaves its status as it is.", svc.Name),
-		Cure: "Start the Service's pods; an apply waits for them until its timeout. " +
-			"With externalTrafficPolicy Cluster, the annotation " + kubeVIPNeedsNoPods + ` = "true" also works from kube-vip 1.2.1.`,
+		Cause: fmt.Sprintf("Service %s has no ready endpoints. Without them, kube-vip 1.2 announces no address and does not update the status.", svc.Name),
+		Cure: "Start the pods of the Service. An apply waits for them until its timeout. " +
+			"With kube-vip 1.2.1 or later and externalTrafficPolicy Cluster, you can instead set the annotation " + kubeVIPNeedsNoPods + ` to "true".`,
 	}
 }

@@ -40,8 +40,8 @@ func (metalLB) Traits() Traits {
 		SharingKeys: metalLBKeys(metalLBSharing),
 		GivesUp:     true,
 		EveryFamily: true,
-		Cure: "MetalLB serves an address only if an IPAddressPool that is open to the Service covers it and no other Service holds it. " +
-			"Check both, and that MetalLB's controller is running.",
+		Cure: "Check that the address is in an IPAddressPool that the Service may use, and that no other Service has it. " +
+			"Also check that MetalLB's controller runs.",
 	}
 }
 
@@ -116,7 +116,7 @@ func (d metalLB) Check(ctx context.Context, from Sources, svc *cluster.Live, req
 			pools[i].closed = fmt.Sprintf("is not the pool %q that the Service's annotation %s names", named, key)
 		}
 	}
-	return checkPools(pools, svc, request.Addresses, "Choose an address in a pool, or add this one to an IPAddressPool. Both addresses of a dual-stack Service must be in the same one.")
+	return checkPools(pools, svc, request.Addresses, "Choose an address in a pool, or add this one to an IPAddressPool. Both addresses of a dual-stack Service must be in the same pool.")
 }
 
 type ipAddressPool struct {

@@ -25,15 +25,16 @@ const (
 // checkOnNodes refuses a Service that is served at the addresses of Nodes, unless a controller that
 // takes requests has put it there.
 func (s Set) checkOnNodes(svc *cluster.Live, nodes []workload.Node) error {
-	refuse := func(controller, cure string) error {
+	refuse := func(detail, cure string) error {
 		return &refusal.Error{
 			Summary: "The Service's controller cannot be asked for an address",
-			Detail:  fmt.Sprintf("Service %s is served by %s. It uses the addresses of the Nodes, and takes no request for another.", svc.Name, controller),
+			Detail:  detail + " That controller uses the addresses of the Nodes. You cannot ask it for another address.",
+			Unless:  "The apply fails unless this run gives the Service to another controller first.",
 			Cure:    cure, Argument: refusal.At("service"), Live: true, Cause: ErrOnNodes,
 		}
 	}
 	if svc.Class == ciliumNodeClass {
-		return refuse("Cilium's Node IPAM", "To use Cilium's LB IPAM, re-create the Service without the loadBalancerClass "+ciliumNodeClass+".")
+		return refuse(fmt.Sprintf("Cilium's Node IPAM serves Service %s.", svc.Name), "To use Cilium's LB IPAM, re-create the Service without the loadBalancerClass "+ciliumNodeClass+".")
 	}
 	elsewhere := func(addr netip.Addr) bool { return nodeAt(nodes, addr) == "" }
 	if len(svc.Addresses) == 0 || slices.ContainsFunc(svc.Addresses, elsewhere) || len(s.matching(svc, surelyServes)) > 0 {
@@ -43,11 +44,12 @@ func (s Set) checkOnNodes(svc *cluster.Live, nodes []workload.Node) error {
 	onK3s, hasReceipt := svc.Class == "" && runsOn(k3sScheme, nodes), len(s.matching(svc, wasServedBy)) > 0
 	switch {
 	case onK3s && (!hasReceipt || slices.Contains(svc.Finalizers, cloudFinalizer)):
-		return refuse("k3s's ServiceLB", "Start the k3s servers with --disable=servicelb, and install kube-vip, MetalLB or Cilium.")
+		return refuse(fmt.Sprintf("k3s's ServiceLB serves Service %s.", svc.Name), "Start the k3s servers with --disable=servicelb, and install kube-vip, MetalLB or Cilium.")
 	case hasReceipt:
 		return nil
 	}
-	return refuse("a controller such as k3s's ServiceLB or Cilium's Node IPAM", "Have kube-vip, MetalLB or Cilium's LB IPAM serve the Service instead.")
+	return refuse(fmt.Sprintf("A controller such as k3s's ServiceLB or Cilium's Node IPAM serves Service %s.", svc.Name),
+		"Let kube-vip, MetalLB or Cilium's LB IPAM serve the Service instead.")
 }
 
 // nodeAt returns the name of the Node that has the address, or nothing.
@@ -67,7 +69,8 @@ func checkGround(ctx context.Context, from Sources, d Dialect, svc *cluster.Live
 	if reason := traits.Ignores(svc); reason != "" {
 		return &refusal.Error{
 			Summary: "The controller ignores the Service", Detail: reason,
-			Cure:     "Remove that where the Service is defined, or set controller to the one that serves the Service.",
+			Unless:   "The apply fails unless this run removes that setting first.",
+			Cure:     "Remove that setting where the Service is defined. Or set controller to the one that serves the Service.",
 			Argument: refusal.At("service"), Live: true,
 		}
 	}
@@ -81,9 +84,9 @@ func checkGround(ctx context.Context, from Sources, d Dialect, svc *cluster.Live
 	joined := address.Without(request.Addresses, svc.Addresses)
 	if server := from.Cluster.ServerAddress(); slices.Contains(joined, server) {
 		from.Notes.Warn(refusal.Warning{
-			Summary:  "The address is the control plane's",
+			Summary:  "The control plane uses this address",
 			Detail:   fmt.Sprintf("The provider reaches the API server at %s. If two nodes announce that address, the cluster can become unreachable.", server),
-			Cure:     "Choose another address, unless the Service is meant to share it.",
+			Cure:     "Choose another address. If the Service should share this one, there is nothing to do.",
 			Argument: refusal.At("addresses"),
 		})
 	}
@@ -91,7 +94,7 @@ func checkGround(ctx context.Context, from Sources, d Dialect, svc *cluster.Live
 }
 
 func checkNodeAddresses(traits Traits, nodes []workload.Node, svc *cluster.Live, request Request) error {
-	cure := "Choose another address. If the Service is meant to use the Node's, set allow_node_address = true."
+	cure := "Choose another address. If the Service should use the address of the Node, set allow_node_address = true."
 	if traits.TakesInterface {
 		cure = fmt.Sprintf("Choose another address. %s would replace this one on the Node's interface, and cut the Node off its network.", traits.Name)
 	}
@@ -100,7 +103,8 @@ func checkNodeAddresses(traits Traits, nodes []workload.Node, svc *cluster.Live,
 		if node := nodeAt(nodes, addr); node != "" && !allowed {
 			return &refusal.Error{
 				Summary: "Address is taken", Detail: fmt.Sprintf("Node %s has %s, so Service %s cannot have it.", node, addr, svc.Name),
-				Cure: cure, Argument: refusal.At("addresses"), Live: true,
+				Unless: "The apply fails unless this run removes the Node, or changes its address, first.",
+				Cure:   cure, Argument: refusal.At("addresses"), Live: true,
 			}
 		}
 	}
@@ -109,7 +113,8 @@ func checkNodeAddresses(traits Traits, nodes []workload.Node, svc *cluster.Live,
 			return &refusal.Error{
 				Summary:  "The move would cut a Node off",
 				Detail:   fmt.Sprintf("Service %s is served at a Node's own address. If it moves, %s would take %s from Node %s.", svc.Name, traits.Name, addr, node),
-				Cure:     "Get to the Node's console first. Then change the Service's address by hand, and restart the Node's network.",
+				Unless:   "The apply fails unless this run removes the Node first.",
+				Cure:     "First open a console on the Node. Then change the Service's address by hand, and restart the Node's network.",
 				Argument: refusal.At("addresses"), Live: true,
 			}
 		}

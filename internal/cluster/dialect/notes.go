@@ -55,7 +55,7 @@ func (n *Notes) Warnings() []refusal.Warning {
 	}
 	return append(slices.Clone(n.warnings), refusal.Warning{
 		Summary:  "Some checks were skipped",
-		Detail:   "The provider could not check:\n" + refusal.List(n.skipped),
+		Detail:   "The provider could not make these checks:\n\n" + refusal.List(n.skipped),
 		Cure:     "Check these yourself, or give the provider's user the permissions. The bare-metal guide has a role with all of them.",
 		Argument: refusal.At("addresses"),
 	})

@@ -33,7 +33,7 @@ func (p pool) covers(addr netip.Addr) bool {
 func (p pool) String() string {
 	text := fmt.Sprintf("%s (%s)", p.name, strings.Join(p.ranges, ", "))
 	if p.gaps != "" {
-		text += ", less " + p.gaps
+		text += ", without " + p.gaps
 	}
 	if p.closed != "" {
 		text += ", which " + p.closed
@@ -60,15 +60,16 @@ func checkPools(pools []pool, svc *cluster.Live, addresses []netip.Addr, cure st
 		if p.closed == "" && !slices.ContainsFunc(addresses, func(addr netip.Addr) bool { return !p.covers(addr) }) {
 			return nil
 		}
-		described[i] = "\n  - " + p.String()
+		described[i] = p.String()
 	}
 	known := "There are no pools."
 	if len(pools) > 0 {
-		known = "The pools are:" + strings.Join(described, "")
+		known = "These pools exist:\n\n" + refusal.List(described)
 	}
 	return &refusal.Error{
 		Summary: "Address is outside the pools",
 		Detail:  fmt.Sprintf("No pool gives out %s to Service %s. %s", address.Phrase(addresses), svc.Name, known),
+		Unless:  "The apply fails unless this run adds the address to a pool first.",
 		Cure:    cure, Argument: refusal.At("addresses"), Live: true,
 	}
 }
@@ -121,7 +122,7 @@ func poolsOf[S any](objects []cluster.CustomObject, convert func(S, poolStatus) 
 	return pools, nil
 }
 
-// selects gives a selector that does not parse the benefit of the doubt.
+// selects counts a selector that does not parse as a match.
 func selects(selector metav1.LabelSelector, set map[string]string) bool {
 	parsed, err := metav1.LabelSelectorAsSelector(&selector)
 	return err != nil || parsed.Matches(labels.Set(set))

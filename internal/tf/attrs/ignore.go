@@ -28,15 +28,15 @@ var IgnoreType = types.ObjectType{AttrTypes: map[string]attr.Type{
 }}
 
 const (
-	ignoreDescription = "Entries that are never changed or removed unless they are declared. Unlike `ignore_changes`, " +
-		"these rules match by name or address, take variables, and also hold during destroy. " +
-		"The provider's list and a resource's list add up; each takes at most 256 rules."
+	ignoreDescription = "Entries that the provider never changes or removes, unless you declare them. Unlike `ignore_changes`, " +
+		"these rules match by name or address, accept variables, and also apply to a destroy. " +
+		"The rules of the provider and of the resource both apply. Each list can have up to 256 rules."
 	ignoreKindDescription = "The kind of entry: `frontend`, `rule`, `probe`, `pool`, `nat_rule`, `nat_pool`, `outbound_rule`, `tag`, " +
 		"`public_ip`, `load_balancer`, `listener`, `target_group`, `security_group` or `network_interface`. " +
 		"With neither `name` nor `address`, the rule matches every entry of the kind."
 	ignoreNameDescription = "A pattern for the entry's name, of at most 256 characters: `*` stands for any text and `?` for one character. " +
 		"Letter case is ignored."
-	ignoreAddressDescription = "An IP address or CIDR range that holds the entry's address. With `name`, both must match."
+	ignoreAddressDescription = "An IP address or CIDR range that contains the entry's address. With `name`, both must match."
 )
 
 // IgnoreAttribute returns a resource's `ignore` argument.

@@ -27,7 +27,7 @@ func TimeoutsBlock(ctx context.Context, fallback time.Duration, options ...Timeo
 	limit := NewFormat("timeout", func(text string) (time.Duration, error) {
 		duration, err := time.ParseDuration(text)
 		if err == nil && (duration < 0 || duration == 0 && !slices.Contains(options, AllowZero)) {
-			return 0, fmt.Errorf("nothing can be done in %s; give a time such as \"10m\", or leave it out for %s", text, shortDuration(fallback))
+			return 0, fmt.Errorf("nothing can be done in %s. Give a time such as \"10m\", or leave it out for %s", text, shortDuration(fallback))
 		}
 		return duration, nil // The library reports a text that is no duration.
 	})

@@ -21,8 +21,8 @@ func (staticAddresses) Metadata(_ context.Context, _ function.MetadataRequest, r
 func (staticAddresses) Definition(_ context.Context, _ function.DefinitionRequest, resp *function.DefinitionResponse) {
 	resp.Definition = function.Definition{
 		Summary: "Static addresses that dynamic allocation will not reach",
-		MarkdownDescription: "Returns `count` consecutive addresses, ascending, from the top of a subnet. They are clear of the addresses " +
-			"that Azure and AWS reserve (the first four and the last) and of `dynamic_count` addresses allocated from the bottom. " +
+		MarkdownDescription: "Returns `count` consecutive addresses, ascending, from the top of a subnet. It leaves out the addresses " +
+			"that Azure and AWS reserve (the first four and the last). It also leaves `dynamic_count` addresses free at the bottom. " +
 			"If the subnet is too small, the error says what size would fit. The function only calculates: it asks no cloud what is in use.\n\n" +
 			"A larger `count` moves every address to another index. For a list that may grow, use [`static_address`](static_address.md).",
 		Parameters: []function.Parameter{

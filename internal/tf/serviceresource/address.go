@@ -104,7 +104,10 @@ func (r *addressResource) check(ctx context.Context, plan, prior addressModel, f
 	case refused || errors.Is(err, workload.ErrNoCluster):
 		return attrs.PlanResult("Cannot give the Service its address", assigner.Notes.Warnings(), err)
 	}
-	return attrs.Warnings(refusal.Warning{Summary: "Cannot check the address before the apply", Detail: fmt.Sprintf("For Service %s: %v.", plan.name(), err)})
+	return attrs.Warnings(refusal.Warning{
+		Summary: "Cannot check the address before the apply",
+		Detail:  fmt.Sprintf("The provider could not check Service %s: %v. The apply checks again before it changes anything.", plan.name(), err),
+	})
 }
 
 func (r *addressResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
@@ -115,7 +118,7 @@ func (r *addressResource) Create(ctx context.Context, req resource.CreateRequest
 	}
 	ctx, cancel := attrs.WithTimeout(ctx, plan.Timeouts.Create, addressTimeout, &resp.Diagnostics)
 	defer cancel()
-	// A failure saves no state, so the next apply starts afresh instead of replacing a tainted resource.
+	// A failure saves no state, so the next apply starts again instead of replacing a tainted resource.
 	if result, ok := r.assign(ctx, plan.spec(r.dialects), &resp.Diagnostics); ok {
 		resp.Diagnostics.Append(resp.State.Set(ctx, plan.applied(result))...)
 		resp.Diagnostics.Append(resp.Identity.Set(ctx, plan.identity())...)
@@ -164,13 +167,14 @@ func (r *addressResource) Read(ctx context.Context, req resource.ReadRequest, re
 	result, err := r.observe(ctx, state.spec(r.dialects), &resp.Diagnostics)
 	switch {
 	case err == nil:
+		resp.Diagnostics.Append(attrs.Warnings(result.Drift(state.spec(r.dialects))...)...)
 		resp.Diagnostics.Append(resp.State.Set(ctx, state.refreshed(result))...)
 	case errors.Is(err, assignment.ErrAbsent):
 		resp.State.RemoveResource(ctx)
 	case errors.Is(err, assignment.ErrNoController):
 		resp.Diagnostics.Append(resp.State.SetAttribute(ctx, path.Root("addresses"), addressList(nil))...)
 	case !errors.Is(err, clients.ErrUnknown):
-		resp.Diagnostics.AddWarning("Cannot refresh a Service's address", fmt.Sprintf("The state keeps what was last known of Service %s: %v.", state.name(), err))
+		resp.Diagnostics.AddWarning("Cannot refresh a Service's address", fmt.Sprintf("The provider could not read Service %s: %v. The state keeps what was last known.", state.name(), err))
 	}
 }
 
@@ -207,14 +211,15 @@ func (r *addressResource) release(ctx context.Context, state addressModel) diag.
 	if err == nil {
 		err = assigner.Release(ctx, state.name())
 	}
-	const failed = "Cannot give up the Service's address keys"
+	const failed = "Cannot stop managing the Service's address"
 	if err == nil || errors.Is(ctx.Err(), context.Canceled) {
 		return attrs.Errors(failed, err)
 	}
 	return attrs.Warnings(refusal.Warning{
 		Summary: failed,
-		Detail:  fmt.Sprintf("Service %s, if it still exists, keeps its address, and %s stays the manager of those keys: %v.", state.name(), cluster.FieldManager, err),
-		Cure:    "A server-side apply that changes them will need --force-conflicts once.",
+		Detail: fmt.Sprintf("The provider could not update Service %s: %v. If the Service still exists, it keeps its address. Its field manager for the address stays %s.",
+			state.name(), err, cluster.FieldManager),
+		Cure: "The next server-side apply that changes the address needs --force-conflicts.",
 	})
 }
 

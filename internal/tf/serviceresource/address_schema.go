@@ -19,13 +19,13 @@ const addressTimeout = 10 * time.Minute
 
 func (r *addressResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "Gives an existing Service the addresses that you ask for, or fails and says why. It checks the request first, warns of each check that it cannot make, " +
-			"sets only the address keys, and waits until the Service is served. An address that is later lost is drift. " +
-			"It never creates or deletes a Service, and destroying it leaves the Service at its address.",
+		MarkdownDescription: "Gives an existing Service the addresses that you ask for, or fails and says why. It checks the request first, and warns of each check that it cannot make. " +
+			"Then it sets only the fields for the address, and waits until the Service is served. If the Service loses an address later, the next plan shows that. " +
+			"It never creates or deletes a Service. After a destroy, the Service keeps its address.",
 		Attributes: map[string]schema.Attribute{
 			"service": schema.StringAttribute{
 				Required:            true,
-				MarkdownDescription: "The Service, as `namespace/name`. If it does not exist yet, the apply waits for it. A change gives the new Service its addresses first, and the old Service keeps those that it has.",
+				MarkdownDescription: "The Service, as `namespace/name`. If it does not exist yet, the apply waits for it. If you change this, the new Service gets the addresses. The old Service keeps what it has.",
 				Validators:          attrs.ServiceName.Required(),
 				PlanModifiers:       attrs.ServiceName.Updates(),
 			},
@@ -36,30 +36,30 @@ func (r *addressResource) Schema(ctx context.Context, _ resource.SchemaRequest, 
 			},
 			"controller": schema.StringAttribute{
 				Optional: true, Computed: true,
-				MarkdownDescription: "The load balancer controller: `" + strings.Join(r.dialects.Names(), "`, `") + "`. If it is not set, it is detected from the Service's class, annotations, labels and field managers. k3s's ServiceLB and Cilium's Node IPAM take no request, so their Services are refused.",
+				MarkdownDescription: "The load balancer controller: `" + strings.Join(r.dialects.Names(), "`, `") + "`. By default the provider detects it from the Service's class, annotations, labels and field managers. You cannot ask k3s's ServiceLB or Cilium's Node IPAM for an address, so their Services are refused.",
 				Validators:          controllerFormat(r.dialects).Optional(),
 				PlanModifiers:       controllerFormat(r.dialects).Updates(),
 			},
 			"mode": schema.StringAttribute{
 				Optional: true, Computed: true,
-				MarkdownDescription: "`apply` (the default) sets the request on the Service. `verify` writes nothing, and only waits for and watches the addresses. On AWS, where edits to a live Service have no effect, both only verify.",
+				MarkdownDescription: "`apply` (the default) sets the request on the Service. `verify` changes nothing. It waits for the addresses, and reports when they change. On AWS both only verify, because the controllers there ignore a new address on an existing Service.",
 				Default:             stringdefault.StaticString(string(modeApply)),
 				Validators:          modeFormat.Optional(),
 				PlanModifiers:       modeFormat.Updates(),
 			},
 			"sharing_key": schema.StringAttribute{
 				Optional:            true,
-				MarkdownDescription: "Lets Services with the same key share an address, if their ports differ. Any key allows an address that another Service has in `spec.externalIPs`. Azure needs no key. If it is not set, a key that the Service's chart sets is left alone.",
+				MarkdownDescription: "Lets Services with the same key share an address, if their ports differ. With any key, the Service may share an address that another Service has in `spec.externalIPs`. Azure needs no key. If you leave this out, a key from the Service's chart stays.",
 				PlanModifiers:       sharingKeyFormat.Updates(),
 			},
 			"force": schema.BoolAttribute{
 				Optional: true, Computed: true,
-				MarkdownDescription: "Whether to take over an address key that Helm, Argo CD, kubectl or another manager has set to something else. That manager's next run may undo the change, or fail. It skips no other check. Defaults to `false`.",
+				MarkdownDescription: "Whether to overwrite an address that Helm, Argo CD, kubectl or another tool has set. The next run of that tool may undo the change, or fail. It skips no other check. Defaults to `false`.",
 				Default:             booldefault.StaticBool(false),
 			},
 			"allow_outside_pool": schema.BoolAttribute{
 				Optional: true, Computed: true,
-				MarkdownDescription: "Whether to skip the check that a pool covers the addresses. kube-vip announces addresses outside its pools; MetalLB and Cilium do not. Defaults to `false`.",
+				MarkdownDescription: "Whether to skip the check that a pool covers the addresses. kube-vip announces addresses outside its pools. MetalLB and Cilium do not. Defaults to `false`.",
 				Default:             booldefault.StaticBool(false),
 			},
 			"allow_node_address": schema.BoolAttribute{
@@ -70,7 +70,7 @@ func (r *addressResource) Schema(ctx context.Context, _ resource.SchemaRequest, 
 			"served_addresses": schema.ListAttribute{
 				Computed:            true,
 				ElementType:         types.StringType,
-				MarkdownDescription: "The addresses at which the Service is served, IPv4 first. On kube-vip, a router's address from UPnP is left out. On Azure and AWS they are confirmed with the cloud, and limited to the IP families of `addresses`. A change of addresses leaves it unknown until the apply.",
+				MarkdownDescription: "The addresses at which the Service is served, IPv4 first. On kube-vip, a router's address from UPnP is left out. On Azure and AWS they are confirmed with the cloud, and limited to the IP families of `addresses`. When `addresses` changes, this is unknown until the apply.",
 			},
 			"hostname": schema.StringAttribute{Computed: true, MarkdownDescription: "The hostname in the Service's status, which only AWS sets."},
 			"annotations": schema.MapAttribute{

@@ -36,8 +36,8 @@ func (*annotationsDataSource) Metadata(_ context.Context, req datasource.Metadat
 
 func (d *annotationsDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "The annotations that make a Service get chosen addresses from its controller, for a chart's values or a manifest. " +
-			"It needs no cluster. It reads AWS to find each Elastic IP's allocation, and Azure, if configured, to find a public IP's resource group.",
+		MarkdownDescription: "Gives the annotations with which a Service asks its controller for your addresses. Put them in a chart's values or in a manifest. " +
+			"It needs no cluster. On AWS it looks up each Elastic IP. On Azure it looks up the resource group of a public IP, if Azure is configured.",
 		Attributes: map[string]schema.Attribute{
 			"controller": schema.StringAttribute{
 				Required: true,
@@ -53,8 +53,8 @@ func (d *annotationsDataSource) Schema(_ context.Context, _ datasource.SchemaReq
 			"subnet_ids": schema.ListAttribute{
 				Optional:    true,
 				ElementType: types.StringType,
-				MarkdownDescription: "On AWS, one subnet for each zone: the first Elastic IP goes to the first subnet, and so on, and other addresses go to the subnet that holds them. " +
-					"On Azure, the subnet of private addresses, if it is not the nodes'.",
+				MarkdownDescription: "On AWS, one subnet for each zone. The first Elastic IP goes to the first subnet, and so on. Any other address goes to the subnet that contains it. " +
+					"On Azure, the subnet of private addresses, if that is not the subnet of the Nodes.",
 			},
 			"sharing_key": schema.StringAttribute{
 				Optional:            true,
@@ -62,7 +62,7 @@ func (d *annotationsDataSource) Schema(_ context.Context, _ datasource.SchemaReq
 			},
 			"legacy_keys": schema.BoolAttribute{
 				Optional:            true,
-				MarkdownDescription: "Whether to use the older keys: `metallb.universe.tf/`, which MetalLB before 0.14.9 needs, or Cilium's `io.cilium/lb-ipam-`.",
+				MarkdownDescription: "Whether to use the older annotation names. On MetalLB they start with `metallb.universe.tf/`, and versions before 0.14.9 need them. On Cilium they start with `io.cilium/lb-ipam-`.",
 			},
 			"annotations": schema.MapAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: "The annotations to put on the Service."},
 		},
@@ -78,7 +78,7 @@ func (d *annotationsDataSource) ValidateConfig(ctx context.Context, req datasour
 	controller := controllerFormat(d.dialects).Value(config.Controller)
 	resp.Diagnostics.Append(validateAddresses(ctx, config.Addresses, controller)...)
 	if controller != nil && controller.Traits().NodeScheme == "" && len(itemsOf(config.SubnetIDs)) > 0 {
-		resp.Diagnostics.AddAttributeError(path.Root("subnet_ids"), "Invalid subnets", "Subnets are for a cloud's controller; "+controller.Traits().Name+" has none.")
+		resp.Diagnostics.AddAttributeError(path.Root("subnet_ids"), "Invalid subnets", controller.Traits().Name+" does not use subnets. Remove subnet_ids.")
 	}
 }
 
@@ -100,7 +100,7 @@ func (d *annotationsDataSource) Read(ctx context.Context, req datasource.ReadReq
 			Controller: d.dialects.Spelling(config.Controller.ValueString()),
 		})
 	resp.Diagnostics.Append(attrs.Warnings(notes.Warnings()...)...)
-	resp.Diagnostics.Append(attrs.Errors("Cannot work out the annotations", err)...)
+	resp.Diagnostics.Append(attrs.Errors("Cannot find the annotations", err)...)
 	if err != nil {
 		return
 	}

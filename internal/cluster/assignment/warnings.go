@@ -1,0 +1,81 @@
+package assignment
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
+)
+
+// Cautions says what Assign could cost the Service, as far as the shared reads show. A Spec
+// with no addresses stands for a move to some that are not known yet.
+func (a Assigner) Cautions(ctx context.Context, spec Spec) []refusal.Warning {
+	svc, err := a.Cluster.Live(ctx, spec.Service, snapshot.Shared)
+	switch {
+	case err != nil:
+		return nil
+	case svc == nil:
+		return []refusal.Warning{a.notThereYet(ctx, spec.Service)}
+	}
+	d, _ := a.dialectOf(ctx, spec, svc)
+	if d == nil || !spec.writes(d) {
+		return nil
+	}
+	leaving := address.Without(d.Traits().Concerning(spec.Addresses, svc.Addresses), spec.Addresses)
+	switch d := d.(type) {
+	case dialect.Announcer:
+		return d.Risks(ctx, a.sources(snapshot.Shared), svc, spec.Addresses)
+	case dialect.Warner:
+		return d.Warnings(ctx, a.sources(snapshot.Shared), svc, leaving)
+	}
+	return nil
+}
+
+// notThereYet warns of a name that may be mistyped, ahead of a long wait for it.
+func (a Assigner) notThereYet(ctx context.Context, name workload.Name) refusal.Warning {
+	warning := refusal.Warning{
+		Summary: "The Service does not exist yet",
+		Detail:  fmt.Sprintf("The cluster has no Service %s. The apply waits for it, and times out unless this run or another tool creates it.", name),
+		Cure:    "If you expected the Service to exist, check its name and the cluster.", Argument: refusal.At("service"),
+	}
+	others, _ := a.Cluster.Visible(ctx, name.Namespace, snapshot.Shared) // Without the list there is nothing to suggest.
+	var similar []string
+	for _, other := range others {
+		if checkType(other) == nil && (other.Name.Namespace == name.Namespace || other.Name.Name == name.Name) {
+			similar = append(similar, other.Name.String())
+		}
+	}
+	if len(similar) > 0 {
+		warning.Cure += " These Services have a similar name:\n\n" + refusal.List(similar)
+	}
+	return warning
+}
+
+// Drift says what happened to a Service that no longer stands as the Spec of its last apply says.
+func (o Result) Drift(last Spec) []refusal.Warning {
+	if len(last.Addresses) == 0 || address.Same(o.InForce(last.Verify), last.Addresses) {
+		return nil
+	}
+	had, served := address.Phrase(last.Addresses), address.Phrase(o.Served)
+	warning := refusal.Warning{
+		Summary: "The Service's address changed outside Terraform", Argument: refusal.At("addresses"),
+		Cure: "The next apply asks for the configured address again. If a chart or a GitOps tool made the change, remove the setting there first.",
+	}
+	switch {
+	case !last.writes(o.Dialect):
+		warning.Detail = fmt.Sprintf("Service %s had %s. Now it is served at %s.", last.Service, had, served)
+		warning.Cure = "This resource does not change the Service. Bring the address back where the Service is defined, or change addresses."
+	case len(o.Asked) == 0:
+		warning.Detail = fmt.Sprintf("Service %s no longer asks for %s. It is served at %s. Somebody removed the request, or re-created the Service.", last.Service, had, served)
+	case !address.Same(o.Asked, last.Addresses):
+		warning.Detail = fmt.Sprintf("Service %s now asks for %s, and not for %s.", last.Service, address.Phrase(o.Asked), had)
+	default:
+		warning.Detail = fmt.Sprintf("Service %s still asks for %s, but it is served at %s.", last.Service, had, served)
+		warning.Cure = "The next apply tells the controller to try again."
+	}
+	return []refusal.Warning{warning}
+}
