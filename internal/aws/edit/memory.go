@@ -17,9 +17,6 @@ type Memory struct {
 	Carried map[string]string `json:"carried,omitempty"`
 }
 
-// Empty says that there is nothing to remember.
-func (m Memory) Empty() bool { return len(m.Withdrawn)+len(m.Carried) == 0 }
-
 // MemoryAfter returns the memory once the request is met. A tag that an ignore rule matches is let go, and not withdrawn.
 func (r Request) MemoryAfter() Memory {
 	after, prior := Memory{Withdrawn: map[string][]string{}, Carried: r.Memory.Carried}, r.Prior.lists()

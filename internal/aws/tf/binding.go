@@ -149,14 +149,14 @@ func (r *bindingResource) Update(ctx context.Context, req resource.UpdateRequest
 	}
 
 	want, prior := plan.declaration(), state.declaration()
-	if lingering := readText(ctx, req.Private, lingeringKey, &resp.Diagnostics); lingering != "" {
+	if lingering := attrs.ReadPrivate[string](ctx, req.Private, lingeringKey, &resp.Diagnostics); lingering != "" {
 		prior.Spec.MoreCertificates = append(prior.Spec.MoreCertificates, lingering)
 	}
 	out, err := b.Update(limited, want, prior)
 	resp.Diagnostics.Append(attrs.Warnings(out.Warnings...)...)
 	resp.Diagnostics.Append(attrs.Errors("Cannot update the binding", err)...)
 	if out.Done {
-		storeText(ctx, resp.Private, lingeringKey, binding.LingeringCertificate(want.Spec, prior.Spec), &resp.Diagnostics)
+		attrs.StorePrivate(ctx, resp.Private, lingeringKey, binding.LingeringCertificate(want.Spec, prior.Spec), &resp.Diagnostics)
 		resp.Diagnostics.Append(resp.State.Set(ctx, plan.applied(out))...)
 	}
 }

@@ -56,7 +56,7 @@ func (r *bindingResource) ModifyPlan(ctx context.Context, req resource.ModifyPla
 		plan = plan.withResults(config, state)
 		resp.RequiresReplace = plan.replaces(state)
 		resp.Diagnostics.Append(r.declare(plan, state, len(resp.RequiresReplace) > 0)...)
-		storeText(ctx, resp.Private, replacedKey, state.TargetGroupARN.ValueString(), &resp.Diagnostics)
+		attrs.StorePrivate(ctx, resp.Private, replacedKey, state.TargetGroupARN.ValueString(), &resp.Diagnostics)
 	}
 	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
 	resp.Diagnostics.Append(attrs.Warnings(config.cautions(state, exists)...)...)
@@ -65,7 +65,7 @@ func (r *bindingResource) ModifyPlan(ctx context.Context, req resource.ModifyPla
 	defer cancel()
 	switch {
 	case !exists:
-		replaced := model.ARN(readText(ctx, req.Private, replacedKey, &resp.Diagnostics))
+		replaced := attrs.ReadPrivate[model.ARN](ctx, req.Private, replacedKey, &resp.Diagnostics)
 		r.checkCreate(ctx, plan, replaced, &resp.Diagnostics)
 	case len(resp.RequiresReplace) > 0:
 		if plan.LoadBalancerARN.IsUnknown() {

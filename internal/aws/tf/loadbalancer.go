@@ -143,7 +143,7 @@ func (r *loadBalancerResource) Read(ctx context.Context, req resource.ReadReques
 	if err == nil {
 		lb, err = nlb.WithAttributes(ctx, client, lb, state.spec())
 	}
-	memory := readMemory(ctx, req.Private, &resp.Diagnostics)
+	memory := attrs.ReadPrivate[edit.Memory](ctx, req.Private, memoryKey, &resp.Diagnostics)
 	if err == nil {
 		resp.Diagnostics.Append(attrs.Warnings(lb.HealthWarnings()...)...)
 		state, memory, err = r.observe(ctx, client, state.refreshed(lb), lb, memory)
@@ -151,7 +151,7 @@ func (r *loadBalancerResource) Read(ctx context.Context, req resource.ReadReques
 	resp.Diagnostics.Append(attrs.Errors("Cannot read the load balancer", err)...)
 	if err == nil {
 		r.clients.Siblings.Roster.NoteRefreshed(string(state.arn())) // It may be a successor's.
-		storeMemory(ctx, resp.Private, memory, &resp.Diagnostics)
+		attrs.StorePrivate(ctx, resp.Private, memoryKey, memory, &resp.Diagnostics)
 		resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
 		resp.Diagnostics.Append(resp.Identity.Set(ctx, state.identity())...)
 	}
@@ -189,8 +189,8 @@ func (r *loadBalancerResource) Update(ctx context.Context, req resource.UpdateRe
 		return
 	}
 
-	request.Memory = readMemory(ctx, req.Private, &resp.Diagnostics)
-	storeMemory(ctx, resp.Private, request.MemoryAfter(), &resp.Diagnostics)
+	request.Memory = attrs.ReadPrivate[edit.Memory](ctx, req.Private, memoryKey, &resp.Diagnostics)
+	attrs.StorePrivate(ctx, resp.Private, memoryKey, request.MemoryAfter(), &resp.Diagnostics)
 
 	var result nlb.Result
 	err = r.clients.Siblings.Update(limited, func() (err error) {
@@ -203,7 +203,7 @@ func (r *loadBalancerResource) Update(ctx context.Context, req resource.UpdateRe
 	case err == nil:
 		seen := observeAfterWrite(limited, writer.Client, lb, request, &resp.Diagnostics)
 		if seen.Annotations != nil {
-			storeMemory(ctx, resp.Private, seen.Memory, &resp.Diagnostics)
+			attrs.StorePrivate(ctx, resp.Private, memoryKey, seen.Memory, &resp.Diagnostics)
 		}
 		state = plan.applied(request.Desired, seen)
 	case lb.ARN != "":

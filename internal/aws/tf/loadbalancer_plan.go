@@ -48,7 +48,7 @@ func (r *loadBalancerResource) ModifyPlan(ctx context.Context, req resource.Modi
 		}
 		resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
 		resp.Diagnostics.Append(attrs.Warnings(plan.cautions(config, state)...)...)
-		replaced := model.ARN(readText(ctx, req.Private, replacedKey, &resp.Diagnostics))
+		replaced := attrs.ReadPrivate[model.ARN](ctx, req.Private, replacedKey, &resp.Diagnostics)
 		r.checkPredecessor(ctx, config, replaced, &resp.Diagnostics)
 		r.check(ctx, config, state, &resp.Diagnostics, func(client *api.Client, request edit.Request) ([]refusal.Warning, error) {
 			warnings, err := nlb.CheckCreate(ctx, client, request, replaced)
@@ -62,7 +62,7 @@ func (r *loadBalancerResource) ModifyPlan(ctx context.Context, req resource.Modi
 func (r *loadBalancerResource) planUpdate(
 	ctx context.Context, config, plan, state loadBalancerModel, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse,
 ) {
-	storeText(ctx, resp.Private, replacedKey, state.ARN.ValueString(), &resp.Diagnostics)
+	attrs.StorePrivate(ctx, resp.Private, replacedKey, state.ARN.ValueString(), &resp.Diagnostics)
 	plan.DefaultTags = types.MapNull(types.StringType)
 	if config.takesDefaultTags(state) {
 		plan.DefaultTags = r.planDefaultTags(ctx, config.Tags)
@@ -86,7 +86,7 @@ func (r *loadBalancerResource) planUpdate(
 	}
 	if !r.settle(req, resp, plan.DefaultTags) {
 		r.check(ctx, config, state, &resp.Diagnostics, func(client *api.Client, request edit.Request) ([]refusal.Warning, error) {
-			request.Memory = readMemory(ctx, req.Private, &resp.Diagnostics)
+			request.Memory = attrs.ReadPrivate[edit.Memory](ctx, req.Private, memoryKey, &resp.Diagnostics)
 			return nlb.CheckUpdate(ctx, client, state.arn(), request)
 		})
 	}

@@ -1,15 +1,5 @@
 package tf
 
-import (
-	"context"
-	"encoding/json"
-
-	"github.com/hashicorp/terraform-plugin-framework/diag"
-
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/edit"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
-)
-
 // The keys of private state.
 const (
 	// replacedKey holds an ARN. Terraform plans a replacement in two calls, and only through this key
@@ -23,34 +13,3 @@ const (
 	// memoryKey holds an edit.Memory.
 	memoryKey = "annotations"
 )
-
-// readText returns "" if the key is not set.
-func readText(ctx context.Context, private attrs.PrivateState, key string, diags *diag.Diagnostics) (text string) {
-	encoded, more := private.GetKey(ctx, key)
-	diags.Append(more...)
-	_ = json.Unmarshal(encoded, &text) // With no key there is nothing to decode.
-	return text
-}
-
-func storeText(ctx context.Context, private attrs.PrivateState, key, text string, diags *diag.Diagnostics) {
-	var encoded []byte // No value removes the key.
-	if text != "" {
-		encoded, _ = json.Marshal(text) // A string always encodes.
-	}
-	diags.Append(private.SetKey(ctx, key, encoded)...)
-}
-
-func readMemory(ctx context.Context, private attrs.PrivateState, diags *diag.Diagnostics) (memory edit.Memory) {
-	encoded, more := private.GetKey(ctx, memoryKey)
-	diags.Append(more...)
-	_ = json.Unmarshal(encoded, &memory) // With no key there is nothing to decode, and nothing is remembered.
-	return memory
-}
-
-func storeMemory(ctx context.Context, private attrs.PrivateState, memory edit.Memory, diags *diag.Diagnostics) {
-	var encoded []byte // No value removes the key.
-	if !memory.Empty() {
-		encoded, _ = json.Marshal(memory) // Strings always encode.
-	}
-	diags.Append(private.SetKey(ctx, memoryKey, encoded)...)
-}
