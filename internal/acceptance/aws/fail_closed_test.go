@@ -88,3 +88,13 @@ func TestForceDestroyLeavesTheLoadBalancerOfASilentClusterWhoseNodeRuns(t *testi
 	w.Destroy().OK().Warned(naming("left in place", "still shows a machine"))
 	wantServedOn(a, lb.ARN, bySubnet{a.Public[0]: ipA})
 }
+
+func TestAReplacementStopsAtPlanIfDeletionProtectionCannotBeRead(t *testing.T) {
+	a := story.NewAWS(t, story.NoCluster)
+	allocate(a, ipA)
+	w := a.Workspace().Config(loadBalancer("edge", mappings(bySubnet{a.Public[0]: ipA})))
+	w.Apply().OK()
+
+	a.Cloud.Inject(awsapi.Fault{Match: awsapi.Match{Action: "DescribeLoadBalancerAttributes"}, Trouble: awsapi.AccessDenied})
+	w.Plan("-replace=" + edge).Refused(naming("denied", "DescribeLoadBalancerAttributes"))
+}

@@ -29,10 +29,7 @@ func CheckAdmitted(ctx context.Context, client *api.Client, lb model.LoadBalance
 	if len(missing) == 0 {
 		return nil
 	}
-	return &refusal.Error{
-		Summary: "No such security group", Detail: fmt.Sprintf("%s has no security group %s.", lb.VPCID, missing[0]),
-		Cure: "Give the security groups of the load balancer.", Argument: refusal.At(ArgAllowFrom), Live: true,
-	}
+	return model.NoSecurityGroup(lb.VPCID, missing[0], refusal.At(ArgAllowFrom))
 }
 
 // awaitAdmitted is CheckAdmitted with a short wait.

@@ -8,6 +8,7 @@ import (
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
@@ -104,4 +105,15 @@ func (r GroupReference) String() string {
 		return traffic + " to " + r.Source
 	}
 	return traffic + " from " + r.Source
+}
+
+// NoSecurityGroup is the refusal of an argument that names a security group which the VPC does not have.
+func NoSecurityGroup(vpcID, groupID string, argument refusal.Path) error {
+	return &refusal.Error{
+		Summary:  "No such security group",
+		Detail:   fmt.Sprintf("The load balancer's VPC, %s, has no security group %s.", vpcID, groupID),
+		Unless:   "The apply fails unless this run creates that security group first.",
+		Cure:     "Check the ID. Give the security groups of the load balancer.",
+		Argument: argument, Live: true,
+	}
 }

@@ -32,20 +32,25 @@ func checkGroupsExist(ctx context.Context, client *api.Client, desired edit.Spec
 	if len(missing) == 0 {
 		return nil
 	}
-	return &refusal.Error{
-		Summary: "No such security group", Detail: fmt.Sprintf("%s has no security group %s.", vpcID, missing[0]),
-		Cure: "Check the ID.", Argument: refusal.At("security_groups"), Live: true,
-	}
+	return model.NoSecurityGroup(vpcID, missing[0], refusal.At("security_groups"))
 }
 
-// CheckUnprotected refuses to replace a load balancer of Terraform's that has deletion protection. It passes if it cannot read.
+// CheckUnprotected refuses to replace a load balancer of Terraform's that has deletion protection.
+// A failed read is an error too: the apply would destroy the bindings before it met the protection.
 func CheckUnprotected(ctx context.Context, client *api.Client, isReplaced func(model.LoadBalancer) bool) error {
-	all, _ := client.NetworkLoadBalancers(ctx, snapshot.Shared)
+	all, err := client.NetworkLoadBalancers(ctx, snapshot.Shared)
+	if err != nil {
+		return err
+	}
 	for _, lb := range all {
 		if !isReplaced(lb) || !lb.Origin().IsZero() {
 			continue
 		}
-		if attributes, _ := client.Attributes(ctx, lb.ARN); attributes.Protect() {
+		protected, err := client.IsProtected(ctx, lb.ARN)
+		switch {
+		case err != nil && !api.IsGone(err):
+			return fmt.Errorf("could not confirm that load balancer %q has no deletion protection: %w", lb.Name, err)
+		case protected:
 			return lb.ProtectedError()
 		}
 	}

@@ -50,6 +50,9 @@ func (r *loadBalancerResource) ModifyPlan(ctx context.Context, req resource.Modi
 		resp.Diagnostics.Append(attrs.Warnings(plan.cautions(config, state)...)...)
 		replaced := attrs.ReadPrivate[model.ARN](ctx, req.Private, replacedKey, &resp.Diagnostics)
 		r.checkPredecessor(ctx, config, replaced, &resp.Diagnostics)
+		if resp.Diagnostics.HasError() {
+			return
+		}
 		r.check(ctx, config, state, &resp.Diagnostics, func(client *api.Client, request edit.Request) ([]refusal.Warning, error) {
 			warnings, err := nlb.CheckCreate(ctx, client, request, replaced)
 			return warnings, r.clients.Siblings.Roster.Explain(err)
