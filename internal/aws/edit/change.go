@@ -37,21 +37,10 @@ type Change struct {
 func DecideChange(lb model.LoadBalancer, hold owners.Hold, request Request, placed Placement) (Change, error) {
 	desired := request.Desired
 	decision := ownership.Decide(hold.Entries(lb), request.Intent())
-	removed := func(kind ownership.Kind) (ids []string) {
-		for _, entry := range decision.Remove {
-			if entry.Key.Kind == kind {
-				ids = append(ids, entry.Key.ID)
-			}
-		}
-		return ids
-	}
 
-	ch := Change{AddTags: desired.allTags().MissingFrom(lb.Tags), RemoveTags: removed(ownership.Tag), Retyped: lb.Zones}
-	if groups := desired.SecurityGroups; len(groups) > 0 {
-		going := removed(ownership.SecurityGroup)
-		groups = slices.DeleteFunc(slices.Concat(groups, lb.SecurityGroups), func(id string) bool { return slices.Contains(going, id) })
-		slices.Sort(groups)
-		groups = slices.Compact(groups)
+	ch := Change{AddTags: desired.allTags().MissingFrom(lb.Tags), RemoveTags: removedIDs(decision, ownership.Tag), Retyped: lb.Zones}
+	if len(desired.SecurityGroups) > 0 {
+		groups := mergeGroups(desired.SecurityGroups, lb.SecurityGroups, removedIDs(decision, ownership.SecurityGroup))
 		if !slices.Equal(groups, lb.SecurityGroups) {
 			ch.SecurityGroups = groups
 		}
@@ -63,9 +52,9 @@ func DecideChange(lb model.LoadBalancer, hold owners.Hold, request Request, plac
 		return Change{}, err
 	}
 	var zonesErr, sourceNATErr, attributesErr error
-	ch.ZoneSteps, zonesErr = planZones(ch.Retyped, placed.Zones, removed(ownership.Frontend))
+	ch.ZoneSteps, zonesErr = planZones(ch.Retyped, placed.Zones, removedIDs(decision, ownership.Frontend))
 	ch.SourceNAT, sourceNATErr = planSourceNAT(lb, desired)
-	ch.Attributes, ch.Warnings, attributesErr = planAttributes(lb, desired.Attributes, removed(ownership.Field))
+	ch.Attributes, ch.Warnings, attributesErr = planAttributes(lb, desired.Attributes, removedIDs(decision, ownership.Field))
 	if err := errors.Join(cmp.Or(zonesErr, ch.checkOutage(desired)), sourceNATErr, attributesErr); err != nil {
 		return Change{}, err
 	}
@@ -76,6 +65,22 @@ func DecideChange(lb model.LoadBalancer, hold owners.Hold, request Request, plac
 	// A refusal here would lock out a Service that depends on this resource for its annotations.
 	ch.Warnings = append(ch.Warnings, ch.awaitedBy(hold, lb, desired)...)
 	return ch, nil
+}
+
+func removedIDs(decision ownership.Decision, kind ownership.Kind) (ids []string) {
+	for _, entry := range decision.Remove {
+		if entry.Key.Kind == kind {
+			ids = append(ids, entry.Key.ID)
+		}
+	}
+	return ids
+}
+
+// mergeGroups returns the security groups after an update, sorted.
+func mergeGroups(declared, attached, removed []string) []string {
+	groups := slices.DeleteFunc(slices.Concat(declared, attached), func(id string) bool { return slices.Contains(removed, id) })
+	slices.Sort(groups)
+	return slices.Compact(groups)
 }
 
 // retype gives the zones their first IPv6 addresses, which needs no outage, or takes them all away.

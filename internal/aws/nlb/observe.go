@@ -29,6 +29,8 @@ type Observation struct {
 	Annotations map[string]string
 	// Memory is what the next observation has to know of this one.
 	Memory edit.Memory
+	// LastRead lets a later plan say what its update changes.
+	LastRead *edit.LastRead
 }
 
 // holdOf asks the cluster only about a load balancer that has a controller.
@@ -57,6 +59,7 @@ func Observe(ctx context.Context, client *api.Client, lb model.LoadBalancer, req
 		return Observation{}, err
 	}
 
+	seen.LastRead = edit.NewLastRead(lb, hold)
 	entries, intent := hold.Entries(lb), request.Intent()
 	seen.Owned = ownership.Classify(entries, intent)
 	seen.Unmanaged = ownership.Removable(entries, intent, request.Desired.RemovalCandidates(entries))

@@ -60,13 +60,19 @@ type Hold struct {
 
 // NewHold says which controller holds the load balancer, and for which workload. Own are the entries that Terraform declares.
 func NewHold(lb model.LoadBalancer, census workload.Census, own ownership.Set) Hold {
-	hold := Hold{Origin: lb.Origin(), own: own}
+	var hold Hold
 	hold.Service, _ = census.Service(lb.Workload())
 	hold.Object, hold.Presence = census.Find(lb.Workload())
+	return hold.On(lb, own)
+}
+
+// On returns the hold that the same workload has on the load balancer.
+func (h Hold) On(lb model.LoadBalancer, own ownership.Set) Hold {
+	h.Origin, h.own = lb.Origin(), own
 	_, lent := lb.Loan()
-	idle := lent && len(lb.Listeners) == 0 && hold.Presence != workload.Present
-	hold.Held = !hold.Origin.IsZero() && !idle
-	return hold
+	idle := lent && len(lb.Listeners) == 0 && h.Presence != workload.Present
+	h.Held = !h.Origin.IsZero() && !idle
+	return h
 }
 
 // Entries describes the load balancer, its zones, listeners, security groups and

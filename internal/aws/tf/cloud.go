@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/list"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	awsdialect "github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/dialect"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
@@ -19,7 +20,10 @@ const cloudName = "aws"
 
 // Cloud returns all that AWS adds to the provider.
 func Cloud(shared *clients.Set) cloud.Cloud {
-	c := configured{clients: shared, aws: clients.NewConnection(cloudName, readSettings), defaultTagsUnknown: &atomic.Bool{}}
+	c := configured{
+		clients: shared, aws: clients.NewConnection(cloudName, readSettings),
+		defaultTagsUnknown: &atomic.Bool{}, writtenDefaultTags: &atomic.Pointer[types.Map]{},
+	}
 	return cloud.Cloud{
 		Name: cloudName, Settings: settingsAttribute(), Configure: c.configure,
 		Resources: []func() resource.Resource{

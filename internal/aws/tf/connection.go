@@ -45,6 +45,8 @@ type configured struct {
 	clients            *clients.Set
 	aws                *clients.Connection[account]
 	defaultTagsUnknown *atomic.Bool
+	// writtenDefaultTags are default_tags.tags as they are written, with null and unknown values.
+	writtenDefaultTags *atomic.Pointer[types.Map]
 }
 
 // configure sets default tags aside while they are unknown. One such as timestamp() is unknown in every plan,
@@ -54,6 +56,11 @@ func (c configured) configure(ctx context.Context, given types.Object, version s
 	defaults, isSet := values["default_tags"].(types.Object)
 	unknown := isSet && !attrs.FullyKnown(ctx, defaults)
 	c.defaultTagsUnknown.Store(unknown)
+	written, _ := defaults.Attributes()["tags"].(types.Map)
+	if defaults.IsUnknown() {
+		written = types.MapUnknown(types.StringType)
+	}
+	c.writtenDefaultTags.Store(&written)
 	if unknown {
 		values["default_tags"] = types.ObjectNull(defaults.AttributeTypes(ctx))
 		given = types.ObjectValueMust(given.AttributeTypes(ctx), values)

@@ -12,7 +12,6 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/edit"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/nlb"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
@@ -56,10 +55,8 @@ func (r *loadBalancerResource) request(ctx context.Context, config, state loadBa
 		Prior:            state.spec(),
 		PriorAnnotations: attrs.TextMap(state.ServiceAnnotations),
 		Ignore:           ignore,
-		Listed: attrs.Listed(config.Unmanaged, state.UnmanagedEntries, func(kind ownership.Kind, name string) ownership.Key {
-			return ownership.Key{Kind: kind, ID: name}
-		}),
-		Witness: r.clients.Witness(ctx),
+		Listed:           attrs.Listed(config.Unmanaged, state.UnmanagedEntries, entryKey),
+		Witness:          r.clients.Witness(ctx),
 	}, err
 }
 
@@ -97,7 +94,9 @@ func (r *loadBalancerResource) Create(ctx context.Context, req resource.CreateRe
 		request = request.Adopting()
 	}
 	// Beside an error, this state is of a load balancer that the call itself made, so tainting it is safe.
-	state := plan.applied(request.Desired, observeAfterWrite(limited, writer.Client, result.LoadBalancer, request, &resp.Diagnostics))
+	seen := observeAfterWrite(limited, writer.Client, result.LoadBalancer, request, &resp.Diagnostics)
+	state := plan.applied(request.Desired, seen, loadBalancerModel{})
+	attrs.StorePrivate(ctx, resp.Private, lastReadKey, seen.LastRead, &resp.Diagnostics)
 	resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
 	resp.Diagnostics.Append(resp.Identity.Set(ctx, state.identity())...)
 }
@@ -144,14 +143,16 @@ func (r *loadBalancerResource) Read(ctx context.Context, req resource.ReadReques
 		lb, err = nlb.WithAttributes(ctx, client, lb, state.spec())
 	}
 	memory := attrs.ReadPrivate[edit.Memory](ctx, req.Private, memoryKey, &resp.Diagnostics)
+	var seen nlb.Observation
 	if err == nil {
 		resp.Diagnostics.Append(attrs.Warnings(lb.HealthWarnings()...)...)
-		state, memory, err = r.observe(ctx, client, state.refreshed(lb), lb, memory)
+		state, seen, err = r.observe(ctx, client, state.refreshed(lb), lb, memory)
 	}
 	resp.Diagnostics.Append(attrs.Errors("Cannot read the load balancer", err)...)
 	if err == nil {
 		r.clients.Siblings.Roster.NoteRefreshed(string(state.arn())) // It may be a successor's.
-		attrs.StorePrivate(ctx, resp.Private, memoryKey, memory, &resp.Diagnostics)
+		attrs.StorePrivate(ctx, resp.Private, memoryKey, seen.Memory, &resp.Diagnostics)
+		attrs.StorePrivate(ctx, resp.Private, lastReadKey, seen.LastRead, &resp.Diagnostics)
 		resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
 		resp.Diagnostics.Append(resp.Identity.Set(ctx, state.identity())...)
 	}
@@ -160,7 +161,7 @@ func (r *loadBalancerResource) Read(ctx context.Context, req resource.ReadReques
 // observe sets a state's computed attributes from the shared reads.
 func (r *loadBalancerResource) observe(
 	ctx context.Context, client *api.Client, state loadBalancerModel, lb model.LoadBalancer, memory edit.Memory,
-) (loadBalancerModel, edit.Memory, error) {
+) (loadBalancerModel, nlb.Observation, error) {
 	if lb.Origin().IsZero() || !state.LendTo.IsNull() {
 		state.DefaultTags = r.refreshDefaultTags(ctx, state.DefaultTags, state.Tags, lb.Tags)
 	}
@@ -170,7 +171,7 @@ func (r *loadBalancerResource) observe(
 	if unknownRules != nil {
 		seen.Unmanaged = nil // A rule that is not known yet may cover any of them.
 	}
-	return state.observed(seen), seen.Memory, err
+	return state.observed(seen), seen, err
 }
 
 func (r *loadBalancerResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
@@ -199,16 +200,19 @@ func (r *loadBalancerResource) Update(ctx context.Context, req resource.UpdateRe
 	})
 	resp.Diagnostics.Append(attrs.Warnings(result.Warnings...)...)
 	resp.Diagnostics.Append(attrs.Errors(failed, err)...)
+	var seen nlb.Observation
 	switch lb := result.LoadBalancer; {
 	case err == nil:
-		seen := observeAfterWrite(limited, writer.Client, lb, request, &resp.Diagnostics)
+		seen = observeAfterWrite(limited, writer.Client, lb, request, &resp.Diagnostics)
 		if seen.Annotations != nil {
 			attrs.StorePrivate(ctx, resp.Private, memoryKey, seen.Memory, &resp.Diagnostics)
 		}
-		state = plan.applied(request.Desired, seen)
+		state = plan.applied(request.Desired, seen, state)
 	case lb.ARN != "":
 		state = state.interrupted(plan, result.Gained(request.Desired), lb)
 	}
+	// After a failure there is no last read, since the earlier one is out of date.
+	attrs.StorePrivate(ctx, resp.Private, lastReadKey, seen.LastRead, &resp.Diagnostics)
 	resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
 }
 

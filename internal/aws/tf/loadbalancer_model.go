@@ -194,13 +194,13 @@ func (m loadBalancerModel) observed(seen nlb.Observation) loadBalancerModel {
 	m.PublicIPs = publicIPs(seen.Served)
 	m.Services = attrs.StringList(workload.Strings(seen.Services))
 	m.ServiceAnnotations = mapOrNull(seen.Annotations)
-	m.Ownership = attrs.Ownership(seen.Owned)
+	m.Ownership = attrs.InOrderOf(m.Ownership, attrs.Ownership(seen.Owned), entryKey)
 	m.UnmanagedEntries = attrs.Entries(seen.Unmanaged)
 	return m
 }
 
 // applied is the plan with its unknown values filled in.
-func (m loadBalancerModel) applied(declared edit.Spec, seen nlb.Observation) loadBalancerModel {
+func (m loadBalancerModel) applied(declared edit.Spec, seen nlb.Observation, prior loadBalancerModel) loadBalancerModel {
 	found := m.observed(seen)
 	found.DefaultTags = attrs.KeepPlanned(m.DefaultTags, mapOrNull(declared.Tags.Without(m.written().Tags.Keys())))
 	found.SubnetMappings = decodeMappings(m.SubnetMappings).applied(seen.Zones).encode()
@@ -209,9 +209,28 @@ func (m loadBalancerModel) applied(declared edit.Spec, seen nlb.Observation) loa
 	found.Controller = attrs.KeepPlanned(m.Controller, found.Controller)
 	found.ClusterName = attrs.KeepPlanned(m.ClusterName, found.ClusterName)
 	found.PublicIPs = attrs.KeepPlanned(m.PublicIPs, found.PublicIPs)
-	found.ServiceAnnotations = attrs.KeepPlanned(m.ServiceAnnotations, found.ServiceAnnotations)
+	found.Services = attrs.KeepPlanned(m.Services, found.Services)
+	found.ServiceAnnotations = appliedAnnotations(m.ServiceAnnotations, found.ServiceAnnotations, prior.ServiceAnnotations)
+	found.Ownership = attrs.AppliedOwnership(m.Ownership, found.Ownership, prior.Ownership, entryKey)
 	found.UnmanagedEntries = attrs.KeepPlanned(m.UnmanagedEntries, found.UnmanagedEntries)
 	return found
+}
+
+// appliedAnnotations fills in the values that the plan left unknown. If the apply found no annotations, they stay as they were.
+func appliedAnnotations(planned, found, prior types.Map) types.Map {
+	if planned.IsUnknown() || planned.IsNull() {
+		return attrs.KeepPlanned(planned, found)
+	}
+	if found.IsNull() {
+		found = prior
+	}
+	values, applied := attrs.TextMap(found), attrs.TextMap(planned)
+	for key, value := range planned.Elements() {
+		if value.IsUnknown() {
+			applied[key] = values[key]
+		}
+	}
+	return attrs.StringMap(applied)
 }
 
 // interrupted is the state after an update that failed part way: what was declared

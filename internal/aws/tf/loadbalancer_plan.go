@@ -87,12 +87,20 @@ func (r *loadBalancerResource) planUpdate(
 		r.checkReplacement(ctx, config, state, resp.RequiresReplace, &resp.Diagnostics)
 		return
 	}
-	if !r.settle(req, resp, plan.DefaultTags) {
-		r.check(ctx, config, state, &resp.Diagnostics, func(client *api.Client, request edit.Request) ([]refusal.Warning, error) {
-			request.Memory = attrs.ReadPrivate[edit.Memory](ctx, req.Private, memoryKey, &resp.Diagnostics)
-			return nlb.CheckUpdate(ctx, client, state.arn(), request)
-		})
+	if r.settle(req, resp, plan.DefaultTags) {
+		return
 	}
+	memory := attrs.ReadPrivate[edit.Memory](ctx, req.Private, memoryKey, &resp.Diagnostics)
+	lastRead := attrs.ReadPrivate[*edit.LastRead](ctx, req.Private, lastReadKey, &resp.Diagnostics)
+	plan.UnmanagedEntries = types.ListUnknown(attrs.EntryType) // The update may also add to it.
+	if change, known := r.forecast(ctx, config, state, lastRead, memory); known {
+		plan = plan.withForecast(ctx, config, state, change)
+	}
+	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
+	r.check(ctx, config, state, &resp.Diagnostics, func(client *api.Client, request edit.Request) ([]refusal.Warning, error) {
+		request.Memory = memory
+		return nlb.CheckUpdate(ctx, client, state.arn(), request)
+	})
 }
 
 // withArguments plans the optional arguments that the configuration leaves out.
@@ -138,10 +146,10 @@ func (m loadBalancerModel) mayGetIPv6() bool {
 	return m.SubnetMappings.IsUnknown() || m.SourceNAT.IsUnknown()
 }
 
-// withResults keeps each computed value known unless an argument that it follows from changes.
+// withResults keeps each computed value known unless an argument that it follows from changes. withForecast fills in more.
 func (m loadBalancerModel) withResults(config, state loadBalancerModel) loadBalancerModel {
 	m.loadBalancerFacts = state.loadBalancerFacts
-	m.Services, m.Ownership = types.ListUnknown(types.StringType), types.ListUnknown(attrs.OwnershipType)
+	m.Services, m.Ownership = state.Services, types.ListUnknown(attrs.OwnershipType)
 	m.UnmanagedEntries = types.ListUnknown(attrs.EntryType)
 	m.Controller, m.ClusterName = state.Controller, state.ClusterName
 	m.PublicIPs, m.ServiceAnnotations = state.PublicIPs, state.ServiceAnnotations
@@ -153,6 +161,7 @@ func (m loadBalancerModel) withResults(config, state loadBalancerModel) loadBala
 	sameMirrored := m.Attributes.Equal(state.Attributes) && (sameRewritten || state.Controller.ValueString() == string(model.CloudProvider))
 	if !sameLoan {
 		m.Controller, m.ClusterName = types.StringUnknown(), types.StringUnknown()
+		m.Services = types.ListUnknown(types.StringType)
 	}
 	if !sameAddresses {
 		m.PublicIPs = types.ListUnknown(types.StringType)
@@ -180,10 +189,7 @@ func (m loadBalancerModel) declaredPublicIPs() types.List {
 }
 
 func hasEntry(entries types.List, kind ownership.Kind) bool {
-	return slices.ContainsFunc(entries.Elements(), func(element attr.Value) bool {
-		object, _ := element.(types.Object)
-		return attrs.Field(object, "kind").ValueString() == string(kind)
-	})
+	return slices.ContainsFunc(entries.Elements(), func(element attr.Value) bool { return keyOfElement(element).Kind == kind })
 }
 
 func (m loadBalancerModel) argumentsKnown(ctx context.Context) bool {

@@ -12,4 +12,6 @@ const (
 	lingeringKey = "lingering_certificate"
 	// memoryKey holds an edit.Memory.
 	memoryKey = "annotations"
+	// lastReadKey holds an edit.LastRead.
+	lastReadKey = "last_read"
 )

@@ -69,7 +69,9 @@ func (i serviceFrontendIdentity) id() string {
 
 func (m serviceFrontendModel) observed(seen nlb.Observation) serviceFrontendModel {
 	m.ID, m.ARN, m.Name = types.StringValue(m.id()), types.StringValue(string(seen.ARN)), types.StringValue(seen.Name)
+	prior := m.Ownership
 	m.frontendResults = newFrontendResults(seen)
+	m.Ownership = attrs.InOrderOf(prior, m.Ownership, entryKey)
 	return m
 }
 

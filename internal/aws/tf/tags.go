@@ -2,12 +2,14 @@ package tf
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/edit"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
@@ -81,4 +83,43 @@ func (c configured) refreshDefaultTags(ctx context.Context, prior, own types.Map
 	defaults := c.defaultsBeside(ctx, own)
 	present := defaults.Without(defaults.MissingFrom(live).Keys())
 	return mapOrNull(present.With(attrs.TextMap(refreshKeys(prior, live))))
+}
+
+// A value that is unknown at plan may be null at apply, and both must give the same forecast. So a tag
+// whose value turns null still counts as declared in that one plan, and the next refresh corrects it.
+
+// forecastTags returns the tags that a forecast takes as declared, and whether their keys are known.
+func forecastTags(written, prior types.Map) (model.Tags, bool) {
+	tags, before := model.Tags(attrs.TextMap(written)), prior.Elements()
+	for key, value := range written.Elements() {
+		wasNull := before[key] != nil && before[key].IsNull()
+		switch {
+		case wasNull && value.IsUnknown():
+			return nil, false
+		case !wasNull && (value.IsUnknown() || value.IsNull()):
+			tags[key] = edit.Undecided
+		}
+	}
+	return tags, !written.IsUnknown()
+}
+
+// forecastDefaultTags is forecastTags for the provider's default tags. Prior are those that the resource has.
+func (c configured) forecastDefaultTags(ctx context.Context, prior types.Map) (model.Tags, bool) {
+	written := c.writtenDefaultTags.Load()
+	if written == nil || written.IsUnknown() {
+		return nil, false
+	}
+	settings, had := c.tagSettings(ctx), attrs.TextMap(prior)
+	tags := settings.Defaults.With(attrs.TextMap(*written))
+	for key, value := range written.Elements() {
+		_, isSet := had[key]
+		switch {
+		case !isSet && value.IsUnknown():
+			return nil, false
+		case isSet && (value.IsUnknown() || value.IsNull()):
+			tags[key] = edit.Undecided
+		}
+	}
+	maps.DeleteFunc(tags, func(key, _ string) bool { return settings.Ignores(key) })
+	return tags, true
 }
