@@ -87,6 +87,7 @@ func (r *bindingResource) Read(ctx context.Context, req resource.ReadRequest, re
 	}
 
 	wasInSync := state.InSync.ValueBool()
+	drift := binding.Drift{InAWS: live.Faults(state.spec())}
 	state = state.refreshed(live)
 	reader := binding.Binder{AWS: client, Cluster: r.clients.Cluster}
 	inCluster, err := reader.ReadInCluster(ctx, state.targetGroupBinding(), live.Group)
@@ -94,6 +95,9 @@ func (r *bindingResource) Read(ctx context.Context, req resource.ReadRequest, re
 	switch {
 	case err != nil:
 		state.InSync = types.BoolValue(wasInSync && state.InSync.ValueBool())
+		if !wasInSync {
+			drift.InCluster = attrs.ReadPrivate[binding.Drift](ctx, req.Private, driftKey, &resp.Diagnostics).InCluster
+		}
 		if !errors.Is(err, clients.ErrUnknown) && !errors.Is(err, workload.ErrNoCluster) {
 			resp.Diagnostics.AddWarning("TargetGroupBinding not checked", fmt.Sprintf("The state keeps what it last knew of the cluster.\n\n%v", err))
 		}
@@ -102,8 +106,10 @@ func (r *bindingResource) Read(ctx context.Context, req resource.ReadRequest, re
 		return
 	default:
 		state = state.refreshedFromCluster(inCluster, live.Group)
+		drift.InCluster = binding.FaultsInCluster(inCluster, live.Group)
 	}
-	// The plan repairs one that is out of sync, which says enough.
+	attrs.StorePrivate(ctx, resp.Private, driftKey, drift, &resp.Diagnostics)
+	// For one that is out of sync, the plan warns of the drift.
 	if state.InSync.ValueBool() {
 		resp.Diagnostics.Append(attrs.Warnings(reader.CheckTargets(ctx, state.declaration())...)...)
 	}

@@ -150,7 +150,7 @@ func newBindingModel(ctx context.Context, live binding.Binding, ignore ownership
 
 // refreshed takes the AWS half's live values.
 func (m bindingModel) refreshed(live binding.Binding) bindingModel {
-	m.InSync = types.BoolValue(live.Forwards() && live.Listener.Protocol == m.spec().Protocol)
+	m.InSync = types.BoolValue(len(live.Faults(m.spec())) == 0)
 	if live.Listener.ARN != "" {
 		m.ListenerARN = types.StringValue(string(live.Listener.ARN))
 		m.CertificateARN = textFormat.Refresh(m.CertificateARN, live.Listener.CertificateARN)
@@ -171,11 +171,10 @@ func (m bindingModel) refreshed(live binding.Binding) bindingModel {
 
 // refreshedFromCluster takes the TargetGroupBinding's live values.
 func (m bindingModel) refreshedFromCluster(live cluster.Binding, group model.TargetGroup) bindingModel {
-	found := live.Name != ""
-	if !found || live.Terminating || live.TargetGroupARN != m.TargetGroupARN.ValueString() || live.Service() != group.BoundService() {
+	if len(binding.FaultsInCluster(live, group)) > 0 {
 		m.InSync = types.BoolValue(false)
 	}
-	if !found {
+	if live.Name == "" {
 		return m
 	}
 	if live.ServicePort != m.targetGroupBinding().ServicePort {

@@ -60,6 +60,10 @@ func (r *bindingResource) ModifyPlan(ctx context.Context, req resource.ModifyPla
 	}
 	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
 	resp.Diagnostics.Append(attrs.Warnings(config.cautions(state, exists)...)...)
+	if exists && !state.InSync.ValueBool() && len(resp.RequiresReplace) == 0 {
+		drift := attrs.ReadPrivate[binding.Drift](ctx, req.Private, driftKey, &resp.Diagnostics)
+		resp.Diagnostics.Append(attrs.Warnings(drift.Warning(state.spec(), !plan.changesOnlyBehaviour(state)))...)
+	}
 
 	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
 	defer cancel()

@@ -10,6 +10,8 @@ const (
 	followsKey = "follows_load_balancer"
 	// lingeringKey holds a binding.LingeringCertificate.
 	lingeringKey = "lingering_certificate"
+	// driftKey holds a binding.Drift.
+	driftKey = "drift"
 	// memoryKey holds an edit.Memory.
 	memoryKey = "annotations"
 	// lastReadKey holds an edit.LastRead.
