@@ -2,6 +2,7 @@ package aws_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/acceptance/story"
@@ -125,4 +126,28 @@ func TestAQueryImportsAClustersLoadBalancers(t *testing.T) {
 	}
 	w.Query(lists)
 	w.Plan().Does(want)
+}
+
+func TestEachRowOfAQueryNamesTheServiceAndTheAddress(t *testing.T) {
+	if story.IsTofu() {
+		t.Skip("OpenTofu has no query command")
+	}
+	a := story.NewAWS(t)
+	a.StartAutoMode()
+	createBackends(a, "web/api")
+	ids := allocate(a, ipA, ipB, ipC, ipD)
+	a.SeedNLB(journal.Controller, awsapi.LoadBalancer{Name: "theirs", Tags: awsapi.ControllerTags("prod", "shop/web"), Mappings: []awsapi.Mapping{
+		{SubnetID: a.Public[0], AllocationID: ids[ipB]}, {SubnetID: a.Public[1], AllocationID: ids[ipC]}, {SubnetID: a.Public[2], AllocationID: ids[ipD]},
+	}}, 443)
+	a.Workspace().Config(loadBalancer("edge", mappings(bySubnet{a.Public[0]: ipA})) + binding("api", edge+".arn", 443, "web/api", "")).Apply().OK()
+
+	result, _ := a.Workspace().Config("").Query(`
+		list "lbfrontend_aws_load_balancer" "all" { provider = lbfrontend }
+		list "lbfrontend_aws_service_frontend" "all" { provider = lbfrontend }`)
+	const three = " at " + ipB + ", " + ipC + " and 1 more"
+	for _, row := range []string{"edge for web/api at " + ipA, "theirs for shop/web" + three, "prod/shop/web" + three} {
+		if !strings.Contains(result.Stdout, `"display_name":"`+row+`"`) {
+			t.Errorf("no row is named %q:\n%s", row, result.Stdout)
+		}
+	}
 }

@@ -52,10 +52,12 @@ func (*serviceFrontendResource) ListResourceConfigSchema(_ context.Context, _ li
 
 func (r *loadBalancerResource) List(ctx context.Context, req list.ListRequest, stream *list.ListResultsStream) {
 	client, found, diags := r.listed(ctx, req)
+	found = withListeners(ctx, req, client, found, &diags)
+	labels := rowLabels(ctx, client, found, &diags)
 	var results []attrs.Listing[loadBalancerIdentity, loadBalancerModel]
-	for _, lb := range withListeners(ctx, req, client, found, &diags) {
+	for _, lb := range found {
 		results = append(results, attrs.Listing[loadBalancerIdentity, loadBalancerModel]{
-			Name: lb.Name, Identity: loadBalancerIdentity{ARN: types.StringValue(string(lb.ARN))},
+			Name: lb.Name + labels[lb.ARN].services() + labels[lb.ARN].addresses(), Identity: loadBalancerIdentity{ARN: types.StringValue(string(lb.ARN))},
 			State: func(ctx context.Context) (loadBalancerModel, error) { return r.imported(ctx, client, lb) },
 		})
 	}
@@ -78,10 +80,12 @@ func (r *serviceFrontendResource) List(ctx context.Context, req list.ListRequest
 		}
 	}
 	found = slices.DeleteFunc(found, func(lb model.LoadBalancer) bool { return counts[identify(lb)] > 1 })
+	found = withListeners(ctx, req, client, found, &diags)
+	labels := rowLabels(ctx, client, found, &diags)
 	var results []attrs.Listing[serviceFrontendIdentity, serviceFrontendModel]
-	for _, lb := range withListeners(ctx, req, client, found, &diags) {
+	for _, lb := range found {
 		results = append(results, attrs.Listing[serviceFrontendIdentity, serviceFrontendModel]{
-			Name: identify(lb).id(), Identity: identify(lb),
+			Name: identify(lb).id() + labels[lb.ARN].addresses(), Identity: identify(lb),
 			State: func(ctx context.Context) (serviceFrontendModel, error) { return r.imported(ctx, client, lb) },
 		})
 	}
