@@ -28,7 +28,7 @@ func checkAnswers(stack *middleware.Stack) error {
 		_ = response.Body.Close()
 		response.Body = io.NopCloser(bytes.NewReader(body))
 		if root := "<" + middleware.GetOperationName(ctx) + "Response"; err == nil && !bytes.Contains(body, []byte(root)) {
-			err = errors.New("the answer is not that of AWS")
+			err = errors.New("the answer did not come from AWS")
 		}
 		if err != nil {
 			return out, metadata, &smithy.DeserializationError{Err: err}

@@ -13,9 +13,9 @@ import (
 // Faults of the configuration that show before any request.
 var (
 	ErrNoRegion = errors.New(
-		"no AWS region is set: give `aws = { region = ... }` in the provider block, or set AWS_REGION")
+		"no AWS region is set. Give `aws = { region = ... }` in the provider block, or set AWS_REGION")
 	ErrNoWebIdentityToken = errors.New(
-		"assume_role_with_web_identity has no token: give web_identity_token or web_identity_token_file, " +
+		"assume_role_with_web_identity has no token. Give web_identity_token or web_identity_token_file, " +
 			"or set AWS_WEB_IDENTITY_TOKEN_FILE")
 )
 

@@ -16,10 +16,10 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
 )
 
-var accountID = regexp.MustCompile(`^\d{12}$`)
+var accountIDForm = regexp.MustCompile(`^\d{12}$`)
 
 // IsAccountID reports whether text has the form of an account's ID.
-func IsAccountID(text string) bool { return accountID.MatchString(text) }
+func IsAccountID(text string) bool { return accountIDForm.MatchString(text) }
 
 // Accounts limits the accounts that a client may work in. An empty list sets no limit.
 type Accounts struct {
@@ -37,23 +37,23 @@ func (a Accounts) check(ctx context.Context, client *sts.Client) error {
 	if err != nil {
 		return accountNotKnown(err)
 	}
-	var fault string
-	id := sdk.ToString(caller.Account)
+	accountID, identity := sdk.ToString(caller.Account), refusal.Plain(sdk.ToString(caller.Arn))
+	refused := &refusal.Error{
+		Summary: "AWS account not allowed",
+		Cure:    "Check the profile, the roles and the AWS_* variables. If this is the right account, change the list.",
+	}
 	switch {
-	case !IsAccountID(id):
+	case !IsAccountID(accountID):
 		return accountNotKnown(errors.New("the answer names no account"))
-	case slices.Contains(a.Forbidden, id):
-		fault = "aws.forbidden_account_ids has that account"
-	case len(a.Allowed) > 0 && !slices.Contains(a.Allowed, id):
-		fault = "aws.allowed_account_ids has only " + strings.Join(a.Allowed, ", ")
+	case slices.Contains(a.Forbidden, accountID):
+		refused.Detail = fmt.Sprintf("The provider is signed in to the account %s, as %s. But aws.forbidden_account_ids has that account.", accountID, identity)
+	case len(a.Allowed) > 0 && !slices.Contains(a.Allowed, accountID):
+		refused.Detail = fmt.Sprintf("The provider is signed in to the account %s, as %s. But aws.allowed_account_ids has only %s.",
+			accountID, identity, strings.Join(a.Allowed, ", "))
 	default:
 		return nil
 	}
-	return &refusal.Error{
-		Summary: "AWS account not allowed",
-		Detail:  fmt.Sprintf("The provider is signed in to the account %s, as %s. But %s.", id, refusal.Plain(sdk.ToString(caller.Arn)), fault),
-		Cure:    "Check the profile, the roles and the AWS_* variables. If this is the right account, change the list.",
-	}
+	return refused
 }
 
 func accountNotKnown(err error) error {

@@ -24,9 +24,9 @@ func checkRegionName(setting, region string) error {
 	case region == "":
 		return ErrNoRegion
 	case zone != nil:
-		return fmt.Errorf("%s is set to %q, which is an Availability Zone; its region is %q", setting, region, zone[1])
+		return fmt.Errorf("%s is set to %q, which is an Availability Zone. Its region is %q", setting, region, zone[1])
 	case !regionName.MatchString(region):
-		return fmt.Errorf("%s is set to %q; give its code, such as \"eu-west-1\"", setting, region)
+		return fmt.Errorf("%s is set to %q, which is not a region. Give the region's code, such as \"eu-west-1\"", setting, region)
 	}
 	return nil
 }
@@ -44,7 +44,7 @@ func (c Config) checkSources() error {
 		sharedFiles(c.SharedCredentialsFiles, "AWS_SHARED_CREDENTIALS_FILE", config.DefaultSharedCredentialsFilename()),
 	) {
 		if content, _ := os.ReadFile(filepath.Clean(path)); hidesProfiles(string(content)) {
-			return fmt.Errorf("%s starts with a byte order mark, which hides profiles from the AWS SDK; save it as UTF-8 without one", path)
+			return fmt.Errorf("%s starts with a byte order mark, which hides profiles from the AWS SDK. Save it as UTF-8 with no byte order mark", path)
 		}
 	}
 	return nil
@@ -54,7 +54,7 @@ func (c Config) checkSources() error {
 func checkVariables(names ...string) error {
 	for _, name := range names {
 		if value := os.Getenv(name); value != strings.TrimSpace(value) {
-			return fmt.Errorf("%s starts or ends with a space or a line break; was it set from a file with Windows line endings?", name)
+			return fmt.Errorf("%s starts or ends with a space or a line break. Check whether it was set from a file with Windows line endings", name)
 		}
 	}
 	return nil

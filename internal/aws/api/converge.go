@@ -74,8 +74,8 @@ func (run convergence) send(ctx context.Context, next *model.Write) error {
 	case record.accepted == maxRepeats:
 		return &refusal.Error{
 			Summary: "A change does not last",
-			Detail:  fmt.Sprintf("AWS accepted the request to %s %d times, and each time it was undone.", next.What, maxRepeats),
-			Cure:    "CloudTrail shows who else changes this load balancer. Make the two agree.",
+			Detail:  fmt.Sprintf("The provider asked AWS to %s. AWS accepted that %d times, and each time the change was undone.", next.What, maxRepeats),
+			Cure:    "Look in CloudTrail to see who else changes this load balancer. Stop that change, or make your configuration match it.",
 		}
 	}
 

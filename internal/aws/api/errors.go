@@ -68,15 +68,15 @@ func (m markedCredentials) Retrieve(ctx context.Context) (sdk.Credentials, error
 
 var deniedAction = regexp.MustCompile(`to perform: ([a-z0-9-]+:[A-Za-z0-9]+)`)
 
-// Explain turns the faults that users can mend into refusals that say how.
+// Explain turns the faults that users can fix into refusals that say how.
 func Explain(err error) error {
 	call, isCall := errors.AsType[*smithy.OperationError](err)
 	answer, answered := errors.AsType[smithy.APIError](err)
 	if missing, ok := errors.AsType[*credentialsError](err); ok && !answered && !errors.Is(err, context.Canceled) {
 		return &refusal.Error{
 			Summary: "No AWS credentials",
-			Detail:  fmt.Sprintf("No source gave valid credentials: %v.", missing.cause),
-			Cure:    "Sign in (for a single sign-on profile, with aws sso login), or set aws.profile, or the AWS_* variables.",
+			Detail:  fmt.Sprintf("The provider found no valid credentials: %v.", missing.cause),
+			Cure:    "Set aws.profile or the AWS_* variables. For a single sign-on profile, run aws sso login.",
 			Cause:   err,
 		}
 	}
@@ -90,8 +90,8 @@ func Explain(err error) error {
 	if signIn, ok := errors.AsType[*smithy.OperationError](call.Err); ok {
 		return &refusal.Error{
 			Summary: "Cannot sign in to AWS",
-			Detail:  fmt.Sprintf("%s %s answered %s.", signIn.Service(), signIn.Operation(), safeText(answer)),
-			Cure:    "Check the provider's aws settings, and that the role trusts the caller.",
+			Detail:  fmt.Sprintf("The %s request %s failed with %s.", signIn.Service(), signIn.Operation(), safeText(answer)),
+			Cure:    "Check the provider's aws settings. Check that the role's trust policy allows the identity that Terraform runs as.",
 			Cause:   err,
 		}
 	}
@@ -110,7 +110,7 @@ func Explain(err error) error {
 	case "AuthFailure", "ExpiredToken", "ExpiredTokenException", "InvalidClientTokenId", "SignatureDoesNotMatch":
 		return &refusal.Error{
 			Summary: "AWS rejected the credentials",
-			Detail:  fmt.Sprintf("%s was answered with %s.", action, safeText(answer)),
+			Detail:  fmt.Sprintf("The request %s failed with %s.", action, safeText(answer)),
 			Cure:    "Sign in again, or check the provider's aws settings and the AWS_* variables.",
 			Cause:   err,
 		}

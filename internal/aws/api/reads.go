@@ -139,7 +139,7 @@ func (c *Client) checkRegion(name, region string) error {
 	}
 	return &refusal.Error{
 		Summary: "Load balancer in another region",
-		Detail:  fmt.Sprintf("%s is in %s, and the provider is configured for %s.", name, region, c.region),
+		Detail:  fmt.Sprintf("Load balancer %s is in %s, but the provider is configured for %s.", name, region, c.region),
 		Cure:    "Use a provider configuration whose aws.region is " + region + ".",
 	}
 }
@@ -148,7 +148,7 @@ func (c *Client) checkRegion(name, region string) error {
 func otherAccount(arn model.ARN, answer error) error {
 	return &refusal.Error{
 		Summary: "Load balancer in another account",
-		Detail:  fmt.Sprintf("AWS refuses the ARN %s, as it does when the provider is not signed in to account %s.", arn, arn.Account()),
+		Detail:  fmt.Sprintf("AWS refuses the ARN %s. This usually means that the provider is not signed in to account %s.", arn, arn.Account()),
 		Cure:    "Check the ARN, and the provider's profile, assume_role and AWS_* variables.",
 		Cause:   answer,
 	}
@@ -161,7 +161,7 @@ func (c *Client) NoLoadBalancer(name string) error {
 		"Check the value, and the provider's account and region.")
 }
 
-// ReadLoadBalancer believes "not found" only when the list agrees, since a young
+// ReadLoadBalancer accepts "not found" only when the list agrees, since a new
 // load balancer is known to some of AWS's servers before others.
 func (c *Client) ReadLoadBalancer(ctx context.Context, arn model.ARN) (lb model.LoadBalancer, err error) {
 	if err := c.checkRegion(string(arn), arn.Region()); err != nil {
@@ -177,7 +177,7 @@ func (c *Client) ReadLoadBalancer(ctx context.Context, arn model.ARN) (lb model.
 		}
 		all, err := c.AllLoadBalancers(ctx)
 		if slices.ContainsFunc(all, model.Reference{ARN: arn}.Matches) {
-			return wait.Again(errors.New("it is listed, and not found by its ARN"))
+			return wait.Again(errors.New("AWS lists it, but does not find it by its ARN"))
 		}
 		return cmp.Or(err, absence)
 	})

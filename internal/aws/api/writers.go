@@ -65,7 +65,7 @@ func (w writers) DeleteLoadBalancer(ctx context.Context, lb model.LoadBalancer) 
 		return &refusal.Error{
 			Summary: "The load balancer is in use",
 			Detail:  fmt.Sprintf("Another AWS service uses load balancer %q, such as a VPC endpoint service or an API Gateway VPC link.", lb.Name),
-			Cure:    "Remove that first.",
+			Cure:    "Remove the load balancer from that service, and then destroy again.",
 		}
 	}
 	return err

@@ -42,15 +42,15 @@ func (b Binder) awaitAdmitted(ctx context.Context, lb model.LoadBalancer, want, 
 	})
 }
 
-// strangerWarnings warns if none of the newly admitted groups is the load balancer's.
-func strangerWarnings(lb model.LoadBalancer, want, prior Declaration) []refusal.Warning {
+// notAdmittedWarnings warns if none of the newly admitted groups is the load balancer's.
+func notAdmittedWarnings(lb model.LoadBalancer, want, prior Declaration) []refusal.Warning {
 	attached := func(id string) bool { return slices.Contains(lb.SecurityGroups, id) }
 	if len(newlyAdmitted(lb, want, prior)) == 0 || slices.ContainsFunc(want.InCluster.Admission.From, attached) {
 		return nil
 	}
 	return []refusal.Warning{{
 		Summary:  "The targets do not admit the load balancer",
-		Detail:   fmt.Sprintf("Load balancer %q has none of these security groups, so the rule lets none of its traffic in.", lb.Name),
+		Detail:   fmt.Sprintf("Load balancer %q has none of the security groups in allow_from_security_groups. So the rule does not let its traffic in.", lb.Name),
 		Cure:     "Give the security groups of the load balancer. If it has none, admit its clients in the nodes' security group yourself.",
 		Argument: refusal.At(ArgAllowFrom),
 	}}
@@ -66,9 +66,9 @@ func (b Binder) CheckOthersRules(ctx context.Context, applied cluster.Binding) [
 		return nil
 	}
 	return []refusal.Warning{{
-		Summary: "Somebody's rules go with the TargetGroupBinding",
-		Detail: fmt.Sprintf("%s has rules in spec.networking that this resource did not make. A replacement starts without them, "+
-			"so the controller closes what they opened.", applied.BindingName),
+		Summary: "Other people's rules are deleted with the TargetGroupBinding",
+		Detail: fmt.Sprintf("%s has rules in spec.networking that this resource did not make. The replacement does not have them. "+
+			"So the controller blocks the traffic that they allow.", applied.BindingName),
 		Cure: "Add their security groups to " + ArgAllowFrom + ", or put the rules on the new TargetGroupBinding after the apply.",
 	}}
 }

@@ -59,7 +59,7 @@ func (s Spec) after(prior Spec) (Spec, []refusal.Warning) {
 }
 
 // CheckAttributes refuses a key that the API reference does not have, and that an existing target group lacks too.
-// It passes if it cannot read: AWS then has the last word.
+// It passes if it cannot read: AWS then decides.
 func CheckAttributes(ctx context.Context, client *api.Client, spec Spec, existing model.ARN) error {
 	defaults := spec.defaultAttributes()
 	for _, key := range spec.Attributes.Keys() {
@@ -70,7 +70,8 @@ func CheckAttributes(ctx context.Context, client *api.Client, spec Spec, existin
 		if _, known := live[key]; err == nil && !known {
 			return &refusal.Error{
 				Summary: "No such attribute", Detail: fmt.Sprintf("A target group has no attribute %q.", key),
-				Cure: "Check the spelling.", Argument: refusal.At("target_group_attributes").Key(key), Live: true,
+				Unless: "The apply fails unless this run gets a target group that has the attribute. That is not likely.",
+				Cure:   "Check the spelling.", Argument: refusal.At("target_group_attributes").Key(key), Live: true,
 			}
 		}
 	}

@@ -135,7 +135,7 @@ func (b Binder) apply(ctx context.Context, want Declaration, prior *Declaration)
 
 	out.Done = true
 	out.Warnings, err = b.confirm(ctx, half.client, out.Made)
-	out.Warnings = append(out.Warnings, strangerWarnings(lb, want, before)...)
+	out.Warnings = append(out.Warnings, notAdmittedWarnings(lb, want, before)...)
 	return out, err
 }
 
@@ -155,7 +155,7 @@ func (b Binder) restoreGroup(ctx context.Context, applied GroupRequest, prior *D
 		return nil // After a wait that was cut short, the tag is the only trace of where the TargetGroupBinding may be.
 	}
 	applied.PriorTags = applied.Spec.Tags
-	applied.Spec, _ = prior.Spec.after(applied.Spec) // The failure is the news.
+	applied.Spec, _ = prior.Spec.after(applied.Spec) // The caller reports the failure, and needs no warning.
 	_, err := EnsureGroup(ctx, b.AWS, applied)
 	return err
 }
@@ -220,7 +220,8 @@ func (b Binder) removeInCluster(ctx context.Context, prior Declaration, group mo
 	}
 	return []refusal.Warning{{
 		Summary: "TargetGroupBinding not deleted",
-		Detail:  fmt.Sprintf("The destroy goes on because of force_destroy. If the cluster still exists, delete %s there.\n\n%v", prior.InCluster, err),
+		Detail:  fmt.Sprintf("The provider could not delete %s. The destroy continues, because force_destroy is set. The cause was:\n\n%v", prior.InCluster, err),
+		Cure:    "If the cluster still exists, delete the TargetGroupBinding there.",
 	}}, nil
 }
 
@@ -230,7 +231,7 @@ func sharedGroupWarning(id ID, targets int) []refusal.Warning {
 	}
 	return []refusal.Warning{{
 		Summary: "Listener left in place",
-		Detail:  fmt.Sprintf("Target group %q still has %d targets that others registered, so it and its listener on port %d stay.", id.GroupName, targets, id.Port),
+		Detail:  fmt.Sprintf("Target group %q still has %d targets that others registered. So the target group and its listener on port %d stay.", id.GroupName, targets, id.Port),
 		Cure:    fmt.Sprintf("To remove them later, import %s and destroy it again.", id),
 	}}
 }

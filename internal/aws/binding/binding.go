@@ -77,7 +77,8 @@ func (s Spec) Check() error {
 	if s.Protocol == model.TLS && s.CertificateARN == "" || s.Protocol != model.TLS && hasTLSSettings {
 		faults = append(faults, &refusal.Error{
 			Summary:  "Invalid TLS settings",
-			Detail:   "A TLS listener needs certificate_arn, and no other takes a certificate, ssl_policy or alpn_policy.",
+			Detail:   "A TLS listener needs certificate_arn. Other protocols cannot have a certificate, ssl_policy or alpn_policy.",
+			Cure:     `Set protocol = "TLS" and certificate_arn, or remove the TLS settings.`,
 			Argument: refusal.At("protocol"),
 		})
 	}
@@ -139,7 +140,7 @@ func groupOnPort(ctx context.Context, client *api.Client, id ID, freshness snaps
 	}
 	return "", api.NotFound("Binding not found",
 		fmt.Sprintf("Load balancer %q has no listener on port %d that an %s made.", lb.Name, id.Port, model.BindingType),
-		"Only such a listener can be imported: its target group is named "+model.OwnPrefix+"*.")
+		"Check the port. You can import a listener only if the name of its target group starts with "+model.OwnPrefix+".")
 }
 
 func (id ID) owns(listener model.Listener) bool {

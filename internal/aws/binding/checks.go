@@ -27,10 +27,11 @@ func CheckUnserved(ctx context.Context, client *api.Client, group model.TargetGr
 	}
 	return &refusal.Error{
 		Summary: "Target group is served from elsewhere",
-		Detail: fmt.Sprintf("The connected cluster has no TargetGroupBinding for target group %q, which has healthy targets (%d). "+
-			"This may not be the cluster of Service %s.", group.Name, targets.Healthy, group.BoundService()),
-		Cure: "Check the provider's kubernetes settings. To move the binding to this cluster, first delete the TargetGroupBinding in the other, " +
-			"or set multi_cluster = true in both. If there is no other, deregister the targets.",
+		Detail: fmt.Sprintf("The connected cluster has no TargetGroupBinding for target group %q. But that group has healthy targets (%d). "+
+			"So Service %s may be in another cluster.", group.Name, targets.Healthy, group.BoundService()),
+		Unless: "The apply fails unless this run deregisters those targets first.",
+		Cure: "Check the provider's kubernetes settings. To move the binding to this cluster, first delete the TargetGroupBinding in the other cluster. " +
+			"To use both clusters, set multi_cluster = true in both. If there is no other cluster, deregister the targets.",
 		Live: true,
 	}
 }
@@ -55,10 +56,10 @@ func checkBindable(lb model.LoadBalancer, id ID, spec Spec) error {
 	if !lb.Origin().IsZero() {
 		return &refusal.Error{
 			Summary: "Load balancer belongs to a controller",
-			Detail: fmt.Sprintf("The %s cannot take a binding: its controller deletes every listener but its own, "+
-				"and deletes the load balancer with its %s.", lb.Describe(), lb.Origin().Workload),
-			Cure: "The way that lasts is an " + model.LoadBalancerType + " of Terraform's own, without lend_to, " +
-				"with an " + model.BindingType + " for each Service port.",
+			Detail: fmt.Sprintf("The %s cannot have a binding. Its controller deletes each listener that it did not make. "+
+				"It also deletes the load balancer with its %s.", lb.Describe(), lb.Origin().Workload),
+			Unless:   "The apply fails unless this run removes lend_to from the load balancer first.",
+			Cure:     "Create an " + model.LoadBalancerType + " without lend_to. Then add an " + model.BindingType + " for each Service port.",
 			Argument: refusal.At("load_balancer_arn"),
 			// The same run can take back a loan that no controller has taken up.
 			Live: lb.Tags.Marked(), Expected: true,
@@ -67,8 +68,9 @@ func checkBindable(lb model.LoadBalancer, id ID, spec Spec) error {
 	if spec.IPv6 && lb.AddressType != model.DualStack {
 		return &refusal.Error{
 			Summary:  "IPv6 targets on an IPv4 load balancer",
-			Detail:   fmt.Sprintf("Load balancer %q is not dual-stack.", lb.Name),
-			Cure:     "Set its ip_address_type to \"dualstack\".",
+			Detail:   fmt.Sprintf("Load balancer %q is not dual-stack, so it cannot have IPv6 targets.", lb.Name),
+			Unless:   "The apply fails unless this run makes the load balancer dual-stack first.",
+			Cure:     "Set the load balancer's ip_address_type to \"dualstack\".",
 			Argument: refusal.At("ip_address_type"),
 			Live:     true, Expected: true,
 		}
@@ -82,14 +84,16 @@ func checkBindable(lb model.LoadBalancer, id ID, spec Spec) error {
 	}
 	refused := &refusal.Error{
 		Summary:  "Port in use",
-		Detail:   fmt.Sprintf("Load balancer %q already has a %s listener on port %d, %s.", lb.Name, listener.Protocol, id.Port, listener.ARN),
+		Detail:   fmt.Sprintf("Load balancer %q already has a %s listener on port %d. Its ARN is %s.", lb.Name, listener.Protocol, id.Port, listener.ARN),
+		Unless:   fmt.Sprintf("The apply fails unless this run frees port %d first. If this run moves the port here, there is nothing to do.", id.Port),
 		Cure:     "Choose another port. For TCP and UDP on one port, use one binding with protocol = \"TCP_UDP\".",
 		Argument: refusal.At("port"),
 		Live:     true,
 		Obstacle: refusal.Obstacle{ID: ID{LoadBalancer: model.Reference{ARN: lb.ARN}, Port: id.Port}.String(), Ours: listener.BindingGroup() != ""},
 	}
 	if listener.BindingGroup() != "" {
-		refused.Detail += fmt.Sprintf(" It is the binding of Service %s, made for another resource, in an apply that was interrupted, or for this one if it is tainted.", listener.BoundService)
+		refused.Detail += fmt.Sprintf(" It is the binding of Service %s. It may belong to another resource, to an interrupted apply, or to this resource if that is tainted.",
+			listener.BoundService)
 		refused.Cure += " " + siblings.DestroyFirst + " To manage that binding here, import it:\n\n" +
 			refusal.ImportBlock(model.BindingType, refused.Obstacle.ID)
 	}
@@ -103,10 +107,12 @@ func checkUDP(lb model.LoadBalancer, spec Spec) error {
 	case !spec.Protocol.CarriesUDP() || lb.AddressType != model.DualStack:
 		return nil
 	case !lb.SourceNAT:
-		refused.Detail = fmt.Sprintf("Load balancer %q is dual-stack, so UDP needs source NAT prefixes, and it has none.", lb.Name)
-		refused.Cure, refused.Argument = "Set its ipv6_source_nat to true.", refusal.At("protocol")
+		refused.Detail = fmt.Sprintf("Load balancer %q is dual-stack, so UDP needs source NAT prefixes. It has none.", lb.Name)
+		refused.Unless = "The apply fails unless this run turns on ipv6_source_nat first."
+		refused.Cure, refused.Argument = "Set the load balancer's ipv6_source_nat to true.", refusal.At("protocol")
 	case !spec.IPv6:
 		refused.Detail = fmt.Sprintf("Load balancer %q is dual-stack, so it sends UDP only to IPv6 targets.", lb.Name)
+		refused.Unless = "The apply fails unless this run changes the load balancer to IPv4 first."
 		refused.Cure, refused.Argument = `Set ip_address_type = "ipv6" here, and give the pods IPv6 addresses.`, refusal.At("ip_address_type")
 	default:
 		return nil
@@ -114,15 +120,16 @@ func checkUDP(lb model.LoadBalancer, spec Spec) error {
 	return refused
 }
 
-// Ignored returns the warning with which a destroy lets go of a binding whose
+// Ignored returns the warning with which a destroy stops managing a binding whose
 // listener or target group an ignore rule matches, or nil if none does.
 func (b Binding) Ignored(rules ownership.IgnoreRules) []refusal.Warning {
 	parts := []ownership.Entry{{Key: groupKey, Name: b.Group.Name}, owners.Hold{}.ListenerEntry(b.Listener, b.LoadBalancer)}
 	for i, arn := range []model.ARN{b.Group.ARN, b.Listener.ARN} {
-		if rule, matches := rules.Match(parts[i]); matches && arn != "" {
+		part := parts[i]
+		if ignoreRule, matches := rules.Match(part); matches && arn != "" {
 			return []refusal.Warning{{
 				Summary: "Binding left in place",
-				Detail:  fmt.Sprintf("Terraform lets go of the binding without deleting any of it, because its %s matches %s.", parts[i], rule),
+				Detail:  fmt.Sprintf("Terraform stops managing the binding, and deletes no part of it. Its %s matches %s.", part, ignoreRule),
 			}}
 		}
 	}
@@ -155,8 +162,9 @@ func (b Binding) CheckUnbind() error {
 	}
 	return &refusal.Error{
 		Summary: "Target group still in use",
-		Detail:  fmt.Sprintf("Target group %q is also used by %s, in a way that this resource did not set up.", b.Group.Name, strings.Join(users, " and ")),
-		Cure:    "Point that elsewhere first.",
+		Detail:  fmt.Sprintf("Target group %q is also used by %s. This resource did not set that up.", b.Group.Name, strings.Join(users, " and ")),
+		Unless:  "The destroy fails unless this run sends that traffic to another target group first.",
+		Cure:    "Send that traffic to another target group, and then destroy again.",
 		Live:    true,
 	}
 }
@@ -165,7 +173,8 @@ func ruleOnListener(listener model.Listener, rule model.ListenerRule) error {
 	return &refusal.Error{
 		Summary: "Listener still in use",
 		Detail:  fmt.Sprintf("The listener on port %d has a rule with priority %s, which somebody else made. It would be deleted with the listener.", listener.Port, rule.Priority),
-		Cure:    "Remove that rule first.",
+		Unless:  "The destroy fails unless this run removes that rule first.",
+		Cure:    "Remove that rule, and then destroy again.",
 		Live:    true,
 	}
 }

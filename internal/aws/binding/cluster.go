@@ -43,7 +43,7 @@ func (b Binder) connect(ctx context.Context) (clusterHalf, error) {
 	if err != nil {
 		return clusterHalf{}, &refusal.Error{
 			Summary: "Cannot reach the cluster",
-			Detail:  fmt.Sprintf("A binding has a TargetGroupBinding in the cluster, and nothing was changed without it: %v.", err),
+			Detail:  fmt.Sprintf("A binding needs the cluster for its TargetGroupBinding. Nothing was changed. The cause was: %v.", err),
 			Cure:    "Check the provider's kubernetes settings. To destroy the binding of a cluster that is gone, apply force_destroy = true first.",
 			Cause:   err,
 		}
@@ -66,13 +66,13 @@ func chooseAPI(served []cluster.Resource, asked, used cluster.Resource) (cluster
 		return asked, nil
 	case asked != none:
 		refused.Detail = fmt.Sprintf("The cluster does not serve %s, the API of %s.", asked.GroupResource(), ControllerOfAPI(asked))
-		refused.Cure = "Install that controller first, or leave controller out."
+		refused.Cure = "Install that controller first, or remove the controller argument."
 	case slices.Contains(served, used):
 		return used, nil
 	case len(served) == 1:
 		return served[0], nil
 	case len(served) == 0:
-		refused.Detail = "The cluster has no TargetGroupBinding API. It comes with the AWS Load Balancer Controller or EKS Auto Mode; cloud-provider-aws has none."
+		refused.Detail = "The cluster has no TargetGroupBinding API. It comes with the AWS Load Balancer Controller or EKS Auto Mode. It does not come with cloud-provider-aws."
 		refused.Cure = "Install the controller first, and make this resource depend on it."
 	default:
 		refused.Summary = "Two controllers for the binding"
@@ -110,7 +110,7 @@ func (h clusterHalf) locate(ctx context.Context, name cluster.BindingName, group
 	return cluster.Binding{}, nil
 }
 
-// find is locate for a binding that has been applied. It believes in the absence of the
+// find is locate for a binding that has been applied. It accepts the absence of the
 // TargetGroupBinding only if no other cluster seems to have it, or others are expected to.
 func (b Binder) find(ctx context.Context, half clusterHalf, applied cluster.Binding, group model.TargetGroup) (cluster.Binding, error) {
 	live, err := half.locate(ctx, applied.BindingName, group)
@@ -139,8 +139,8 @@ func rebind(ctx context.Context, client *cluster.Client, old, want cluster.Bindi
 	if old.API == cluster.AutoModeBindings {
 		return &refusal.Error{
 			Summary: "The binding cannot move",
-			Detail:  fmt.Sprintf("The %s would have to be deleted, and EKS Auto Mode then deletes the target group.", old),
-			Cure:    "Replace this resource: apply with -replace.",
+			Detail:  fmt.Sprintf("To move the binding, the provider must delete %s. EKS Auto Mode would then delete the target group too.", old.BindingName),
+			Cure:    "Replace this resource. To do that, apply with -replace.",
 		}
 	}
 	// A place that cannot even be read must not cost the port its targets.

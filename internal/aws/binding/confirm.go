@@ -37,7 +37,7 @@ func (b Binder) confirm(ctx context.Context, client *cluster.Client, made Declar
 	return []refusal.Warning{{
 		Summary: "The controller has not confirmed the binding",
 		Detail:  strings.TrimSpace(fmt.Sprintf("Port %d may have no targets, because %v. %s", made.ID.Port, err, eventOf(ctx, client, live))),
-		Cure:    fmt.Sprintf("Check that %s runs. With wait_for_targets = true, the apply waits for a healthy target.", ControllerOfAPI(made.InCluster.API)),
+		Cure:    fmt.Sprintf("Check that %s runs. To make the apply wait for a healthy target, set wait_for_targets = true.", ControllerOfAPI(made.InCluster.API)),
 	}}, nil
 }
 
@@ -58,7 +58,7 @@ func checkTaken(ctx context.Context, client *cluster.Client, made cluster.Bindin
 
 func eventOf(ctx context.Context, client *cluster.Client, live cluster.Binding) string {
 	if event := client.LatestBindingWarning(ctx, live); event != "" {
-		return "Its latest warning event: " + event
+		return "The latest warning event of the TargetGroupBinding is: " + event
 	}
 	return ""
 }
@@ -81,14 +81,14 @@ func (b Binder) awaitTargets(ctx context.Context, client *cluster.Client, made D
 	}
 	ctx, cancel := undoContext(ctx)
 	defer cancel()
-	details := []string{fmt.Sprintf("The apply %v.", err)}
+	details := []string{fmt.Sprintf("The binding got no healthy target in time: %v.", err)}
 	for _, warning := range b.advice(ctx, made) {
 		details = append(details, warning.Detail)
 	}
 	return &refusal.Error{
 		Summary:  "No healthy target",
 		Detail:   strings.TrimSpace(strings.Join(append(details, eventOf(ctx, client, live)), " ")),
-		Cure:     unhealthyCure + " Or allow more time in the timeouts block.",
+		Cure:     unhealthyCure + " If they need more time, increase it in the timeouts block.",
 		Argument: refusal.At("wait_for_targets"),
 	}
 }

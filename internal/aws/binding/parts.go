@@ -138,7 +138,7 @@ func EnsureListener(ctx context.Context, client *api.Client, id ID, spec Spec, g
 		if checkBindable(lb, id, spec) != nil {
 			// Once more, with the names that make the refusal clear.
 			_, err := Check(ctx, client, id, spec, snapshot.Fresh)
-			return nil, cmp.Or(err, wait.Again(errors.New("its port has just changed hands")))
+			return nil, cmp.Or(err, wait.Again(errors.New("another listener has just taken or left its port")))
 		}
 		listener, _ = lb.Listener(id.Port)
 		return setListener(lb, id, spec, group), nil

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
@@ -20,32 +21,34 @@ import (
 // arrivalTime is how long an update waits for a Service that the same apply may be creating.
 const arrivalTime = 10 * time.Second
 
-const unhealthyCure = "Check that the pods are ready, that health_check suits them, and that their security groups admit the load balancer."
+const unhealthyCure = "Check that the pods are ready, and that they answer the health_check. Check that their security groups admit the load balancer."
 
-// lack is what leaves a binding with no targets. The zero lack is none.
-type lack struct {
+// serviceProblem is what leaves a binding with no targets. The zero value is no problem.
+type serviceProblem struct {
 	argument, detail string
 }
 
-// lackOf says what the cluster lacks for the declaration. A Service that cannot be read lacks nothing.
-func (b Binder) lackOf(ctx context.Context, d Declaration, freshness snapshot.Freshness) lack {
+// problemOf says what the cluster lacks for the declaration. A Service that cannot be read has no problem.
+func (b Binder) problemOf(ctx context.Context, d Declaration, freshness snapshot.Freshness) serviceProblem {
 	client, err := b.Cluster(ctx)
 	if err != nil {
-		return lack{}
+		return serviceProblem{}
 	}
-	name, wanted := d.Spec.Service, d.InCluster.ServicePort
-	hasPort := func(port workload.Port) bool { return port.Name == wanted || strconv.Itoa(int(port.Number)) == wanted }
+	name, servicePort := d.Spec.Service, d.InCluster.ServicePort
+	hasPort := func(port workload.Port) bool {
+		return port.Name == servicePort || strconv.Itoa(int(port.Number)) == servicePort
+	}
 	switch svc, presence, _ := client.Service(ctx, name, freshness); {
 	case presence == workload.Absent:
-		return lack{"service", fmt.Sprintf("The cluster has no Service %s.", name)}
+		return serviceProblem{"service", fmt.Sprintf("The cluster has no Service %s.", name)}
 	case presence == workload.Unknown:
-		return lack{}
+		return serviceProblem{}
 	case !slices.ContainsFunc(svc.Ports, hasPort):
-		return lack{"service_port", fmt.Sprintf("Service %s has no port %s.", name, wanted)}
+		return serviceProblem{"service_port", fmt.Sprintf("Service %s has no port %s.", name, servicePort)}
 	case d.Spec.TargetType == model.TargetNodes && svc.Type == workload.ClusterIP:
-		return lack{"target_type", fmt.Sprintf("Service %s is of type ClusterIP, and instance targets need a node port.", name)}
+		return serviceProblem{"target_type", fmt.Sprintf("Service %s is of type ClusterIP, but instance targets need a node port.", name)}
 	default:
-		return lack{}
+		return serviceProblem{}
 	}
 }
 
@@ -54,15 +57,17 @@ func (b Binder) lackOf(ctx context.Context, d Declaration, freshness snapshot.Fr
 func (b Binder) advice(ctx context.Context, d Declaration) []refusal.Warning {
 	const summary = "The binding has no targets yet"
 	var warnings []refusal.Warning
-	if missing := b.lackOf(ctx, d, snapshot.Fresh); missing != (lack{}) {
+	if missing := b.problemOf(ctx, d, snapshot.Fresh); missing != (serviceProblem{}) {
 		warnings = append(warnings, refusal.Warning{
-			Summary: summary, Detail: missing.detail, Cure: "The controller registers the endpoints once that is put right.", Argument: refusal.At(missing.argument),
+			Summary: summary, Detail: missing.detail,
+			Cure: "Create or change the Service, or correct this binding. The controller then registers the targets.", Argument: refusal.At(missing.argument),
 		})
 	}
 	if ControllerOfAPI(d.InCluster.API) == model.AutoMode && d.Spec.Tags[model.TagAutoModeCluster] == "" {
 		warnings = append(warnings, refusal.Warning{
 			Summary: summary, Argument: refusal.At("tags"),
-			Detail: fmt.Sprintf("EKS Auto Mode registers targets only in a target group that has the tag %s, with the cluster's name.", model.TagAutoModeCluster),
+			Detail: fmt.Sprintf("EKS Auto Mode registers targets only in a target group that has the tag %s.", model.TagAutoModeCluster),
+			Cure:   "Add that tag to tags, with the cluster's name as its value.",
 		})
 	}
 	return warnings
@@ -72,7 +77,7 @@ func (b Binder) advice(ctx context.Context, d Declaration) []refusal.Warning {
 func (b Binder) CheckTargets(ctx context.Context, d Declaration) []refusal.Warning {
 	targets, err := b.AWS.Targets(ctx, model.ARN(d.InCluster.TargetGroupARN))
 	if err != nil {
-		return []refusal.Warning{{Summary: "The binding's targets were not checked", Detail: fmt.Sprintf("For port %d: %v.", d.ID.Port, err)}}
+		return []refusal.Warning{{Summary: "The binding's targets were not checked", Detail: fmt.Sprintf("The provider could not read the targets of port %d: %v.", d.ID.Port, err)}}
 	}
 	if targets.Healthy > 0 {
 		return nil
@@ -84,9 +89,11 @@ func (b Binder) CheckTargets(ctx context.Context, d Declaration) []refusal.Warni
 			Cure:   unhealthyCure,
 		}}
 	}
-	missing := cmp.Or(b.lackOf(ctx, d, snapshot.Shared), lack{"service", fmt.Sprintf("Check that Service %s has ready pods, and that the controller runs.", d.Spec.Service)})
+	problem := cmp.Or(b.problemOf(ctx, d, snapshot.Shared), serviceProblem{argument: "service"})
 	return []refusal.Warning{{
-		Summary: "The binding has no targets", Detail: fmt.Sprintf("Port %d leads nowhere. %s", d.ID.Port, missing.detail), Argument: refusal.At(missing.argument),
+		Summary: "The binding has no targets", Argument: refusal.At(problem.argument),
+		Detail: strings.TrimSpace(fmt.Sprintf("Port %d gets no answer, because its target group is empty. %s", d.ID.Port, problem.detail)),
+		Cure:   fmt.Sprintf("Check that Service %s matches this binding and has ready pods. Check that the controller runs.", d.Spec.Service),
 	}}
 }
 
@@ -95,8 +102,8 @@ func (b Binder) CheckSuccessor(ctx context.Context, want, prior Declaration) err
 	if want.Spec.Service == prior.Spec.Service && want.InCluster.ServicePort == prior.InCluster.ServicePort && want.Spec.TargetType == prior.Spec.TargetType {
 		return nil
 	}
-	missing := b.lackOf(ctx, want, snapshot.Fresh)
-	if missing == (lack{}) || prior.InCluster.TargetGroupARN == "" {
+	missing := b.problemOf(ctx, want, snapshot.Fresh)
+	if missing == (serviceProblem{}) || prior.InCluster.TargetGroupARN == "" {
 		return nil
 	}
 	if targets, err := b.AWS.Targets(ctx, model.ARN(prior.InCluster.TargetGroupARN)); err != nil || targets.Registered == 0 {
@@ -105,6 +112,7 @@ func (b Binder) CheckSuccessor(ctx context.Context, want, prior Declaration) err
 	return &refusal.Error{
 		Summary:  "The port would lose its targets",
 		Detail:   fmt.Sprintf("%s Port %d still leads to Service %s.", missing.detail, prior.ID.Port, prior.Spec.Service),
+		Unless:   fmt.Sprintf("The apply fails unless this run creates or changes Service %s first.", want.Spec.Service),
 		Cure:     "Check the value. If this configuration creates or changes the Service, make this resource depend on it.",
 		Argument: refusal.At(missing.argument), Live: true, Obstacle: refusal.Obstacle{ID: want.Spec.Service.String()},
 	}

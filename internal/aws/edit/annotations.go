@@ -22,20 +22,20 @@ type AnnotationRequest struct {
 
 // ParseSubnetIDs reads subnet IDs as people write them.
 func ParseSubnetIDs(given []string) ([]string, error) {
-	refuse := func(detail string) error {
-		return &refusal.Error{Summary: "Invalid subnets", Detail: detail, Argument: refusal.At("subnet_ids")}
+	refuse := func(detail, cure string) error {
+		return &refusal.Error{Summary: "Invalid subnets", Detail: detail, Cure: cure, Argument: refusal.At("subnet_ids")}
 	}
 	if len(given) == 0 {
-		return nil, refuse("On AWS each address lives in a subnet, so subnet_ids needs one subnet for each zone.")
+		return nil, refuse("On AWS each address needs a subnet, but subnet_ids is empty.", "Give one subnet for each zone.")
 	}
 	ids := make([]string, 0, len(given))
 	for _, text := range given {
 		id, err := model.SubnetID.Parse(text)
 		switch {
 		case err != nil:
-			return nil, refuse(err.Error() + ".")
+			return nil, refuse(err.Error()+".", "Check the subnet ID.")
 		case slices.Contains(ids, id):
-			return nil, refuse(id + " is listed twice.")
+			return nil, refuse("The subnet "+id+" is listed twice.", "List each subnet once.")
 		}
 		ids = append(ids, id)
 	}
@@ -44,8 +44,8 @@ func ParseSubnetIDs(given []string) ([]string, error) {
 
 // PairAddresses gives each subnet its addresses.
 func PairAddresses(request AnnotationRequest, ids []string, subnets []model.Subnet, region string) ([]Mapping, error) {
-	refuse := func(summary, format string, args ...any) error {
-		return &refusal.Error{Summary: summary, Detail: fmt.Sprintf(format, args...), Argument: refusal.At("addresses")}
+	refuse := func(summary, detail, cure string) error {
+		return &refusal.Error{Summary: summary, Detail: detail, Cure: cure, Argument: refusal.At("addresses")}
 	}
 	mappings := make([]Mapping, len(ids))
 	for i, id := range ids {
@@ -60,24 +60,34 @@ func PairAddresses(request AnnotationRequest, ids []string, subnets []model.Subn
 		home := slices.IndexFunc(subnets, func(s model.Subnet) bool { return s.Contains(addr) })
 		switch {
 		case addr.Is6() && request.Controller == model.CloudProvider:
-			return nil, refuse("IPv6 address not supported", "%s has no annotation for an IPv6 address such as %s.", model.CloudProvider, addr)
+			return nil, refuse("IPv6 address not supported",
+				fmt.Sprintf("%s has no annotation for an IPv6 address such as %s.", model.CloudProvider, addr),
+				"Remove the address, or use the AWS Load Balancer Controller.")
 		case home < 0 && (addr.Is6() || addr.IsPrivate()):
-			return nil, refuse("Address outside its subnet", "%s is outside every one of the subnets: %s.", addr, describeRanges(subnets))
+			return nil, refuse("Address outside its subnet",
+				fmt.Sprintf("%s is outside all of the subnets: %s.", addr, subnetRanges(subnets)),
+				"Choose an address in one of them, or add its subnet to subnet_ids.")
 		case home < 0:
 			public = append(public, addr)
 		case !mappings[slices.Index(ids, subnets[home].ID)].take(addr):
-			return nil, refuse("Two addresses in one subnet", "%s is the second address of its kind in %s.", addr, subnets[home].ID)
+			return nil, refuse("Two addresses in one subnet",
+				fmt.Sprintf("%s is the second address of its IP version in %s.", addr, subnets[home].ID),
+				"Give each subnet one IPv4 address, and at most one IPv6 address.")
 		}
 	}
 
 	private := countMappings(mappings, func(m Mapping) bool { return m.PrivateIP.IsValid() })
 	v6 := countMappings(mappings, func(m Mapping) bool { return m.IPv6.IsValid() })
 	if private > 0 && len(public) > 0 {
-		return nil, refuse("Public beside private addresses", "%s is public, and a load balancer is either internet-facing or internal.", public[0])
+		return nil, refuse("Public and private addresses are mixed",
+			fmt.Sprintf("%s is public, but other addresses are private. A load balancer is either internet-facing or internal.", public[0]),
+			"Give only Elastic IPs, or only private addresses.")
 	}
 	for _, count := range []int{len(public), private, v6} {
 		if count != 0 && count != len(ids) {
-			return nil, refuse("One address for each subnet", "The controllers need one address for each subnet, and there are %d for %d subnets.", count, len(ids))
+			return nil, refuse("One address for each subnet",
+				fmt.Sprintf("The controllers need one address for each subnet, but there are %d for %d subnets.", count, len(ids)),
+				"Give as many addresses of each IP version as there are subnets.")
 		}
 	}
 	for i, addr := range public {
@@ -86,12 +96,12 @@ func PairAddresses(request AnnotationRequest, ids []string, subnets []model.Subn
 	return mappings, nil
 }
 
-func describeRanges(subnets []model.Subnet) string {
-	texts := make([]string, len(subnets))
+func subnetRanges(subnets []model.Subnet) string {
+	ranges := make([]string, len(subnets))
 	for i, subnet := range subnets {
-		texts[i] = fmt.Sprintf("%s spans %v", subnet.ID, subnet.Ranges())
+		ranges[i] = fmt.Sprintf("%s has %v", subnet.ID, subnet.Ranges())
 	}
-	return strings.Join(texts, ", ")
+	return strings.Join(ranges, ", ")
 }
 
 // take gives the mapping a private or IPv6 address, unless it has one.

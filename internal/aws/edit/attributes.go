@@ -29,7 +29,7 @@ func planAttributes(lb model.LoadBalancer, declared model.Attributes, removed []
 func AttributeStays(key, value string, at refusal.Path) refusal.Warning {
 	return refusal.Warning{
 		Summary:  "The attribute keeps its value",
-		Detail:   fmt.Sprintf("Terraform no longer declares %s, and cannot reset it. It stays %q.", key, value),
+		Detail:   fmt.Sprintf("Terraform stops managing the attribute %s, but cannot reset it. It stays %q.", key, value),
 		Cure:     "To change it, declare it with the value that you want.",
 		Argument: at,
 	}

@@ -33,7 +33,7 @@ type Change struct {
 	Warnings []refusal.Warning
 }
 
-// DecideChange is the pure heart of an update. It refuses before anything is written.
+// DecideChange works out every write of an update. It refuses before anything is written.
 func DecideChange(lb model.LoadBalancer, hold owners.Hold, request Request, placed Placement) (Change, error) {
 	desired := request.Desired
 	decision := ownership.Decide(hold.Entries(lb), request.Intent())
@@ -105,7 +105,7 @@ func checkFixed(lb model.LoadBalancer, desired Spec, placed Placement) error {
 	case len(desired.SecurityGroups) > 0 && len(lb.SecurityGroups) == 0:
 		return &refusal.Error{
 			Summary:  "Security groups cannot be added",
-			Detail:   fmt.Sprintf("The %s was created without a security group, and AWS never lets it have one.", lb.Describe()),
+			Detail:   fmt.Sprintf("The %s was created without a security group. AWS does not allow adding one later.", lb.Describe()),
 			Cure:     "Remove security_groups, or make a new load balancer.",
 			Argument: refusal.At("security_groups"),
 		}
@@ -120,10 +120,13 @@ func checkLoan(lb model.LoadBalancer, hold owners.Hold, loan *model.Loan) error 
 	case loan == nil || hold.Origin == loan.Origin():
 		return nil
 	case hold.Held:
-		refused.Detail = fmt.Sprintf("The %s would be taken from its %s.", lb.Describe(), hold.Origin.Workload)
+		refused.Detail = fmt.Sprintf("The %s is in use. The new lend_to would take it from its %s.", lb.Describe(), hold.Origin.Workload)
+		refused.Unless = fmt.Sprintf("The apply fails unless this run deletes that %s first.", hold.Origin.Workload)
 		refused.Cure = fmt.Sprintf("Delete that %s first, or leave lend_to as it was.", hold.Origin.Workload)
 	case len(lb.Listeners) > 0:
-		refused.Detail = fmt.Sprintf("Load balancer %q has a listener on port %d, and the controller deletes every listener but its Service's.", lb.Name, lb.Listeners[0].Port)
+		refused.Detail = fmt.Sprintf("Load balancer %q has a listener on port %d. The controller would delete each listener that its Service does not have.",
+			lb.Name, lb.Listeners[0].Port)
+		refused.Unless = "The apply fails unless this run removes the listeners first."
 		refused.Cure = "Put the Service on this load balancer with " + model.BindingType + " instead."
 	default:
 		return nil
@@ -138,9 +141,9 @@ func (ch Change) checkOutage(desired Spec) error {
 	}
 	return &refusal.Error{
 		Summary: "Zone outage not allowed",
-		Detail: fmt.Sprintf("This change has to %s, which cuts that zone's connections. "+
-			"AWS cannot change a zone's address in any other way.", ch.ZoneSteps[at].what),
-		Cure:     "Set allow_zone_outage = true to go ahead. One zone is out at a time, and the ARN and DNS name stay.",
+		Detail: fmt.Sprintf("This change removes %s from the load balancer, which cuts the connections in that zone. "+
+			"To change a zone's address, AWS needs the zone removed and added again.", ch.ZoneSteps[at].Out),
+		Cure:     "Set allow_zone_outage = true to allow this. Only one zone is down at a time. The ARN and the DNS name stay.",
 		Argument: refusal.At("subnet_mappings"),
 	}
 }
@@ -160,7 +163,7 @@ func (ch Change) staleAnnotations(lb model.LoadBalancer, hold owners.Hold, reque
 	}
 	return []refusal.Warning{{
 		Summary:  "The Service's annotations need the new addresses",
-		Detail:   fmt.Sprintf("The addresses of %s change in place. A re-created Service gets the ones in its annotations.", lb.Describe()),
+		Detail:   fmt.Sprintf("The addresses of %s change in place. If the Service is created again, it gets the old addresses from its annotations.", lb.Describe()),
 		Cure:     "Give the Service this resource's service_annotations.",
 		Argument: refusal.At("subnet_mappings"),
 	}}
@@ -168,15 +171,15 @@ func (ch Change) staleAnnotations(lb model.LoadBalancer, hold owners.Hold, reque
 
 // detachedGroups warns that the targets of a binding may admit only a security group that the load balancer loses.
 func (ch Change) detachedGroups(lb model.LoadBalancer) []refusal.Warning {
-	going := slices.DeleteFunc(slices.Clone(lb.SecurityGroups), func(id string) bool { return slices.Contains(ch.SecurityGroups, id) })
+	removedGroups := slices.DeleteFunc(slices.Clone(lb.SecurityGroups), func(id string) bool { return slices.Contains(ch.SecurityGroups, id) })
 	bound := slices.ContainsFunc(lb.Listeners, func(listener model.Listener) bool { return listener.BindingGroup() != "" })
-	if ch.SecurityGroups == nil || len(going) == 0 || !bound {
+	if ch.SecurityGroups == nil || len(removedGroups) == 0 || !bound {
 		return nil
 	}
 	return []refusal.Warning{{
 		Summary: "The bindings must admit the new security groups",
-		Detail: fmt.Sprintf("Load balancer %q loses %s. A binding whose targets admit only that gets no more traffic.",
-			lb.Name, strings.Join(going, ", ")),
+		Detail: fmt.Sprintf("Load balancer %q loses %s. If the targets of a binding admit no other security group, that binding gets no more traffic.",
+			lb.Name, strings.Join(removedGroups, ", ")),
 		Cure:     "Check that allow_from_security_groups of each binding has one of " + strings.Join(ch.SecurityGroups, ", ") + ".",
 		Argument: refusal.At("security_groups"),
 	}}
@@ -188,21 +191,21 @@ func (r Request) endsLoan(loan model.Loan) bool {
 	return made && (r.Desired.LendTo == nil || *r.Desired.LendTo != loan)
 }
 
-// keptWarnings name what the resource dropped and somebody still needs. Letting
-// go of an entry by ignoring it, or to a Service's annotations, is no surprise.
+// keptWarnings name what the resource dropped and somebody still needs. There is
+// no warning for an entry that stays because of an ignore rule or a Service's annotations.
 func keptWarnings(lb model.LoadBalancer, hold owners.Hold, request Request, decision ownership.Decision) []refusal.Warning {
 	var warnings []refusal.Warning
 	if hold.Held && request.Prior.LendTo != nil && request.Desired.LendTo == nil {
 		warnings = append(warnings, refusal.Warning{
 			Summary: "The controller keeps the load balancer",
-			Detail:  fmt.Sprintf("The %s is in use, so the tags that lend it stay. It is still deleted with its Service.", lb.Describe()),
+			Detail:  fmt.Sprintf("The %s is in use, so the tags of lend_to stay. It is still deleted with its Service.", lb.Describe()),
 		})
 	}
 	if loan, lent := lb.Loan(); lent && !hold.Held && request.endsLoan(loan) {
 		warnings = append(warnings, refusal.Warning{
 			Summary: "The controller may still take the load balancer",
-			Detail: fmt.Sprintf("The AWS Load Balancer Controller remembers tags for 20 minutes. If Service %s is created as a LoadBalancer Service "+
-				"in that time, the controller still takes load balancer %q for it, and may delete its listeners.", loan.Service, lb.Name),
+			Detail: fmt.Sprintf("The AWS Load Balancer Controller remembers tags for 20 minutes. In that time, do not create Service %s with the type LoadBalancer. "+
+				"The controller would still use load balancer %q for it, and may delete its listeners.", loan.Service, lb.Name),
 			Cure:     "Restart the controller after this apply, or wait 20 minutes before you create that Service. A ClusterIP Service is safe.",
 			Argument: refusal.At("lend_to"),
 		})
@@ -210,8 +213,8 @@ func keptWarnings(lb model.LoadBalancer, hold owners.Hold, request Request, deci
 	if dropped := request.Prior.SecurityGroups; len(dropped) > 0 && len(request.Desired.SecurityGroups) == 0 {
 		warnings = append(warnings, refusal.Warning{
 			Summary:  "The security groups stay",
-			Detail:   fmt.Sprintf("Terraform no longer declares %s. They stay on load balancer %q, which would otherwise have none.", strings.Join(dropped, ", "), lb.Name),
-			Cure:     "To take one off, declare the groups that are to stay.",
+			Detail:   fmt.Sprintf("Terraform stops managing the security groups %s. They stay on load balancer %q, because it would otherwise have none.", strings.Join(dropped, ", "), lb.Name),
+			Cure:     "To remove one, set security_groups to the groups that must stay.",
 			Argument: refusal.At("security_groups"),
 		})
 	}

@@ -120,7 +120,7 @@ func (p Placement) Subnet(id string) (model.Subnet, bool) {
 	return p.Subnets[at], true
 }
 
-// admit refuses a mapping that cannot stand beside those placed already.
+// admit refuses a mapping that cannot be combined with those placed already.
 func (p Placement) admit(mapping Mapping, subnet model.Subnet, elastic model.ElasticIP) error {
 	if p.vpcID != "" && p.vpcID != subnet.VPCID {
 		return otherVPC(mapping, subnet.VPCID, p.vpcID)
@@ -151,11 +151,11 @@ func noSubnet(mapping Mapping, region string) error {
 	}
 }
 
-func otherVPC(mapping Mapping, have, want string) error {
+func otherVPC(mapping Mapping, subnetVPC, loadBalancerVPC string) error {
 	return &refusal.Error{
 		Summary:  "Subnet in another VPC",
-		Detail:   fmt.Sprintf("%s is in %s, and the load balancer's other subnets are in %s.", mapping.SubnetID, have, want),
-		Cure:     "Choose subnets of one VPC. A load balancer cannot move to another.",
+		Detail:   fmt.Sprintf("%s is in %s, but the load balancer's other subnets are in %s.", mapping.SubnetID, subnetVPC, loadBalancerVPC),
+		Cure:     "Choose subnets of one VPC. A load balancer cannot move to another VPC.",
 		Argument: mapping.At,
 	}
 }
@@ -163,7 +163,7 @@ func otherVPC(mapping Mapping, have, want string) error {
 func sameZone(mapping Mapping, other model.Zone) error {
 	return &refusal.Error{
 		Summary:  "Two subnets in one zone",
-		Detail:   fmt.Sprintf("%s and %s are both in %s, and a load balancer takes one subnet in each zone.", other.SubnetID, mapping.SubnetID, other.Name),
+		Detail:   fmt.Sprintf("%s and %s are both in zone %s. A load balancer can have only one subnet in each zone.", other.SubnetID, mapping.SubnetID, other.Name),
 		Cure:     "Keep one of them.",
 		Argument: mapping.At,
 	}
@@ -174,9 +174,9 @@ func (m Mapping) elasticIP(all []model.ElasticIP, region string) (model.ElasticI
 	if !m.HasElasticIP() {
 		return model.ElasticIP{}, nil
 	}
-	given, named := m.AllocationID, func(e model.ElasticIP) bool { return e.AllocationID == m.AllocationID }
+	elasticIP, named := m.AllocationID, func(e model.ElasticIP) bool { return e.AllocationID == m.AllocationID }
 	if m.PublicIP.IsValid() {
-		given, named = m.PublicIP.String(), func(e model.ElasticIP) bool { return e.Address == m.PublicIP }
+		elasticIP, named = m.PublicIP.String(), func(e model.ElasticIP) bool { return e.Address == m.PublicIP }
 	}
 	at := slices.IndexFunc(all, named)
 	switch {
@@ -184,7 +184,7 @@ func (m Mapping) elasticIP(all []model.ElasticIP, region string) (model.ElasticI
 		return model.ElasticIP{}, &refusal.Error{
 			Cause:    ErrUnseen,
 			Summary:  "Elastic IP not found",
-			Detail:   fmt.Sprintf("%s is not an Elastic IP of this account in %s.", given, region),
+			Detail:   fmt.Sprintf("%s is not an Elastic IP of this account in %s.", elasticIP, region),
 			Cure:     "Allocate one with aws_eip, or check the provider's account and region.",
 			Argument: m.ElasticArgument(),
 		}
@@ -192,7 +192,7 @@ func (m Mapping) elasticIP(all []model.ElasticIP, region string) (model.ElasticI
 		return model.ElasticIP{}, &refusal.Error{
 			Summary:  "public_ip and allocation_id disagree",
 			Detail:   fmt.Sprintf("The allocation ID of %s is %s, not %s.", m.PublicIP, all[at].AllocationID, m.AllocationID),
-			Cure:     "One of the two is enough: remove the other.",
+			Cure:     "Set only public_ip or only allocation_id.",
 			Argument: m.argument(ArgAllocationID),
 		}
 	}
@@ -207,14 +207,14 @@ func checkInSubnet(addr netip.Addr, subnet model.Subnet, at refusal.Path) error 
 	case !inside:
 		return &refusal.Error{
 			Summary:  "Address outside its subnet",
-			Detail:   fmt.Sprintf("%s is outside %s, which spans %v.", addr, subnet.ID, subnet.Ranges()),
-			Cure:     "Choose an address in that subnet, or map this one to the subnet that holds it.",
+			Detail:   fmt.Sprintf("%s is outside %s, which has the ranges %v.", addr, subnet.ID, subnet.Ranges()),
+			Cure:     "Choose an address in that subnet, or move this address to the mapping of its own subnet.",
 			Argument: at,
 		}
 	case span.Reserved(addr):
 		return &refusal.Error{
 			Summary:  "Reserved address",
-			Detail:   fmt.Sprintf("AWS keeps the first four addresses of %s (%s) and the last, and %s is one of them.", subnet.ID, span, addr),
+			Detail:   fmt.Sprintf("AWS reserves the first four addresses and the last address of %s (%s). %s is one of them.", subnet.ID, span, addr),
 			Cure:     "Choose another address.",
 			Argument: at,
 		}
@@ -228,7 +228,7 @@ func checkPrefixInSubnet(mapping Mapping, subnet model.Subnet) error {
 	}
 	return &refusal.Error{
 		Summary:  "Prefix outside its subnet",
-		Detail:   fmt.Sprintf("%s is outside %s, which spans %v.", mapping.SourceNATPrefix, subnet.ID, subnet.Ranges()),
+		Detail:   fmt.Sprintf("%s is outside %s, which has the ranges %v.", mapping.SourceNATPrefix, subnet.ID, subnet.Ranges()),
 		Cure:     "Choose a prefix in that subnet, or leave it out to let AWS choose.",
 		Argument: mapping.argument(ArgSourceNATPrefix),
 	}

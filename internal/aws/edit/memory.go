@@ -17,7 +17,7 @@ type Memory struct {
 	Carried map[string]string `json:"carried,omitempty"`
 }
 
-// MemoryAfter returns the memory once the request is met. A tag that an ignore rule matches is let go, and not withdrawn.
+// MemoryAfter returns the memory once the request is met. A tag that an ignore rule matches only stops being managed, and is not withdrawn.
 func (r Request) MemoryAfter() Memory {
 	after, prior := Memory{Withdrawn: map[string][]string{}, Carried: r.Memory.Carried}, r.Prior.lists()
 	prior[model.AnnotationTags] = owners.Unignored(r.Prior.Tags, r.Ignore)
@@ -51,7 +51,7 @@ func (r Request) stillCarried(svc workload.Service, latest map[string]string) ma
 	}
 }
 
-// carries passes over the annotations that a Service may set for itself.
+// carries skips the annotations that a Service may set for itself.
 func carries(svc workload.Service, annotations map[string]string) bool {
 	for key, value := range annotations {
 		optional := key == model.AnnotationTargetType || key == model.AnnotationNodeRules || key == model.AnnotationScheme && svc.Annotations[key] == ""

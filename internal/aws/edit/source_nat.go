@@ -36,13 +36,13 @@ func (s Spec) checkSourceNAT() error {
 	switch {
 	case at >= 0 && !s.WantsSourceNAT(false):
 		return &refusal.Error{
-			Summary: "Source NAT is off", Detail: fmt.Sprintf("A source NAT prefix is given, and %s is false.", ArgSourceNAT),
-			Cure: "Remove one of the two.", Argument: s.Mappings[at].argument(ArgSourceNATPrefix),
+			Summary: "Source NAT is off", Detail: fmt.Sprintf("A source NAT prefix is given, but %s is false.", ArgSourceNAT),
+			Cure: "Remove the prefix, or set " + ArgSourceNAT + " to true.", Argument: s.Mappings[at].argument(ArgSourceNATPrefix),
 		}
 	case s.WantsSourceNAT(false) && s.AddressType == model.IPv4:
 		return &refusal.Error{
 			Summary: "Source NAT on an IPv4 load balancer", Detail: `Source NAT prefixes need ip_address_type = "dualstack".`,
-			Cure: "Remove ip_address_type: it then follows from the other arguments.", Argument: refusal.At("ip_address_type"),
+			Cure: "Remove ip_address_type. The provider then chooses the right type.", Argument: refusal.At("ip_address_type"),
 		}
 	}
 	return nil
@@ -68,8 +68,10 @@ func planSourceNAT(lb model.LoadBalancer, desired Spec) (*SourceNATStep, error) 
 		return &step, nil
 	}
 	return nil, &refusal.Error{
-		Summary:  "Source NAT is in use",
-		Detail:   fmt.Sprintf("Load balancer %q has a UDP listener on port %d. While it does, AWS neither changes the source NAT prefixes nor turns them off.", lb.Name, lb.Listeners[udp].Port),
+		Summary: "Source NAT is in use",
+		Detail: fmt.Sprintf("Load balancer %q has a UDP listener on port %d. So AWS does not allow you to change the source NAT prefixes, or to turn them off.",
+			lb.Name, lb.Listeners[udp].Port),
+		Unless:   "The apply fails unless this run removes the UDP listeners first.",
 		Cure:     "Remove the UDP listeners first.",
 		Argument: refusal.At(ArgSourceNAT), Live: true,
 	}

@@ -118,7 +118,8 @@ func (s Spec) Check() error {
 		faults = append(faults, s.checkMapping(mapping))
 		if slices.ContainsFunc(s.Mappings[:i], func(m Mapping) bool { return m.SubnetID == mapping.SubnetID }) {
 			faults = append(faults, &refusal.Error{
-				Summary: "Subnet mapped twice", Detail: mapping.SubnetID + " is there twice, in two spellings.", Argument: mapping.At,
+				Summary: "Subnet mapped twice", Detail: "subnet_mappings has " + mapping.SubnetID + " twice, in two spellings.",
+				Cure: "Remove one of the two mappings.", Argument: mapping.At,
 			})
 		}
 	}
@@ -142,14 +143,14 @@ func (s Spec) checkMapping(m Mapping) error {
 	case m.PublicIP.IsPrivate():
 		return refuse("Private address as public_ip", m.PublicIP.String()+" is a private address.", "Give it as private_ipv4_address.", m.argument(ArgPublicIP))
 	case m.PrivateIP.IsValid() && (s.Scheme == model.InternetFacing || s.ImpliedScheme() == model.InternetFacing):
-		return refuse("Public beside private addresses", "Only an internal load balancer takes a private address, and this one is internet-facing.",
+		return refuse("Public and private addresses are mixed", "Only an internal load balancer can have a private address. This one is internet-facing.",
 			"Use Elastic IPs in every subnet, or private addresses in every subnet.", m.argument(ArgPrivateIP))
 	case m.HasElasticIP() && s.Scheme == model.Internal:
-		return refuse("Elastic IP on an internal load balancer", "Only an internet-facing load balancer takes an Elastic IP.",
+		return refuse("Elastic IP on an internal load balancer", "Only an internet-facing load balancer can have an Elastic IP.",
 			"Remove scheme, or use private_ipv4_address.", m.ElasticArgument())
 	case m.IPv6.IsValid() && s.AddressType == model.IPv4:
 		return refuse("IPv6 address on an IPv4 load balancer", "An IPv6 address needs ip_address_type = \"dualstack\".",
-			"Remove ip_address_type: it then follows from the addresses.", m.argument(ArgIPv6))
+			"Remove ip_address_type. The provider then chooses the right type.", m.argument(ArgIPv6))
 	}
 	return nil
 }
@@ -160,7 +161,7 @@ func (s Spec) checkLendable() error {
 		if value := s.Tags[key]; strings.Contains(key, "=") || key != strings.TrimSpace(key) || value != strings.TrimSpace(value) {
 			return &refusal.Error{
 				Summary:  "Tag cannot be lent",
-				Detail:   fmt.Sprintf("The controller keeps only the tags in the Service's annotation, which cannot express %q = %q.", key, value),
+				Detail:   fmt.Sprintf("The controller keeps only the tags in the Service's annotation. The tag %q = %q cannot be written in that annotation.", key, value),
 				Cure:     "Use a key without \"=\", and no spaces around the key or the value.",
 				Argument: refusal.At("tags").Key(key),
 			}

@@ -17,7 +17,10 @@ import (
 func RefuseUndone(undone []refusal.Warning) error {
 	faults := make([]error, len(undone))
 	for i, w := range undone {
-		faults[i] = &refusal.Error{Summary: w.Summary, Detail: w.Detail, Cure: w.Cure, Argument: w.Argument, Live: true}
+		faults[i] = &refusal.Error{
+			Summary: w.Summary, Detail: w.Detail, Cure: w.Cure, Argument: w.Argument, Live: true,
+			Unless: "The apply fails unless this run first makes the same change in the cluster.",
+		}
 	}
 	return errors.Join(faults...)
 }
@@ -25,8 +28,6 @@ func RefuseUndone(undone []refusal.Warning) error {
 // clash is a part of a change that a controller would undo, or fail on.
 type clash struct {
 	at refusal.Path
-	// what is the part, as it reads in a sentence.
-	what string
 	// needs are the annotations with which the Service would agree.
 	needs map[string]string
 	// more is a further sentence for the cure, if any.
@@ -43,7 +44,7 @@ func (ch Change) UndoneBy(hold owners.Hold, lb model.LoadBalancer, desired Spec)
 
 // awaitedBy is UndoneBy for a Service that follows the resource's annotations.
 func (ch Change) awaitedBy(hold owners.Hold, lb model.LoadBalancer, desired Spec) (warnings []refusal.Warning) {
-	const cure = "If the Service takes service_annotations from this resource, this apply sees to it. If they were copied, copy them again. "
+	const cure = "If the Service takes service_annotations from this resource, this apply updates them. If you copied them, copy them again. "
 	for _, found := range ch.clashes(hold, lb, desired) {
 		warning := found.warning(hold)
 		warning.Summary, warning.Cure = "The Service needs the new annotations", strings.TrimSpace(cure+found.more)
@@ -70,19 +71,21 @@ func (ch Change) clashes(hold owners.Hold, lb model.LoadBalancer, desired Spec) 
 }
 
 func (c clash) warning(hold owners.Hold) refusal.Warning {
+	argument := c.at[0].Attribute
 	warning := refusal.Warning{Summary: "The controller would undo this", Argument: c.at}
 	if hold.Origin.Workload != workload.KindService {
-		warning.Detail = fmt.Sprintf("%s sets %s of this load balancer from %s.", hold.Origin.Controller, c.what, hold.Origin)
-		warning.Cure = fmt.Sprintf("Make the change there first: in the %s* annotations of an Ingress, or in the LoadBalancerConfiguration of a Gateway. "+
-			"Once the load balancer has it, you can declare it here.", model.IngressAnnotationPrefix)
+		warning.Detail = fmt.Sprintf("The controller %s would undo this change to %s. It takes that setting from %s.", hold.Origin.Controller, argument, hold.Origin)
+		warning.Cure = fmt.Sprintf("Make the change there first. For an Ingress, use the %s* annotations. For a Gateway, use its LoadBalancerConfiguration. "+
+			"When the load balancer has the change, you can declare it here.", model.IngressAnnotationPrefix)
 		return warning
 	}
-	var lines []string
+	var annotations []string
 	for _, key := range slices.Sorted(maps.Keys(c.needs)) {
-		lines = append(lines, fmt.Sprintf("%s: %q", key, c.needs[key]))
+		annotations = append(annotations, fmt.Sprintf("%s: %q", key, c.needs[key]))
 	}
-	warning.Detail = fmt.Sprintf("%s sets %s from the annotations of Service %s, which do not agree with this change. They need:\n\n%s",
-		hold.Origin.Controller, c.what, hold.Service.Name, refusal.List(lines))
+	warning.Detail = fmt.Sprintf("The controller %s would undo this change to %s. It takes that setting from the annotations of Service %s. "+
+		"The Service needs these annotations:\n\n%s",
+		hold.Origin.Controller, argument, hold.Service.Name, refusal.List(annotations))
 	warning.Cure = strings.TrimSpace("Annotate the Service first, or give it this resource's service_annotations. " + c.more)
 	return warning
 }
@@ -93,9 +96,9 @@ func (ch Change) tagClashes(controller model.Controller, svc workload.Service) [
 	if len(missing) == 0 {
 		return nil
 	}
-	found := clash{at: refusal.At("tags").Key(missing.Keys()[0]), what: "the tags", needs: map[string]string{model.AnnotationTags: annotated.With(missing).Annotation()}}
+	found := clash{at: refusal.At("tags").Key(missing.Keys()[0]), needs: map[string]string{model.AnnotationTags: annotated.With(missing).Annotation()}}
 	if controller == model.AutoMode {
-		found.more = "Before that, allow these tag keys in the cluster's IAM role. The stock policy of EKS Auto Mode refuses them, which can leave the Service stuck."
+		found.more = "Before that, allow these tag keys in the cluster's IAM role. The default policy of EKS Auto Mode refuses them, and the Service can then get stuck."
 	}
 	return []clash{found}
 }
@@ -106,12 +109,12 @@ func (ch Change) groupClashes(svc workload.Service, desired Spec) []clash {
 		return nil
 	}
 	all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(listed, desired.SecurityGroups))))
-	found := clash{at: refusal.At("security_groups"), what: "the security groups", needs: map[string]string{
+	found := clash{at: refusal.At("security_groups"), needs: map[string]string{
 		model.AnnotationSecurityGroups: strings.Join(all, ","), model.AnnotationNodeRules: nodeRulesOf(svc),
 	}}
 	if len(listed) == 0 {
-		found.more = "Set both at once, or the controller closes the nodes to the load balancer. " +
-			"It detaches its own security group, so the Service's loadBalancerSourceRanges no longer count. Your groups alone decide which clients get in."
+		found.more = "Set both annotations at the same time, or the controller closes the nodes to the load balancer. " +
+			"The controller removes its own security group, so the Service's loadBalancerSourceRanges have no effect. Only your groups decide which clients get in."
 	}
 	return []clash{found}
 }
@@ -150,12 +153,12 @@ func (ch Change) zoneClashes(hold owners.Hold, lb model.LoadBalancer) []clash {
 	if len(needs) == 0 && !unread {
 		return nil
 	}
-	found := clash{at: refusal.At("subnet_mappings"), what: "the subnets and their addresses", needs: needs}
+	found := clash{at: refusal.At("subnet_mappings"), needs: needs}
 	if pinned {
 		needs[model.AnnotationSubnets] = fitting[model.AnnotationSubnets] // The lists pair by position.
 	}
 	if slices.Contains(slices.Collect(maps.Values(needs)), "") {
-		found.more = "Remove the annotation whose value is empty here."
+		found.more = "If an annotation above has an empty value, remove it from the Service."
 	}
 	return []clash{found}
 }
@@ -164,7 +167,7 @@ func (ch Change) typeClashes(svc workload.Service, desired Spec) []clash {
 	var clashes []clash
 	asksDualStack := svc.Annotations[model.AnnotationAddressType] == string(model.DualStack)
 	if ch.AddressType != "" && asksDualStack != (ch.AddressType == model.DualStack) {
-		clashes = append(clashes, clash{at: refusal.At("ip_address_type"), what: "the address type", needs: map[string]string{model.AnnotationAddressType: string(ch.AddressType)}})
+		clashes = append(clashes, clash{at: refusal.At("ip_address_type"), needs: map[string]string{model.AnnotationAddressType: string(ch.AddressType)}})
 	}
 	step := ch.SourceNAT
 	if step == nil {
@@ -182,7 +185,7 @@ func (ch Change) typeClashes(svc workload.Service, desired Spec) []clash {
 		needs[model.AnnotationSourceNATPrefixes] = sourceNATPrefixes(step.Zones)
 	}
 	if len(needs) > 0 {
-		clashes = append(clashes, clash{at: refusal.At(ArgSourceNAT), what: "source NAT", needs: needs})
+		clashes = append(clashes, clash{at: refusal.At(ArgSourceNAT), needs: needs})
 	}
 	return clashes
 }
@@ -198,7 +201,7 @@ func (ch Change) attributeClashes(controller model.Controller, svc workload.Serv
 		if controller.Rewrites() {
 			needs[model.AnnotationAttributes] = model.ParsePairs(svc.Annotations[model.AnnotationAttributes]).With(model.Tags(desired.Attributes)).Annotation()
 		}
-		return []clash{{at: refusal.At("attributes").Key(key), what: "this attribute", needs: needs}}
+		return []clash{{at: refusal.At("attributes").Key(key), needs: needs}}
 	}
 	return nil
 }

@@ -103,16 +103,16 @@ func whyStuck(live, want model.Zones, dropped []string) error {
 		switch {
 		case !blocked || slices.Contains(dropped, obstacle.SubnetID):
 			stuck.Summary = "Cannot change the only zone"
-			stuck.Detail = fmt.Sprintf("To get %s, its zone has to be taken out and added again, and a load balancer cannot be left with no zone.", zone)
-			stuck.Cure = "Add a subnet in a second zone, in this apply or an earlier one. It can be removed again afterwards."
+			stuck.Detail = fmt.Sprintf("To change to %s, the provider must remove that zone and add it again. But a load balancer must always have a zone.", zone)
+			stuck.Cure = "Add a subnet in a second zone, in this apply or an earlier one. You can remove it again later."
 		case declared:
 			stuck.Summary = "Elastic IPs cannot trade places"
-			stuck.Detail = fmt.Sprintf("%s needs the Elastic IP of %s, and moving them round would take more than one zone out at a time.", zone.SubnetID, obstacle.SubnetID)
+			stuck.Detail = fmt.Sprintf("%s needs the Elastic IP of %s. To swap them, more than one zone would be down at the same time.", zone.SubnetID, obstacle.SubnetID)
 			stuck.Cure = "Move one subnet to a spare Elastic IP first, and finish in a second apply."
 		default:
 			stuck.Summary = "Zone in use"
-			stuck.Detail = fmt.Sprintf("%s cannot be added beside %s, which the load balancer has and this resource does not manage.", zone, obstacle)
-			stuck.Cure = "Declare that subnet instead; or declare it, apply, and then replace it."
+			stuck.Detail = fmt.Sprintf("%s cannot be added. The load balancer already has %s, with the same zone or Elastic IP. This resource does not manage that subnet.", zone, obstacle)
+			stuck.Cure = "Declare that subnet instead. To replace it, first declare it and apply. Then change it in a second apply."
 		}
 		return stuck
 	}

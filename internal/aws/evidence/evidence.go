@@ -29,13 +29,13 @@ func Of(ctx context.Context, client *api.Client, witness workload.Witness, named
 	}
 	switch {
 	case err != nil:
-		return scope.Evidence{Against: fmt.Errorf("none of the connected cluster's Services shows it to be %s, and looking up its Nodes failed: %w", named, err)}
+		return scope.Evidence{Against: fmt.Errorf("no Service shows that the connected cluster is %s, and looking up its Nodes failed: %w", named, err)}
 	case slices.Contains(tagged, named):
 		return scope.Evidence{Identified: true}
 	case len(tagged) > 0:
 		return scope.Evidence{Against: fmt.Errorf("the connected cluster's Nodes are tagged for %s, which is not %s", tagged[0], named)}
 	default:
-		return scope.Evidence{Against: fmt.Errorf("none of the connected cluster's Services or Nodes shows it to be %s", named)}
+		return scope.Evidence{Against: fmt.Errorf("no Service or Node shows that the connected cluster is %s", named)}
 	}
 }
 

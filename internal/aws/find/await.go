@@ -44,10 +44,10 @@ func Await(ctx context.Context, client *api.Client, query Query, witness workloa
 func checkServing(lb model.LoadBalancer, census workload.Census, steady bool) error {
 	again := func(format string, args ...any) error { return wait.Again(fmt.Errorf(format, args...)) }
 	svc, presence := census.Service(lb.Workload())
-	_, namesake := census.Lookup(lb.Origin().Service)
+	_, sameName := census.Lookup(lb.Origin().Service)
 	switch {
-	case presence == workload.Absent && namesake == workload.Present:
-		return again("load balancer %q is that of an earlier Service of the same name", lb.Name)
+	case presence == workload.Absent && sameName == workload.Present:
+		return again("load balancer %q belongs to an earlier Service of the same name", lb.Name)
 	case svc.Terminating:
 		return again("load balancer %q is being deleted with its Service", lb.Name)
 	case len(lb.Listeners) == 0:
@@ -70,13 +70,13 @@ func WhyNoLoadBalancer(svc workload.Service) string {
 	case svc.Type != workload.LoadBalancer && controller != model.LoadBalancerController:
 		return fmt.Sprintf("Service %s is of type %s, not LoadBalancer.", svc.Name, svc.Type)
 	case svc.LoadBalancerIP != "":
-		return fmt.Sprintf("Service %s sets spec.loadBalancerIP, which no AWS controller honours; use lbfrontend_service_annotations.", svc.Name)
+		return fmt.Sprintf("Service %s sets spec.loadBalancerIP, which no AWS controller supports. Use lbfrontend_service_annotations instead.", svc.Name)
 	case claimed || svc.Class != "":
 		return ""
 	case svc.Annotations[model.AnnotationType] == "external":
-		return fmt.Sprintf("Service %s has the type \"external\", and no controller takes that unless %s is \"ip\" or \"instance\".", svc.Name, model.AnnotationTargetType)
+		return fmt.Sprintf("Service %s has the type \"external\". A controller serves that type only if %s is \"ip\" or \"instance\".", svc.Name, model.AnnotationTargetType)
 	default:
-		return fmt.Sprintf("Service %s has no loadBalancerClass, and %s is not \"nlb\", so it gets a Classic Load Balancer.", svc.Name, model.AnnotationType)
+		return fmt.Sprintf("Service %s has no loadBalancerClass, and %s is not \"nlb\". So it gets a Classic Load Balancer.", svc.Name, model.AnnotationType)
 	}
 }
 
@@ -92,8 +92,8 @@ func checkNotClassic(ctx context.Context, witness workload.Witness, name workloa
 	}
 	return &refusal.Error{
 		Summary: "The Service has a Classic Load Balancer",
-		Detail:  fmt.Sprintf("Service %s is served by %s, and will get no Network Load Balancer.", name, svc.Hostnames[0]),
-		Cure: fmt.Sprintf("Re-create the Service with %s: \"nlb\", or with the class of another controller. "+
+		Detail:  fmt.Sprintf("Service %s uses the Classic Load Balancer %s. It will not get a Network Load Balancer.", name, svc.Hostnames[0]),
+		Cure: fmt.Sprintf("Create the Service again with the annotation %s: \"nlb\", or with the loadBalancerClass of another controller. "+
 			"If this configuration does that, make this resource depend on the Service.", model.AnnotationType),
 		Argument: refusal.At("service"),
 	}

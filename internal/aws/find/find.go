@@ -37,7 +37,7 @@ func ParseQuery(id string) (Query, error) {
 	}
 	cluster, name, err := ParseServiceID(id)
 	if err != nil {
-		return Query{}, fmt.Errorf("%w; a load balancer's ARN or DNS name also works", err)
+		return Query{}, fmt.Errorf("%w. A load balancer's ARN or DNS name also works", err)
 	}
 	return Query{Cluster: cluster, Service: name}, nil
 }
@@ -136,12 +136,12 @@ func holding(ctx context.Context, client *api.Client, candidates []model.LoadBal
 	}), err
 }
 
-// noMatch points to a namesake in another cluster, since a mistyped cluster name is the usual cause.
+// noMatch points to a Service of that name in another cluster, since a mistyped cluster name is the usual cause.
 func noMatch(ctx context.Context, client *api.Client, query Query) error {
 	if query.Cluster != "" && !query.Service.IsZero() {
 		if others, err := Matching(ctx, client, Query{Service: query.Service}, snapshot.Shared); err == nil && len(others) > 0 {
 			return api.NotFound("Load balancer not found",
-				fmt.Sprintf("This account has no Network Load Balancer %s in %s, but it has %s.", query, client.Region(), others[0].Describe()),
+				fmt.Sprintf("This account has no Network Load Balancer %s in %s. But it has %s.", query, client.Region(), others[0].Describe()),
 				"Check the cluster name.")
 		}
 	}
@@ -149,15 +149,15 @@ func noMatch(ctx context.Context, client *api.Client, query Query) error {
 }
 
 func ambiguous(query Query, matches []model.LoadBalancer) error {
-	lines := make([]string, len(matches))
+	candidates := make([]string, len(matches))
 	for i, lb := range matches {
-		lines[i] = fmt.Sprintf("\n  - %s: %s", lb.Describe(), lb.ARN)
+		candidates[i] = lb.Describe() + ": " + string(lb.ARN)
 	}
 	return &refusal.Error{
 		Summary: "More than one load balancer matches",
-		Detail:  fmt.Sprintf("There are %d Network Load Balancers %s:%s", len(matches), query, strings.Join(lines, "")),
-		Cure: "If they are of different clusters, name the cluster. If one was left behind by a deleted Service, " +
-			"lbfrontend_orphan_sweep removes it.",
+		Detail:  fmt.Sprintf("There are %d Network Load Balancers %s:\n\n%s", len(matches), query, refusal.List(candidates)),
+		Cure: "If they belong to different clusters, set cluster_name. If a deleted Service left one behind, " +
+			"remove it with lbfrontend_orphan_sweep.",
 		Cause: ErrAmbiguous,
 	}
 }
@@ -168,7 +168,8 @@ func ambiguous(query Query, matches []model.LoadBalancer) error {
 func ServiceFrontend(ctx context.Context, client *api.Client, svc workload.Service, freshness snapshot.Freshness) (model.LoadBalancer, []netip.Addr, error) {
 	if len(svc.Hostnames) == 0 {
 		return model.LoadBalancer{}, nil, api.NotFound("Service has no load balancer",
-			fmt.Sprintf("The status of Service %s names no load balancer yet.", svc.Name), "")
+			fmt.Sprintf("The status of Service %s names no load balancer yet.", svc.Name),
+			"Wait for the controller. If no load balancer comes, read the Service's events.")
 	}
 	all, err := client.NetworkLoadBalancers(ctx, freshness)
 	if err != nil {
@@ -184,7 +185,7 @@ func ServiceFrontend(ctx context.Context, client *api.Client, svc workload.Servi
 		return ServiceFrontend(ctx, client, svc, snapshot.Fresh)
 	}
 	return model.LoadBalancer{}, nil, api.NotFound("Load balancer not found",
-		fmt.Sprintf("Service %s is served by %s, which is no Network Load Balancer of this account in %s.", svc.Name, svc.Hostnames[0], client.Region()),
+		fmt.Sprintf("Service %s uses %s. That is not a Network Load Balancer of this account in %s.", svc.Name, svc.Hostnames[0], client.Region()),
 		"Check the provider's account and region. A Classic Load Balancer has no fixed addresses.")
 }
 

@@ -99,7 +99,7 @@ func ParseReference(text string) (Reference, error) {
 	given = strings.TrimSuffix(given, "/")
 	if match := loadBalancerARN.FindStringSubmatch(given); match != nil {
 		if match[2] != "net" {
-			return Reference{}, fmt.Errorf("%q is not a Network Load Balancer: its ARN has loadbalancer/%s/, not loadbalancer/net/",
+			return Reference{}, fmt.Errorf("%q is not a Network Load Balancer. Its ARN has loadbalancer/%s/, not loadbalancer/net/",
 				match[3], match[2])
 		}
 		return Reference{ARN: ARN(given), Region: match[1]}, nil
@@ -113,9 +113,9 @@ func ParseReference(text string) (Reference, error) {
 	if match := partARN.FindStringSubmatch(given); match != nil {
 		return Reference{}, fmt.Errorf("%q is the ARN of a %s, not of its load balancer", text, strings.Replace(match[1], "group", " group", 1))
 	}
-	return Reference{}, fmt.Errorf("%q is neither the ARN of a Network Load Balancer "+
-		"(arn:aws:elasticloadbalancing:<region>:<account>:loadbalancer/net/<name>/<id>) "+
-		"nor its DNS name (<name>-<id>.elb.<region>.amazonaws.com)", text)
+	return Reference{}, fmt.Errorf("%q is neither the ARN of a Network Load Balancer nor its DNS name. "+
+		"An ARN looks like arn:aws:elasticloadbalancing:<region>:<account>:loadbalancer/net/<name>/<id>. "+
+		"A DNS name looks like <name>-<id>.elb.<region>.amazonaws.com", text)
 }
 
 // HostOf returns the host name in a URL or a pasted DNS name.
@@ -147,11 +147,11 @@ func (r Reference) String() string {
 func CheckName(name string) error {
 	switch {
 	case len(name) > MaxNameLength:
-		return fmt.Errorf("%q has %d characters; a load balancer's name has at most %d", name, len(name), MaxNameLength)
+		return fmt.Errorf("%q has %d characters. A load balancer's name has at most %d", name, len(name), MaxNameLength)
 	case !validName.MatchString(name):
-		return fmt.Errorf("%q is not a load balancer name: use letters, digits and hyphens, with no hyphen first or last", name)
+		return fmt.Errorf("%q is not a load balancer name. Use letters, digits and hyphens, and do not start or end with a hyphen", name)
 	case strings.HasPrefix(strings.ToLower(name), "internal-"):
-		return fmt.Errorf("%q starts with \"internal-\", which AWS keeps for the DNS names of internal load balancers", name)
+		return fmt.Errorf("%q starts with \"internal-\". AWS reserves that for the DNS names of internal load balancers. Choose another name", name)
 	}
 	return nil
 }
@@ -160,7 +160,7 @@ func CheckName(name string) error {
 func ParseClusterName(text string) (string, error) {
 	name := WithoutClusterARN(text)
 	if strings.HasPrefix(name, "arn:") || strings.Contains(name, "://") || !tagText.MatchString(name) || name == "" {
-		return "", fmt.Errorf("%q is neither a cluster's name, as its controller puts it in tags, nor an EKS cluster's ARN", text)
+		return "", fmt.Errorf("%q is not a cluster's name. Give the name that the controller puts in its tags, or an EKS cluster's ARN", text)
 	}
 	return name, nil
 }
@@ -186,7 +186,7 @@ const sourceNATBits = 80
 func ParseSourceNATPrefix(text string) (netip.Prefix, error) {
 	prefix, err := netip.ParsePrefix(strings.TrimSpace(text))
 	if err != nil || prefix.Bits() != sourceNATBits || prefix != prefix.Masked() {
-		return netip.Prefix{}, fmt.Errorf("%q is not an IPv6 prefix of length %d, such as 2001:db8:0:1:ffff::/80; leave it out to let AWS choose", text, sourceNATBits)
+		return netip.Prefix{}, fmt.Errorf("%q is not an IPv6 prefix of length %d, such as 2001:db8:0:1:ffff::/80. Leave it out to let AWS choose", text, sourceNATBits)
 	}
 	return prefix, nil
 }
@@ -208,7 +208,7 @@ var idSuffix = regexp.MustCompile(`^[0-9a-z-]+$`)
 func (k IDKind) Parse(text string) (string, error) {
 	id := strings.ToLower(strings.TrimSpace(text))
 	if _, err := address.Parse(id); err == nil && k == AllocationID {
-		return "", fmt.Errorf("%q is an address, not an allocation ID; give it as public_ip", text)
+		return "", fmt.Errorf("%q is an address, not an allocation ID. Give it as public_ip", text)
 	}
 	if suffix, ok := strings.CutPrefix(id, string(k)); !ok || !idSuffix.MatchString(suffix) {
 		return "", fmt.Errorf("%q is not an ID of the form %s0123456789abcdef0", text, k)
@@ -219,7 +219,7 @@ func (k IDKind) Parse(text string) (string, error) {
 // ParseElasticIP reads the address of an Elastic IP.
 func ParseElasticIP(text string) (netip.Addr, error) {
 	if _, err := AllocationID.Parse(text); err == nil {
-		return netip.Addr{}, fmt.Errorf("%q is an allocation ID, not an address; give it as allocation_id", text)
+		return netip.Addr{}, fmt.Errorf("%q is an allocation ID, not an address. Give it as allocation_id", text)
 	}
 	return address.Parse(text)
 }

@@ -74,7 +74,7 @@ func (a Attributes) Protect() bool { return a[AttributeProtection] == "true" }
 func (lb LoadBalancer) ProtectedError() error {
 	return &refusal.Error{
 		Summary: "Load balancer is protected",
-		Detail:  fmt.Sprintf("Load balancer %q has deletion protection, which a destroy never turns off.", lb.Name),
+		Detail:  fmt.Sprintf("Load balancer %q has deletion protection. The provider never turns that off to delete a load balancer.", lb.Name),
 		Cure: fmt.Sprintf("Set %s to false in its attributes, and apply only that. Then destroy or replace it. "+
 			"If the resource is tainted, run terraform untaint first.", AttributeProtection),
 	}
@@ -88,15 +88,17 @@ func (a Attributes) Check() error {
 		fault := &refusal.Error{Summary: "Invalid attribute", Argument: refusal.At("attributes").Key(key)}
 		switch {
 		case key == "" || strings.ContainsAny(key, ",= "):
-			fault.Detail = fmt.Sprintf("%q is not the key of an attribute. A key looks like %s.", key, attributeCrossZone)
+			fault.Detail = fmt.Sprintf("%q is not the key of an attribute.", key)
+			fault.Cure = "Use a key of AWS, such as " + attributeCrossZone + "."
 		case isFlag(DefaultAttributes(Internal)[key]) && !isFlag(value):
-			fault.Detail = fmt.Sprintf("%s is true or false, not %q.", key, value)
+			fault.Detail, fault.Cure = fmt.Sprintf("The attribute %s cannot be %q.", key, value), "Set it to true or false."
 		case key == attributeRouting && !slices.Contains(routingPolicies, value):
-			fault.Detail = fmt.Sprintf("%s is one of %s, not %q.", key, strings.Join(routingPolicies, ", "), value)
+			fault.Detail = fmt.Sprintf("The attribute %s cannot be %q.", key, value)
+			fault.Cure = fmt.Sprintf("Use one of these values: %s.", strings.Join(routingPolicies, ", "))
 		case strings.Contains(value, ",") || value != strings.TrimSpace(value):
-			fault.Detail = fmt.Sprintf("The value %q has a comma, or a space at one end.", value)
+			fault.Detail, fault.Cure = fmt.Sprintf("The value %q has a comma, or a space at one end.", value), "Remove the comma or the space."
 		case key == AttributeLogBucket && (value == "" || strings.ContainsAny(value, ":/")):
-			fault.Detail = fmt.Sprintf("%q is not the name of a bucket. Give the name alone, not an ARN or a URL.", value)
+			fault.Detail, fault.Cure = fmt.Sprintf("%q is not the name of a bucket.", value), "Give only the name, not an ARN or a URL."
 		default:
 			continue
 		}
@@ -114,7 +116,7 @@ func (a Attributes) CheckComplete() error {
 	}
 	return &refusal.Error{
 		Summary: "Access logs need a bucket", Detail: fmt.Sprintf("%s is true, and the load balancer has no %s.", attributeLogs, AttributeLogBucket),
-		Cure: "Add that attribute.", Argument: refusal.At("attributes").Key(attributeLogs),
+		Cure: "Add " + AttributeLogBucket + " to attributes.", Argument: refusal.At("attributes").Key(attributeLogs),
 	}
 }
 

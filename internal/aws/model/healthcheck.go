@@ -60,11 +60,14 @@ func (h HealthCheck) Check() error {
 	refused := &refusal.Error{Summary: "Invalid health check", Argument: refusal.At("health_check")}
 	switch h = h.WithDefaults(); {
 	case h.Protocol == TCP && (h.Path != "" || h.Matcher != ""):
-		refused.Detail = "A path and a matcher are for the protocols HTTP and HTTPS, not for TCP."
+		refused.Detail = "A path and a matcher are for HTTP and HTTPS, not for TCP."
+		refused.Cure = "Change the protocol of the health check, or remove path and matcher."
 	case h.Path != "" && !strings.HasPrefix(h.Path, "/"):
-		refused.Detail = fmt.Sprintf("The path %q must start with a slash.", h.Path)
+		refused.Detail = fmt.Sprintf("The path %q does not start with a slash.", h.Path)
+		refused.Cure = "Start it with a slash, as in /healthz."
 	case h.TimeoutSeconds > h.IntervalSeconds:
-		refused.Detail = fmt.Sprintf("The timeout of %d seconds is longer than the interval of %d.", h.TimeoutSeconds, h.IntervalSeconds)
+		refused.Detail = fmt.Sprintf("The timeout of %d seconds is longer than the interval of %d seconds.", h.TimeoutSeconds, h.IntervalSeconds)
+		refused.Cure = "Use a shorter timeout or a longer interval."
 	default:
 		return nil
 	}

@@ -16,10 +16,10 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
-// Describe names the load balancer and who holds it, as it reads in a sentence.
+// Describe names the load balancer and its controller, as it reads in a sentence.
 func (lb LoadBalancer) Describe() string {
 	if origin := lb.Origin(); !origin.IsZero() {
-		return fmt.Sprintf("load balancer %q (held by %s for %s)", lb.Name, origin.Controller, origin)
+		return fmt.Sprintf("load balancer %q (owned by %s for %s)", lb.Name, origin.Controller, origin)
 	}
 	return fmt.Sprintf("load balancer %q", lb.Name)
 }
@@ -262,6 +262,7 @@ func (lb LoadBalancer) HealthWarnings() []refusal.Warning {
 	return []refusal.Warning{{
 		Summary: "Load balancer is not healthy",
 		Detail:  strings.TrimSpace(fmt.Sprintf("AWS reports load balancer %q as %s. %s", lb.Name, lb.State, lb.StateReason)),
+		Cure:    "Look at the load balancer in the AWS console. If it does not recover, replace it.",
 	}}
 }
 

@@ -18,7 +18,7 @@ const OwnPrefix = "lbfrontend-"
 
 const (
 	// TagMark is on a load balancer that this provider created or lent. Its value
-	// is a token of the one create, which tells a lost answer from a namesake.
+	// is a token of the one create, which tells a lost answer from another load balancer of that name.
 	TagMark = OwnPrefix + "load-balancer"
 	// TagBoundService is on a binding's target group, and names its Service.
 	TagBoundService = OwnPrefix + "service"
@@ -103,6 +103,7 @@ func (t Tags) Check(room int, allowed ...string) error {
 		faults = append(faults, &refusal.Error{
 			Summary:  "Too many tags",
 			Detail:   fmt.Sprintf("%d tags are declared. AWS allows %d, and the provider needs %d of them.", len(t), maxTags, room),
+			Cure:     "Remove some tags.",
 			Argument: refusal.At("tags"),
 		})
 	}
@@ -111,13 +112,14 @@ func (t Tags) Check(room int, allowed ...string) error {
 		switch owner := KeyOwner(key); {
 		case owner != "" && !slices.Contains(allowed, key):
 			fault.Summary = "Reserved tag key"
-			fault.Detail = fmt.Sprintf("The key %q is reserved by %s.", key, reservedBy[owner])
-			fault.Cure = "Leave it out: the provider never removes it. To hand a load balancer to a controller, use lend_to."
+			fault.Detail = whyReserved(key, owner)
+			fault.Cure = "Remove it from your tags. The provider never deletes such a tag. To give a load balancer to a controller, use lend_to."
 		case key == "" || utf8.RuneCountInString(key) > maxKeyLength || utf8.RuneCountInString(t[key]) > maxValueLength:
-			fault.Detail = fmt.Sprintf("A key has 1 to %d characters, and a value at most %d.", maxKeyLength, maxValueLength)
+			fault.Detail = fmt.Sprintf("A tag's key must have 1 to %d characters, and its value at most %d.", maxKeyLength, maxValueLength)
+			fault.Cure = "Change the key or the value."
 		case !tagText.MatchString(key + t[key]):
 			fault.Detail = fmt.Sprintf("The tag %q = %q has a character that Elastic Load Balancing refuses.", key, t[key])
-			fault.Cure = "Use letters, digits, spaces and _ . : / = + - @."
+			fault.Cure = "Use only letters, digits, spaces and the characters \"_.:/=+-@\"."
 		default:
 			continue
 		}
@@ -126,8 +128,13 @@ func (t Tags) Check(room int, allowed ...string) error {
 	return errors.Join(faults...)
 }
 
-var reservedBy = map[ownership.Owner]string{
-	ownership.Controller: "the Kubernetes controllers, which find their load balancers by such tags",
-	ownership.Platform:   "AWS",
-	ownership.Terraform:  "this provider",
+func whyReserved(key string, owner ownership.Owner) string {
+	switch owner {
+	case ownership.Controller:
+		return fmt.Sprintf("The key %q is reserved by the Kubernetes controllers. They find their load balancers by such tags.", key)
+	case ownership.Platform:
+		return fmt.Sprintf("The key %q is reserved by AWS.", key)
+	default:
+		return fmt.Sprintf("The key %q is reserved by this provider.", key)
+	}
 }

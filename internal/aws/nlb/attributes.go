@@ -14,7 +14,7 @@ import (
 )
 
 // checkNewAttributes refuses what AWS would refuse only once the load balancer exists. A key that the provider
-// does not know is looked for on any other load balancer. If there is none to read, AWS has the last word.
+// does not know is looked for on any other load balancer. If there is none to read, AWS decides.
 func checkNewAttributes(ctx context.Context, client *api.Client, declared model.Attributes, others []model.LoadBalancer) error {
 	allKnown := !slices.ContainsFunc(declared.Keys(), func(key string) bool { return !model.IsKnownAttribute(key) })
 	if err := declared.CheckComplete(); err != nil || allKnown || len(others) == 0 {

@@ -24,6 +24,8 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
+const outliveServices = "If the load balancer must stay when its Services are deleted, use " + model.BindingType + " instead."
+
 // CheckCreate makes the checks of Create and writes nothing. The load balancer
 // that the resource is replacing, if any, is taken to be gone by then.
 func CheckCreate(ctx context.Context, client *api.Client, request edit.Request, replaced model.ARN) ([]refusal.Warning, error) {
@@ -47,9 +49,9 @@ func CheckCreate(ctx context.Context, client *api.Client, request edit.Request, 
 		_, ch, err := review(ctx, client, lb, request.Adopting(), freshness)
 		return append(ch.Warnings, refusal.Warning{
 			Summary: "A controller's load balancer will be adopted",
-			Detail: fmt.Sprintf("The %s already has these addresses, so nothing is created. "+
-				"It is still deleted with its %s; Elastic IPs stay.", lb.Describe(), lb.Origin().Workload),
-			Cure: "For a load balancer that outlives its Services, use " + model.BindingType + ".",
+			Detail: fmt.Sprintf("The %s already has these addresses. Terraform manages it, and creates no new one. "+
+				"It is still deleted with its %s. Its Elastic IPs stay.", lb.Describe(), lb.Origin().Workload),
+			Cure: outliveServices,
 		}), err
 	})
 }
@@ -73,7 +75,7 @@ func reviewNew(ctx context.Context, client *api.Client, request edit.Request, al
 	if desired.LendTo != nil {
 		future := desired.Shape(placed)
 		future.ARN = replaced
-		if warnings, err = checkBorrower(ctx, client, future, request, freshness); err != nil {
+		if warnings, err = checkLendable(ctx, client, future, request, freshness); err != nil {
 			return edit.Placement{}, nil, err
 		}
 	}
@@ -81,13 +83,14 @@ func reviewNew(ctx context.Context, client *api.Client, request edit.Request, al
 }
 
 func nameTaken(holder model.LoadBalancer) error {
-	detail := fmt.Sprintf("The name is taken by %s, %s.", holder.Describe(), holder.ARN)
+	detail := fmt.Sprintf("The name is used by %s. Its ARN is %s.", holder.Describe(), holder.ARN)
 	if holder.Tags.Marked() {
-		detail += " This provider made it: for another resource, in an apply that was interrupted, or for this one if it is tainted."
+		detail += " This provider made it. It may belong to another resource, to an interrupted apply, or to this resource if that is tainted."
 	}
 	return &refusal.Error{
 		Summary:  "Load balancer name in use",
 		Detail:   detail,
+		Unless:   fmt.Sprintf("The apply fails unless this run deletes load balancer %q first.", holder.Name),
 		Cure:     "Choose another name. " + adviceOn(holder),
 		Argument: refusal.At("name"),
 		Live:     true,
@@ -108,12 +111,12 @@ func obstacleOf(lb model.LoadBalancer) refusal.Obstacle {
 	return refusal.Obstacle{ID: string(lb.ARN), Ours: lb.Tags.Marked()}
 }
 
-// checkBorrower refuses a loan that the controller would answer by deleting a
+// checkLendable refuses a loan that the controller would answer by deleting a
 // load balancer, or by undoing what is declared.
-func checkBorrower(ctx context.Context, client *api.Client, lb model.LoadBalancer, request edit.Request, freshness snapshot.Freshness) ([]refusal.Warning, error) {
+func checkLendable(ctx context.Context, client *api.Client, lb model.LoadBalancer, request edit.Request, freshness snapshot.Freshness) ([]refusal.Warning, error) {
 	loan := *request.Desired.LendTo
-	refuse := func(detail, cure string) error {
-		return &refusal.Error{Summary: "Load balancer cannot be lent", Detail: detail, Cure: cure, Argument: refusal.At("lend_to"), Live: true}
+	refuse := func(detail, unless, cure string) error {
+		return &refusal.Error{Summary: "Load balancer cannot be lent", Detail: detail, Unless: unless, Cure: cure, Argument: refusal.At("lend_to"), Live: true}
 	}
 	rivals, err := find.Matching(ctx, client, find.Query{Cluster: loan.Cluster, Service: loan.Service}, freshness)
 	if err != nil {
@@ -121,16 +124,18 @@ func checkBorrower(ctx context.Context, client *api.Client, lb model.LoadBalance
 	}
 	for _, rival := range rivals {
 		if rival.ARN != lb.ARN {
-			return nil, refuse(fmt.Sprintf("The Service already has %s, and the controller would delete one of the two.", rival.Describe()),
+			return nil, refuse(fmt.Sprintf("The Service already has %s. The controller would delete one of the two load balancers.", rival.Describe()),
+				fmt.Sprintf("The apply fails unless this run deletes load balancer %q first.", rival.Name),
 				"Delete the Service first, or import its load balancer:\n\n"+refusal.ImportBlock(model.LoadBalancerType, string(rival.ARN)))
 		}
 	}
 
 	hold := owners.Hold{Origin: loan.Origin()}
 	hold.Service, hold.Presence = evidence.CensusFor(ctx, request.Witness, workload.ServiceRef(loan.Service), freshness).Lookup(loan.Service)
-	if asked, ok := askedScheme(hold.Service); ok && asked != lb.Scheme {
-		return nil, refuse(fmt.Sprintf("Service %s asks for an %s load balancer, so the controller would delete this %s one.", loan.Service, asked, lb.Scheme),
-			"Make the two agree.")
+	if askedFor, ok := askedScheme(hold.Service); ok && askedFor != lb.Scheme {
+		return nil, refuse(fmt.Sprintf("Service %s asks for an %s load balancer, but this one is %s. The controller would delete it.", loan.Service, askedFor, lb.Scheme),
+			fmt.Sprintf("The apply fails unless this run changes the scheme of Service %s first.", loan.Service),
+			"Give the Service and the load balancer the same scheme.")
 	}
 	everything := edit.Change{AddTags: request.Desired.Tags, SecurityGroups: request.Desired.SecurityGroups, Retyped: lb.Zones, Attributes: request.Desired.Attributes}
 	if lb.SourceNAT {
@@ -138,9 +143,9 @@ func checkBorrower(ctx context.Context, client *api.Client, lb model.LoadBalance
 	}
 	return []refusal.Warning{{
 		Summary: "A lent load balancer is deleted with its Service",
-		Detail: fmt.Sprintf("Once the AWS Load Balancer Controller has taken it over, deleting Service %s deletes the load balancer. "+
-			"Elastic IPs stay; the ARN and the DNS name do not.", loan.Service),
-		Cure:     "For a load balancer that outlives its Services, use " + model.BindingType + ".",
+		Detail: fmt.Sprintf("The AWS Load Balancer Controller will own this load balancer. When you delete Service %s, the controller deletes the load balancer. "+
+			"The Elastic IPs stay. The ARN and the DNS name are lost.", loan.Service),
+		Cure:     outliveServices,
 		Argument: refusal.At("lend_to"),
 	}}, edit.RefuseUndone(everything.UndoneBy(hold, model.LoadBalancer{Scheme: lb.Scheme, AddressType: lb.AddressType, SourceNAT: lb.SourceNAT}, request.Desired))
 }
@@ -164,7 +169,7 @@ func (w *Writer) Create(ctx context.Context, request edit.Request) (Result, erro
 	run := &creation{client: w.Client, arrivalTime: w.ArrivalTime, request: request, token: uuid.NewString(), started: time.Now()}
 	err := w.Converge(ctx, fmt.Sprintf("load balancer %q to be created", request.Desired.Name), run.next)
 	if err != nil {
-		return Result{LoadBalancer: run.made}, run.explainDoubt(err)
+		return Result{LoadBalancer: run.made}, run.explainUnconfirmed(err)
 	}
 	if run.adopted == "" {
 		return Result{LoadBalancer: run.made}, w.setFirstAttributes(ctx, run.made, request.Desired)
@@ -189,10 +194,10 @@ type creation struct {
 	// answered is the ARN that AWS answered with. It does not prove that the load
 	// balancer is new: a create with equal settings returns an existing one.
 	answered model.ARN
-	// inDoubt is set while a request may have taken effect unseen.
-	inDoubt bool
-	made    model.LoadBalancer
-	adopted model.ARN
+	// unconfirmed is set while a request may have taken effect unseen.
+	unconfirmed bool
+	made        model.LoadBalancer
+	adopted     model.ARN
 }
 
 func (run *creation) next(ctx context.Context) (*model.Write, error) {
@@ -241,10 +246,10 @@ func (run *creation) confirm(ctx context.Context) error {
 	case err != nil:
 		return err
 	}
-	// The borrower's controller may have removed the mark already.
+	// The Service's controller may have removed the mark already.
 	loan := run.request.Desired.LendTo
 	takenUp := loan != nil && !lb.Tags.Marked() && lb.Origin() == loan.Origin()
-	run.inDoubt = false
+	run.unconfirmed = false
 	if lb.Tags[model.TagMark] != run.token && !takenUp {
 		return nameTaken(lb)
 	}
@@ -264,11 +269,11 @@ func (run *creation) create(placed edit.Placement) *model.Write {
 		LagCodes: []string{"ResourceInUse"}, UnseenCodes: edit.UnseenCodes,
 		Send: func(ctx context.Context, w model.Writers) error {
 			answered, err := w.CreateLoadBalancer(ctx, lb)
-			run.inDoubt = run.inDoubt || !api.IsRefused(err)
+			run.unconfirmed = run.unconfirmed || !api.IsRefused(err)
 			if api.HasCode(err, "DuplicateLoadBalancerName") {
 				return &refusal.Error{
 					Summary:  "Load balancer name in use",
-					Detail:   fmt.Sprintf("Another load balancer of this account and region, of whichever type, is named %q.", lb.Name),
+					Detail:   fmt.Sprintf("Another load balancer in this account and region is named %q. It may be of another type.", lb.Name),
 					Cure:     "Choose another name.",
 					Argument: refusal.At("name"),
 				}
@@ -279,14 +284,14 @@ func (run *creation) create(placed edit.Placement) *model.Write {
 	}
 }
 
-// explainDoubt adds to an error that a load balancer may exist which no state records.
-func (run *creation) explainDoubt(err error) error {
-	if err == nil || !run.inDoubt {
+// explainUnconfirmed adds to an error that a load balancer may exist which no state records.
+func (run *creation) explainUnconfirmed(err error) error {
+	if err == nil || !run.unconfirmed {
 		return err
 	}
 	return errors.Join(err, &refusal.Error{
 		Summary: "The load balancer may exist",
-		Detail:  fmt.Sprintf("The request to create load balancer %q was sent, and its result could not be read.", run.request.Desired.Name),
-		Cure:    "Apply again. If it exists, that apply gives the import block for it.",
+		Detail:  fmt.Sprintf("The provider asked AWS to create load balancer %q, but could not confirm the result.", run.request.Desired.Name),
+		Cure:    "Apply again. If the load balancer exists, that apply shows the import block for it.",
 	})
 }

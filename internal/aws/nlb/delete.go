@@ -110,7 +110,7 @@ func boundServices(ctx context.Context, witness workload.Witness, lb model.LoadB
 }
 
 // CheckDelete says what Delete would do about the load balancer's users now. It
-// passes over bindings' listeners, which the same run usually removes first.
+// skips bindings' listeners, which the same run usually removes first.
 func CheckDelete(ctx context.Context, client *api.Client, arn model.ARN, removal Removal) ([]refusal.Warning, error) {
 	lb, err := client.LoadBalancer(ctx, model.Reference{ARN: arn}, snapshot.Shared)
 	if errors.Is(err, api.ErrNotFound) {
@@ -135,16 +135,16 @@ func CheckDelete(ctx context.Context, client *api.Client, arn model.ARN, removal
 	return nil, nil
 }
 
-// protectionWarnings is no refusal, since a resource may let go of a load balancer whose Service lives on.
+// protectionWarnings is no refusal, since a resource may stop managing a load balancer whose Service lives on.
 func protectionWarnings(lb model.LoadBalancer, hold owners.Hold, declared edit.Spec) []refusal.Warning {
 	if !hold.Held || !declared.Attributes.Protect() {
 		return nil
 	}
 	return []refusal.Warning{{
 		Summary: "The load balancer stays protected",
-		Detail: fmt.Sprintf("Load balancer %q keeps its deletion protection, so its controller cannot delete it. If this run deletes its %s, that never ends.",
+		Detail: fmt.Sprintf("Load balancer %q keeps its deletion protection, so its controller cannot delete it. If this run also deletes its %s, that deletion never finishes.",
 			lb.Name, hold.Origin.Workload),
-		Cure: fmt.Sprintf("To destroy both, first apply %s = false.", model.AttributeProtection),
+		Cure: fmt.Sprintf("To delete both, first set the attribute %s to false, and apply.", model.AttributeProtection),
 	}}
 }
 
@@ -188,7 +188,7 @@ func (run *deletion) next(ctx context.Context) (*model.Write, error) {
 	}
 	hold := judged.hold
 	if object := hold.Object; object.Terminating {
-		return nil, wait.Again(fmt.Errorf("its %s is terminating and held by the finalizers %q", object.Ref, object.Finalizers))
+		return nil, wait.Again(fmt.Errorf("its %s is terminating, and waits for the finalizers %q", object.Ref, object.Finalizers))
 	}
 	kept, stays := judged.kept()
 	if !stays {
@@ -228,18 +228,18 @@ func (run *deletion) dropTags(lb model.LoadBalancer, hold owners.Hold) *model.Wr
 
 // leftoverWarnings name the target groups that outlive the listeners of a deleted load balancer.
 func leftoverWarnings(lb model.LoadBalancer) []refusal.Warning {
-	var names []string
+	var groupNames []string
 	for _, listener := range lb.Listeners {
 		for _, group := range listener.TargetGroups {
-			names = append(names, group.Name())
+			groupNames = append(groupNames, group.Name())
 		}
 	}
-	if len(names) == 0 {
+	if len(groupNames) == 0 {
 		return nil
 	}
 	return []refusal.Warning{{
 		Summary: "Target groups left in place",
-		Detail:  fmt.Sprintf("The listeners of load balancer %q go with it. Their target groups stay: %s.", lb.Name, strings.Join(names, ", ")),
-		Cure:    "lbfrontend_orphan_sweep removes those that a controller made.",
+		Detail:  fmt.Sprintf("The listeners of load balancer %q are deleted with it. Their target groups stay: %s.", lb.Name, strings.Join(groupNames, ", ")),
+		Cure:    "If a controller made them, remove them with lbfrontend_orphan_sweep.",
 	}}
 }

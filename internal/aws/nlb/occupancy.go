@@ -21,7 +21,7 @@ import (
 const freeAddressesOffered = 3
 
 // errReleasing is the cause of an error about an address that AWS is taking back
-// from a load balancer that no longer has it. Waiting cures it.
+// from a load balancer that no longer has it. It passes with time.
 var errReleasing = errors.New("AWS is still releasing it")
 
 // checkFree refuses wanted addresses that anything but the load balancer self holds, or that a workload is waiting for.
@@ -105,8 +105,8 @@ func (o occupancy) checkAddress(zone model.Zone, addr netip.Addr) error {
 		return nic.SubnetID == zone.SubnetID && nic.Has(addr)
 	})
 	switch {
-	case at >= 0 && o.lingers(o.interfaces[at]):
-		return fmt.Errorf("%s was on %s: %w", addr, o.interfaces[at], errReleasing)
+	case at >= 0 && o.isLeftOver(o.interfaces[at]):
+		return fmt.Errorf("%s was on %s: %w", addr, o.interfaces[at].String(), errReleasing)
 	case at >= 0 && o.self != "" && o.interfaces[at].Description == o.self.InterfaceDescription():
 		return nil
 	case at >= 0:
@@ -119,8 +119,8 @@ func (o occupancy) checkAddress(zone model.Zone, addr netip.Addr) error {
 	return nil
 }
 
-// lingers says whether the interface has outlived its load balancer, or its zone of one.
-func (o occupancy) lingers(nic model.Interface) bool {
+// isLeftOver says whether the interface has outlived its load balancer, or its zone of one.
+func (o occupancy) isLeftOver(nic model.Interface) bool {
 	return nic.LoadBalancerName() != "" && !slices.ContainsFunc(o.loadBalancers, func(lb model.LoadBalancer) bool {
 		_, mapped := lb.Zones[nic.SubnetID]
 		return mapped && lb.ARN.InterfaceDescription() == nic.Description
@@ -128,13 +128,17 @@ func (o occupancy) lingers(nic model.Interface) bool {
 }
 
 func (o occupancy) taken(zone model.Zone, addr netip.Addr, holder string) *refusal.Error {
-	cure := "Free it there first, or choose another Elastic IP."
+	cure := "Free the address, or choose another Elastic IP."
 	if addr != zone.PublicIP {
-		cure = "Free it there first, or choose another address" + o.offer(zone, addr) + "."
+		cure = "Free the address, or choose another one."
+		if free := o.freeAddresses(zone, addr); len(free) > 0 {
+			cure += fmt.Sprintf(" These addresses are free: %s.", strings.Join(free, ", "))
+		}
 	}
 	return &refusal.Error{
 		Summary:  "Address in use",
-		Detail:   fmt.Sprintf("%s is held by %s.", addr, holder),
+		Detail:   fmt.Sprintf("%s is used by %s.", addr, holder),
+		Unless:   fmt.Sprintf("The apply fails unless this run frees %s first. If this run moves the address here, there is nothing to do.", addr),
 		Cure:     cure,
 		Obstacle: refusal.Obstacle{ID: addr.String()},
 		Argument: o.Mappings[zone.SubnetID].ArgumentOf(zone, addr),
@@ -142,8 +146,8 @@ func (o occupancy) taken(zone model.Zone, addr netip.Addr, holder string) *refus
 	}
 }
 
-// offer names the highest free addresses of the range that holds addr.
-func (o occupancy) offer(zone model.Zone, addr netip.Addr) string {
+// freeAddresses returns the highest free addresses of the range that holds addr.
+func (o occupancy) freeAddresses(zone model.Zone, addr netip.Addr) []string {
 	subnet, _ := o.Subnet(zone.SubnetID)
 	span, _ := subnet.RangeFor(addr)
 	var free []string
@@ -155,8 +159,5 @@ func (o occupancy) offer(zone model.Zone, addr netip.Addr) string {
 			break
 		}
 	}
-	if len(free) == 0 {
-		return ""
-	}
-	return " (free: " + strings.Join(free, ", ") + ")"
+	return free
 }

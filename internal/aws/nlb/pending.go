@@ -17,7 +17,7 @@ import (
 var errAsked = errors.New("a workload asks for it")
 
 // checkUnasked refuses free addresses that a Service without a load balancer asks
-// for: taking them would leave it pending for good. Those that self has are not taken anew.
+// for: taking them would leave it pending. Those that self has already do not count.
 func (o occupancy) checkUnasked(census workload.Census, loan *model.Loan) error {
 	var own model.LoadBalancer
 	if at := slices.IndexFunc(o.loadBalancers, func(lb model.LoadBalancer) bool { return lb.ARN == o.self }); at >= 0 {
@@ -80,9 +80,11 @@ func AskedOf(svc workload.Service, zone model.Zone) (netip.Addr, bool) {
 func asked(by workload.Ref, addr netip.Addr, at refusal.Path) error {
 	return &refusal.Error{
 		Summary: "Address in use",
-		Detail:  fmt.Sprintf("%s asks for %s in its annotations, and its controller has yet to make its load balancer.", by, addr),
-		Cure: fmt.Sprintf("A create waits a while for that one, and adopts it if it has the declared subnets and addresses. If it does not come, "+
-			"the %[1]s's events say why. To keep the address for Terraform, take it out of the %[1]s's annotations.", by.Kind),
+		Detail: fmt.Sprintf("%s asks for %s in its annotations. Its controller has not made its load balancer yet. "+
+			"A create waits a short time for that load balancer, and adopts it if it has the declared subnets and addresses.", by, addr),
+		Unless: "The apply fails unless this run adopts that load balancer, or first removes the address from those annotations.",
+		Cure: fmt.Sprintf("If the load balancer does not come, read the events of %s. "+
+			"To keep the address for Terraform, remove it from the annotations.", by),
 		Argument: at,
 		Live:     true,
 		Cause:    errAsked,

@@ -18,7 +18,7 @@ func CheckReplacement(ctx context.Context, client *api.Client, request edit.Requ
 	return warnings, errors.Join(err, checkGroupsExist(ctx, client, request.Desired))
 }
 
-// checkGroupsExist passes if it cannot read: AWS then has the last word.
+// checkGroupsExist passes if it cannot read: AWS then decides.
 func checkGroupsExist(ctx context.Context, client *api.Client, desired edit.Spec) error {
 	if len(desired.SecurityGroups) == 0 || len(desired.Mappings) == 0 {
 		return nil
@@ -73,9 +73,9 @@ func BoundPorts(ctx context.Context, client *api.Client, arn model.ARN) []refusa
 		return nil // The check of the destroy reports a failed read.
 	}
 	return []refusal.Warning{{
-		Summary: "Every binding must go before the load balancer",
-		Detail: fmt.Sprintf("Load balancer %q has these bindings:\n\n%s\n\nIf this plan does not destroy or replace one of them, the apply fails, "+
-			"and the ports of the others stay down.", lb.Name, refusal.List(ports)),
-		Cure: "Check that the plan has each of them. Destroy those of other configurations first.",
+		Summary: "The bindings must be destroyed before the load balancer",
+		Detail: fmt.Sprintf("Load balancer %q has these bindings:\n\n%s\n\nThe apply fails unless this run destroys or replaces each of them. "+
+			"If it fails, the ports of the destroyed bindings stay down.", lb.Name, refusal.List(ports)),
+		Cure: "Check that the plan has each binding. If another configuration has one, destroy it there first.",
 	}}
 }

@@ -95,7 +95,7 @@ func review(ctx context.Context, client *api.Client, lb model.LoadBalancer, requ
 	}
 	if err == nil && desired.LendTo != nil && hold.Origin != desired.LendTo.Origin() {
 		var warnings []refusal.Warning
-		warnings, err = checkBorrower(ctx, client, lb, request, freshness)
+		warnings, err = checkLendable(ctx, client, lb, request, freshness)
 		ch.Warnings = append(ch.Warnings, warnings...)
 	}
 	return hold, ch, err
@@ -106,11 +106,11 @@ func review(ctx context.Context, client *api.Client, lb model.LoadBalancer, requ
 func (w *Writer) Update(ctx context.Context, arn model.ARN, request edit.Request) (Result, error) {
 	run := &update{client: w.Client, arn: arn, request: request, token: uuid.NewString()}
 	err := w.Converge(ctx, fmt.Sprintf("load balancer %q to match the configuration", arn.Name()), run.next)
-	if err != nil && run.out != "" {
+	if err != nil && run.removedSubnet != "" {
 		err = errors.Join(err, &refusal.Error{
 			Summary: "A zone is out of service",
-			Detail:  fmt.Sprintf("The change stopped after %s was taken out of load balancer %q. The other zones serve.", run.out, arn.Name()),
-			Cure:    "Apply again: the change resumes where it stopped.",
+			Detail:  fmt.Sprintf("The apply stopped after it removed %s from load balancer %q. That zone gets no traffic. The other zones still work.", run.removedSubnet, arn.Name()),
+			Cure:    "Apply again. The change continues where it stopped.",
 		})
 	}
 	return run.result, err
@@ -124,8 +124,8 @@ type update struct {
 	token   string
 
 	result Result
-	// out is a declared subnet that this update took out and has not seen back.
-	out string
+	// removedSubnet is a declared subnet that this update took out and has not seen back.
+	removedSubnet string
 	// released are the Elastic IPs of the zones that it took out.
 	released []string
 }
@@ -162,7 +162,7 @@ func (u *update) next(ctx context.Context) (*model.Write, error) {
 		}
 	}
 	if next.Out.SubnetID != "" {
-		next.Send = u.noting(next.Out, next.Send)
+		next.Send = u.recordingRemoval(next.Out, next.Send)
 	}
 	return &next.Write, u.client.Unchanged(ctx, lb)
 }
@@ -193,18 +193,18 @@ func (u *update) choose(edit edit.Editor, ch edit.Change) *edit.Step {
 	case len(ch.AddTags) > 0:
 		return edit.AddTags(ch.AddTags)
 	}
-	u.out = ""
+	u.removedSubnet = ""
 	return nil
 }
 
-// noting records a zone as out once a request to take it out may have had effect.
-func (u *update) noting(zone model.Zone, send func(context.Context, model.Writers) error) func(context.Context, model.Writers) error {
+// recordingRemoval records a zone as out once a request to take it out may have had effect.
+func (u *update) recordingRemoval(zone model.Zone, send func(context.Context, model.Writers) error) func(context.Context, model.Writers) error {
 	return func(ctx context.Context, w model.Writers) error {
 		err := send(ctx, w)
 		if !api.IsRefused(err) {
 			u.released = append(u.released, zone.AllocationID)
 			if u.request.Desired.Keys()[owners.ZoneKey(zone.SubnetID)] {
-				u.out = zone.SubnetID
+				u.removedSubnet = zone.SubnetID
 			}
 		}
 		return err
@@ -231,7 +231,7 @@ func checkReleased(ctx context.Context, client *api.Client, lb model.LoadBalance
 	}
 	for _, nic := range interfaces {
 		if _, mapped := lb.Zones[nic.SubnetID]; !mapped {
-			return wait.Again(fmt.Errorf("AWS has yet to remove network interface %s from %s", nic.ID, nic.SubnetID))
+			return wait.Again(fmt.Errorf("AWS has not removed network interface %s from %s yet", nic.ID, nic.SubnetID))
 		}
 	}
 	if len(allocationIDs) == 0 {

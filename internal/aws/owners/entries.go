@@ -86,7 +86,7 @@ func (h Hold) Entries(lb model.LoadBalancer) []ownership.Entry {
 	self := ownership.Entry{Key: SelfKey, Name: lb.Name, Addresses: lb.Zones.Addresses(), Value: fmt.Sprint(lb.AddressType, lb.SourceNAT)}
 	switch {
 	case h.Held:
-		self.Builtin = h.controllers("held by")
+		self.Builtin = h.controllers("owned by")
 	case lb.Tags.Marked():
 		self.Builtin = providers("tagged " + model.TagMark)
 	}
@@ -206,7 +206,7 @@ func (h Hold) securityGroupEntry(id string) ownership.Entry {
 	if h.Held && (!h.own[entry.Key] || slices.Contains(model.ListAnnotation(h.Service, model.AnnotationSecurityGroups), id)) {
 		entry.Builtin = h.controllers("attached to the load balancer of")
 	}
-	entry.Claims = h.unseenBorrower()
+	entry.Claims = h.unreadAnnotations()
 	return entry
 }
 
@@ -222,7 +222,7 @@ func (h Hold) TagEntry(key, value string) ownership.Entry {
 	case owner == ownership.Controller && h.Held:
 		entry.Builtin = h.controllers("a tag of")
 	case owner == ownership.Controller && !h.Origin.IsZero() && isLoanTag(key):
-		entry.Builtin = providers("a loan that the controller has not taken up")
+		entry.Builtin = providers("set by lend_to, and the controller does not use the load balancer yet")
 	case owner == ownership.Controller:
 		entry.Builtin = ownership.Attribution{Owner: owner, Reason: "a key that the controllers reserve"}
 	case annotated:
@@ -231,14 +231,14 @@ func (h Hold) TagEntry(key, value string) ownership.Entry {
 		// It may come from annotations that cannot be seen, or from the controller's --default-tags.
 		entry.Claims = []ownership.Claim{{Holder: string(h.Origin.Controller) + ", which may have added it", Workload: h.Workload()}}
 	default:
-		entry.Claims = h.unseenBorrower()
+		entry.Claims = h.unreadAnnotations()
 	}
 	return entry
 }
 
-// unseenBorrower claims what a loan has mirrored in its Service's annotations, while those cannot be
-// read. Nothing is left for good: the controller removes it once they no longer ask for it.
-func (h Hold) unseenBorrower() []ownership.Claim {
+// unreadAnnotations claims what a loan has mirrored in its Service's annotations, while those cannot be
+// read. It does not stay: the controller removes it once they no longer ask for it.
+func (h Hold) unreadAnnotations() []ownership.Claim {
 	if !h.Held || !h.own[TagKey(model.TagControllerStack)] || h.Presence == workload.Present {
 		return nil
 	}

@@ -99,7 +99,8 @@ func (r *bindingResource) Read(ctx context.Context, req resource.ReadRequest, re
 			drift.InCluster = attrs.ReadPrivate[binding.Drift](ctx, req.Private, driftKey, &resp.Diagnostics).InCluster
 		}
 		if !errors.Is(err, clients.ErrUnknown) && !errors.Is(err, workload.ErrNoCluster) {
-			resp.Diagnostics.AddWarning("TargetGroupBinding not checked", fmt.Sprintf("The state keeps what it last knew of the cluster.\n\n%v", err))
+			resp.Diagnostics.AddWarning("TargetGroupBinding not checked",
+				fmt.Sprintf("The provider could not confirm that the TargetGroupBinding is as declared. The state stays as it was. The cause was:\n\n%v", err))
 		}
 	case !found && live.Group.ARN == "" && live.Listener.ARN == "":
 		resp.State.RemoveResource(ctx)
@@ -204,7 +205,7 @@ func (r *bindingResource) ImportState(ctx context.Context, req resource.ImportSt
 
 	live, err := binding.Read(ctx, client, id, snapshot.Shared)
 	if err == nil && live.Group.BoundService().IsZero() {
-		err = fmt.Errorf("the target group behind port %d has no tag lbfrontend-service that names its Service as namespace/name", id.Port)
+		err = fmt.Errorf("the target group behind port %d does not name its Service. Give it the tag lbfrontend-service, with the value namespace/name", id.Port)
 	}
 	ignore, _ := r.importIgnore(ctx) // A rule that is not known yet only leaves a tag declared.
 	resp.Diagnostics.Append(attrs.Errors("Cannot import the binding", err)...)

@@ -89,8 +89,8 @@ func (m bindingModel) cautions(state bindingModel, exists bool) []refusal.Warnin
 	}
 	return []refusal.Warning{{
 		Summary:  "The binding opens no security group",
-		Detail:   "No traffic flows unless the security groups of the pods or nodes admit the load balancer, and this binding adds no rule to them.",
-		Cure:     "Set " + binding.ArgAllowFrom + " to the load balancer's security groups. If you keep such a rule yourself, set it to [].",
+		Detail:   "Traffic flows only if the security groups of the pods or nodes admit the load balancer. This binding adds no rule to them.",
+		Cure:     "Set " + binding.ArgAllowFrom + " to the load balancer's security groups. If you manage such a rule yourself, set it to [].",
 		Argument: refusal.At("service"),
 	}}
 }
@@ -114,7 +114,13 @@ func (r *bindingResource) checkCreate(ctx context.Context, plan bindingModel, re
 func (r *bindingResource) checkUpdate(ctx context.Context, plan, state bindingModel, diags *diag.Diagnostics) {
 	if client := r.clientIfKnown(ctx, diags); client != nil {
 		err := errors.Join(checkPlace(ctx, client, state.id(), plan, state), r.checkSuccessor(ctx, client, plan, state))
-		diags.Append(attrs.PlanErrors(cannotCheckBinding, refusal.Map(err, func(refused *refusal.Error) { refused.Live = true }))...)
+		diags.Append(attrs.PlanErrors(cannotCheckBinding, refusal.Map(err, warnAtPlan))...)
+	}
+}
+
+func warnAtPlan(refused *refusal.Error) {
+	if !refused.Live {
+		refused.Live, refused.Unless = true, "An update of this binding fails unless this run fixes the cause first. A destroy still works."
 	}
 }
 
@@ -171,8 +177,8 @@ func (r *bindingResource) checkReplacement(ctx context.Context, plan, state bind
 	switch {
 	case plan.LoadBalancerARN.IsUnknown():
 		diags.AddAttributeWarning(path.Root("load_balancer_arn"), "The port goes down before its load balancer is replaced",
-			"Terraform destroys this binding first. If the load balancer then has create_before_destroy, and keeps its name or an address, "+
-				"its creation fails and the port stays down. A resource also inherits create_before_destroy from any resource that depends on it.\n\n"+
+			"Terraform destroys this binding first. That is a problem if the load balancer has create_before_destroy, and keeps its name or an address. "+
+				"Then the new load balancer cannot be created, and the port stays down. A resource also inherits create_before_destroy from any resource that depends on it.\n\n"+
 				`Look at the load balancer in the plan. If it says "create replacement and then destroy", remove create_before_destroy.`)
 	case state.isOn(plan.LoadBalancerARN) && plan.Port.Equal(state.Port):
 		replacement.Shared = []siblings.Need{siblings.SamePort}

@@ -59,7 +59,7 @@ func parseServicePort(text string) (string, error) {
 		return number, nil
 	}
 	if strings.Trim(text, "0123456789") == "" || len(validation.IsDNS1123Label(text)) > 0 {
-		return "", fmt.Errorf("%q is neither a port from 1 to %d nor the name of one, in lower-case letters, digits and hyphens", text, maxPort)
+		return "", fmt.Errorf("%q is neither a port from 1 to %d nor the name of a port. A name has lower-case letters, digits and hyphens", text, maxPort)
 	}
 	return text, nil
 }
@@ -82,11 +82,12 @@ const (
 func tlsAttributes() map[string]schema.Attribute {
 	return map[string]schema.Attribute{
 		"certificate_arn": attrs.OptionalString(certificateFormat, "The default certificate of a `TLS` listener."),
-		"ssl_policy":      attrs.OptionalString(textFormat, "The security policy of a `TLS` listener. If it is left out, AWS chooses. Dropping it sets `ELBSecurityPolicy-2016-08`, the default of AWS."),
+		"ssl_policy": attrs.OptionalString(textFormat, "The security policy of a `TLS` listener. If you never set it, AWS chooses. "+
+			"If you remove it, the listener gets `ELBSecurityPolicy-2016-08`, the default of AWS."),
 		"alpn_policy": attrs.OptionalString(alpnFormat, "The versions of HTTP that a `TLS` listener offers: `HTTP1Only`, `HTTP2Only`, `HTTP2Optional`, "+
-			"`HTTP2Preferred` or `None`. Dropping it sets `None`."),
+			"`HTTP2Preferred` or `None`. If you remove it, the listener gets `None`."),
 		"additional_certificate_arns": setAttribute(certificateFormat,
-			"Further certificates of a `TLS` listener, which clients choose by host name. Those that others add stay."),
+			"More certificates for a `TLS` listener. The client's host name decides which is used. Certificates that others add stay."),
 	}
 }
 
@@ -96,76 +97,77 @@ func bindingResults() map[string]schema.Attribute {
 		"dns_name":         attrs.ComputedString(describeDNSName),
 		"listener_arn":     attrs.ComputedString("The listener's ARN."),
 		"target_group_arn": attrs.ComputedString("The target group's ARN."),
-		"binding_name":     attrs.ComputedString("The name of both the target group and the TargetGroupBinding, which is in the Service's namespace."),
-		"default_tags":     defaultTagsAttribute("the target group"),
+		"binding_name":     attrs.ComputedString("The name of the target group and of the TargetGroupBinding. The TargetGroupBinding is in the Service's namespace."),
+		"default_tags":     defaultTagsAttribute("The provider's `default_tags` that this resource sets on the target group."),
 		"in_sync": schema.BoolAttribute{
-			MarkdownDescription: "`false` when a refresh finds one of the three parts missing or pointing elsewhere. The next apply repairs it.",
-			Computed:            true,
+			MarkdownDescription: "`false` if the listener, the target group or the TargetGroupBinding is gone or was changed outside Terraform. " +
+				"The plan then has a warning that names the part. The next apply repairs it.",
+			Computed: true,
 		},
 	}
 }
 
 func (*bindingResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "Puts a Service on one port of a Network Load Balancer that Terraform owns: a listener, a target group, and the " +
-			"TargetGroupBinding by which the AWS Load Balancer Controller or EKS Auto Mode registers the Service's endpoints. " +
-			"Many Services can share one load balancer and its addresses, which outlive them all.\n\n" +
-			"The Service is a `ClusterIP` one, or `NodePort` for `instance` targets, and need not exist yet. A plan needs no connection to the cluster. " +
-			"No traffic flows until the pods or nodes admit the load balancer, which `allow_from_security_groups` sees to.",
+		MarkdownDescription: "Connects one port of a Network Load Balancer that Terraform owns to a Service. It creates a listener, a target group and a " +
+			"TargetGroupBinding. The AWS Load Balancer Controller or EKS Auto Mode then registers the Service's endpoints as targets. " +
+			"Many Services can share one load balancer. The load balancer and its addresses stay when the Services are deleted.\n\n" +
+			"Use a Service of type `ClusterIP`, or `NodePort` for `instance` targets. It does not have to exist yet. A plan needs no connection to the cluster. " +
+			"Traffic flows only if the pods or nodes admit the load balancer. Set `allow_from_security_groups` for that.",
 		Attributes: map[string]schema.Attribute{
 			"load_balancer_arn": schema.StringAttribute{
-				MarkdownDescription: describeBoundARN + " Its DNS name works too. One that a controller holds is refused, " +
-					"since the controller would delete the listener. A change replaces the binding.",
+				MarkdownDescription: describeBoundARN + " You can also give its DNS name. A load balancer that a controller owns is an error, " +
+					"because the controller would delete the listener. A change replaces the binding.",
 				Required: true, Validators: referenceFormat.Required(),
 			},
 			"port": schema.Int32Attribute{
 				MarkdownDescription: describeBoundPort + " A change replaces the binding.",
 				Required:            true, Validators: []validator.Int32{int32validator.Between(1, maxPort)},
 			},
-			"protocol": choice(listenerProtocolFormat, model.TCP, "`TCP`, `UDP`, `TCP_UDP`, or `TLS`, which ends at the load balancer."),
+			"protocol": choice(listenerProtocolFormat, model.TCP, "`TCP`, `UDP`, `TCP_UDP`, or `TLS`. With `TLS`, the load balancer decrypts the traffic."),
 			"service": schema.StringAttribute{
-				MarkdownDescription: describeService + " A change keeps the listener and the target group. Across namespaces, the port has no targets for a moment, " +
-					"and on EKS Auto Mode the binding is replaced. " +
-					"A port that has targets is not moved to a Service, or a `service_port`, that the cluster lacks after ten seconds.",
+				MarkdownDescription: describeService + " A change keeps the listener and the target group. If the namespace changes, the port has no targets for a moment. " +
+					"On EKS Auto Mode, a new namespace replaces the binding. " +
+					"If the port has targets, the apply waits ten seconds for the new Service and its `service_port`. If they do not exist by then, it fails.",
 				Required: true, Validators: attrs.ServiceName.Required(), PlanModifiers: attrs.ServiceName.Updates(),
 			},
 			"service_port": schema.StringAttribute{
 				MarkdownDescription: "The Service's port, by number or by name. Defaults to `port`.",
 				Optional:            true, Computed: true, Validators: servicePortFormat.Optional(), PlanModifiers: servicePortFormat.Updates(),
 			},
-			"target_type":     choice(targetTypeFormat, model.TargetPods, "`ip` sends traffic to the pods, and `instance` to the nodes' node port."),
+			"target_type":     choice(targetTypeFormat, model.TargetPods, "`ip` sends traffic to the pods. `instance` sends it to the node port on each node."),
 			"ip_address_type": choice(targetFamilyFormat, targetsIPv4, "The targets' IP version: `ipv4`, or `ipv6` on a dual-stack load balancer."),
 			"multi_cluster": schema.BoolAttribute{
-				MarkdownDescription: "Leave targets that others register, such as a second cluster with a TargetGroupBinding of its own for " +
-					"`target_group_arn`. A destroy then leaves the listener while such targets remain. Defaults to `false`.",
+				MarkdownDescription: "Whether to keep targets that others register. A second cluster does that with its own TargetGroupBinding for " +
+					"`target_group_arn`. While such targets exist, a destroy leaves the listener in place. Defaults to `false`.",
 				Optional: true, Computed: true, Default: booldefault.StaticBool(false),
 			},
 			"controller": schema.StringAttribute{
-				MarkdownDescription: "`aws-load-balancer-controller` or `eks-auto-mode`. It is detected, unless the cluster has both.",
+				MarkdownDescription: "`aws-load-balancer-controller` or `eks-auto-mode`. The provider detects it. Set it if the cluster has both.",
 				Optional:            true, Computed: true,
 				Validators: bindingControllerFormat.Optional(), PlanModifiers: bindingControllerFormat.Updates(),
 			},
 			binding.ArgAllowFrom: setAttribute(securityGroupFormat,
-				"Security groups of the load balancer. The controller admits them in the security groups of the pods or nodes, on every port, "+
-					"for TCP and for the binding's protocol. Set `[]` if you keep such a rule yourself."),
+				"The load balancer's security groups. The controller adds rules that admit them to the security groups of the pods or nodes. "+
+					"The rules open every port, for TCP and for the binding's protocol. If you manage such a rule yourself, set `[]`."),
 			"wait_for_targets": schema.BoolAttribute{
-				MarkdownDescription: "Makes a create or an update wait until a target is healthy. If none is when the timeout ends, " +
-					"a create fails and is undone, and an update fails and stays. Defaults to `false`.",
+				MarkdownDescription: "Whether a create or an update waits until a target is healthy. If the timeout ends first, the apply fails. " +
+					"A failed create is undone. The changes of a failed update stay. Defaults to `false`.",
 				Optional: true,
 			},
 			"health_check": healthCheckAttribute(),
 			"tags": schema.MapAttribute{
-				MarkdownDescription: "Tags of the target group, owned key by key. EKS Auto Mode needs `eks:eks-cluster-name` among them.",
+				MarkdownDescription: "The target group's tags. Terraform owns only the keys that you declare. EKS Auto Mode needs the tag `eks:eks-cluster-name`.",
 				Optional:            true, ElementType: types.StringType,
 			},
 			"target_group_attributes": schema.MapAttribute{
 				MarkdownDescription: "Attributes of the target group, such as `proxy_protocol_v2.enabled` or `preserve_client_ip.enabled`. " +
-					"One that is no longer declared goes back to the default of AWS.",
+					"If you remove a key, it goes back to the default of AWS.",
 				Optional: true, ElementType: types.StringType,
 			},
 			"force_destroy": schema.BoolAttribute{
-				MarkdownDescription: "For a cluster that is already gone: a destroy removes the listener and the target group even if the " +
-					"TargetGroupBinding cannot be deleted, or others still have targets in it. Apply it before the destroy. Defaults to `false`.",
+				MarkdownDescription: "Use this if the cluster is already gone. A destroy then deletes the listener and the target group, even if it cannot delete the " +
+					"TargetGroupBinding. It also deletes them if others still have targets there. Apply it before the destroy. Defaults to `false`.",
 				Optional: true, Computed: true, Default: booldefault.StaticBool(false),
 			},
 		},
@@ -192,18 +194,18 @@ func healthCheckAttribute() schema.SingleNestedAttribute {
 		}
 	}
 	return schema.SingleNestedAttribute{
-		MarkdownDescription: "How the targets are probed. By default, with a TCP connection to the traffic port. " +
-			"UDP cannot be probed, so a `UDP` binding needs a TCP or HTTP port here.",
+		MarkdownDescription: "How the load balancer checks the targets. By default, it opens a TCP connection to the traffic port. " +
+			"It cannot check with UDP, so a `UDP` binding needs a TCP or HTTP port here.",
 		Optional: true,
 		Attributes: map[string]schema.Attribute{
 			"protocol":            attrs.OptionalString(probeProtocolFormat, "`TCP`, `HTTP` or `HTTPS`. Defaults to `HTTP` with a `path` or a `matcher`, and otherwise to `TCP`."),
-			"port":                attrs.OptionalString(probePortFormat, "The targets' port to probe. Defaults to `traffic-port`."),
+			"port":                attrs.OptionalString(probePortFormat, "The port to check on the targets. Defaults to `traffic-port`."),
 			"path":                attrs.OptionalString(textFormat, "The path to ask for. Defaults to `/`."),
 			"matcher":             attrs.OptionalString(matcherFormat, "The status codes that mean healthy, as a list such as `200,204` or a range. Defaults to `200-399`."),
-			"interval":            number(5, 300, "Seconds between probes; 30 by default."),
-			"timeout":             number(2, 120, "Seconds to wait for an answer; by default 6 for HTTP and otherwise 10, and less than the interval."),
-			"healthy_threshold":   number(2, 10, "Successes in a row that make a target healthy; 5 by default."),
-			"unhealthy_threshold": number(2, 10, "Failures in a row that make a target unhealthy; 2 by default."),
+			"interval":            number(5, 300, "The seconds between checks. Defaults to 30."),
+			"timeout":             number(2, 120, "The seconds to wait for an answer. Defaults to 6 for HTTP, and otherwise to 10. The default is always less than the interval."),
+			"healthy_threshold":   number(2, 10, "How many good checks in a row make a target healthy. Defaults to 5."),
+			"unhealthy_threshold": number(2, 10, "How many failed checks in a row make a target unhealthy. Defaults to 2."),
 		},
 	}
 }

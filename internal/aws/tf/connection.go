@@ -91,7 +91,7 @@ func (c configured) client(ctx context.Context, diags *diag.Diagnostics) *api.Cl
 	return client
 }
 
-// clientIfKnown is client for a refresh or a plan check, which are passed over
+// clientIfKnown is client for a refresh or a plan check, which are skipped
 // in silence while the provider's settings are unknown.
 func (c configured) clientIfKnown(ctx context.Context, diags *diag.Diagnostics) *api.Client {
 	if !c.aws.Known() {

@@ -133,7 +133,7 @@ const (
 	describeDNSName    = "The load balancer's DNS name."
 	describeZoneID     = "The Route 53 hosted zone of the DNS name, for alias records."
 	describeVPCID      = "The VPC that the load balancer is in."
-	describeController = "The controller that holds the load balancer: `cloud-provider-aws`, `aws-load-balancer-controller` or `eks-auto-mode`."
-	describePublicIPs  = "The public IPv4 addresses in ascending order, whether Elastic IPs or chosen by AWS."
-	describeServices   = "The Services that use the load balancer, through a controller or a binding, as `namespace/name`."
+	describeController = "The controller that owns the load balancer: `cloud-provider-aws`, `aws-load-balancer-controller` or `eks-auto-mode`."
+	describePublicIPs  = "The public IPv4 addresses in ascending order. These are Elastic IPs, or addresses that AWS chose."
+	describeServices   = "The Services that use the load balancer, as `namespace/name`. A Service uses it through a controller or a binding."
 )

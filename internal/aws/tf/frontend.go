@@ -55,16 +55,16 @@ func withFrontendResults(own map[string]schema.Attribute) map[string]schema.Attr
 		"vpc_id":     attrs.ComputedString(describeVPCID),
 		"scheme":     attrs.ComputedString("`internet-facing` or `internal`."),
 		"controller": attrs.ComputedString(describeController),
-		"addresses": attrs.ComputedMap("The IPv4 address that clients use, by subnet ID: the public one of an internet-facing load balancer, " +
-			"and the private one of an internal one."),
+		"addresses": attrs.ComputedMap("The IPv4 address that clients use, by subnet ID. It is public for an internet-facing load balancer, " +
+			"and private for an internal one."),
 		"ipv6_addresses": attrs.ComputedMap("The IPv6 addresses of a dual-stack load balancer, by subnet ID."),
 		"allocation_ids": attrs.ComputedMap("The allocation IDs of the Elastic IPs, by subnet ID."),
 		"listener_arns":  attrs.ComputedMap("The listeners' ARNs, by port."),
 		"security_groups": schema.SetAttribute{
 			Computed: true, ElementType: types.StringType, MarkdownDescription: "The IDs of the load balancer's security groups.",
 		},
-		"service_annotations": attrs.ComputedMap("The annotations that give a re-created Service the same subnets and fixed addresses, " +
-			"for copying into a chart's values. Null without a controller."),
+		"service_annotations": attrs.ComputedMap("The annotations that give a new Service the same subnets and fixed addresses. " +
+			"You can copy them into a chart's values. Null if no controller owns the load balancer."),
 		"ownership": attrs.OwnershipAttribute(),
 	}
 	maps.Copy(attributes, own)
@@ -112,8 +112,8 @@ func await(ctx context.Context, set *clients.Set, client *api.Client, query find
 	defer cancel()
 	return lb, &refusal.Error{
 		Summary:  "No load balancer for the Service",
-		Detail:   fmt.Sprintf("%v\n\n%s", err, diagnose(ctx, set.Witness(ctx), query.Service)),
-		Cure:     "Check that the controller runs, or allow more time in the timeouts block.",
+		Detail:   fmt.Sprintf("%s\n\n%s", attrs.Sentence(err.Error()), diagnose(ctx, set.Witness(ctx), query.Service)),
+		Cure:     "Check that the controller runs. If it needs more time, increase it in the timeouts block.",
 		Argument: refusal.At("service"),
 	}
 }
@@ -122,14 +122,14 @@ func diagnose(ctx context.Context, cluster workload.Witness, name workload.Name)
 	svc, presence, err := cluster.Service(ctx, name, snapshot.Fresh)
 	switch presence {
 	case workload.Unknown:
-		return fmt.Sprintf("The cluster could not be asked about the Service: %v.", err)
+		return fmt.Sprintf("The provider could not read the Service from the cluster: %v.", err)
 	case workload.Absent:
 		return fmt.Sprintf("The cluster has no Service %s.", name)
 	case workload.Present:
 	}
 	event := "The Service has no warning event."
 	if latest := cluster.LatestWarning(ctx, name); latest != "" {
-		event = "The Service's latest warning event: " + latest
+		event = "The Service's latest warning event is: " + latest
 	}
 	return strings.TrimSpace(find.WhyNoLoadBalancer(svc) + " " + event)
 }

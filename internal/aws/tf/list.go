@@ -34,20 +34,20 @@ func listSchema(description string) schema.Schema {
 		MarkdownDescription: description,
 		Attributes: map[string]schema.Attribute{
 			"cluster_name": schema.StringAttribute{
-				Optional: true, Validators: clusterFormat.Optional(), MarkdownDescription: "Only load balancers that a controller of this cluster holds.",
+				Optional: true, Validators: clusterFormat.Optional(), MarkdownDescription: "Lists only the load balancers that a controller of this cluster owns.",
 			},
-			"vpc_id": schema.StringAttribute{Optional: true, MarkdownDescription: "Only load balancers in this VPC."},
+			"vpc_id": schema.StringAttribute{Optional: true, MarkdownDescription: "Lists only the load balancers in this VPC."},
 		},
 	}
 }
 
 func (*loadBalancerResource) ListResourceConfigSchema(_ context.Context, _ list.ListResourceSchemaRequest, resp *list.ListResourceSchemaResponse) {
-	resp.Schema = listSchema("The region's Network Load Balancers, for import.")
+	resp.Schema = listSchema("Lists the region's Network Load Balancers, for import. Each row shows the name, the Services and the addresses.")
 }
 
 func (*serviceFrontendResource) ListResourceConfigSchema(_ context.Context, _ list.ListResourceSchemaRequest, resp *list.ListResourceSchemaResponse) {
-	resp.Schema = listSchema("The Services that controllers hold a Network Load Balancer for in the region, for import. " +
-		"A Service with more than one is left out, with a warning.")
+	resp.Schema = listSchema("Lists the Services that have a controller's Network Load Balancer in the region, for import. " +
+		"A Service that has more than one is not listed, and gets a warning.")
 }
 
 func (r *loadBalancerResource) List(ctx context.Context, req list.ListRequest, stream *list.ListResultsStream) {
@@ -76,7 +76,8 @@ func (r *serviceFrontendResource) List(ctx context.Context, req list.ListRequest
 		counts[identify(lb)]++
 		if counts[identify(lb)] == 2 {
 			diags.AddWarning("More than one load balancer matches", fmt.Sprintf(
-				"%s has more than one load balancer and is left out. lbfrontend_orphan_sweep removes one that a deleted Service left.", lb.Origin()))
+				"%s has more than one load balancer, so the list does not show it. If a deleted Service left one behind, remove it with lbfrontend_orphan_sweep.",
+				lb.Origin()))
 		}
 	}
 	found = slices.DeleteFunc(found, func(lb model.LoadBalancer) bool { return counts[identify(lb)] > 1 })

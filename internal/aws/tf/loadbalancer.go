@@ -104,14 +104,15 @@ func (r *loadBalancerResource) Create(ctx context.Context, req resource.CreateRe
 // observeAfterWrite only warns if it fails, since an error would taint what was written well.
 func observeAfterWrite(ctx context.Context, client *api.Client, lb model.LoadBalancer, request edit.Request, diags *diag.Diagnostics) nlb.Observation {
 	if diags.HasError() {
-		return glance(lb)
+		return withoutFurtherReads(lb)
 	}
 	request.Memory = request.MemoryAfter()
 	request.Prior, request.Listed = request.Desired, nil
 	seen, err := nlb.Observe(ctx, client, lb, request, snapshot.Fresh)
 	if err != nil {
-		diags.AddWarning("Load balancer not fully read", fmt.Sprintf("The change was made. The next refresh fills in the rest: %v.", err))
-		return glance(lb)
+		diags.AddWarning("Load balancer not fully read",
+			fmt.Sprintf("The change was made, but the provider could not read the result: %v. The next refresh updates the state.", err))
+		return withoutFurtherReads(lb)
 	}
 	return seen
 }
@@ -133,8 +134,8 @@ func (r *loadBalancerResource) Read(ctx context.Context, req resource.ReadReques
 	if errors.Is(err, api.ErrNotFound) {
 		if !state.holder().IsZero() {
 			resp.Diagnostics.AddWarning("The controller's load balancer is gone", fmt.Sprintf(
-				"Load balancer %q has been deleted, as happens with its Service. The next apply creates a new one on the same addresses, "+
-					"unless a re-created Service has taken them by then.", state.LoadBalancerName.ValueString()))
+				"Load balancer %q is gone. This is normal when its Service was deleted. If this resource is still in your configuration, "+
+					"the next apply creates a new load balancer on the same addresses. If a new Service has those addresses by then, the apply adopts its load balancer.", state.LoadBalancerName.ValueString()))
 		}
 		resp.State.RemoveResource(ctx)
 		return

@@ -20,13 +20,13 @@ func (m loadBalancerModel) cautions(config, state loadBalancerModel) []refusal.W
 		had[mapping.SubnetID] = true
 	}
 	mappings := decodeMappings(config.SubnetMappings)
-	for _, key := range slices.Sorted(maps.Keys(mappings)) {
-		if schemeFormat.Value(m.Scheme) == model.InternetFacing && !had[subnetOf(key)] && !mappings[key].mayHaveElasticIP() {
+	for _, subnet := range slices.Sorted(maps.Keys(mappings)) {
+		if schemeFormat.Value(m.Scheme) == model.InternetFacing && !had[subnetOf(subnet)] && !mappings[subnet].mayHaveElasticIP() {
 			warnings = append(warnings, refusal.Warning{
 				Summary:  "A zone names no address",
-				Detail:   fmt.Sprintf("The mapping of %s has no Elastic IP, so AWS chooses its public address. That address is lost with the load balancer.", key),
-				Cure:     "To choose it, set public_ip or allocation_id. Check their spelling: Terraform drops a key that it does not know.",
-				Argument: refusal.At("subnet_mappings").Key(key),
+				Detail:   fmt.Sprintf("The mapping of subnet %s has no Elastic IP, so AWS chooses its public address. That address is lost with the load balancer.", subnet),
+				Cure:     "To choose it, set public_ip or allocation_id. Check their spelling, because Terraform ignores a key that it does not know.",
+				Argument: refusal.At("subnet_mappings").Key(subnet),
 			})
 		}
 	}
@@ -36,8 +36,8 @@ func (m loadBalancerModel) cautions(config, state loadBalancerModel) []refusal.W
 	if !config.LendTo.IsNull() && state.LendTo.IsNull() && !mayHaveGroups {
 		warnings = append(warnings, refusal.Warning{
 			Summary: "The nodes will be open to all clients",
-			Detail: "A load balancer that is made with no security group can never have one. The controller then admits the clients in the " +
-				"nodes' security group: by default, the whole internet. A node with a public address can be reached past the load balancer.",
+			Detail: "This load balancer has no security group, and AWS does not allow adding one later. So the controller opens the nodes' " +
+				"security group to the clients. By default, that is the whole internet. Clients can then reach a node that has a public address directly.",
 			Cure:     "Set security_groups to a group that admits your clients. The controller then opens the nodes only to the load balancer.",
 			Argument: refusal.At("lend_to"),
 		})

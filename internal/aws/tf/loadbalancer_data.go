@@ -82,23 +82,23 @@ func (*loadBalancerDataSource) Schema(ctx context.Context, _ datasource.SchemaRe
 	}
 	attributes := map[string]schema.Attribute{
 		"id":           filter(referenceFormat.Optional(), "The same as `arn`."),
-		"arn":          filter(referenceFormat.Optional(), describeARN+" To look one up, its DNS name works too."),
+		"arn":          filter(referenceFormat.Optional(), describeARN+" You can also give its DNS name."),
 		"name":         filter(nameFormat.Optional(), "The load balancer's name."),
-		"cluster_name": filter(clusterFormat.Optional(), describeClusterName+" It narrows `service` where clusters share a region."),
+		"cluster_name": filter(clusterFormat.Optional(), describeClusterName+" Use it with `service` if several clusters share a region."),
 		"ip_address": schema.StringAttribute{
-			MarkdownDescription: "An address that the load balancer answers on.", Optional: true, Validators: attrs.Address.Optional(),
+			MarkdownDescription: "One of the load balancer's addresses.", Optional: true, Validators: attrs.Address.Optional(),
 		},
 		"service": schema.StringAttribute{
-			MarkdownDescription: "A Service, as `namespace/name`, that a controller made the load balancer for. " +
-				"If there is no such load balancer, one that the Service is bound to matches.",
+			MarkdownDescription: "A Service, as `namespace/name`. It matches the load balancer that a controller made for the Service. " +
+				"If there is none, it matches a load balancer that has a binding for the Service.",
 			Optional: true, Validators: attrs.ServiceName.Optional(),
 		},
 		"wait": schema.BoolAttribute{
-			MarkdownDescription: "Wait until the load balancer exists and is active, and a controller's has its listeners. Defaults to `false`.",
+			MarkdownDescription: "Whether to wait until the load balancer exists and is active. If a controller owns it, this also waits for its listeners. Defaults to `false`.",
 			Optional:            true,
 		},
 		"allow_missing": schema.BoolAttribute{
-			MarkdownDescription: "If nothing matches, set `exists` to `false` and the other results to null, in place of an error. Defaults to `false`.",
+			MarkdownDescription: "Whether no match is allowed. Then `exists` is `false`, the other results are null, and there is no error. Defaults to `false`.",
 			Optional:            true,
 		},
 		"exists":     schema.BoolAttribute{MarkdownDescription: "Whether a load balancer matched.", Computed: true},
@@ -110,11 +110,11 @@ func (*loadBalancerDataSource) Schema(ctx context.Context, _ datasource.SchemaRe
 		attributes[name] = attribute
 	}
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "One Network Load Balancer, found by its Service, an address, its name or its ARN. Whatever is given must all match, " +
-			"and two matches are an error. It needs no connection to the cluster.",
+		MarkdownDescription: "Finds one Network Load Balancer by its Service, an address, its name or its ARN. Each argument that you give must match. " +
+			"More than one match is an error. It needs no connection to the cluster.",
 		Attributes: attributes,
 		Blocks: map[string]schema.Block{"timeouts": timeouts.BlockWithOpts(ctx, timeouts.Opts{
-			ReadDescription: "How long to allow for the read, and with `wait` for the load balancer, such as `90s` or `1h`. Defaults to `15m`.",
+			ReadDescription: "The time limit, such as `90s` or `1h`. It includes the time for `wait`. Defaults to `15m`.",
 		})},
 	}
 }
@@ -130,11 +130,11 @@ func (*loadBalancerDataSource) ValidateConfig(ctx context.Context, req datasourc
 		resp.Diagnostics.AddError("Nothing to look up", "Give service, ip_address, name or arn. An empty string counts as not given.")
 	}
 	if attrs.Text(config.ID) != "" && attrs.Text(config.ARN) != "" {
-		resp.Diagnostics.AddAttributeError(path.Root("id"), "Both id and arn are given", "They mean the same. Keep one.")
+		resp.Diagnostics.AddAttributeError(path.Root("id"), "Both id and arn are given", "id and arn mean the same. Set only one of them.")
 	}
 	if config.Wait.ValueBool() && config.AllowMissing.ValueBool() {
 		resp.Diagnostics.AddAttributeError(path.Root("allow_missing"), "Both wait and allow_missing are set",
-			"One waits for a load balancer that is missing, and the other accepts that it is. Keep one.")
+			"wait waits for a missing load balancer, but allow_missing accepts that it is missing. Set only one of them.")
 	}
 }
 
@@ -161,7 +161,7 @@ func (d *loadBalancerDataSource) Read(ctx context.Context, req datasource.ReadRe
 		return
 	}
 	if missing, ok := errors.AsType[*refusal.Error](err); ok && errors.Is(err, api.ErrNotFound) {
-		missing.Cure += " If it is yet to be made, set wait = true; if it may be absent, allow_missing = true."
+		missing.Cure += " If it is created later, set wait = true. If it may not exist, set allow_missing = true."
 	}
 	var seen nlb.Observation
 	if err == nil {

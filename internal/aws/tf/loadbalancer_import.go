@@ -111,7 +111,7 @@ func moveFromPeer(ctx context.Context, req resource.MoveStateRequest, resp *reso
 		_, err = model.ParseReference(source.ARN)
 	}
 	if err != nil {
-		resp.Diagnostics.AddError("Cannot move the load balancer", fmt.Sprintf("The state of the %s cannot be taken over: %v.", req.SourceTypeName, err))
+		resp.Diagnostics.AddError("Cannot move the load balancer", fmt.Sprintf("The provider cannot use the state of the %s: %v.", req.SourceTypeName, err))
 		return
 	}
 	lb := source.loadBalancer()

@@ -154,11 +154,11 @@ func newLoadBalancerModel(ctx context.Context, lb model.LoadBalancer, declared e
 			fieldCluster: types.StringValue(loan.Cluster), fieldService: types.StringValue(loan.Service.String()),
 		})
 	}
-	return m.refreshed(lb).observed(glance(lb))
+	return m.refreshed(lb).observed(withoutFurtherReads(lb))
 }
 
-// glance is the observation that needs no further read.
-func glance(lb model.LoadBalancer) nlb.Observation {
+// withoutFurtherReads is the observation that the load balancer alone gives.
+func withoutFurtherReads(lb model.LoadBalancer) nlb.Observation {
 	return nlb.Observation{LoadBalancer: lb, Served: lb.Zones}
 }
 

@@ -23,13 +23,14 @@ const loadBalancerTimeout = 30 * time.Minute
 
 func (*loadBalancerResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "A Network Load Balancer on addresses that Terraform chooses. Terraform owns the addresses, and the tags, " +
-			"attributes and security groups that it declares. Listeners and target groups are others'.\n\n" +
-			"Services reach it in one of three ways. **Bound**, with `lbfrontend_aws_binding`, it outlives them all. " +
-			"**Adopted**, when a controller's load balancer already has these addresses or is imported, and **lent**, with `lend_to`, " +
-			"it is deleted with its Service, and the Elastic IPs stay.\n\n" +
-			"A destroy leaves a load balancer that a controller holds, with a warning. It fails on one of Terraform's own that still has a listener. " +
-			"A `moved` block takes over an `aws_lb`.",
+		MarkdownDescription: "A Network Load Balancer on addresses that you choose. Terraform owns the addresses. It also owns the tags, " +
+			"attributes and security groups that you declare. It does not own the listeners or the target groups.\n\n" +
+			"A Service can use the load balancer in three ways:\n\n" +
+			"- **Bound**: you add an `lbfrontend_aws_binding`. The load balancer stays when its Services are deleted.\n" +
+			"- **Adopted**: a controller's load balancer already has these addresses, or you import it. It is deleted with its Service. The Elastic IPs stay.\n" +
+			"- **Lent**: you set `lend_to`. The load balancer is deleted with its Service. The Elastic IPs stay.\n\n" +
+			"If a controller owns the load balancer, a destroy leaves it in place, with a warning. If Terraform owns it, a destroy fails while it has a listener. " +
+			"To take over an `aws_lb`, use a `moved` block.",
 		Attributes: loadBalancerAttributes(),
 		Blocks:     map[string]schema.Block{"timeouts": attrs.TimeoutsBlock(ctx, loadBalancerTimeout)},
 	}
@@ -38,8 +39,8 @@ func (*loadBalancerResource) Schema(ctx context.Context, _ resource.SchemaReques
 func loadBalancerAttributes() map[string]schema.Attribute {
 	return withLoadBalancerResults(map[string]schema.Attribute{
 		"name": schema.StringAttribute{
-			MarkdownDescription: "The name to create the load balancer with: up to 32 letters, digits and inner hyphens, " +
-				"not starting with `internal-`. An adopted one keeps its own. A change replaces the load balancer, unless it is adopted.",
+			MarkdownDescription: "The name for a new load balancer. It has up to 32 letters, digits and hyphens. It cannot start or end with a hyphen, " +
+				"or start with `internal-`. A change replaces the load balancer. An adopted load balancer keeps its own name, and is not replaced.",
 			Required: true, Validators: nameFormat.Required(), PlanModifiers: nameFormat.Updates(),
 		},
 		"subnet_mappings": mappingsAttribute(),
@@ -54,26 +55,27 @@ func loadBalancerAttributes() map[string]schema.Attribute {
 			Optional: true, Computed: true, Validators: addressTypeFormat.Optional(), PlanModifiers: addressTypeFormat.Updates(),
 		},
 		"security_groups": setAttribute(securityGroupFormat,
-			"IDs of security groups to attach, beside any that others attach. Leaving the argument out leaves them all as they are. "+
-				"AWS never gives one to a load balancer that was created with none, so adding the first replaces one of Terraform's own, "+
-				"and is refused on a controller's."),
+			"The IDs of the security groups to attach. Groups that others attach stay. If you leave this out, all groups stay as they are. "+
+				"AWS cannot add a group to a load balancer that was created with none. So adding the first group replaces a load balancer that Terraform owns. "+
+				"On a controller's load balancer, it is an error."),
 		"attributes": schema.MapAttribute{
-			MarkdownDescription: "Attributes of the load balancer by AWS's keys, such as `load_balancing.cross_zone.enabled`, `deletion_protection.enabled` " +
-				"or `access_logs.s3.enabled`. They are owned key by key, and one that is no longer declared goes back to the default of AWS.",
+			MarkdownDescription: "The load balancer's attributes, with the keys of AWS, such as `load_balancing.cross_zone.enabled`, `deletion_protection.enabled` " +
+				"or `access_logs.s3.enabled`. Terraform owns only the keys that you declare. If you remove a key, it goes back to the default of AWS.",
 			Optional: true, ElementType: types.StringType,
 		},
 		edit.ArgSourceNAT: schema.BoolAttribute{
-			MarkdownDescription: "Gives each zone an IPv6 prefix to send from, which UDP needs on a dual-stack load balancer. " +
-				"It makes the load balancer dual-stack. If it is left out, a new load balancer has none, and an existing one stays as it is.",
+			MarkdownDescription: "Gives each zone an IPv6 prefix to send traffic from. UDP needs this on a dual-stack load balancer. " +
+				"It makes the load balancer dual-stack. If you leave this out, a new load balancer has no prefixes, and an existing one stays as it is.",
 			Optional: true,
 		},
 		"tags": schema.MapAttribute{
-			MarkdownDescription: "Tags, owned key by key. The keys of the controllers, of AWS and of this provider (`lbfrontend-*`) cannot be declared.",
-			Optional:            true, ElementType: types.StringType,
+			MarkdownDescription: "The load balancer's tags. Terraform owns only the keys that you declare. " +
+				"You cannot declare the keys of the controllers, of AWS or of this provider (`lbfrontend-*`).",
+			Optional: true, ElementType: types.StringType,
 		},
 		"lend_to": schema.SingleNestedAttribute{
-			MarkdownDescription: "Adds the tags by which the AWS Load Balancer Controller takes the load balancer for a Service. Give the Service " +
-				"`service_annotations`. The controller then deletes the load balancer with the Service. Set `security_groups` too, " +
+			MarkdownDescription: "Lends the load balancer to a Service. This adds the tags that make the AWS Load Balancer Controller use it. Give the Service " +
+				"this resource's `service_annotations`. The controller deletes the load balancer when the Service is deleted. Also set `security_groups`, " +
 				"or the controller opens the nodes to all clients.",
 			Optional: true,
 			Attributes: map[string]schema.Attribute{
@@ -82,14 +84,14 @@ func loadBalancerAttributes() map[string]schema.Attribute {
 					Required:            true, Validators: clusterFormat.Required(), PlanModifiers: clusterFormat.Updates(),
 				},
 				fieldService: schema.StringAttribute{
-					MarkdownDescription: "The Service, as `namespace/name`. It need not exist yet.",
+					MarkdownDescription: "The Service, as `namespace/name`. It does not have to exist yet.",
 					Required:            true, Validators: attrs.ServiceName.Required(), PlanModifiers: attrs.ServiceName.Updates(),
 				},
 			},
 		},
 		"allow_zone_outage": schema.BoolAttribute{
-			MarkdownDescription: "Allows a change that takes a zone out of service: removing a subnet, or changing its address. " +
-				"One zone is out at a time, for some minutes, and its connections are cut. Defaults to `false`.",
+			MarkdownDescription: "Allows a change that stops traffic in a zone. Removing a subnet does that, and so does changing its address. " +
+				"Only one zone is down at a time, for some minutes. Its connections are cut. Defaults to `false`.",
 			Optional: true, Computed: true, Default: booldefault.StaticBool(false),
 		},
 		"force_destroy": schema.BoolAttribute{
@@ -109,13 +111,13 @@ func withLoadBalancerResults(arguments map[string]schema.Attribute) map[string]s
 		"dns_name":           attrs.ComputedString(describeDNSName),
 		"zone_id":            attrs.ComputedString(describeZoneID),
 		"vpc_id":             attrs.ComputedString(describeVPCID),
-		"controller":         attrs.ComputedString(describeController + " Null unless adopted or lent."),
-		"cluster_name":       attrs.ComputedString("That controller's cluster."),
-		"default_tags":       defaultTagsAttribute("a load balancer that it made or lent"),
+		"controller":         attrs.ComputedString(describeController + " Null unless the load balancer is adopted or lent."),
+		"cluster_name":       attrs.ComputedString("The cluster of that controller."),
+		"default_tags":       defaultTagsAttribute("The provider's `default_tags` that this resource sets. An adopted load balancer gets none."),
 		"public_ips":         attrs.ComputedList(describePublicIPs),
 		"services":           attrs.ComputedList(describeServices),
-		"service_annotations": attrs.ComputedMap("The annotations that keep the controller's Service on these addresses, and keep the controller from undoing " +
-			"what is declared. A list that the Service fills too keeps the Service's items. Null unless adopted or lent."),
+		"service_annotations": attrs.ComputedMap("The annotations to give the Service. They keep it on these addresses, and stop the controller from undoing " +
+			"what you declare. If the Service has its own items in a list, such as tags, they stay in that list. Null unless the load balancer is adopted or lent."),
 		"ownership":         attrs.OwnershipAttribute(),
 		"unmanaged_entries": attrs.UnmanagedEntriesAttribute(),
 	})
@@ -124,20 +126,20 @@ func withLoadBalancerResults(arguments map[string]schema.Attribute) map[string]s
 
 func mappingsAttribute() schema.MapNestedAttribute {
 	return schema.MapNestedAttribute{
-		MarkdownDescription: "The addresses, by subnet ID, with one subnet in each zone. `{}` lets AWS choose. A subnet is added in place. " +
-			"Removing one, or changing its address, is done in place too, and needs `allow_zone_outage`.",
+		MarkdownDescription: "The addresses, by subnet ID. Give one subnet for each zone. With `{}`, AWS chooses the address. A change does not replace the load balancer. " +
+			"To remove a subnet or change its address, set `allow_zone_outage`.",
 		Required: true,
 		Validators: []validator.Map{
 			mapvalidator.SizeAtLeast(1), mapvalidator.NoNullValues(), mapvalidator.KeysAre(subnetFormat.Required()...),
 		},
 		NestedObject: schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
 			fieldPublicIP: mappingField(elasticIPFormat,
-				"An Elastic IP of this account, by its address. Give this or `allocation_id`; the other is filled in."),
+				"An Elastic IP of this account, by its address. Give this or `allocation_id`. The provider fills in the other."),
 			fieldAllocationID: mappingField(allocationFormat, "An Elastic IP, by its allocation ID."),
 			fieldPrivateIP:    mappingField(attrs.Address, "An address in the subnet, for an internal load balancer."),
 			fieldIPv6:         mappingField(attrs.Address, "An address in the subnet's IPv6 range. It makes the load balancer dual-stack."),
 			fieldPrefix: attrs.OptionalString(sourceNATPrefixFormat,
-				"A /80 prefix in the subnet's IPv6 range to send from. It turns `ipv6_source_nat` on. If it is left out, AWS chooses."),
+				"A /80 prefix in the subnet's IPv6 range to send traffic from. It turns `ipv6_source_nat` on. If you leave it out, AWS chooses."),
 		}},
 	}
 }

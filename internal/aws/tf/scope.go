@@ -20,7 +20,7 @@ import (
 var (
 	scopeCluster = cloud.ScopeField{
 		Name: "cluster_name", Required: true, Format: attrs.NewFormat("cluster name", func(text string) (string, error) { return text, nil }),
-		Description: "The cluster's name, as its controllers put it in their tags.",
+		Description: "The cluster's name, as it is in its controllers' tags.",
 	}
 	scopeVPC = cloud.ScopeField{
 		Name: "vpc_id", Required: true, Format: attrs.NewFormat("VPC ID", model.VPCID.Parse),

@@ -80,22 +80,22 @@ func (*serviceFrontendResource) Metadata(_ context.Context, req resource.Metadat
 }
 
 const (
-	describeClusterName = "The cluster's name, as the controller puts it in its tags, or an EKS cluster's ARN."
+	describeClusterName = "The cluster's name, as it is in the controller's tags. You can also give an EKS cluster's ARN."
 	describeService     = "The Service, as `namespace/name`."
 )
 
 func (*serviceFrontendResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "The Network Load Balancer that a controller makes for a Service. Creating this resource waits until that is active " +
-			"and has its listeners. Unlike a data source's, its values stay known while the Service is being updated.\n\n" +
-			"It finds the load balancer by its tags, so it needs no connection to the cluster, and it follows a re-created Service. " +
+		MarkdownDescription: "Reads the Network Load Balancer that a controller makes for a Service. A create waits until the load balancer is active " +
+			"and has its listeners. The values stay known while the Service is updated, which those of a data source do not.\n\n" +
+			"It finds the load balancer by its tags, so it needs no connection to the cluster. If the Service is created again, it finds the new load balancer. " +
 			"It never changes or deletes anything.",
 		Attributes: withFrontendResults(map[string]schema.Attribute{
 			"cluster_name": schema.StringAttribute{
 				MarkdownDescription: describeClusterName, Required: true, Validators: clusterFormat.Required(), PlanModifiers: clusterFormat.Replaces(),
 			},
 			"service": schema.StringAttribute{
-				MarkdownDescription: describeService + " It need not exist yet.",
+				MarkdownDescription: describeService + " It does not have to exist yet.",
 				Required:            true, Validators: attrs.ServiceName.Required(), PlanModifiers: attrs.ServiceName.Replaces(),
 			},
 			"id":   attrs.ComputedString("`<cluster>/<namespace>/<service>`."),
@@ -193,7 +193,7 @@ func (m serviceFrontendModel) find(ctx context.Context, client *api.Client, diag
 	if at < 0 {
 		return lb, err
 	}
-	diags.AddWarning("More than one load balancer matches", fmt.Sprintf("%v\n\nThis resource stays with %q.", err, matches[at].Name))
+	diags.AddWarning("More than one load balancer matches", fmt.Sprintf("%v\n\nThis resource keeps using load balancer %q.", err, matches[at].Name))
 	return client.WithListeners(ctx, matches[at], snapshot.Shared)
 }
 

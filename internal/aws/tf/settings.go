@@ -107,7 +107,7 @@ func (s settings) config() (api.Config, diag.Diagnostics) {
 	}
 	if (config.AccessKey == "") != (config.SecretKey == "") {
 		diags.AddAttributeError(root.AtName("access_key"), "Incomplete AWS credentials",
-			"access_key and secret_key go together, and one of them is empty. Set both, or neither to use the SDK's own chain.")
+			"Only one of access_key and secret_key is set. Set both. Or set neither, and the AWS SDK looks for credentials in its usual places.")
 	}
 	return config, diags
 }
@@ -120,7 +120,7 @@ func (s settings) roles(root path.Path, diags *diag.Diagnostics) []api.AssumeRol
 		role := link.config(chain.AtListIndex(i), diags)
 		if role == nil {
 			diags.AddAttributeError(chain.AtListIndex(i), "No role ARN",
-				fmt.Sprintf("%s has no role_arn. Is a variable unset?", chain.AtListIndex(i)))
+				fmt.Sprintf("%s has no role_arn. Check that the variable for it is set.", chain.AtListIndex(i)))
 			continue
 		}
 		roles = append(roles, *role)
@@ -176,7 +176,7 @@ func (s sessionSettings) role(at path.Path, diags *diag.Diagnostics) api.Role {
 		duration, err := time.ParseDuration(given)
 		if err != nil || duration < minSession || duration > maxSession {
 			diags.AddAttributeError(at.AtName("duration"), "Invalid session duration",
-				fmt.Sprintf("%q is not a duration from 15m to 12h.", given))
+				fmt.Sprintf("%q is not a duration from 15m to 12h. Give one such as 1h.", given))
 		}
 		role.Duration = duration
 	}

@@ -28,7 +28,7 @@ func accountIDs(given types.Set, at path.Path, diags *diag.Diagnostics) []string
 	const invalid = "Invalid AWS account ID"
 	ids := attrs.Texts(given)
 	if len(ids) < len(given.Elements()) {
-		diags.AddAttributeError(at, invalid, fmt.Sprintf("An element of %s is empty or null. Is a variable unset?", at))
+		diags.AddAttributeError(at, invalid, fmt.Sprintf("An element of %s is empty or null. Check that the variable for it is set.", at))
 	}
 	for _, id := range ids {
 		if !api.IsAccountID(id) {

@@ -44,7 +44,7 @@ func endpoint(value types.String, at path.Path, diags *diag.Diagnostics) string 
 	given := attrs.Text(value)
 	if given != "" && !isURL(given, "http", "https") {
 		diags.AddAttributeError(at, "Invalid AWS endpoint",
-			"An endpoint is a URL with a scheme and a host, such as https://ec2.eu-west-1.amazonaws.com.")
+			"An endpoint must be a URL with a scheme and a host, such as https://ec2.eu-west-1.amazonaws.com.")
 	}
 	return given
 }

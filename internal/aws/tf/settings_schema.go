@@ -13,14 +13,14 @@ import (
 func settingsAttribute() schema.SingleNestedAttribute {
 	return refusedSettings.AddTo(schema.SingleNestedAttribute{
 		Optional: true,
-		MarkdownDescription: "How to reach AWS, with the argument names of `hashicorp/aws`. Whatever is left out or empty " +
-			"comes from the AWS SDK's own chain: `AWS_*` variables, the shared files, then container and instance roles.",
+		MarkdownDescription: "How to connect to AWS. The arguments have the same names as in `hashicorp/aws`. If one is missing or empty, " +
+			"the AWS SDK looks in its usual places: `AWS_*` variables, the shared files, then container and instance roles.",
 		Attributes: map[string]schema.Attribute{
 			"region":     textSetting("The region. Defaults to `AWS_REGION`, `AWS_DEFAULT_REGION` or the profile's region."),
 			"profile":    textSetting("The profile in the shared files. Defaults to `AWS_PROFILE`."),
 			"access_key": textSetting("A static access key ID. Needs `secret_key`. Defaults to `AWS_ACCESS_KEY_ID`."),
 			"secret_key": secretSetting("The secret of `access_key`. Defaults to `AWS_SECRET_ACCESS_KEY`."),
-			"token":      secretSetting("The session token of a temporary `access_key`. `AWS_SESSION_TOKEN` goes with `AWS_ACCESS_KEY_ID` only."),
+			"token":      secretSetting("The session token of a temporary `access_key`. `AWS_SESSION_TOKEN` is used only together with `AWS_ACCESS_KEY_ID`."),
 			"shared_config_files": listSetting(
 				"Paths of the shared configuration files. Defaults to `AWS_CONFIG_FILE`, then `~/.aws/config`."),
 			"shared_credentials_files": listSetting(
@@ -42,8 +42,8 @@ func settingsAttribute() schema.SingleNestedAttribute {
 			"max_retries": schema.Int64Attribute{
 				Optional:   true,
 				Validators: []validator.Int64{int64validator.Between(0, 100)},
-				MarkdownDescription: "How often a throttled or failed read is tried again. Defaults to 10. " +
-					"A write is decided anew on a fresh read and tried until the resource's timeout.",
+				MarkdownDescription: "How many times a throttled or failed read is tried again. Defaults to 10. " +
+					"A write is tried until the resource's timeout, each time after a new read.",
 			},
 			"assume_role": schema.SingleNestedAttribute{
 				Optional:            true,
@@ -77,10 +77,10 @@ func settingsAttribute() schema.SingleNestedAttribute {
 			},
 			"ignore_tags": schema.SingleNestedAttribute{
 				Optional:            true,
-				MarkdownDescription: "Tags that are never imported, removed or set by default, like those of an `ignore` rule. A key in a resource's `tags` is still set.",
+				MarkdownDescription: "Tags that the provider never imports, removes or sets as a default. They work like an `ignore` rule. A key in a resource's `tags` is still set.",
 				Attributes: map[string]schema.Attribute{
-					"keys":         setSetting("Whole keys. `" + ignoredKeysVariable + "` adds more, with commas between them."),
-					"key_prefixes": setSetting("The starts of keys. `" + ignoredPrefixesVariable + "` adds more, with commas between them."),
+					"keys":         setSetting("The exact keys to ignore. `" + ignoredKeysVariable + "` adds more, with commas between them."),
+					"key_prefixes": setSetting("The key prefixes to ignore. `" + ignoredPrefixesVariable + "` adds more, with commas between them."),
 				},
 			},
 			"assume_role_with_web_identity": schema.SingleNestedAttribute{
@@ -94,15 +94,15 @@ func settingsAttribute() schema.SingleNestedAttribute {
 			},
 			"endpoints": schema.SingleNestedAttribute{
 				Optional:            true,
-				MarkdownDescription: "Service URLs, such as those of VPC endpoints. Each beats the `AWS_ENDPOINT_URL*` variables.",
+				MarkdownDescription: "Service URLs, such as those of VPC endpoints. Each wins over the `AWS_ENDPOINT_URL*` variables.",
 				Attributes: map[string]schema.Attribute{
 					"ec2":   textSetting("The URL of EC2."),
 					"elb":   textSetting("The URL of Elastic Load Balancing for Classic Load Balancers."),
 					"elbv2": textSetting("The URL of Elastic Load Balancing v2."),
 					"sts":   textSetting("The URL of the Security Token Service."),
 
-					"elasticloadbalancing":   textSetting("Another name for `elb`, which wins if both are set."),
-					"elasticloadbalancingv2": textSetting("Another name for `elbv2`, which wins if both are set."),
+					"elasticloadbalancing":   textSetting("Another name for `elb`. If both are set, `elb` wins."),
+					"elasticloadbalancingv2": textSetting("Another name for `elbv2`. If both are set, `elbv2` wins."),
 				},
 			},
 		},
@@ -114,7 +114,7 @@ func assumeRoleAttributes() map[string]schema.Attribute {
 		"external_id":         textSetting("The external ID that the role's trust policy asks for."),
 		"source_identity":     textSetting("The source identity to record for the session."),
 		"tags":                mapSetting("Session tags."),
-		"transitive_tag_keys": listSetting("The session tags that pass on to further roles."),
+		"transitive_tag_keys": listSetting("The session tags that are passed on to later roles."),
 	})
 }
 
@@ -124,7 +124,7 @@ func roleChainAttribute() schema.ListNestedAttribute {
 	return schema.ListNestedAttribute{
 		Optional: true,
 		MarkdownDescription: "Roles to assume in order, each with the credentials of the one before. " +
-			"It stands for several `assume_role` blocks of `hashicorp/aws`. Conflicts with `assume_role`.",
+			"It replaces several `assume_role` blocks of `hashicorp/aws`. Conflicts with `assume_role`.",
 		NestedObject: schema.NestedAttributeObject{Attributes: link},
 	}
 }
@@ -134,8 +134,8 @@ func roleSettings(own map[string]schema.Attribute) map[string]schema.Attribute {
 		"role_arn":     textSetting("The role's ARN. When it is empty, no role is assumed."),
 		"session_name": textSetting("The session's name. Defaults to a generated one."),
 		"duration":     textSetting("How long the session lasts, from `15m` to `12h`."),
-		"policy":       textSetting("An IAM policy, in JSON, that narrows the session's permissions."),
-		"policy_arns":  listSetting("ARNs of managed policies that narrow the session's permissions."),
+		"policy":       textSetting("An IAM policy, in JSON, that limits the session's permissions."),
+		"policy_arns":  listSetting("ARNs of managed policies that limit the session's permissions."),
 	}
 	maps.Copy(attributes, own)
 	return attributes

@@ -52,7 +52,7 @@ func (s settings) tagSettings(diags *diag.Diagnostics) model.TagSettings {
 	return tags
 }
 
-// withTagVariables adds what the "NAME=value" variables say. A default tag in the configuration beats a variable's.
+// withTagVariables adds what the "NAME=value" variables say. A default tag in the configuration wins over a variable's.
 func withTagVariables(tags model.TagSettings, environment []string) (model.TagSettings, error) {
 	fromVariables := model.Tags{}
 	for _, variable := range environment {
@@ -73,9 +73,9 @@ func withTagVariables(tags model.TagSettings, environment []string) (model.TagSe
 
 // blameVariable points a refusal of the tags at the variables. The configuration's own tags have passed by then.
 func blameVariable(refused *refusal.Error) {
-	source := " Some of them come from the " + defaultTagPrefix + "* variables."
+	source := " Some of the tags come from the " + defaultTagPrefix + "* variables."
 	if last := refused.Argument[len(refused.Argument)-1]; last.Attribute == "" {
-		source = " It comes from the variable " + refusal.Plain(defaultTagPrefix+last.Key) + "."
+		source = " The tag comes from the variable " + refusal.Plain(defaultTagPrefix+last.Key) + "."
 	}
 	refused.Detail += source
 	refused.Argument = nil

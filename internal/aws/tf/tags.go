@@ -15,8 +15,8 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 )
 
-func defaultTagsAttribute(where string) schema.MapAttribute {
-	return attrs.ComputedMap("Those of the provider's `default_tags` that this resource keeps on " + where + ". A key in `tags` wins. Null if there are none.")
+func defaultTagsAttribute(first string) schema.MapAttribute {
+	return attrs.ComputedMap(first + " If `tags` has the same key, `tags` wins. Null if there are none.")
 }
 
 // tagSettings returns the provider's default_tags and ignore_tags. They are zero while its settings are unknown or wrong.
