@@ -87,9 +87,9 @@ func TestAnnotationRefusals(t *testing.T) {
 		{"10.0.0.9,10.0.10.9", []string{a.subnet(0), a.Network.Private[0].ID}, "both in eu-west-1a", "subnet_ids"},
 		{"203.0.113.99", one, "not an Elastic IP", "addresses"},
 		{"203.0.113.10", two, "1 for 2 subnets", "addresses"},
-		{"203.0.113.10,10.0.1.9", two, "Public beside private", "addresses"},
+		{"203.0.113.10,10.0.1.9", two, "Public and private", "addresses"},
 		{"10.0.0.8,10.0.0.9", two, "second address", "addresses"},
-		{"10.0.5.9", one, "outside every one", "addresses"},
+		{"10.0.5.9", one, "outside all", "addresses"},
 		{"10.0.0.1", one, "Reserved", "addresses"},
 		{"2001:db8::9", one, "no annotation for an IPv6", "addresses"},
 	} {

@@ -93,7 +93,7 @@ func TestBindingRefusals(t *testing.T) {
 
 	a.refuses(check(own), "dns/coredns", "import {", string(own)+":443")
 	a.refuses(check(a.seed("by-hand", a.spec(""), nil)), "Port in use")
-	equal(t, false, a.refuses(check(a.seedForGateway(a.spec(""))), gateway.String(), "The way that lasts").Live)
+	equal(t, false, a.refuses(check(a.seedForGateway(a.spec(""))), gateway.String(), "without lend_to").Live)
 	a.refuses(check(a.seed(gatewayService(nil).CloudName(), a.spec(""), nil)), "cloud-provider-aws")
 }
 

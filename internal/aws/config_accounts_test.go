@@ -20,7 +20,7 @@ func TestAFailedLookupOfTheAccountGivesNoClient(t *testing.T) {
 	}{
 		"a wrong signature": {http.StatusForbidden, fault("SignatureDoesNotMatch"), "SignatureDoesNotMatch"},
 		"a server's fault":  {http.StatusInternalServerError, "", "sts:GetCallerIdentity failed"},
-		"a proxy's page":    {http.StatusOK, "<html>Sign in</html>", "not that of AWS"},
+		"a proxy's page":    {http.StatusOK, "<html>Sign in</html>", "did not come from AWS"},
 		"no account":        {http.StatusOK, "<GetCallerIdentityResponse><GetCallerIdentityResult/></GetCallerIdentityResponse>", "names no account"},
 	} {
 		t.Run(name, func(t *testing.T) {

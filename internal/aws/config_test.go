@@ -153,7 +153,7 @@ func TestFaultsOfSignIn(t *testing.T) {
 		t.Errorf("without a region: %v", err)
 	}
 
-	for region, cause := range map[string]string{"eu-west-1a": `its region is "eu-west-1"`, "Europe (Ireland)": "give its code"} {
+	for region, cause := range map[string]string{"eu-west-1a": `Its region is "eu-west-1"`, "Europe (Ireland)": "Give the region's code"} {
 		config.Region = region
 		_, err := api.New(a.ctx, config)
 		check.Fails(t, err, cause)

@@ -119,7 +119,7 @@ func TestCreateRefusals(t *testing.T) {
 		"Elastic IP on an instance": {func(a *account) edit.Spec {
 			onInstance(a, awsapi.Interface{SubnetID: a.subnet(0), AllocationID: a.allocation("203.0.113.10")})
 			return a.spec("203.0.113.10")
-		}, []string{"203.0.113.10 is held by instance i-"}, edit.ArgPublicIP, true},
+		}, []string{"203.0.113.10 is used by instance i-"}, edit.ArgPublicIP, true},
 		"one of a controller's addresses": {func(a *account) edit.Spec {
 			a.seedForGateway(a.spec("203.0.113.10", "203.0.113.11"))
 			return a.spec("203.0.113.10", "203.0.113.12")
@@ -133,7 +133,7 @@ func TestCreateRefusals(t *testing.T) {
 		"private address on an instance": {func(a *account) edit.Spec {
 			onInstance(a, awsapi.Interface{SubnetID: a.Network.Private[0].ID, PrivateIP: "10.0.10.254"})
 			return a.spec("10.0.10.254")
-		}, []string{"held by instance i-", "free: 10.0.10.253, 10.0.10.252, 10.0.10.251"}, edit.ArgPrivateIP, true},
+		}, []string{"used by instance i-", "free: 10.0.10.253, 10.0.10.252, 10.0.10.251"}, edit.ArgPrivateIP, true},
 		"private address outside its subnet": {func(a *account) edit.Spec {
 			return a.spec("10.0.11.200")
 		}, []string{"10.0.11.200 is outside", "10.0.10.0/24"}, edit.ArgPrivateIP, false},
@@ -166,7 +166,7 @@ func TestCreateRefusals(t *testing.T) {
 		"loan to a Service of the other scheme": {func(a *account) edit.Spec {
 			a.cluster.Has(gatewayService(map[string]string{model.AnnotationScheme: "internal"}))
 			return lent(a.spec("203.0.113.10"))
-		}, []string{"would delete this internet-facing one"}, "lend_to", true},
+		}, []string{"this one is internet-facing. The controller would delete it"}, "lend_to", true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			a := newAccount(t)

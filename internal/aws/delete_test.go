@@ -238,7 +238,7 @@ func TestIgnoredLoadBalancerIsLetGo(t *testing.T) {
 
 	warnings, err := a.client.Delete(a.ctx, arn, removal)
 	check.Must(t, err)
-	wantWarning(t, warnings, "ignored")
+	wantWarning(t, warnings, `matches { kind = "load_balancer"`)
 	equal(t, true, a.exists(arn))
 }
 

@@ -98,7 +98,7 @@ func TestSwapRefusals(t *testing.T) {
 	refuses(a.spec("", "203.0.113.11"), two, "allow_zone_outage")
 	refuses(outageAllowed(a.spec("203.0.113.11", "203.0.113.10")), two, "cannot trade places")
 	a.seedForGateway(a.spec("203.0.113.30"))
-	refuses(outageAllowed(a.spec("203.0.113.30", "203.0.113.11")), two, "held by", gateway.String())
+	refuses(outageAllowed(a.spec("203.0.113.30", "203.0.113.11")), two, "used by", gateway.String())
 
 	one := outageAllowed(a.spec("203.0.113.10"))
 	check.Must(t, a.update(arn, one, two))
@@ -286,7 +286,7 @@ func TestLoan(t *testing.T) {
 	a.cluster.Has(gatewayService(nil))
 	other := lent(own)
 	other.LendTo.Service = workload.Name{Namespace: "other", Name: "gateway"}
-	a.refuses(func() error { return a.update(arn, other, lent(own)) }, "would be taken from its Service")
+	a.refuses(func() error { return a.update(arn, other, lent(own)) }, "would take it from its Service")
 	result, err := a.client.Update(a.ctx, arn, a.request(own, lent(own)))
 	check.Must(t, err)
 	wantWarning(t, result.Warnings, "controller keeps the load balancer")
@@ -298,7 +298,7 @@ func TestLoadBalancerWithAListenerIsNotLent(t *testing.T) {
 	own := a.spec("")
 	arn := a.create(own)
 	a.bind(arn, bindingOn(443))
-	a.refuses(func() error { return a.update(arn, lent(own), own) }, "deletes every listener")
+	a.refuses(func() error { return a.update(arn, lent(own), own) }, "would delete each listener")
 }
 
 func TestWriteThatIsAlwaysUndoneEnds(t *testing.T) {
@@ -330,7 +330,7 @@ func TestGuardStopsAWriteOutsideTheIntent(t *testing.T) {
 			next, pending = pending, nil
 			return next, nil
 		})
-		check.Fails(t, err, "the write was stopped")
+		check.Fails(t, err, "the provider stopped a write")
 	}
 	equal(t, nil, a.writesSince(0))
 }

@@ -100,7 +100,7 @@ func TestBoundServicesComeAndGoWhileTheLoadBalancerStays(t *testing.T) {
 
 	a.DeleteService("voice/sip")
 	waitForwarded(a, arn, 5060)
-	w.Plan().Empty()
+	w.Plan().Does(nil).Warned(naming("has no targets", "no Service voice/sip"))
 
 	w.Config(nlb + apiBinding("web/api-v2")).Apply().Does(actions{sip: "delete", api: "update"})
 	waitForwarded(a, arn, 443, "web/api-v2")
@@ -185,7 +185,7 @@ func TestABindingOutlastsCreateBeforeDestroyAndALostCluster(t *testing.T) {
 
 	nobody, err := a.Cluster.NewUser(t.Context())
 	a.Must(err)
-	w.Config(a.Provider(story.Kubernetes(nobody)) + config).Plan().Empty()
+	w.Config(a.Provider(story.Kubernetes(nobody)) + config).Plan().Does(nil).Warned(naming("not checked", "forbidden"))
 	a.Cluster.Proxy.Refuse()
-	w.Config(config).Plan().Empty()
+	w.Config(config).Plan().Does(nil).Warned(naming("not checked"))
 }

@@ -102,7 +102,7 @@ func TestABindingOpensTheNodesAndKeepsWhatOthersPutOnIt(t *testing.T) {
 	equal(t, "the imported groups", importing.State()[api].Strings("allow_from_security_groups"), []string{front.group})
 
 	replacing := loadBalancer("edge", front.arguments) + front.binding("shop/api", `protocol = "UDP"`)
-	w.Config(replacing).Plan().Does(actions{api: "replace"}).Warned(naming("rules go with the TargetGroupBinding"))
+	w.Config(replacing).Plan().Does(actions{api: "replace"}).Warned(naming("rules are deleted with the TargetGroupBinding"))
 
 	w.Config(closed("shop/api")).Apply().OK().Warned(naming("opens no security group"))
 	waitAdmitted(a, monitors)

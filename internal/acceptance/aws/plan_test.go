@@ -46,12 +46,16 @@ func updateAsForecast(a *story.AWS, w *story.Workspace, flags ...string) string 
 	return shown
 }
 
+// wantShortPlan allows four more lines where the tag also changes an annotation of the Service.
 func wantShortPlan(t *testing.T, shown string) {
 	t.Helper()
-	lines := strings.Count(shown, "\n") + 1
+	lines, limit := strings.Count(shown, "\n")+1, longestTagPlan
+	if strings.Contains(shown, tagsAnnotation) {
+		limit += 4
+	}
 	t.Logf("the plan of one tag has %d lines", lines)
-	if lines > longestTagPlan {
-		t.Errorf("want at most %d lines:\n%s", longestTagPlan, shown)
+	if lines > limit {
+		t.Errorf("want at most %d lines:\n%s", limit, shown)
 	}
 }
 
@@ -73,9 +77,9 @@ func TestEachEditOfTerraformsOwnLoadBalancerIsForecast(t *testing.T) {
 
 	wantShortPlan(t, updateAsForecast(a, edit(one, first, `tags = { team = "voice" }`)))
 	updateAsForecast(a, edit(two, second, `tags = { env = "prod" }`, fmt.Sprintf("attributes = { %q = true }", crossZone)), "-refresh=false")
-	updateAsForecast(a, edit(one, second, allowOutage, `ignore = [{ kind = "tag", name = "*" }, { kind = "listener", name = "443" }]`))
+	updateAsForecast(a, edit(one, second, allowOutage, `tags = { env = "prod" }`))
+	updateAsForecast(a, edit(one, second, `ignore = [{ kind = "tag", name = "*" }, { kind = "listener", name = "443" }]`))
 	updateAsForecast(a, edit(one, `ignore = [{ kind = "tag", name = "audit" }]`))
-	a.Journal.Allow(journal.Selector{Kind: awsapi.KindTag, Name: "env"})
 	updateAsForecast(a, edit(one, `unmanaged = "remove"`))
 	equal(t, "what the next apply removes", w.State()[edge]["unmanaged_entries.0.name"], "audit")
 }
@@ -191,8 +195,7 @@ func TestAMoveOfAnAddressSaysWhatTheRunMustDoFirst(t *testing.T) {
 	w := a.Workspace().Config(loadBalancer("old", mappings(ips)))
 	w.Apply().Quiet()
 
-	moved := w.Config(loadBalancer("edge", mappings(ips))).Apply().OK().Warned(naming("unless this run frees " + ipA + " first"))
-	t.Log(moved.Diagnostics)
+	w.Config(loadBalancer("edge", mappings(ips))).Apply().OK().Warned(naming("unless this run frees " + ipA + " first"))
 	wantServedOn(a, w.State()[edge]["arn"], ips)
 	w.Destroy().Quiet()
 }

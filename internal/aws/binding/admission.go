@@ -29,7 +29,9 @@ func CheckAdmitted(ctx context.Context, client *api.Client, lb model.LoadBalance
 	if len(missing) == 0 {
 		return nil
 	}
-	return model.NoSecurityGroup(lb.VPCID, missing[0], refusal.At(ArgAllowFrom))
+	refused := model.NoSecurityGroup(lb.VPCID, missing[0], refusal.At(ArgAllowFrom))
+	refused.Cure += " Give the security groups of the load balancer."
+	return refused
 }
 
 // awaitAdmitted is CheckAdmitted with a short wait.

@@ -81,14 +81,15 @@ func (b Binder) awaitTargets(ctx context.Context, client *cluster.Client, made D
 	}
 	ctx, cancel := undoContext(ctx)
 	defer cancel()
-	details := []string{fmt.Sprintf("The binding got no healthy target in time: %v.", err)}
+	var hints []string
 	for _, warning := range b.advice(ctx, made) {
-		details = append(details, warning.Detail)
+		hints = append(hints, warning.Detail)
 	}
+	hints = append(hints, eventOf(ctx, client, live))
 	return &refusal.Error{
 		Summary:  "No healthy target",
-		Detail:   strings.TrimSpace(strings.Join(append(details, eventOf(ctx, client, live)), " ")),
-		Cure:     unhealthyCure + " If they need more time, increase it in the timeouts block.",
+		Detail:   strings.TrimSpace(fmt.Sprintf("The binding got no healthy target in time: %v. %s", err, strings.Join(hints, " "))),
+		Cure:     unhealthyCure + " To wait longer, use the timeouts block.",
 		Argument: refusal.At("wait_for_targets"),
 	}
 }

@@ -86,24 +86,24 @@ func (r GroupRequest) next(live model.TargetGroup) *model.Write {
 		result = model.TargetGroup{
 			Name: r.Name, VPCID: r.VPCID, Protocol: r.Spec.groupProtocol(), TargetType: r.Spec.TargetType, IPv6: r.Spec.IPv6, HealthCheck: health, Tags: tags,
 		}
-		next.What = "create"
+		next.What = fmt.Sprintf("create target group %q", r.Name)
 		next.Send = func(ctx context.Context, w model.Writers) error { return w.CreateTargetGroup(ctx, result, r.Spec.Port) }
 	case len(dropped) > 0:
 		result.Tags = live.Tags.Without(dropped)
-		next.What = fmt.Sprintf("remove the tags %q from", dropped)
+		next.What = fmt.Sprintf("remove the tags %q from target group %q", dropped, r.Name)
 		next.Send = func(ctx context.Context, w model.Writers) error { return w.RemoveTags(ctx, live.ARN, dropped) }
 	case len(missing) > 0:
 		result.Tags = live.Tags.With(missing)
-		next.What = fmt.Sprintf("set the tags %q on", missing.Keys())
+		next.What = fmt.Sprintf("set the tags %q on target group %q", missing.Keys(), r.Name)
 		next.Send = func(ctx context.Context, w model.Writers) error { return w.AddTags(ctx, live.ARN, missing) }
 	case live.HealthCheck != health:
 		result.HealthCheck = health
-		next.What = "set the health check of"
+		next.What = fmt.Sprintf("set the health check of target group %q", r.Name)
 		next.Send = func(ctx context.Context, w model.Writers) error { return w.SetHealthCheck(ctx, live.ARN, health) }
 	default:
 		return nil
 	}
-	next.What, next.After = fmt.Sprintf("%s target group %q", next.What, r.Name), groupEntries(result)
+	next.After = groupEntries(result)
 	return next
 }
 

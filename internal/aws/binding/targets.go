@@ -92,7 +92,7 @@ func (b Binder) CheckTargets(ctx context.Context, d Declaration) []refusal.Warni
 	problem := cmp.Or(b.problemOf(ctx, d, snapshot.Shared), serviceProblem{argument: "service"})
 	return []refusal.Warning{{
 		Summary: "The binding has no targets", Argument: refusal.At(problem.argument),
-		Detail: strings.TrimSpace(fmt.Sprintf("Port %d gets no answer, because its target group is empty. %s", d.ID.Port, problem.detail)),
+		Detail: strings.TrimSpace(fmt.Sprintf("Clients get no answer on port %d, because its target group is empty. %s", d.ID.Port, problem.detail)),
 		Cure:   fmt.Sprintf("Check that Service %s matches this binding and has ready pods. Check that the controller runs.", d.Spec.Service),
 	}}
 }
@@ -111,7 +111,7 @@ func (b Binder) CheckSuccessor(ctx context.Context, want, prior Declaration) err
 	}
 	return &refusal.Error{
 		Summary:  "The port would lose its targets",
-		Detail:   fmt.Sprintf("%s Port %d still leads to Service %s.", missing.detail, prior.ID.Port, prior.Spec.Service),
+		Detail:   fmt.Sprintf("%s With this change, the port would have no targets. For now, port %d still leads to Service %s.", missing.detail, prior.ID.Port, prior.Spec.Service),
 		Unless:   fmt.Sprintf("The apply fails unless this run creates or changes Service %s first.", want.Spec.Service),
 		Cure:     "Check the value. If this configuration creates or changes the Service, make this resource depend on it.",
 		Argument: refusal.At(missing.argument), Live: true, Obstacle: refusal.Obstacle{ID: want.Spec.Service.String()},

@@ -139,10 +139,11 @@ func (ch Change) checkOutage(desired Spec) error {
 	if at < 0 || desired.AllowZoneOutage {
 		return nil
 	}
+	zone := ch.ZoneSteps[at].outZone
 	return &refusal.Error{
 		Summary: "Zone outage not allowed",
 		Detail: fmt.Sprintf("This change removes %s from the load balancer, which cuts the connections in that zone. "+
-			"To change a zone's address, AWS needs the zone removed and added again.", ch.ZoneSteps[at].Out),
+			"AWS can change a zone's address only by removing the zone and adding it again.", zone),
 		Cure:     "Set allow_zone_outage = true to allow this. Only one zone is down at a time. The ARN and the DNS name stay.",
 		Argument: refusal.At("subnet_mappings"),
 	}

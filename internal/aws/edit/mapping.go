@@ -163,7 +163,7 @@ func otherVPC(mapping Mapping, subnetVPC, loadBalancerVPC string) error {
 func sameZone(mapping Mapping, other model.Zone) error {
 	return &refusal.Error{
 		Summary:  "Two subnets in one zone",
-		Detail:   fmt.Sprintf("%s and %s are both in zone %s. A load balancer can have only one subnet in each zone.", other.SubnetID, mapping.SubnetID, other.Name),
+		Detail:   fmt.Sprintf("%s and %s are both in %s. A load balancer can have only one subnet in each Availability Zone.", other.SubnetID, mapping.SubnetID, other.Name),
 		Cure:     "Keep one of them.",
 		Argument: mapping.At,
 	}

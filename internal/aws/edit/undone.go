@@ -74,7 +74,7 @@ func (c clash) warning(hold owners.Hold) refusal.Warning {
 	argument := c.at[0].Attribute
 	warning := refusal.Warning{Summary: "The controller would undo this", Argument: c.at}
 	if hold.Origin.Workload != workload.KindService {
-		warning.Detail = fmt.Sprintf("The controller %s would undo this change to %s. It takes that setting from %s.", hold.Origin.Controller, argument, hold.Origin)
+		warning.Detail = fmt.Sprintf("The controller %s sets %s from %s. So it would undo this change.", hold.Origin.Controller, argument, hold.Origin)
 		warning.Cure = fmt.Sprintf("Make the change there first. For an Ingress, use the %s* annotations. For a Gateway, use its LoadBalancerConfiguration. "+
 			"When the load balancer has the change, you can declare it here.", model.IngressAnnotationPrefix)
 		return warning
@@ -83,10 +83,10 @@ func (c clash) warning(hold owners.Hold) refusal.Warning {
 	for _, key := range slices.Sorted(maps.Keys(c.needs)) {
 		annotations = append(annotations, fmt.Sprintf("%s: %q", key, c.needs[key]))
 	}
-	warning.Detail = fmt.Sprintf("The controller %s would undo this change to %s. It takes that setting from the annotations of Service %s. "+
-		"The Service needs these annotations:\n\n%s",
+	warning.Detail = fmt.Sprintf("The controller %s sets %s from the annotations of Service %s. "+
+		"To keep this change, the Service needs these annotations:\n\n%s",
 		hold.Origin.Controller, argument, hold.Service.Name, refusal.List(annotations))
-	warning.Cure = strings.TrimSpace("Annotate the Service first, or give it this resource's service_annotations. " + c.more)
+	warning.Cure = strings.TrimSpace("Add them to the Service first, or give it this resource's service_annotations. " + c.more)
 	return warning
 }
 
@@ -98,7 +98,7 @@ func (ch Change) tagClashes(controller model.Controller, svc workload.Service) [
 	}
 	found := clash{at: refusal.At("tags").Key(missing.Keys()[0]), needs: map[string]string{model.AnnotationTags: annotated.With(missing).Annotation()}}
 	if controller == model.AutoMode {
-		found.more = "Before that, allow these tag keys in the cluster's IAM role. The default policy of EKS Auto Mode refuses them, and the Service can then get stuck."
+		found.more = "First, allow the new tag keys in the cluster's IAM role. The default policy of EKS Auto Mode refuses them, and the Service can then get stuck."
 	}
 	return []clash{found}
 }

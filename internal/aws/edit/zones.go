@@ -16,6 +16,8 @@ type ZoneStep struct {
 	Result model.Zones
 	// Out is the subnet that the step takes out of service, or "".
 	Out string
+	// outZone is that subnet with its addresses.
+	outZone model.Zone
 }
 
 // planZones orders the calls that take the live zones to the wanted ones and drop
@@ -59,7 +61,7 @@ func takeOutZone(live, want model.Zones, dropped []string) (ZoneStep, bool) {
 		delete(rest, id)
 		replacement, returns := want[id]
 		if _, blocked := obstacleTo(rest, replacement); present && (!returns || !blocked) {
-			return ZoneStep{what: "take out " + zone.String(), Result: rest, Out: id}, true
+			return ZoneStep{what: "remove " + zone.String(), Result: rest, Out: id, outZone: zone}, true
 		}
 	}
 	return ZoneStep{}, false

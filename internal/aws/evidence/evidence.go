@@ -12,10 +12,10 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
-// Of says whether the cluster that gave the census is the one that is named. A load balancer that is named
+// Of says whether the cluster that gave the census is the expected one. A load balancer that is named
 // after a live Service's UID shows that, and so does a Node on one of that cluster's instances.
-func Of(ctx context.Context, client *api.Client, witness workload.Witness, named model.ClusterInVPC, lbs []model.LoadBalancer, census workload.Census) scope.Evidence {
-	if named.ShownBy(lbs, census) {
+func Of(ctx context.Context, client *api.Client, witness workload.Witness, expectedCluster model.ClusterInVPC, lbs []model.LoadBalancer, census workload.Census) scope.Evidence {
+	if expectedCluster.ShownBy(lbs, census) {
 		return scope.Evidence{Identified: true}
 	}
 	nodes, err := witness.Nodes(ctx, snapshot.Fresh)
@@ -29,13 +29,13 @@ func Of(ctx context.Context, client *api.Client, witness workload.Witness, named
 	}
 	switch {
 	case err != nil:
-		return scope.Evidence{Against: fmt.Errorf("no Service shows that the connected cluster is %s, and looking up its Nodes failed: %w", named, err)}
-	case slices.Contains(tagged, named):
+		return scope.Evidence{Against: fmt.Errorf("none of the connected cluster's Services shows that it is %s, and looking up its Nodes failed: %w", expectedCluster, err)}
+	case slices.Contains(tagged, expectedCluster):
 		return scope.Evidence{Identified: true}
 	case len(tagged) > 0:
-		return scope.Evidence{Against: fmt.Errorf("the connected cluster's Nodes are tagged for %s, which is not %s", tagged[0], named)}
+		return scope.Evidence{Against: fmt.Errorf("the connected cluster's Nodes are tagged for %s, which is not %s", tagged[0], expectedCluster)}
 	default:
-		return scope.Evidence{Against: fmt.Errorf("no Service or Node shows that the connected cluster is %s", named)}
+		return scope.Evidence{Against: fmt.Errorf("none of the connected cluster's Services or Nodes shows that it is %s", expectedCluster)}
 	}
 }
 

@@ -42,22 +42,21 @@ func Await(ctx context.Context, client *api.Client, query Query, witness workloa
 // checkServing returns wait.Again until the controller has made every listener.
 // Where the Service cannot be seen, listeners that were the same on two reads must do.
 func checkServing(lb model.LoadBalancer, census workload.Census, steady bool) error {
-	again := func(format string, args ...any) error { return wait.Again(fmt.Errorf(format, args...)) }
 	svc, presence := census.Service(lb.Workload())
 	_, sameName := census.Lookup(lb.Origin().Service)
 	switch {
 	case presence == workload.Absent && sameName == workload.Present:
-		return again("load balancer %q belongs to an earlier Service of the same name", lb.Name)
+		return wait.Again(fmt.Errorf("load balancer %q belongs to an earlier Service of the same name", lb.Name))
 	case svc.Terminating:
-		return again("load balancer %q is being deleted with its Service", lb.Name)
+		return wait.Again(fmt.Errorf("load balancer %q is being deleted with its Service", lb.Name))
 	case len(lb.Listeners) == 0:
-		return again("load balancer %q has no listener yet", lb.Name)
+		return wait.Again(fmt.Errorf("load balancer %q has no listener yet", lb.Name))
 	case presence != workload.Present && !steady:
-		return again("load balancer %q may still be getting listeners", lb.Name)
+		return wait.Again(fmt.Errorf("load balancer %q may still be getting listeners", lb.Name))
 	}
 	for _, port := range svc.Ports {
 		if _, ok := lb.Listener(port.Number); !ok {
-			return again("load balancer %q has no listener on port %d yet", lb.Name, port.Number)
+			return wait.Again(fmt.Errorf("load balancer %q has no listener on port %d yet", lb.Name, port.Number))
 		}
 	}
 	return nil

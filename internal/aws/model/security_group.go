@@ -108,12 +108,12 @@ func (r GroupReference) String() string {
 }
 
 // NoSecurityGroup is the refusal of an argument that names a security group which the VPC does not have.
-func NoSecurityGroup(vpcID, groupID string, argument refusal.Path) error {
+func NoSecurityGroup(vpcID, groupID string, argument refusal.Path) *refusal.Error {
 	return &refusal.Error{
 		Summary:  "No such security group",
 		Detail:   fmt.Sprintf("The load balancer's VPC, %s, has no security group %s.", vpcID, groupID),
 		Unless:   "The apply fails unless this run creates that security group first.",
-		Cure:     "Check the ID. Give the security groups of the load balancer.",
+		Cure:     "Check the ID.",
 		Argument: argument, Live: true,
 	}
 }

@@ -49,7 +49,7 @@ func CheckCreate(ctx context.Context, client *api.Client, request edit.Request, 
 		_, ch, err := review(ctx, client, lb, request.Adopting(), freshness)
 		return append(ch.Warnings, refusal.Warning{
 			Summary: "A controller's load balancer will be adopted",
-			Detail: fmt.Sprintf("The %s already has these addresses. Terraform manages it, and creates no new one. "+
+			Detail: fmt.Sprintf("The %s already has these addresses. Terraform adopts it, and creates nothing. "+
 				"It is still deleted with its %s. Its Elastic IPs stay.", lb.Describe(), lb.Origin().Workload),
 			Cure: outliveServices,
 		}), err

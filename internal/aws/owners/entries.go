@@ -86,7 +86,7 @@ func (h Hold) Entries(lb model.LoadBalancer) []ownership.Entry {
 	self := ownership.Entry{Key: SelfKey, Name: lb.Name, Addresses: lb.Zones.Addresses(), Value: fmt.Sprint(lb.AddressType, lb.SourceNAT)}
 	switch {
 	case h.Held:
-		self.Builtin = h.controllers("owned by")
+		self.Builtin = h.controllers(ownedByController)
 	case lb.Tags.Marked():
 		self.Builtin = providers("tagged " + model.TagMark)
 	}
@@ -113,7 +113,7 @@ func (h Hold) attributeEntries(lb model.LoadBalancer) []ownership.Entry {
 	for _, key := range changed.Keys() {
 		entry := ownership.Entry{Key: AttributeKey(key), Name: key, Value: changed[key]}
 		if value, annotated := enforced[key]; annotated && value == changed[key] {
-			entry.Builtin = h.controllers("in the Service's annotations, so set by")
+			entry.Builtin = h.controllers(fromAnnotations)
 		}
 		entries = append(entries, entry)
 	}
@@ -143,11 +143,19 @@ func (h Hold) Whole(lb model.LoadBalancer, gone bool, bound map[string]workload.
 	return whole
 }
 
-func (h Hold) controllers(relation string) ownership.Attribution {
+// The reasons why an entry is a controller's. Each takes the controller and its workload.
+const (
+	ownedByController         = "owned by %s for %s"
+	onControllersLoadBalancer = "on a load balancer that %s owns for %s"
+	fromAnnotations           = "set by %s from the annotations of %s"
+	controllersTag            = "a tag that %s uses for %s"
+)
+
+func (h Hold) controllers(reason string) ownership.Attribution {
 	return ownership.Attribution{
 		Owner:    ownership.Controller,
 		Workload: h.Workload(),
-		Reason:   fmt.Sprintf("%s %s for %s", relation, h.Origin.Controller, h.Origin),
+		Reason:   fmt.Sprintf(reason, h.Origin.Controller, h.Origin),
 	}
 }
 
@@ -174,7 +182,7 @@ func (h Hold) zoneEntry(zone model.Zone) ownership.Entry {
 	case h.Held && h.own[entry.Key]:
 		entry.Builtin.Workload = h.Workload()
 	case h.Held:
-		entry.Builtin = h.controllers("a zone of the load balancer of")
+		entry.Builtin = h.controllers(onControllersLoadBalancer)
 	}
 	return entry
 }
@@ -194,7 +202,7 @@ func (h Hold) ListenerEntry(listener model.Listener, lb model.LoadBalancer) owne
 		entry.Builtin = providers("made by an " + model.BindingType)
 		entry.Builtin.Workload = workload.ServiceRef(listener.BoundService)
 	case h.Held:
-		entry.Builtin = h.controllers("a listener of the load balancer of")
+		entry.Builtin = h.controllers(onControllersLoadBalancer)
 	case slices.ContainsFunc(listener.TargetGroups, controllersGroup):
 		entry.Builtin = ownership.Attribution{Owner: ownership.Controller, Reason: "forwards to a controller's k8s-* target group"}
 	}
@@ -204,7 +212,7 @@ func (h Hold) ListenerEntry(listener model.Listener, lb model.LoadBalancer) owne
 func (h Hold) securityGroupEntry(id string) ownership.Entry {
 	entry := ownership.Entry{Key: SecurityGroupKey(id), Name: id}
 	if h.Held && (!h.own[entry.Key] || slices.Contains(model.ListAnnotation(h.Service, model.AnnotationSecurityGroups), id)) {
-		entry.Builtin = h.controllers("attached to the load balancer of")
+		entry.Builtin = h.controllers(onControllersLoadBalancer)
 	}
 	entry.Claims = h.unreadAnnotations()
 	return entry
@@ -220,13 +228,13 @@ func (h Hold) TagEntry(key, value string) ownership.Entry {
 	case owner == ownership.Terraform:
 		entry.Builtin = providers("a key of this provider")
 	case owner == ownership.Controller && h.Held:
-		entry.Builtin = h.controllers("a tag of")
+		entry.Builtin = h.controllers(controllersTag)
 	case owner == ownership.Controller && !h.Origin.IsZero() && isLoanTag(key):
 		entry.Builtin = providers("set by lend_to, and the controller does not use the load balancer yet")
 	case owner == ownership.Controller:
 		entry.Builtin = ownership.Attribution{Owner: owner, Reason: "a key that the controllers reserve"}
 	case annotated:
-		entry.Builtin = h.controllers("in the Service's annotations, so added by")
+		entry.Builtin = h.controllers(fromAnnotations)
 	case h.Held && !h.own[entry.Key] && (h.Presence != workload.Present || h.Origin.Controller.Rewrites()):
 		// It may come from annotations that cannot be seen, or from the controller's --default-tags.
 		entry.Claims = []ownership.Claim{{Holder: string(h.Origin.Controller) + ", which may have added it", Workload: h.Workload()}}

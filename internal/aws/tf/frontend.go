@@ -113,7 +113,7 @@ func await(ctx context.Context, set *clients.Set, client *api.Client, query find
 	return lb, &refusal.Error{
 		Summary:  "No load balancer for the Service",
 		Detail:   fmt.Sprintf("%s\n\n%s", attrs.Sentence(err.Error()), diagnose(ctx, set.Witness(ctx), query.Service)),
-		Cure:     "Check that the controller runs. If it needs more time, increase it in the timeouts block.",
+		Cure:     "Check that the controller runs. To wait longer, use the timeouts block.",
 		Argument: refusal.At("service"),
 	}
 }

@@ -37,7 +37,7 @@ func (m loadBalancerModel) cautions(config, state loadBalancerModel) []refusal.W
 		warnings = append(warnings, refusal.Warning{
 			Summary: "The nodes will be open to all clients",
 			Detail: "This load balancer has no security group, and AWS does not allow adding one later. So the controller opens the nodes' " +
-				"security group to the clients. By default, that is the whole internet. Clients can then reach a node that has a public address directly.",
+				"security group to the clients. By default, that is the whole internet. If a node has a public address, clients can reach it without the load balancer.",
 			Cure:     "Set security_groups to a group that admits your clients. The controller then opens the nodes only to the load balancer.",
 			Argument: refusal.At("lend_to"),
 		})

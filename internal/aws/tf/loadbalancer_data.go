@@ -130,11 +130,11 @@ func (*loadBalancerDataSource) ValidateConfig(ctx context.Context, req datasourc
 		resp.Diagnostics.AddError("Nothing to look up", "Give service, ip_address, name or arn. An empty string counts as not given.")
 	}
 	if attrs.Text(config.ID) != "" && attrs.Text(config.ARN) != "" {
-		resp.Diagnostics.AddAttributeError(path.Root("id"), "Both id and arn are given", "id and arn mean the same. Set only one of them.")
+		resp.Diagnostics.AddAttributeError(path.Root("id"), "Both id and arn are given", "They mean the same. Set only one of them.")
 	}
 	if config.Wait.ValueBool() && config.AllowMissing.ValueBool() {
 		resp.Diagnostics.AddAttributeError(path.Root("allow_missing"), "Both wait and allow_missing are set",
-			"wait waits for a missing load balancer, but allow_missing accepts that it is missing. Set only one of them.")
+			"The first waits for a missing load balancer. The second continues without it. Set only one of them.")
 	}
 }
 
