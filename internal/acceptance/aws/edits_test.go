@@ -81,7 +81,7 @@ func TestInheritedCreateBeforeDestroyIsNamedAtPlanAndAtApply(t *testing.T) {
 	w.Plan("-replace=" + edge).OK().Warned(on("load_balancer_arn", naming("create_before_destroy")))
 
 	renamed := strings.Replace(loadBalancer("edge", addresses), `name = "edge"`, `name = "next"`, 1)
-	w.Config(renamed+rest).Plan().OK().Warned(naming("create_before_destroy", "the same address"), naming("Every binding must go", "port 443, of Service web/api"))
+	w.Config(renamed+rest).Plan().OK().Warned(naming("create_before_destroy", "the same address"), naming("bindings must be destroyed", "port 443, of Service web/api"))
 	failure := w.ApplySaved().Refused(naming(ipA, "remove create_before_destroy")).Diagnostics.Errors().String()
 	if strings.Contains(failure, "import") {
 		t.Errorf("the error advises an import of what the state has:\n%s", failure)
