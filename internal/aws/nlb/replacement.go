@@ -18,7 +18,7 @@ func CheckReplacement(ctx context.Context, client *api.Client, request edit.Requ
 	return warnings, errors.Join(err, checkGroupsExist(ctx, client, request.Desired))
 }
 
-// checkGroupsExist passes if it cannot read: AWS then has the last word.
+// checkGroupsExist passes if it cannot read: AWS then decides.
 func checkGroupsExist(ctx context.Context, client *api.Client, desired edit.Spec) error {
 	if len(desired.SecurityGroups) == 0 || len(desired.Mappings) == 0 {
 		return nil
@@ -32,20 +32,25 @@ func checkGroupsExist(ctx context.Context, client *api.Client, desired edit.Spec
 	if len(missing) == 0 {
 		return nil
 	}
-	return &refusal.Error{
-		Summary: "No such security group", Detail: fmt.Sprintf("%s has no security group %s.", vpcID, missing[0]),
-		Cure: "Check the ID.", Argument: refusal.At("security_groups"), Live: true,
-	}
+	return model.NoSecurityGroup(vpcID, missing[0], refusal.At("security_groups"))
 }
 
-// CheckUnprotected refuses to replace a load balancer of Terraform's that has deletion protection. It passes if it cannot read.
+// CheckUnprotected refuses to replace a load balancer of Terraform's that has deletion protection.
+// A failed read is an error too: the apply would destroy the bindings before it met the protection.
 func CheckUnprotected(ctx context.Context, client *api.Client, isReplaced func(model.LoadBalancer) bool) error {
-	all, _ := client.NetworkLoadBalancers(ctx, snapshot.Shared)
+	all, err := client.NetworkLoadBalancers(ctx, snapshot.Shared)
+	if err != nil {
+		return err
+	}
 	for _, lb := range all {
 		if !isReplaced(lb) || !lb.Origin().IsZero() {
 			continue
 		}
-		if attributes, _ := client.Attributes(ctx, lb.ARN); attributes.Protect() {
+		protected, err := client.IsProtected(ctx, lb.ARN)
+		switch {
+		case err != nil && !api.IsGone(err):
+			return fmt.Errorf("could not confirm that load balancer %q has no deletion protection: %w", lb.Name, err)
+		case protected:
 			return lb.ProtectedError()
 		}
 	}
@@ -68,9 +73,9 @@ func BoundPorts(ctx context.Context, client *api.Client, arn model.ARN) []refusa
 		return nil // The check of the destroy reports a failed read.
 	}
 	return []refusal.Warning{{
-		Summary: "Every binding must go before the load balancer",
-		Detail: fmt.Sprintf("Load balancer %q has these bindings:\n\n%s\n\nIf this plan does not destroy or replace one of them, the apply fails, "+
-			"and the ports of the others stay down.", lb.Name, refusal.List(ports)),
-		Cure: "Check that the plan has each of them. Destroy those of other configurations first.",
+		Summary: "The bindings must be destroyed before the load balancer",
+		Detail: fmt.Sprintf("Load balancer %q has these bindings:\n\n%s\n\nThe apply fails unless this run destroys or replaces each of them. "+
+			"If it fails, the ports of the destroyed bindings stay down.", lb.Name, refusal.List(ports)),
+		Cure: "Check that the plan has each binding. If another configuration has one, destroy it there first.",
 	}}
 }

@@ -87,6 +87,7 @@ func (r *bindingResource) Read(ctx context.Context, req resource.ReadRequest, re
 	}
 
 	wasInSync := state.InSync.ValueBool()
+	drift := binding.Drift{InAWS: live.Faults(state.spec())}
 	state = state.refreshed(live)
 	reader := binding.Binder{AWS: client, Cluster: r.clients.Cluster}
 	inCluster, err := reader.ReadInCluster(ctx, state.targetGroupBinding(), live.Group)
@@ -94,16 +95,22 @@ func (r *bindingResource) Read(ctx context.Context, req resource.ReadRequest, re
 	switch {
 	case err != nil:
 		state.InSync = types.BoolValue(wasInSync && state.InSync.ValueBool())
+		if !wasInSync {
+			drift.InCluster = attrs.ReadPrivate[binding.Drift](ctx, req.Private, driftKey, &resp.Diagnostics).InCluster
+		}
 		if !errors.Is(err, clients.ErrUnknown) && !errors.Is(err, workload.ErrNoCluster) {
-			resp.Diagnostics.AddWarning("TargetGroupBinding not checked", fmt.Sprintf("The state keeps what it last knew of the cluster.\n\n%v", err))
+			resp.Diagnostics.AddWarning("TargetGroupBinding not checked",
+				fmt.Sprintf("The provider could not confirm that the TargetGroupBinding is as declared. The state stays as it was. The cause was:\n\n%v", err))
 		}
 	case !found && live.Group.ARN == "" && live.Listener.ARN == "":
 		resp.State.RemoveResource(ctx)
 		return
 	default:
 		state = state.refreshedFromCluster(inCluster, live.Group)
+		drift.InCluster = binding.FaultsInCluster(inCluster, live.Group)
 	}
-	// The plan repairs one that is out of sync, which says enough.
+	attrs.StorePrivate(ctx, resp.Private, driftKey, drift, &resp.Diagnostics)
+	// For one that is out of sync, the plan warns of the drift.
 	if state.InSync.ValueBool() {
 		resp.Diagnostics.Append(attrs.Warnings(reader.CheckTargets(ctx, state.declaration())...)...)
 	}
@@ -149,14 +156,14 @@ func (r *bindingResource) Update(ctx context.Context, req resource.UpdateRequest
 	}
 
 	want, prior := plan.declaration(), state.declaration()
-	if lingering := readText(ctx, req.Private, lingeringKey, &resp.Diagnostics); lingering != "" {
+	if lingering := attrs.ReadPrivate[string](ctx, req.Private, lingeringKey, &resp.Diagnostics); lingering != "" {
 		prior.Spec.MoreCertificates = append(prior.Spec.MoreCertificates, lingering)
 	}
 	out, err := b.Update(limited, want, prior)
 	resp.Diagnostics.Append(attrs.Warnings(out.Warnings...)...)
 	resp.Diagnostics.Append(attrs.Errors("Cannot update the binding", err)...)
 	if out.Done {
-		storeText(ctx, resp.Private, lingeringKey, binding.LingeringCertificate(want.Spec, prior.Spec), &resp.Diagnostics)
+		attrs.StorePrivate(ctx, resp.Private, lingeringKey, binding.LingeringCertificate(want.Spec, prior.Spec), &resp.Diagnostics)
 		resp.Diagnostics.Append(resp.State.Set(ctx, plan.applied(out))...)
 	}
 }
@@ -198,7 +205,7 @@ func (r *bindingResource) ImportState(ctx context.Context, req resource.ImportSt
 
 	live, err := binding.Read(ctx, client, id, snapshot.Shared)
 	if err == nil && live.Group.BoundService().IsZero() {
-		err = fmt.Errorf("the target group behind port %d has no tag lbfrontend-service that names its Service as namespace/name", id.Port)
+		err = fmt.Errorf("the target group behind port %d does not name its Service. Give it the tag lbfrontend-service, with the value namespace/name", id.Port)
 	}
 	ignore, _ := r.importIgnore(ctx) // A rule that is not known yet only leaves a tag declared.
 	resp.Diagnostics.Append(attrs.Errors("Cannot import the binding", err)...)
