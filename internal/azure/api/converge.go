@@ -37,6 +37,7 @@ func (c *Client) Converge(ctx context.Context, id armid.ID, next func(context.Co
 			if err := ownership.Guard(w.Before, w.After, w.Intents...); err != nil {
 				return err
 			}
+			wait.Writing(ctx, w.String())
 			err = c.send(ctx, w.ID, w.ETag, w.Body)
 			if w.ID.Is(armid.PublicIPType) {
 				c.snapshots.publicIPs.Forget(w.ID.Group)

@@ -27,6 +27,8 @@ type Result struct {
 type caller struct {
 	abandoned <-chan struct{}
 	setback   atomic.Pointer[error] // the latest reason for a retry
+	// writing tells the caller of a write that has one of its changes.
+	writing func(what string)
 }
 
 // job is a change that waits for its write.
@@ -102,7 +104,14 @@ func (b *batch) next(ctx context.Context) (*model.Write, error) {
 		return nil, nil
 	}
 	b.sent = true
-	return draft.Write()
+	write, err := draft.Write()
+	if err != nil {
+		return nil, err
+	}
+	for _, j := range b.pending {
+		j.writing(write.String())
+	}
+	return write, nil
 }
 
 // madeIn reports whether a job has nothing to do in a view.

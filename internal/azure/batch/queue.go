@@ -44,14 +44,16 @@ type queue struct {
 
 // Submit applies the changes in order, and returns their results in that order.
 func (qs *Queues) Submit(ctx context.Context, reader *read.Reader, id armid.ID, changes ...edit.Change) []Result {
-	from := &caller{abandoned: ctx.Done()}
+	from := &caller{abandoned: ctx.Done(), writing: func(what string) { wait.Writing(ctx, what) }}
 	jobs := make([]*job, len(changes))
 	for i, ch := range changes {
 		jobs[i] = &job{Change: ch, caller: from, done: make(chan Result, 1)}
 	}
 	q, idle := qs.add(queueKey{reader: reader, loadBalancer: id.Key()}, jobs)
 	if idle {
-		go qs.drain(context.WithoutCancel(ctx), reader, id, q)
+		// The queue also writes for other callers, and those writes must not count as this one's.
+		shared, _ := wait.WatchWrites(context.WithoutCancel(ctx))
+		go qs.drain(shared, reader, id, q)
 	}
 
 	results := make([]Result, len(jobs))

@@ -2,6 +2,7 @@ package find
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
@@ -65,6 +66,9 @@ type Served struct {
 	Query
 	owners.Found
 }
+
+// Label names the Service and its address in one short row.
+func (s Served) Label() string { return fmt.Sprintf("%s, Service %s", s.Found.IP(), s.Service) }
 
 // ServedIn returns the Services on importable frontends. It leaves out, with a warning, one that no Query can single out.
 func ServedIn(views []*owners.View, ignore ownership.IgnoreRules) ([]Served, []refusal.Warning) {

@@ -116,6 +116,13 @@ func (p Ports) String() string {
 	return fmt.Sprintf("%s port %d", strings.ToUpper(string(p.Protocol)), p.From)
 }
 
+// Same reports whether two rules agree. The letter case of the pool's ID does not count.
+func (r Rule) Same(other Rule) bool {
+	samePool := r.Pool.Equal(other.Pool)
+	r.Pool = other.Pool
+	return samePool && r == other
+}
+
 // IsOn reports whether part is this rule, on that frontend and with that probe.
 func (r Rule) IsOn(part, frontend *Part, probe ownership.Key) bool {
 	if part == nil || !part.Rule.Pool.Equal(r.Pool) || part.Used(ownership.Frontend) != frontend.Key || part.Used(ownership.Probe) != probe {

@@ -1,6 +1,8 @@
 package model
 
 import (
+	"fmt"
+
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/armid"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 )
@@ -19,4 +21,22 @@ type Write struct {
 // Deletion returns the DELETE of a whole object.
 func Deletion(id armid.ID, etag string, whole ownership.Entry, intent ownership.Intent) *Write {
 	return &Write{ID: id, ETag: etag, Before: []ownership.Entry{whole}, Intents: []ownership.Intent{intent}}
+}
+
+// String says what the write does, as a short order.
+func (w *Write) String() string {
+	noun := "load balancer"
+	if w.ID.Is(armid.PublicIPType) {
+		noun = "public IP"
+	}
+	switch {
+	case w.Body == nil:
+		return fmt.Sprintf("delete %s %q", noun, w.ID.Name)
+	case w.ETag == "":
+		return fmt.Sprintf("create %s %q", noun, w.ID.Name)
+	case w.ID.Is(armid.PublicIPType):
+		return fmt.Sprintf("change the tags of %s %q", noun, w.ID.Name)
+	default:
+		return fmt.Sprintf("update %s %q", noun, w.ID.Name)
+	}
 }

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/api"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/armid"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/owners"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
@@ -32,6 +34,8 @@ type Observation struct {
 	Statuses  []edit.Status // by spec
 	Owned     []ownership.Owned
 	Unmanaged []ownership.Entry
+	// NeededPools are the lower-case names of the pools that others own or use. Only a load balancer resource gets them.
+	NeededPools []string
 	// Unsure says that the cluster could not be asked, or may be the wrong one. What was last known of the Services then stands.
 	Unsure bool
 
@@ -55,7 +59,7 @@ func (r *Reader) Observe(ctx context.Context, view *owners.View, request edit.Re
 		o.Statuses, entries = append(o.Statuses, status), append(entries, status.Entries...)
 	}
 	if request.Own != nil {
-		entries = view.Entries()
+		entries, o.NeededPools = view.Entries(), neededPools(view, request)
 	}
 	var err error
 	o.Owned, o.Unmanaged, err = r.Survey(ctx, view, request, entries)
@@ -63,6 +67,40 @@ func (r *Reader) Observe(ctx context.Context, view *owners.View, request edit.Re
 		o.owners[owned.Key] = owned
 	}
 	return o, errors.Join(append(failures, err)...)
+}
+
+func neededPools(view *owners.View, request edit.Request) (names []string) {
+	ofOthers := func(user *model.Part) bool { return !request.Owns(user.Token) }
+	for _, pool := range view.LoadBalancer.Parts(ownership.Pool) {
+		if len(pool.Members) > 0 || view.Entry(pool).Builtin.Owner != "" || slices.ContainsFunc(view.Users(pool), ofOthers) {
+			names = append(names, pool.Key.ID)
+		}
+	}
+	return names
+}
+
+// Users returns the Services that were found on each frontend, and those of earlier that are neither seen nor confirmed gone.
+func (o Observation) Users(earlier owners.Known) owners.Known {
+	users := owners.Known{}
+	for key, claims := range o.View.Remembered(earlier) {
+		if o.View.LoadBalancer.Part(key) == nil {
+			continue
+		}
+		for _, claim := range claims {
+			users.Add(key.ID, claim.Workload.Service())
+		}
+	}
+	for _, status := range o.Statuses {
+		if status.Frontend != nil {
+			users.Add(status.Frontend.Name, status.Services...)
+		}
+	}
+	for _, owned := range o.Owned {
+		if owned.Key.Kind == ownership.Frontend && !owned.Workload.IsZero() {
+			users.Add(owned.Name, owned.Workload.Service())
+		}
+	}
+	return users
 }
 
 // OwnedOn returns the owners of one spec's frontend and of what is on it.

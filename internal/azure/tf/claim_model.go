@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
@@ -126,10 +127,9 @@ func (o observation) ownership(owned []ownership.Owned, last types.List) types.L
 	case !o.ignoreKnown && !last.IsNull():
 		return last
 	case o.Unsure:
-		return attrs.Ownership(attrs.RememberServices(owned, last))
-	default:
-		return attrs.Ownership(owned)
+		owned = attrs.RememberServices(owned, last)
 	}
+	return attrs.InOrderOf(last, attrs.Ownership(owned), ownership.FoldedKey)
 }
 
 // unmanagedEntries lists nothing new on the strength of ignore rules that are partly unknown.
@@ -174,6 +174,12 @@ func (m claimModel) refreshed(ctx context.Context, o observation, i int, last cl
 	return m
 }
 
+// drift says how the observation's frontend i differs from the state m.
+func (m claimModel) drift(o observation, i int) diag.Diagnostics {
+	stored := edit.Stored{Frontend: attrs.Text(m.FrontendName), Pinned: !m.PinName.IsNull()}
+	return attrs.Warnings(o.specs[i].Drift(o.View.LoadBalancer, stored, o.Statuses[i])...)
+}
+
 // applied fills in what the plan m left unknown.
 func (m claimModel) applied(ctx context.Context, o observation, i int, last claimModel) claimModel {
 	found := m.refreshed(ctx, o, i, last)
@@ -190,7 +196,7 @@ func (m claimModel) applied(ctx context.Context, o observation, i int, last clai
 	m.PinName = attrs.KeepPlanned(m.PinName, found.PinName)
 	m.Services = attrs.KeepPlanned(m.Services, found.Services)
 	m.Annotations = attrs.KeepPlanned(m.Annotations, found.Annotations)
-	m.Ownership = attrs.KeepPlanned(m.Ownership, found.Ownership)
+	m.Ownership = appliedOwnership(m.Ownership, found.Ownership, last.Ownership)
 	return m
 }
 

@@ -62,10 +62,11 @@ func (m claimModel) planNew(config claimModel, token model.Token, aks types.Bool
 		m.IPAddress = types.StringValue(ip.String())
 	}
 	m.Annotations = types.MapUnknown(types.StringType)
-	return m.planRetention(config, token, aks).observedAnew()
+	m.Services, m.Ownership = types.ListUnknown(types.StringType), types.ListUnknown(attrs.OwnershipType)
+	return m.planRetention(config, token, aks)
 }
 
-// planHeld plans a claim on the address that prior holds. IDs and addresses stay known.
+// planHeld plans a claim on the address that prior holds. IDs, addresses and Services stay known. The caller plans `ownership`.
 func (m claimModel) planHeld(config, prior claimModel, token model.Token, aks types.Bool) claimModel {
 	m.PrivateIP, m.PrivateVersion = keepIfUnset(config.PrivateIP, m.PrivateIP, prior.PrivateIP), keepIfUnset(config.PrivateVersion, m.PrivateVersion, prior.PrivateVersion)
 	zonesKnown := !config.Zones.IsUnknown() && !slices.ContainsFunc(config.Zones.Elements(), attr.Value.IsUnknown)
@@ -74,7 +75,7 @@ func (m claimModel) planHeld(config, prior claimModel, token model.Token, aks ty
 	}
 	m.ID, m.FrontendName, m.IPAddress, m.Annotations = prior.ID, prior.FrontendName, prior.IPAddress, prior.Annotations
 	if prior.ID.IsNull() {
-		// The apply may find the frontend, or make it anew.
+		// The apply may find the frontend, or create it again.
 		m.ID, m.FrontendName = types.StringUnknown(), types.StringUnknown()
 	}
 	switch ip := prior.address().Private; {
@@ -89,7 +90,11 @@ func (m claimModel) planHeld(config, prior claimModel, token model.Token, aks ty
 		// The pin is older than any sign of AKS, and the default that made it still holds.
 		aks = types.BoolValue(false)
 	}
-	return m.planRetention(config, token, aks).observedAnew()
+	m.Services = prior.Services
+	if prior.Services.IsNull() || prior.ID.IsNull() && len(prior.Services.Elements()) == 0 {
+		m.Services = types.ListUnknown(types.StringType)
+	}
+	return m.planRetention(config, token, aks)
 }
 
 // keepIfUnset returns prior for an argument that is left out. Terraform accepts
@@ -135,7 +140,11 @@ func planPinName(kept types.String, token model.Token) types.String {
 	}
 }
 
-func (m claimModel) observedAnew() claimModel {
-	m.Services, m.Ownership = types.ListUnknown(types.StringType), types.ListUnknown(attrs.OwnershipType)
-	return m
+// forecast follows an update from prior to the plan m, on the same address.
+func (m claimModel) forecast(ctx context.Context, prior claimModel, token model.Token, ignore plannedIgnore) *forecast {
+	f := newForecast(prior.Ownership, ignore)
+	// With no frontend the list is empty, and only the apply can tell whether it finds one or makes one.
+	f.unknown = len(prior.Ownership.Elements()) == 0
+	f.changePinAndRules(ctx, m, prior, token)
+	return f
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/api"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/armid"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
@@ -56,6 +57,7 @@ func (r *frontendResource) Read(ctx context.Context, req resource.ReadRequest, r
 	defer cancel()
 	var state frontendModel
 	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	state.memory = loadMemory(ctx, req.Private)
 	// OpenTofu sends no identity, and the framework wants one back even for a resource that is gone.
 	resp.Diagnostics.Append(resp.Identity.Set(ctx, state.identity())...)
 	r.clients.Siblings.Roster.NoteRefreshed(string(state.token()))
@@ -73,12 +75,19 @@ func (r *frontendResource) Read(ctx context.Context, req resource.ReadRequest, r
 		err = api.ExplainRead(err, nil, armid.LoadBalancerType, held.LoadBalancer)
 	}
 	switch {
-	case view == nil && api.NotFound(err), err == nil && found.Statuses[0].Vanished:
+	case view == nil && api.NotFound(err):
+		resp.Diagnostics.Append(attrs.Warnings(edit.LoadBalancerGone(held.LoadBalancer))...)
+		resp.State.RemoveResource(ctx)
+	case err == nil && found.Statuses[0].Vanished:
+		resp.Diagnostics.Append(state.drift(found, 0)...)
 		resp.State.RemoveResource(ctx)
 	case err != nil:
 		resp.Diagnostics.Append(attrs.Errors("Cannot read the frontend", err)...)
 	default:
-		resp.Diagnostics.Append(resp.State.Set(ctx, state.refreshed(ctx, found))...)
+		refreshed := state.refreshed(ctx, found)
+		resp.Diagnostics.Append(state.drift(found, 0)...)
+		resp.Diagnostics.Append(state.memory.after(found, refreshed.services()).store(ctx, resp.Private)...)
+		resp.Diagnostics.Append(resp.State.Set(ctx, refreshed)...)
 	}
 }
 
@@ -87,6 +96,7 @@ func (r *frontendResource) Update(ctx context.Context, req resource.UpdateReques
 	var name types.String
 	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
 	resp.Diagnostics.Append(req.State.Get(ctx, &prior)...)
+	prior.memory = loadMemory(ctx, req.Private)
 	resp.Diagnostics.Append(req.Config.GetAttribute(ctx, path.Root("name"), &name)...)
 	resp.Diagnostics.Append(resp.Identity.Set(ctx, prior.identity())...)
 	ctx, cancel := attrs.WithTimeout(ctx, plan.Timeouts.Update, defaultTimeout, &resp.Diagnostics)
@@ -109,12 +119,15 @@ func (r *frontendResource) Update(ctx context.Context, req resource.UpdateReques
 	}
 	found, err := conn.observe(ctx, result.View, request)
 	resp.Diagnostics.Append(afterWrite(err)...)
-	resp.Diagnostics.Append(resp.State.Set(ctx, plan.applied(ctx, found, prior.claimModel))...)
+	state := plan.applied(ctx, found, prior.claimModel)
+	resp.Diagnostics.Append(prior.memory.after(found, state.services()).store(ctx, resp.Private)...)
+	resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
 }
 
 func (r *frontendResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	var state frontendModel
 	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	state.memory = loadMemory(ctx, req.Private)
 	ctx, cancel := attrs.WithTimeout(ctx, state.Timeouts.Delete, defaultTimeout, &resp.Diagnostics)
 	defer cancel()
 	conn, ok := r.connect(ctx, state.Ignore, &resp.Diagnostics)

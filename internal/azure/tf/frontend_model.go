@@ -60,6 +60,8 @@ type frontendModel struct {
 	Token            types.String   `tfsdk:"claim_token"`
 	ManagedByAKS     types.Bool     `tfsdk:"managed_by_aks"`
 	Timeouts         timeouts.Value `tfsdk:"timeouts"`
+
+	memory memory
 }
 
 // frontendIdentity is in lower case, since an identity may never change and Azure's spelling does.
@@ -90,9 +92,16 @@ func (m frontendModel) update(ctx context.Context, name types.String, ignore own
 // held is update for a resource that is in the state.
 func (m frontendModel) held(ctx context.Context, ignore ownership.IgnoreRules) edit.Request {
 	request := m.update(ctx, m.Name, ignore)
-	request.Frontends[0].Established, request.Known = true, owners.Known{}
+	request.Frontends[0].Established, request.Known = true, m.memory.known()
 	m.remember(request.Known)
 	return request
+}
+
+// services returns the Services that the attributes show.
+func (m frontendModel) services() owners.Known {
+	known := owners.Known{}
+	m.remember(known)
+	return known
 }
 
 // release is the request that destroys a resource that is in the state.

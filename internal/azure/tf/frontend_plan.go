@@ -41,6 +41,7 @@ func (r *frontendResource) ModifyPlan(ctx context.Context, req resource.ModifyPl
 	}
 
 	if prior != nil {
+		prior.memory = loadMemory(ctx, req.Private)
 		resp.RequiresReplace = config.replacedBy(ctx, *prior, &resp.Diagnostics)
 		resp.Diagnostics.Append(r.declare(config, *prior, len(resp.RequiresReplace) > 0)...)
 		resp.Diagnostics.Append(firstPlan{Token: prior.token(), Checked: len(resp.RequiresReplace) > 0}.store(ctx, resp.Private)...)
@@ -49,7 +50,7 @@ func (r *frontendResource) ModifyPlan(ctx context.Context, req resource.ModifyPl
 	if prior == nil || replaced {
 		plan = plan.planNew(config)
 	} else {
-		plan = plan.planHeld(config, *prior, &resp.Diagnostics)
+		plan = plan.planHeld(ctx, config, *prior, r.plannedIgnore(ctx, plan.Ignore, prior.Ignore), &resp.Diagnostics)
 	}
 	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
 
@@ -84,12 +85,15 @@ func (m frontendModel) planNew(config frontendModel) frontendModel {
 	return m
 }
 
-func (m frontendModel) planHeld(config, prior frontendModel, diags *diag.Diagnostics) frontendModel {
+func (m frontendModel) planHeld(ctx context.Context, config, prior frontendModel, ignore plannedIgnore, diags *diag.Diagnostics) frontendModel {
 	m.Token, m.ManagedByAKS = prior.Token, prior.ManagedByAKS
 	m.claimModel = m.claimModel.planHeld(config.claimModel, prior.claimModel, prior.token(), prior.ManagedByAKS)
 
+	f := m.forecast(ctx, prior.claimModel, prior.token(), ignore)
+	f.dropUnmanaged(m.Unmanaged, prior.UnmanagedEntries)
+	m.Ownership = f.ownership()
 	var warnings diag.Diagnostics
-	m.UnmanagedEntries, warnings = attrs.PlanUnmanaged(m.Unmanaged, types.ListUnknown(attrs.EntryType), prior.UnmanagedEntries)
+	m.UnmanagedEntries, warnings = f.unmanagedEntries(m.Unmanaged, prior.UnmanagedEntries)
 	diags.Append(warnings...)
 
 	// An import records the controller's name, which says nothing against the one that the configuration would create.

@@ -61,7 +61,7 @@ func (r *frontendResource) List(ctx context.Context, req list.ListRequest, strea
 	for _, found := range find.Importable(views, conn.ignore) {
 		lb := found.View.LoadBalancer.ID
 		results = append(results, attrs.Listing[frontendIdentity, frontendModel]{
-			Name:     lb.Name + "/" + found.Frontend.Name,
+			Name:     found.Label(),
 			Identity: newFrontendIdentity(lb, found.Frontend.Address),
 			State:    func(ctx context.Context) (frontendModel, error) { return conn.importedFrontend(ctx, found) },
 		})
@@ -74,9 +74,8 @@ func (r *serviceFrontendResource) List(ctx context.Context, req list.ListRequest
 	served, warnings := find.ServedIn(views, conn.ignore)
 	var results []attrs.Listing[serviceFrontendIdentity, serviceFrontendModel]
 	for _, s := range served {
-		identity := newServiceFrontendIdentity(s.Query)
 		results = append(results, attrs.Listing[serviceFrontendIdentity, serviceFrontendModel]{
-			Name: identity.id(), Identity: identity,
+			Name: s.Label(), Identity: newServiceFrontendIdentity(s.Query),
 			State: func(ctx context.Context) (serviceFrontendModel, error) {
 				return conn.importedServiceFrontend(ctx, s.Query, s.Found)
 			},

@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 
+	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/api"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/armid"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/owners"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
@@ -50,7 +53,7 @@ func (r *loadBalancerResource) Create(ctx context.Context, req resource.CreateRe
 	if !created {
 		return
 	}
-	resp.Diagnostics.Append(resp.State.Set(ctx, plan.applied(ctx, request.LoadBalancer, found, loadBalancerModel{}))...)
+	resp.Diagnostics.Append(plan.applied(ctx, request.LoadBalancer, found, loadBalancerModel{}).store(ctx, found, memory{}, &resp.State, resp.Private)...)
 	resp.Diagnostics.Append(resp.Identity.Set(ctx, newLoadBalancerIdentity(request.LoadBalancer))...)
 }
 
@@ -66,6 +69,7 @@ func (r *loadBalancerResource) Read(ctx context.Context, req resource.ReadReques
 	defer cancel()
 	var state loadBalancerModel
 	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	state.memory = loadMemory(ctx, req.Private)
 	resp.Diagnostics.Append(resp.Identity.Set(ctx, newLoadBalancerIdentity(state.id()))...)
 	r.clients.Siblings.Roster.NoteRefreshed(string(edit.LoadBalancerToken(state.id())))
 	conn, ok := r.connectIfKnown(ctx, state.Ignore, &resp.Diagnostics)
@@ -80,6 +84,7 @@ func (r *loadBalancerResource) Read(ctx context.Context, req resource.ReadReques
 	}
 	switch {
 	case view == nil && api.NotFound(err):
+		resp.Diagnostics.Append(attrs.Warnings(edit.LoadBalancerGone(state.id()))...)
 		resp.State.RemoveResource(ctx)
 	case err != nil:
 		resp.Diagnostics.Append(attrs.Errors("Cannot read the load balancer", err)...)
@@ -87,7 +92,8 @@ func (r *loadBalancerResource) Read(ctx context.Context, req resource.ReadReques
 		if state.Unmanaged.ValueString() != string(ownership.Keep) {
 			resp.Diagnostics.Append(attrs.Warnings(found.Unjudged()...)...)
 		}
-		resp.Diagnostics.Append(resp.State.Set(ctx, state.refreshed(ctx, found))...)
+		resp.Diagnostics.Append(state.drift(ctx, found)...)
+		resp.Diagnostics.Append(state.refreshed(ctx, found).store(ctx, found, state.memory, &resp.State, resp.Private)...)
 	}
 }
 
@@ -95,6 +101,7 @@ func (r *loadBalancerResource) Update(ctx context.Context, req resource.UpdateRe
 	var plan, prior loadBalancerModel
 	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
 	resp.Diagnostics.Append(req.State.Get(ctx, &prior)...)
+	prior.memory = loadMemory(ctx, req.Private)
 	resp.Diagnostics.Append(resp.Identity.Set(ctx, newLoadBalancerIdentity(prior.id()))...)
 	ctx, cancel := attrs.WithTimeout(ctx, plan.Timeouts.Update, defaultTimeout, &resp.Diagnostics)
 	defer cancel()
@@ -122,15 +129,22 @@ func (r *loadBalancerResource) Update(ctx context.Context, req resource.UpdateRe
 	} else {
 		// A new frontend can fail alone, so the state must tell what took effect. The failure is reported already.
 		state = state.stillDeclaring(ctx, prior)
+		state.memory = prior.memory
 		found, _ = conn.observe(ctx, result.View, state.held(ctx, conn.ignore))
 		state = state.refreshed(ctx, plan.forgetRemoved(found))
 	}
-	resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
+	resp.Diagnostics.Append(state.store(ctx, found, prior.memory, &resp.State, resp.Private)...)
+}
+
+// store saves m, and in private state what the observation adds to it.
+func (m loadBalancerModel) store(ctx context.Context, o observation, before memory, state *tfsdk.State, private attrs.PrivateState) diag.Diagnostics {
+	return append(before.after(o, m.addServices(ctx, owners.Known{})).store(ctx, private), state.Set(ctx, m)...)
 }
 
 func (r *loadBalancerResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	var state loadBalancerModel
 	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	state.memory = loadMemory(ctx, req.Private)
 	ctx, cancel := attrs.WithTimeout(ctx, state.Timeouts.Delete, defaultTimeout, &resp.Diagnostics)
 	defer cancel()
 	if conn, ok := r.connect(ctx, state.Ignore, &resp.Diagnostics); ok {

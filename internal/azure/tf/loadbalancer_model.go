@@ -8,6 +8,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
 	"github.com/hashicorp/terraform-plugin-framework/attr"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/armid"
@@ -36,6 +37,8 @@ type loadBalancerModel struct {
 	ManagedByAKS     types.Bool   `tfsdk:"managed_by_aks"`
 	Ownership        types.List   `tfsdk:"ownership"`
 	UnmanagedEntries types.List   `tfsdk:"unmanaged_entries"`
+
+	memory memory
 }
 
 // loadBalancerIdentity is in lower case, since an identity may never change and Azure's spelling does.
@@ -113,16 +116,30 @@ func (m loadBalancerModel) held(ctx context.Context, ignore ownership.IgnoreRule
 	for i := range request.Frontends {
 		request.Frontends[i].Established = true
 	}
-	request.Known = owners.Known{}
+	request.Known = m.addServices(ctx, m.memory.known())
+	return request
+}
+
+// addServices adds the Services that the attributes show, and returns known.
+func (m loadBalancerModel) addServices(ctx context.Context, known owners.Known) owners.Known {
 	for _, frontend := range claimObjects.decodeMap(ctx, m.Frontends) {
-		frontend.remember(request.Known)
+		frontend.remember(known)
 	}
 	for key, name := range attrs.LastServices(m.Ownership) {
 		if key.Kind == ownership.Frontend {
-			request.Known.Add(key.ID, name)
+			known.Add(key.ID, name)
 		}
 	}
-	return request
+	return known
+}
+
+// drift says how the observation's frontends differ from the state m.
+func (m loadBalancerModel) drift(ctx context.Context, o observation) (diags diag.Diagnostics) {
+	frontends := claimObjects.decodeMap(ctx, m.Frontends)
+	for i, spec := range o.specs {
+		diags.Append(frontends[spec.Key].drift(o, i)...)
+	}
+	return diags
 }
 
 // change is update for a resource whose state is prior.
@@ -185,7 +202,7 @@ func (m loadBalancerModel) applied(ctx context.Context, id armid.ID, o observati
 	m.ID = attrs.KeepPlanned(m.ID, types.StringValue(id.String()))
 	m.PoolIDs = m.poolIDs()
 	m.ManagedByAKS = attrs.KeepPlanned(m.ManagedByAKS, types.BoolValue(o.View.LoadBalancer.ManagedByAKS()))
-	m.Ownership = o.ownership(o.Owned, last.Ownership)
+	m.Ownership = appliedOwnership(m.Ownership, o.ownership(o.Owned, last.Ownership), last.Ownership)
 	m.UnmanagedEntries = attrs.KeepPlanned(m.UnmanagedEntries, attrs.Entries(o.Unmanaged))
 	return m
 }

@@ -26,6 +26,9 @@ func (r *loadBalancerResource) ModifyPlan(ctx context.Context, req resource.Modi
 		return
 	}
 
+	if prior != nil {
+		prior.memory = loadMemory(ctx, req.Private)
+	}
 	if plan == nil {
 		r.checkDestroy(ctx, *prior, &resp.Diagnostics)
 		return
@@ -34,19 +37,24 @@ func (r *loadBalancerResource) ModifyPlan(ctx context.Context, req resource.Modi
 		resp.RequiresReplace = config.replacedBy(*prior)
 	}
 	if len(resp.RequiresReplace) > 0 {
-		successor := plan.planned(ctx, *config, nil, &resp.Diagnostics)
+		successor := plan.planNew(ctx, *config)
 		resp.Diagnostics.Append(resp.Plan.Set(ctx, successor)...)
 		r.checkReplacement(ctx, *config, successor, *prior, &resp.Diagnostics)
 		return
 	}
-	planned := plan.planned(ctx, *config, prior, &resp.Diagnostics)
+	var planned loadBalancerModel
+	if prior == nil {
+		planned = plan.planNew(ctx, *config)
+	} else {
+		planned = plan.planHeld(ctx, *config, *prior, r.plannedIgnore(ctx, plan.Ignore, prior.Ignore), &resp.Diagnostics)
+	}
 	resp.Diagnostics.Append(resp.Plan.Set(ctx, planned)...)
 	if prior != nil {
 		resp.Diagnostics.Append(r.declare(ctx, planned, *prior)...)
 	}
 	settled := prior != nil && attrs.Settle(req, resp)
-	if attrs.FullyKnown(ctx, config.Name, config.Group, config.Location, config.SKU, config.Pools) && !config.Frontends.IsUnknown() {
-		r.check(ctx, *config, planned, prior, settled, &resp.Diagnostics)
+	if !settled && attrs.FullyKnown(ctx, config.Name, config.Group, config.Location, config.SKU, config.Pools) && !config.Frontends.IsUnknown() {
+		r.check(ctx, *config, planned, prior, &resp.Diagnostics)
 	}
 }
 
@@ -58,7 +66,7 @@ func (r *loadBalancerResource) checkDestroy(ctx context.Context, prior loadBalan
 	}
 }
 
-func (r *loadBalancerResource) check(ctx context.Context, config, plan loadBalancerModel, prior *loadBalancerModel, settled bool, diags *diag.Diagnostics) {
+func (r *loadBalancerResource) check(ctx context.Context, config, plan loadBalancerModel, prior *loadBalancerModel, diags *diag.Diagnostics) {
 	conn, ok := r.connectIfKnown(ctx, plan.Ignore, diags)
 	if !ok {
 		return
@@ -74,16 +82,14 @@ func (r *loadBalancerResource) check(ctx context.Context, config, plan loadBalan
 	if len(request.Frontends) == len(plan.Frontends.Elements()) {
 		diags.Append(attrs.Warnings(conn.Exposure(ctx, request)...)...)
 	}
-	if !settled {
-		frontends := claimObjects.decodeMap(ctx, config.Frontends)
-		open := func(spec edit.FrontendSpec) bool { return !frontends[spec.Key].argumentsKnown(ctx) }
-		request.Frontends = slices.DeleteFunc(request.Frontends, open)
-		diags.Append(conn.check(ctx, request)...)
-	}
+	frontends := claimObjects.decodeMap(ctx, config.Frontends)
+	open := func(spec edit.FrontendSpec) bool { return !frontends[spec.Key].argumentsKnown(ctx) }
+	request.Frontends = slices.DeleteFunc(request.Frontends, open)
+	diags.Append(conn.check(ctx, request)...)
 }
 
-// planned completes the plan m. Prior is nil for a load balancer that is to be created.
-func (m loadBalancerModel) planned(ctx context.Context, config loadBalancerModel, prior *loadBalancerModel, diags *diag.Diagnostics) loadBalancerModel {
+// planNew completes the plan m of a load balancer that is to be created.
+func (m loadBalancerModel) planNew(ctx context.Context, config loadBalancerModel) loadBalancerModel {
 	m.ID, m.ManagedByAKS, m.PoolIDs = types.StringUnknown(), types.BoolUnknown(), types.MapUnknown(types.StringType)
 	m.Ownership, m.UnmanagedEntries = types.ListUnknown(attrs.OwnershipType), types.ListUnknown(attrs.EntryType)
 	if attrs.FullyKnown(ctx, m.Pools) {
@@ -94,37 +100,46 @@ func (m loadBalancerModel) planned(ctx context.Context, config loadBalancerModel
 		}
 		m.PoolIDs = types.MapValueMust(types.StringType, ids)
 	}
-	held := claimObjects.nullMap()
-	if prior != nil {
-		m.ID, m.ManagedByAKS, held = prior.ID, prior.ManagedByAKS, prior.Frontends
-		if attrs.FullyKnown(ctx, m.Pools) {
-			m.PoolIDs = m.poolIDs()
-		}
-		var warnings diag.Diagnostics
-		m.UnmanagedEntries, warnings = attrs.PlanUnmanaged(m.Unmanaged, m.UnmanagedEntries, prior.UnmanagedEntries)
-		diags.Append(warnings...)
-	}
-	if m.Frontends.IsNull() || m.Frontends.IsUnknown() {
-		return m
-	}
-
-	elements, configs, priors := m.Frontends.Elements(), claimObjects.decodeMap(ctx, config.Frontends), held.Elements()
-	for key, frontend := range claimObjects.decodeMap(ctx, m.Frontends) {
-		elements[key] = frontend.planInline(ctx, configs[key], priors[key], model.InlineToken(key), m.ManagedByAKS)
-	}
-	m.Frontends = types.MapValueMust(claimObjects.objectType, elements)
+	m.Frontends = m.planFrontends(ctx, config, loadBalancerModel{}, plannedIgnore{})
 	return m
 }
 
-// planInline leaves a frontend that does not change exactly as it is, so that a plan shows only those that do.
-func (m claimModel) planInline(ctx context.Context, config claimModel, held attr.Value, token model.Token, aks types.Bool) attr.Value {
-	prior, ok := claimObjects.decode(ctx, held)
-	if !ok || len(config.moves(ctx, prior)) > 0 {
-		return claimObjects.encode(ctx, m.planNew(config, token, aks))
+// planHeld completes the plan m of a load balancer whose state is prior.
+func (m loadBalancerModel) planHeld(ctx context.Context, config, prior loadBalancerModel, ignore plannedIgnore, diags *diag.Diagnostics) loadBalancerModel {
+	m.ID, m.ManagedByAKS, m.PoolIDs = prior.ID, prior.ManagedByAKS, types.MapUnknown(types.StringType)
+	if attrs.FullyKnown(ctx, m.Pools) {
+		m.PoolIDs = m.poolIDs()
 	}
-	planned := claimObjects.encode(ctx, m.planHeld(config, prior, token, aks))
-	if config.argumentsKnown(ctx) && attrs.CouldBecome(ctx, planned, held) {
-		return held
+	m.Frontends = m.planFrontends(ctx, config, prior, ignore)
+	f := m.forecast(ctx, prior, ignore)
+	m.Ownership = f.ownership()
+	var warnings diag.Diagnostics
+	m.UnmanagedEntries, warnings = f.unmanagedEntries(m.Unmanaged, prior.UnmanagedEntries)
+	diags.Append(warnings...)
+	return m
+}
+
+// planFrontends leaves a frontend that does not change exactly as it is, so that a plan shows only those that do.
+func (m loadBalancerModel) planFrontends(ctx context.Context, config, prior loadBalancerModel, ignore plannedIgnore) types.Map {
+	if m.Frontends.IsNull() || m.Frontends.IsUnknown() {
+		return m.Frontends
 	}
-	return planned
+	elements, configs, held := m.Frontends.Elements(), claimObjects.decodeMap(ctx, config.Frontends), prior.Frontends.Elements()
+	for key, frontend := range claimObjects.decodeMap(ctx, m.Frontends) {
+		token := model.InlineToken(key)
+		before, exists := claimObjects.decode(ctx, held[key])
+		if !exists || len(configs[key].moves(ctx, before)) > 0 {
+			elements[key] = claimObjects.encode(ctx, frontend.planNew(configs[key], token, m.ManagedByAKS))
+			continue
+		}
+		frontend = frontend.planHeld(configs[key], before, token, m.ManagedByAKS)
+		f := frontend.forecast(ctx, before, token, ignore)
+		f.dropUnmanaged(m.Unmanaged, prior.UnmanagedEntries)
+		frontend.Ownership = f.ownership()
+		elements[key] = claimObjects.encode(ctx, frontend)
+		if configs[key].argumentsKnown(ctx) && (!f.unknown || len(before.Ownership.Elements()) == 0) && attrs.CouldBecome(ctx, elements[key], held[key]) {
+			elements[key] = held[key]
+		}
+	}
+	return types.MapValueMust(claimObjects.objectType, elements)
 }

@@ -89,9 +89,10 @@ func (r *serviceFrontendResource) Read(ctx context.Context, req resource.ReadReq
 	case err != nil:
 		resp.Diagnostics.Append(attrs.Errors("Cannot read the Service's frontend", err)...)
 	case position.Held == nil:
+		resp.Diagnostics.Append(attrs.Warnings(state.drift(position)...)...)
 		resp.State.RemoveResource(ctx)
 	default:
-		resp.Diagnostics.Append(attrs.Warnings(position.LeftWarning(last.Service)...)...)
+		resp.Diagnostics.Append(attrs.Warnings(append(state.drift(position), position.LeftWarning(last.Service)...)...)...)
 		resp.Diagnostics.Append(resp.State.Set(ctx, state.refreshed(position, current))...)
 	}
 }

@@ -203,7 +203,7 @@ func (m serviceFrontendModel) applied(position find.Position, current observatio
 	if m.LoadBalancerID.IsUnknown() {
 		m.sightingModel = found.sightingModel
 	}
-	m.Ownership = found.Ownership
+	m.Ownership = appliedOwnership(m.Ownership, found.Ownership, last.Ownership)
 	m.RetainedID = attrs.KeepPlanned(m.RetainedID, found.RetainedID)
 	m.RetainedIP = attrs.KeepPlanned(m.RetainedIP, found.RetainedIP)
 	m.PinName = planPinName(m.Retain, position.Held.Spec.Token)
@@ -212,7 +212,6 @@ func (m serviceFrontendModel) applied(position find.Position, current observatio
 
 func (m serviceFrontendModel) planHeld(prior serviceFrontendModel) serviceFrontendModel {
 	m.sightingModel, m.Token = prior.sightingModel, prior.Token
-	m.Ownership = types.ListUnknown(attrs.OwnershipType)
 	m.PinName = planPinName(m.Retain, m.token())
 	switch {
 	case !m.Retain.IsUnknown() && m.retain() == model.RetainNone:
@@ -223,4 +222,17 @@ func (m serviceFrontendModel) planHeld(prior serviceFrontendModel) serviceFronte
 		m.RetainedID, m.RetainedIP = types.StringUnknown(), types.StringUnknown()
 	}
 	return m
+}
+
+// drift says how the position differs from the state m. The position may hold nothing.
+func (m serviceFrontendModel) drift(position find.Position) []refusal.Warning {
+	held, retained := position.Held, publicIPID.Value(m.RetainedID)
+	switch {
+	case !retained.IsZero() && (held == nil || !retained.Equal(held.Spec.Address.PublicIP)):
+		return []refusal.Warning{edit.RetainedAddressGone(retained)}
+	case held == nil || held.Status.Frontend == nil || held.Status.Vanished:
+		return nil // If something is retained, the position warns that the Service has left it.
+	default:
+		return held.Spec.Drift(held.View.LoadBalancer, edit.Stored{Pinned: !m.PinName.IsNull()}, held.Status)
+	}
 }

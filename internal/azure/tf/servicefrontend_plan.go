@@ -4,15 +4,17 @@ import (
 	"context"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 )
 
 // ModifyPlan makes no live check: the Service may well be created by the same run.
-func (*serviceFrontendResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+func (r *serviceFrontendResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	if req.Plan.Raw.IsNull() {
 		return
 	}
@@ -24,14 +26,38 @@ func (*serviceFrontendResource) ModifyPlan(ctx context.Context, req resource.Mod
 		return
 	}
 	follows := prior != nil && plan.follows(*prior)
-	retainsAnew := plan.retain() != model.RetainNone && (!follows || plan.retain() != prior.retain())
-	if group := groupName.Value(plan.Group); retainsAnew && model.IsNodeGroupName(group) {
+	startsRetaining := plan.retain() != model.RetainNone && (!follows || plan.retain() != prior.retain())
+	if group := groupName.Value(plan.Group); startsRetaining && model.IsNodeGroupName(group) {
 		resp.Diagnostics.Append(attrs.Warnings(edit.Unsupported("changes what the controller made", group, refusal.At("retain")))...)
 	}
+	if prior == nil {
+		return
+	}
 	if follows {
-		resp.Diagnostics.Append(resp.Plan.Set(ctx, plan.planHeld(*prior))...)
+		plan = plan.planHeld(*prior)
+	}
+	plan.Ownership = plan.planOwnership(*prior, r.plannedIgnore(ctx, plan.Ignore, prior.Ignore))
+	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
+	if follows {
 		attrs.Settle(req, resp)
 	}
+}
+
+// planOwnership adds or drops the pin. If the update changes to another Service, the
+// entries of the old frontend stay in Azure. They leave the list with the next refresh.
+func (m serviceFrontendModel) planOwnership(prior serviceFrontendModel, ignore plannedIgnore) types.List {
+	f := newForecast(prior.Ownership, ignore)
+	pinned := m.retain() == model.RetainFrontend
+	onRetainedAddress := prior.RetainedIP.IsNull() || prior.RetainedIP.Equal(prior.IPAddress)
+	switch {
+	case m.Retain.IsUnknown(), len(f.stored) == 0:
+		f.unknown = true
+	case pinned && prior.PinName.IsNull() && onRetainedAddress:
+		f.declare(ownership.NATRule, m.PinName)
+	case !pinned && !prior.PinName.IsNull():
+		f.drop(claimModel{IPAddress: prior.IPAddress}.entryOn(ownership.NATRule, prior.token().PinName(), ""), false)
+	}
+	return f.ownership()
 }
 
 // follows reports whether the plan m is known to be for the same frontend as prior. If it is not, the
