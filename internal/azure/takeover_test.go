@@ -69,12 +69,12 @@ func TestLoadBalancerWithNothingPinnedIsWarnedOf(t *testing.T) {
 	w := newPublicWorld(t)
 	spec := inline(publicClaim("ingress", w.hand.PublicIP(group, "ingress")))
 	unpinned := updatingLB(publicLB, nil, retaining(model.RetainAddress, spec))
-	wantWarning(t, w.client().Exposure(w.ctx, updatingLB(publicLB, nil, spec)))
-	wantWarning(t, w.client().Exposure(w.ctx, unpinned), "may delete")
-	wantWarning(t, w.client().Exposure(w.ctx, creatingLB(internalLB)), "may delete")
+	wantWarning(t, w.client().DeletionRisk(w.ctx, updatingLB(publicLB, nil, spec)))
+	wantWarning(t, w.client().DeletionRisk(w.ctx, unpinned), "may delete")
+	wantWarning(t, w.client().DeletionRisk(w.ctx, creatingLB(internalLB)), "may delete")
 
 	w.create(publicLB, publicClaim("sibling", w.hand.PublicIP(group, "sibling")))
-	wantWarning(t, w.client().Exposure(w.ctx, unpinned))
+	wantWarning(t, w.client().DeletionRisk(w.ctx, unpinned))
 }
 
 func TestServicesFrontendIsPinnedAndLetGo(t *testing.T) {

@@ -26,7 +26,8 @@ const (
 )
 
 // ErrNoSubscription means that a resource group was named with no subscription to find it in.
-var ErrNoSubscription = errors.New("no Azure subscription is set: give `azure = { subscription_id = ... }` in the provider block, or set ARM_SUBSCRIPTION_ID")
+var ErrNoSubscription = errors.New("no Azure subscription is set. Add `azure = { subscription_id = ... " +
+	"}` to the provider block, or set ARM_SUBSCRIPTION_ID")
 
 // Client reaches one Azure cloud as one identity. It is safe for concurrent
 // use, and its shared reads last as long as it does.

@@ -80,7 +80,7 @@ func (c Config) cloud(ctx context.Context, options *azcore.ClientOptions) (cloud
 	case "china", "azurechinacloud":
 		return cloud.AzureChina, nil
 	default:
-		return cloud.Configuration{}, fmt.Errorf("the environment %q is not public, usgovernment or china; for any other cloud, set metadata_host", c.Environment)
+		return cloud.Configuration{}, fmt.Errorf("the environment %q is not public, usgovernment or china. For any other cloud, set metadata_host", c.Environment)
 	}
 }
 

@@ -20,8 +20,8 @@ import (
 	"software.sslmate.com/src/go-pkcs12"
 )
 
-var errNoSignIn = errors.New("no way to sign in to Azure is configured: give a client secret or certificate, " +
-	"or set one of use_oidc, use_aks_workload_identity, use_msi and use_cli")
+var errNoSignIn = errors.New("no way to sign in to Azure is configured. " +
+	"Set a client secret or certificate, or one of use_oidc, use_aks_workload_identity, use_msi and use_cli")
 
 // method is a way to sign in.
 type method int
@@ -206,7 +206,7 @@ func valueOrFile(name, direct, path string) (string, error) {
 	}
 	stored := strings.TrimSpace(strings.TrimPrefix(string(content), "\ufeff"))
 	if direct != "" && direct != stored {
-		return "", fmt.Errorf("%s and the content of %[1]s_file_path differ; set only one of them", name)
+		return "", fmt.Errorf("%s and the content of %[1]s_file_path differ. Set only one of them", name)
 	}
 	return stored, nil
 }

@@ -32,7 +32,8 @@ func (e *Error) Error() string {
 	}
 	text := fmt.Sprintf("Azure answered %s: %s", answer, cmp.Or(e.Message, http.StatusText(e.Status)))
 	if e.lacksVersion() {
-		text += " If the cloud lacks this API version, set api_version in the provider's azure argument, or LBFRONTEND_AZURE_API_VERSION, to the newest one that it has."
+		text += " Your cloud may not have this API version. " +
+			"Set api_version in the provider's azure argument, or LBFRONTEND_AZURE_API_VERSION, to the newest version that it has."
 	}
 	return text
 }
@@ -85,7 +86,8 @@ func (e *signInError) Error() string {
 	text := "signing in to Azure: " + e.cause.Error()
 	if strings.Contains(text, codeExpiredAssertion) {
 		text += "\n\nThe OpenID Connect token has expired. Use oidc_request_url, which gives a new token each time. " +
-			"A fixed token is redeemed at the start only if the provider block has an azure argument, even an empty one."
+			"Or add an azure argument to the provider block, even an empty one. " +
+			"The provider then signs in at the start, while the token is still valid."
 	}
 	return text
 }
@@ -124,7 +126,7 @@ func OutOfReach(err error) bool {
 }
 
 // errBadAnswer is the cause of an error about an answer that is not what was asked for.
-var errBadAnswer = errors.New("the answer is not Azure's")
+var errBadAnswer = errors.New("the answer does not look like one from Azure")
 
 // UnlessNotFound returns nil if Azure said that the resource does not exist, and otherwise the error.
 func UnlessNotFound(err error) error {

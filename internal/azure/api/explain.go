@@ -17,7 +17,8 @@ func ExplainRead(err error, argument refusal.Path, kind armid.ResourceType, id a
 	}
 	refused := &refusal.Error{
 		Summary: "No such " + kind.Noun, Detail: fmt.Sprintf("The %s %s does not exist.", kind.Noun, id),
-		Cure: "Check the ID, and that it is created before this resource.", Argument: argument, Live: true, Cause: err,
+		Unless: "The apply fails unless this run creates it first.",
+		Cure:   "Check the ID. If this run creates it, make this resource depend on it.", Argument: argument, Live: true, Cause: err,
 	}
 	switch {
 	case !NotFoundInGroup(err):
@@ -25,7 +26,7 @@ func ExplainRead(err error, argument refusal.Path, kind armid.ResourceType, id a
 		refused.Detail += fmt.Sprintf(" Subscription %s has no resource group %q.", id.Group.Subscription, id.Group.Name)
 	case kind == armid.LoadBalancerType:
 		refused.Summary = "No such load balancer"
-		refused.Cure = "The controller makes its load balancer with the first Service, and deletes it with the last. " +
+		refused.Cure = "The controller creates its load balancer for the first Service, and deletes it with the last. " +
 			`A public IP with retain = "address" and no rules can wait for that. ` +
 			"For any other frontend, declare the load balancer with lbfrontend_azure_load_balancer. On AKS, do that only for kubernetes-internal."
 	}
@@ -42,14 +43,15 @@ func Denied(err error, argument refusal.Path, action string, id armid.ID) error 
 	if !Forbidden(err) {
 		return err
 	}
-	cure := "Grant the action that Azure names."
+	cure := "Give the provider's identity a role with the action that Azure names."
 	if action != "read" {
-		cure += " A write needs join rights on all that the object refers to, changed or not. For a load balancer, that is the address or " +
-			"subnet of every frontend, and the network of every pool that lists addresses. An AKS node resource group under lockdown takes no writes at all."
+		cure += " A write needs the join permission for everything that the object refers to, even if that does not change. " +
+			"For a load balancer, this means the public IP or subnet of every frontend. " +
+			"It also means the network of every pool that lists addresses. An AKS node resource group under lockdown allows no writes at all."
 	}
 	return &refusal.Error{
 		Summary: "Azure denied access",
-		Detail:  fmt.Sprintf("The provider's identity may not %s %s. %v", action, id, err),
+		Detail:  fmt.Sprintf("The provider's identity is not allowed to %s %s. %v", action, id, err),
 		Cure:    cure, Argument: argument, Cause: err,
 	}
 }

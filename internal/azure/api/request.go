@@ -44,8 +44,10 @@ func get[T any](ctx context.Context, client *Client, target string) (T, error) {
 var groupsLoadBalancers = regexp.MustCompile(`(?i)/resourceGroups/[^/]+/providers/Microsoft\.Network/loadBalancers\b`)
 
 // deletedGroupAdvice is needed because Azure tells only those who may read a resource group that it is gone.
-const deletedGroupAdvice = " Azure gives this answer too when the resource group is deleted and the role was assigned on it, as with an AKS cluster's " +
-	"node resource group. Then assign the role for plans on the subscription and run the command again, or forget the resource with `terraform state rm`."
+const deletedGroupAdvice = " Azure also gives this answer if the resource group is deleted and your role was assigned on that group. " +
+	"This happens with the node resource group of an AKS cluster. " +
+	"In that case, assign the role for plans on the subscription, and run the command again. " +
+	"Or remove the resource with `terraform state rm`."
 
 func failedRead(target string, err error) error {
 	if err == nil {

@@ -26,7 +26,7 @@ type foreignURLError struct {
 }
 
 func (e *foreignURLError) Error() string {
-	return fmt.Sprintf("an answer from Azure points to %s, but tokens are sent only to %s", e.host, e.endpoint)
+	return fmt.Sprintf("an answer from Azure points to %s, but the provider sends tokens only to %s", e.host, e.endpoint)
 }
 
 // NonRetriable is the SDK's mark for an error that no retry cures.

@@ -42,7 +42,8 @@ type Group struct {
 func ParseGroupName(text string) (string, error) {
 	name := strings.TrimSpace(text)
 	if !groupName.MatchString(name) {
-		return "", fmt.Errorf("%q is not a resource group name: use 1 to 90 letters, digits, hyphens, underscores, parentheses and inner full stops", text)
+		return "", fmt.Errorf("%q is not a resource group name. Use 1 to 90 letters, digits, hyphens, underscores, parentheses and dots. "+
+			"Do not end with a dot", text)
 	}
 	return name, nil
 }
@@ -51,8 +52,8 @@ func ParseGroupName(text string) (string, error) {
 func ParseName(text string) (string, error) {
 	name := strings.TrimSpace(text)
 	if !ChildName.MatchString(name) {
-		return "", fmt.Errorf("%q is not a name that Azure accepts: use 1 to 80 letters, digits, underscores, hyphens and full stops, "+
-			"starting with a letter or digit and not ending in a hyphen or full stop", text)
+		return "", fmt.Errorf("%q is not a name that Azure accepts. Use 1 to 80 letters, digits, underscores, hyphens and dots. "+
+			"Start with a letter or digit. Do not end with a hyphen or dot", text)
 	}
 	return name, nil
 }
@@ -103,7 +104,7 @@ func (t ResourceType) ParseID(text string) (ID, error) {
 		}
 	}
 	if !id.Is(t) || rest != "" || !id.valid() {
-		return ID{}, fmt.Errorf("%q is not the ID of a %s, which has the form %s", text, t.Noun, t.template())
+		return ID{}, fmt.Errorf("%q is not the ID of a %s. Such an ID has the form %s", text, t.Noun, t.template())
 	}
 	id.Type, id.ChildType = t.Parent, t.Child
 	return id, nil

@@ -49,7 +49,7 @@ type batch struct {
 // run writes the jobs together. If Azure refuses that, it halves them until the
 // one at fault stands alone.
 func (b *batch) run(ctx context.Context) {
-	err := b.reader.Converge(ctx, b.id, b.next, b.noteSetback)
+	err := b.reader.Converge(ctx, b.id, b.next, b.noteRetry)
 	_, answered := errors.AsType[*api.Error](err)
 	_, trespass := errors.AsType[*ownership.TrespassError](err)
 	if half := len(b.pending) / 2; half > 0 && b.sent && (answered || trespass) {
@@ -63,7 +63,7 @@ func (b *batch) run(ctx context.Context) {
 	}
 }
 
-func (b *batch) noteSetback(err error) {
+func (b *batch) noteRetry(err error) {
 	for _, j := range b.pending {
 		j.setback.Store(&err)
 	}

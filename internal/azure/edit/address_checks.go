@@ -22,7 +22,8 @@ func (s FrontendSpec) CheckPublicIP(lb *model.LoadBalancer, ip *model.PublicIP) 
 		return &refusal.Error{
 			Summary:  "The public IP is in use elsewhere",
 			Detail:   fmt.Sprintf("The %s is used by %s.", ip, DescribeHolder(ip.Holder)),
-			Cure:     "Detach it there first, or choose another address. If that is the load balancer you meant, correct the load balancer's ID.",
+			Unless:   "The apply fails unless this run frees the public IP first. That is normal when the same run moves it.",
+			Cure:     "Detach it there, or choose another address. If you meant that load balancer, correct load_balancer_id.",
 			Argument: s.AtAddress(), Live: true, Obstacle: refusal.Obstacle{ID: s.Address.Identity()}, Cause: &ElsewhereError{Holder: ip.Holder},
 		}
 	}
@@ -39,30 +40,45 @@ func (s FrontendSpec) landedElsewhere(lb *model.LoadBalancer, ip *model.PublicIP
 	return controllers && holder.Is(armid.FrontendType) && holder.Group.Equal(lb.ID.Group) && !holder.Parent().Equal(lb.ID)
 }
 
-// checkAttachable judges a free address. Where the controller is to attach it, nothing else would: the Service stays pending.
+// checkAttachable judges a free address. If the controller attaches it, a fault would show only as a Service that stays pending.
 func (s FrontendSpec) checkAttachable(lb *model.LoadBalancer, ip *model.PublicIP) error {
-	refused := &refusal.Error{Argument: s.AtAddress(), Live: true}
 	isBasic := func(sku string) bool { return strings.EqualFold(sku, model.BasicSKU) }
 	switch {
 	case ip.State.Failed():
-		// Azure's own refusal reads as a passing one, and would hold up every change that shares the write.
-		refused.Summary = "The public IP is in state Failed"
-		refused.Detail = fmt.Sprintf("The last operation on %s failed, and Azure attaches only an address that is provisioned.", ip)
-		refused.Cure = "Write it again, such as with az network public-ip update, or choose another address."
+		// Azure's own refusal looks transient. The retries would delay every change that shares the write.
+		return &refusal.Error{
+			Summary:  "The public IP is in state Failed",
+			Detail:   fmt.Sprintf("The last operation on %s failed. Azure does not attach a public IP in that state.", ip),
+			Unless:   "The apply fails unless this run updates or replaces the public IP first.",
+			Cure:     "Update the public IP, for example with az network public-ip update. Or choose another address.",
+			Argument: s.AtAddress(), Live: true,
+		}
 	case !lb.Missing() && NormalizeLocation(ip.Location) != NormalizeLocation(lb.Location):
-		refused.Summary = "The public IP is in another region"
-		refused.Detail = fmt.Sprintf("The %s is in %s, and load balancer %q is in %s.", ip, ip.Location, lb.ID.Name, lb.Location)
-		refused.Cure = "Use a public IP in the load balancer's region."
+		return &refusal.Error{
+			Summary:  "The public IP is in another region",
+			Detail:   fmt.Sprintf("The %s is in %s, and load balancer %q is in %s.", ip, ip.Location, lb.ID.Name, lb.Location),
+			Unless:   "The apply fails unless this run first puts both in the same region.",
+			Cure:     "Use a public IP in the load balancer's region.",
+			Argument: s.AtAddress(), Live: true,
+		}
 	case s.awaitsController(lb) && inAnotherSubscription(lb, ip):
-		refused.Summary, refused.Detail, refused.Cure = otherSubscription(lb, ip)
+		summary, detail, cure := otherSubscription(lb, ip)
+		return &refusal.Error{
+			Summary: summary, Detail: detail, Cure: cure,
+			Unless:   "The apply fails unless this run first changes the load balancer so that Terraform can create the frontend.",
+			Argument: s.AtAddress(), Live: true,
+		}
 	case s.creates(lb) && isBasic(ip.SKU) != isBasic(lb.SKU):
-		refused.Summary = "The public IP has another SKU"
-		refused.Detail = fmt.Sprintf("The %s is %s, and load balancer %q is %s.", ip, ip.SKU, lb.ID.Name, lb.SKU)
-		refused.Cure = "Use a public IP of the load balancer's SKU."
+		return &refusal.Error{
+			Summary:  "The public IP has another SKU",
+			Detail:   fmt.Sprintf("The %s has the SKU %s, and load balancer %q has the SKU %s.", ip, ip.SKU, lb.ID.Name, lb.SKU),
+			Unless:   "The apply fails unless this run first gives both the same SKU.",
+			Cure:     "Use a public IP with the same SKU as the load balancer.",
+			Argument: s.AtAddress(), Live: true,
+		}
 	default:
 		return nil
 	}
-	return refused
 }
 
 func inAnotherSubscription(lb *model.LoadBalancer, ip *model.PublicIP) bool {
@@ -71,7 +87,7 @@ func inAnotherSubscription(lb *model.LoadBalancer, ip *model.PublicIP) bool {
 
 func otherSubscription(lb *model.LoadBalancer, ip *model.PublicIP) (summary, detail, cure string) {
 	return "The public IP is in another subscription",
-		fmt.Sprintf("The %s is in subscription %s. The controller looks only in that of load balancer %q, so no Service can use it.", ip, ip.ID.Group.Subscription, lb.ID.Name),
+		fmt.Sprintf("The %s is in subscription %s. The controller looks only in the subscription of load balancer %q. So no Service can use this public IP.", ip, ip.ID.Group.Subscription, lb.ID.Name),
 		fmt.Sprintf("For a Service, use a public IP in subscription %s.", lb.ID.Group.Subscription)
 }
 
@@ -82,8 +98,9 @@ func (s FrontendSpec) CheckIPVersions(before, after *owners.View) error {
 	}
 	return &refusal.Error{
 		Summary:  "An IPv6 frontend needs an IPv4 one beside it",
-		Detail:   fmt.Sprintf("Load balancer %q would have only IPv6 frontends, and Azure refuses that.", before.LoadBalancer.ID.Name),
-		Cure:     "Declare an IPv4 frontend too. If that is a resource of its own, list it in this one's depends_on.",
+		Detail:   fmt.Sprintf("With this frontend, load balancer %q has only IPv6 frontends. Azure does not allow that.", before.LoadBalancer.ID.Name),
+		Unless:   "The apply fails unless this run adds an IPv4 frontend first.",
+		Cure:     "Declare an IPv4 frontend too. If it is a separate resource, add it to the depends_on of this resource.",
 		Argument: s.AtAddress(), Live: true,
 	}
 }

@@ -28,13 +28,13 @@ func (s FrontendSpec) FirstRisks(view *owners.View, ip *model.PublicIP) []refusa
 	return slices.Concat(warnings, s.joinRisk(view), s.zoneRisk(lb))
 }
 
-// Unsupported warns of a change in an AKS node resource group.
+// Unsupported warns of a change in an AKS node resource group. The change is a whole sentence.
 func Unsupported(change, group string, argument refusal.Path) refusal.Warning {
 	return refusal.Warning{
 		Summary: "Microsoft does not support this change",
-		Detail: fmt.Sprintf("This %s in %q, which is the node resource group of an AKS cluster. "+
-			"Microsoft supports no change there, and says that it breaks the service-level objective.", change, group),
-		Cure:     "The supported ways are a public IP in a resource group of your own, and a private address by annotation alone. See the AKS guide.",
+		Detail: fmt.Sprintf("%s That is a change in %q, the node resource group of an AKS cluster. "+
+			"Microsoft does not support changes there, and says that they break the service-level objective.", change, group),
+		Cure:     "To stay supported, use a public IP in your own resource group. For a private address, use only the Service's annotations. See the AKS guide.",
 		Argument: argument,
 	}
 }
@@ -44,9 +44,9 @@ func (s FrontendSpec) supportRisk(lb *model.LoadBalancer, ip *model.PublicIP) []
 	writes := s.creates(lb) || s.lacksPin(lb, frontend) || s.lacksRule(lb, frontend)
 	switch {
 	case ip.Bound() && s.RetainOrDefault(lb) != model.RetainNone && ip.InNodeResourceGroup(lb):
-		return []refusal.Warning{Unsupported("takes the controller's tags off "+ip.String(), ip.ID.Group.Name, s.Argument("retain"))}
+		return []refusal.Warning{Unsupported(fmt.Sprintf("Terraform removes the controller's tags from %s.", ip), ip.ID.Group.Name, s.Argument("retain"))}
 	case writes && lb.Exists() && lb.InNodeResourceGroup():
-		return []refusal.Warning{Unsupported(fmt.Sprintf("writes to load balancer %q", lb.ID.Name), lb.ID.Group.Name, s.Argument("load_balancer_id"))}
+		return []refusal.Warning{Unsupported(fmt.Sprintf("Terraform writes to load balancer %q.", lb.ID.Name), lb.ID.Group.Name, s.Argument("load_balancer_id"))}
 	default:
 		return nil
 	}
@@ -69,9 +69,10 @@ func (s FrontendSpec) joinRisk(view *owners.View) []refusal.Warning {
 	}
 	return []refusal.Warning{{
 		Summary: "The cluster's identity needs a role for this address",
-		Detail: fmt.Sprintf("The controller must be allowed to join the address of every frontend on load balancer %q. If it may not join this one, "+
-			"it cannot add, change or remove any Service there. The provider cannot see its role.", lb.ID.Name),
-		Cure:     fmt.Sprintf("If a cluster uses this load balancer, give its identity the role Network Contributor on %s before you apply.", scope),
+		Detail: fmt.Sprintf("The controller needs the join permission for the address of every frontend on load balancer %q. "+
+			"Without it, the controller cannot add, change or remove any Service there. The provider cannot check this permission.", lb.ID.Name),
+		Cure: fmt.Sprintf("If a cluster uses this load balancer, give the cluster's identity the role Network Contributor on %s. "+
+			"Do this before you apply.", scope),
 		Argument: argument,
 	}}
 }
@@ -84,7 +85,7 @@ func (s FrontendSpec) zoneRisk(lb *model.LoadBalancer) []refusal.Warning {
 	}
 	return []refusal.Warning{{
 		Summary: "The frontend gets no zones",
-		Detail: "A private frontend with no zones may go down with one availability zone, and its zones cannot be changed later. " +
+		Detail: "A private frontend with no zones can go down when one availability zone fails. You cannot change its zones later. " +
 			"The controller gives its own frontends every zone of the region.",
 		Cure:     `Set zones = ["1", "2", "3"]. In a region with no zones, set zones = [].`,
 		Argument: s.Argument("zones"),
@@ -98,10 +99,11 @@ func (s FrontendSpec) egressRisks(lb *model.LoadBalancer) (warnings []refusal.Wa
 		rule, isNew := s.Rules[key], lb.Part(ownership.FoldedKey(ownership.Rule, s.Token.RuleName(key))) == nil
 		sendsOut := !rule.DisableOutboundSNAT && !rule.Pool.IsZero()
 		if isNew && sendsOut && len(outbound) > 0 {
+			outboundRule := outbound[0]
 			warnings = append(warnings, refusal.Warning{
 				Summary: "Outbound traffic may get a new address",
-				Detail: fmt.Sprintf("The load balancer has %s. With this rule, the machines in pool %q may also send traffic out through %s. "+
-					"An allow list that lacks that address then fails now and then.", outbound[0], rule.Pool.ChildName, s.Address),
+				Detail: fmt.Sprintf("The load balancer has %s. With your new rule, the machines in pool %q may also send traffic out through %s. "+
+					"Some connections then fail if an allow list does not have that address.", outboundRule, rule.Pool.ChildName, s.Address),
 				Cure:     "Set disable_outbound_snat = true.",
 				Argument: s.Argument("rules").Key(key).Attribute("disable_outbound_snat"),
 			})
@@ -117,8 +119,9 @@ func (s FrontendSpec) waitRisks(lb *model.LoadBalancer, ip *model.PublicIP) []re
 		return nil
 	case !lb.NamedAsOnAKS():
 		return []refusal.Warning{{
-			Summary:  "The load balancer does not exist yet",
-			Detail:   fmt.Sprintf("There is no load balancer %q, so Terraform only keeps %s. The controller makes both the load balancer and the frontend with the first Service.", lb.ID.Name, ip),
+			Summary: "The load balancer does not exist yet",
+			Detail: fmt.Sprintf("There is no load balancer %q, so Terraform only retains %s. "+
+				"The controller creates the load balancer and the frontend for the first Service.", lb.ID.Name, ip),
 			Cure:     "If you expected the load balancer to exist, check its ID.",
 			Argument: s.Argument("load_balancer_id"),
 		}}
@@ -126,7 +129,7 @@ func (s FrontendSpec) waitRisks(lb *model.LoadBalancer, ip *model.PublicIP) []re
 		return []refusal.Warning{{
 			Summary:  "The public IP may be in another region",
 			Detail:   fmt.Sprintf("The %s is in %s, and the name of node resource group %q ends in another region.", ip, ip.Location, lb.ID.Group.Name),
-			Cure:     "Use a public IP in the cluster's region, or the Service stays pending.",
+			Cure:     "Use a public IP in the cluster's region. Otherwise the Service stays pending.",
 			Argument: s.AtAddress(),
 		}}
 	default:
@@ -140,7 +143,7 @@ func (s *LoadBalancerSpec) FirstRisks(lb *model.LoadBalancer) (warnings []refusa
 		return nil
 	}
 	if lb.InNodeResourceGroup() {
-		warnings = append(warnings, Unsupported("creates a load balancer", lb.ID.Group.Name, refusal.At("resource_group_name")))
+		warnings = append(warnings, Unsupported("Terraform creates a load balancer.", lb.ID.Group.Name, refusal.At("resource_group_name")))
 	}
 	if strings.EqualFold(s.SKU, model.BasicSKU) {
 		warnings = append(warnings, refusal.Warning{

@@ -17,7 +17,9 @@ type PinnedError struct {
 	Token model.Token
 }
 
-func (e *PinnedError) Error() string { return "held under token " + string(e.Token) }
+func (e *PinnedError) Error() string {
+	return "owned by the resource with claim_token " + string(e.Token)
+}
 
 // ElsewhereError is the cause of a refusal over an address that something outside the load balancer has.
 type ElsewhereError struct {
@@ -40,7 +42,7 @@ func (h holding) checkDeclaredOnce() error {
 		if other.Token != h.spec.Token && other.Address.Same(h.spec.Address) {
 			return &refusal.Error{
 				Summary:  "Duplicate address",
-				Detail:   fmt.Sprintf("Frontends %q and %q would both have the %s. A frontend with no private_ip_address keeps the one that it has.", h.spec.Key, other.Key, other.Address),
+				Detail:   fmt.Sprintf("Frontends %q and %q would both have the %s. A frontend with no private_ip_address keeps the address that it has now.", h.spec.Key, other.Key, other.Address),
 				Cure:     "Give one of the two another private_ip_address.",
 				Argument: h.spec.AtAddress(),
 			}
@@ -52,19 +54,19 @@ func (h holding) checkDeclaredOnce() error {
 // checkAKS refuses to write a pin or a rule. One that is in place, from before
 // AKS showed on the load balancer or from an import, stops nothing.
 func (s FrontendSpec) checkAKS(lb *model.LoadBalancer, frontend *model.Part) error {
-	var what, argument string
+	var argument string
 	switch {
 	case !s.BarredByAKS(lb):
 		return nil
 	case s.lacksRule(lb, frontend):
-		what, argument = "A rule", "rules"
+		argument = "rules"
 	case s.lacksPin(lb, frontend):
-		what, argument = "A pin", "retain"
+		argument = "retain"
 	case s.Address.IsPrefix() && frontend == nil && !s.Established:
 		return &refusal.Error{
 			Summary:  "AKS manages this load balancer",
-			Detail:   fmt.Sprintf("The provider writes nothing to load balancer %q, and the controller makes no frontend on a prefix.", lb.ID.Name),
-			Cure:     "Give the prefix to AKS as one of the cluster's outbound prefixes, or set allow_aks_writes = true.",
+			Detail:   fmt.Sprintf("The provider does not write to load balancer %q, because AKS manages it. The controller does not create a frontend for a prefix either.", lb.ID.Name),
+			Cure:     "Add the prefix to the outbound prefixes of the AKS cluster, or set allow_aks_writes = true.",
 			Argument: s.AtAddress(),
 		}
 	default:
@@ -72,9 +74,9 @@ func (s FrontendSpec) checkAKS(lb *model.LoadBalancer, frontend *model.Part) err
 	}
 	return &refusal.Error{
 		Summary: "AKS manages this load balancer",
-		Detail: fmt.Sprintf("AKS reconciles load balancer %q and has been seen to drop frontends that it does not know. "+
-			"%s that is left pointing at a dropped frontend fails cluster and node pool updates with InvalidResourceReference.", lb.ID.Name, what),
-		Cure:     `Use retain = "address" with no rules, which keeps the public IP, or accept the risk with allow_aks_writes = true.`,
+		Detail: fmt.Sprintf("The provider adds no pin or rule to load balancer %q, because AKS may remove frontends that it does not know. "+
+			"If a pin or rule points to a removed frontend, updates of the cluster and its node pools fail with InvalidResourceReference.", lb.ID.Name),
+		Cure:     `Use retain = "address" with no rules. That keeps the public IP. Or accept the risk with allow_aks_writes = true.`,
 		Argument: s.Argument(argument),
 	}
 }
@@ -83,49 +85,54 @@ func (s FrontendSpec) checkAKS(lb *model.LoadBalancer, frontend *model.Part) err
 func (h holding) checkAdoption(view *owners.View, frontend *model.Part) error {
 	spec, lb := h.spec, view.LoadBalancer
 	users := view.Users(frontend)
-	foreign := model.First(users, func(p *model.Part) bool { return p.Token != "" && !h.Owns(p.Token) })
+	pinOrRule := model.First(users, func(p *model.Part) bool { return p.Token != "" && !h.Owns(p.Token) })
 	marked := slices.ContainsFunc(users, func(p *model.Part) bool { return h.Owns(p.Token) })
 	known := spec.Established || spec.AdoptOnly || marked || h.mayReuse(lb, frontend.Address)
 	needsItAlone := len(spec.marks(lb)) > 0 || !spec.AdoptOnly && takenByAnother(view, spec, frontend)
 
 	switch {
-	case spec.Chosen && !marked && (foreign != nil || !spec.names(frontend)):
+	case spec.Chosen && !marked && (pinOrRule != nil || !spec.names(frontend)):
 		return &refusal.Error{
 			Summary:  "The address is taken",
-			Detail:   fmt.Sprintf("The %s was free when it was chosen, and is now on %s.", spec.Address, frontend),
-			Cure:     "Apply again, or give private_ip_address.",
+			Detail:   fmt.Sprintf("The %s was free when the provider chose it. Now %s has it.", spec.Address, frontend),
+			Unless:   "The apply fails unless this run chooses another address, which it normally does.",
+			Cure:     "Apply again, or set private_ip_address.",
 			Argument: spec.AtAddress(), Live: true, Cause: &LostChoiceError{IP: spec.Address.Private},
 		}
-	case foreign != nil && (!known || !marked && needsItAlone):
+	case pinOrRule != nil && (!known || !marked && needsItAlone):
 		return &refusal.Error{
-			Summary: "Another resource holds this frontend",
-			Detail: fmt.Sprintf("The %s of load balancer %q is on %s, and %s shows that another lbfrontend resource holds it.",
-				spec.Address, lb.ID.Name, frontend, foreign),
-			Cure: "Declare an address in one resource only, and without create_before_destroy. " +
-				"If that resource is gone, or an apply was interrupted, " + spec.importAdvice(lb, frontend),
-			Argument: spec.AtAddress(), Live: true, Cause: &PinnedError{Token: foreign.Token},
+			Summary: "Another resource owns this frontend",
+			Detail: fmt.Sprintf("The %s of load balancer %q is on %s. Another lbfrontend resource owns that frontend, as its %s shows.",
+				spec.Address, lb.ID.Name, frontend, pinOrRule),
+			Unless: "The apply fails unless this run destroys the other resource first. That is normal after you rename a resource.",
+			Cure: "Declare each address in only one resource, and do not use create_before_destroy. " +
+				"If the other resource is gone, or an apply was interrupted, take the frontend over.\n\n" + spec.importAdvice(lb, frontend),
+			Argument: spec.AtAddress(), Live: true, Cause: &PinnedError{Token: pinOrRule.Token},
 			Obstacle: refusal.Obstacle{ID: frontend.Address.Identity(), Ours: true},
 		}
 	case !known && frontend.CloudName == "" && !spec.names(frontend):
 		return &refusal.Error{
 			Summary: "The address is on a frontend with another name",
-			Detail: fmt.Sprintf("The %s of load balancer %q is on %s, which is neither the controller's nor named %q.",
+			Detail: fmt.Sprintf("The %s of load balancer %q is on %s. The controller did not make that frontend, and its name is not %q.",
 				spec.Address, lb.ID.Name, frontend, spec.FrontendName()),
-			Cure:     "Choose another address or, to take that frontend over, " + spec.importAdvice(lb, frontend),
+			Unless:   "The apply fails unless this run removes that frontend first.",
+			Cure:     "Choose another address, or take that frontend over.\n\n" + spec.importAdvice(lb, frontend),
 			Argument: spec.AtAddress(), Live: true, Obstacle: refusal.Obstacle{ID: frontend.Address.Identity(), Ours: view.HeldByAResource(frontend)},
 		}
 	case !spec.Address.Subnet.Equal(frontend.Address.Subnet):
 		return &refusal.Error{
 			Summary:  "The address is in another subnet",
 			Detail:   fmt.Sprintf("The %s is on %s, in subnet %s.", spec.Address, frontend, frontend.Address.Subnet),
-			Cure:     "Give that subnet's ID, or choose another address.",
+			Unless:   "The apply fails unless this run removes that frontend first.",
+			Cure:     "Set subnet_id to that subnet, or choose another address.",
 			Argument: spec.Argument("subnet_id"), Live: true, Obstacle: view.Obstacle(frontend),
 		}
 	case spec.Address.Zones != nil && !SameZones(spec.Address.Zones, frontend.Address.Zones):
 		return &refusal.Error{
 			Summary:  "The frontend has other zones",
-			Detail:   fmt.Sprintf("The %s is on %s, whose zones are %q, and Azure cannot change a frontend's zones.", spec.Address, frontend, frontend.Address.Zones),
-			Cure:     "Leave zones out, give the frontend's own, or choose another address and name.",
+			Detail:   fmt.Sprintf("The %s is on %s, which has the zones %q. Azure cannot change the zones of a frontend.", spec.Address, frontend, frontend.Address.Zones),
+			Unless:   "The apply fails unless this run removes that frontend first.",
+			Cure:     "Leave zones out, or set the zones that the frontend has. Or choose another address and name.",
 			Argument: spec.Argument("zones"), Live: true, Obstacle: view.Obstacle(frontend),
 		}
 	default:
@@ -141,15 +148,15 @@ func SameZones(a, b []string) bool {
 func (s FrontendSpec) importAdvice(lb *model.LoadBalancer, frontend *model.Part) string {
 	switch {
 	case s.Key != "":
-		return fmt.Sprintf("use %q as its key here, or import it as a resource of its own:\n\n%s", frontend.Name,
+		return fmt.Sprintf("To take it over, use %q as its key in frontends. Or import it as a separate resource:\n\n%s", frontend.Name,
 			refusal.ImportBlock("lbfrontend_azure_frontend", lb.FrontendID(frontend).String()))
 	case s.Established:
-		return "the state is older than the load balancer. Remove this resource from it with terraform state rm, and then import it:\n\n" +
+		return "The state is older than the load balancer. Remove this resource with terraform state rm. Then import it:\n\n" +
 			refusal.ImportBlock("lbfrontend_azure_frontend", lb.FrontendID(frontend).String())
 	case s.AdoptOnly:
-		return "import this resource:\n\n" + refusal.ImportBlock("lbfrontend_azure_service_frontend", s.ImportID)
+		return "To take it over, import this resource:\n\n" + refusal.ImportBlock("lbfrontend_azure_service_frontend", s.ImportID)
 	default:
-		return "import it:\n\n" + refusal.ImportBlock("lbfrontend_azure_frontend", lb.FrontendID(frontend).String())
+		return "To take it over, import it:\n\n" + refusal.ImportBlock("lbfrontend_azure_frontend", lb.FrontendID(frontend).String())
 	}
 }
 
@@ -157,9 +164,9 @@ func (s FrontendSpec) checkName() error {
 	if reserved, ok := model.Reserved(ownership.Frontend, s.FrontendName()); ok {
 		return &refusal.Error{
 			Summary: "Reserved frontend name",
-			Detail: fmt.Sprintf("No frontend has the %s, so Terraform has to create one, but a frontend called %q would be the %s's (%s).",
+			Detail: fmt.Sprintf("No frontend has the %s, so Terraform must create one. But the name %q is reserved for the %s (%s).",
 				s.Address, s.FrontendName(), reserved.Owner, reserved.Reason),
-			Cure:     "Choose a name of your own.",
+			Cure:     "Choose another name.",
 			Argument: s.Argument("name"),
 		}
 	}
@@ -168,10 +175,10 @@ func (s FrontendSpec) checkName() error {
 
 // checkPrivacy refuses a private frontend beside public ones, and the reverse. One that it replaces does not count.
 func (s FrontendSpec) checkPrivacy(lb *model.LoadBalancer) error {
-	other := model.First(lb.Parts(ownership.Frontend), func(p *model.Part) bool {
+	frontend := model.First(lb.Parts(ownership.Frontend), func(p *model.Part) bool {
 		return p.Address.IsPrivate() != s.Address.IsPrivate() && !strings.EqualFold(p.Name, s.FrontendName())
 	})
-	if other == nil {
+	if frontend == nil {
 		return nil
 	}
 	argument := s.AtAddress()
@@ -180,27 +187,44 @@ func (s FrontendSpec) checkPrivacy(lb *model.LoadBalancer) error {
 	}
 	return &refusal.Error{
 		Summary:  "Public and private frontends cannot share a load balancer",
-		Detail:   fmt.Sprintf("Load balancer %q has %s, with %s, and this frontend would have %s.", lb.ID.Name, other, other.Address, s.Address),
-		Cure:     fmt.Sprintf("Use the other load balancer of the pair: the controller puts public frontends on %q and private ones on %q.", lb.ClusterName(), lb.ClusterName()+model.InternalSuffix),
-		Argument: argument, Live: true, Obstacle: refusal.Obstacle{ID: other.Address.Identity()},
+		Detail:   fmt.Sprintf("Load balancer %q has %s, with %s. Your frontend asks for %s. Azure does not allow both kinds on one load balancer.", lb.ID.Name, frontend, frontend.Address, s.Address),
+		Unless:   "The apply fails unless this run first removes the frontends of the other kind.",
+		Cure:     fmt.Sprintf("Use another load balancer. The controller puts public frontends on %q and private frontends on %q.", lb.ClusterName(), lb.ClusterName()+model.InternalSuffix),
+		Argument: argument, Live: true, Obstacle: refusal.Obstacle{ID: frontend.Address.Identity()},
 	}
 }
 
-func (s FrontendSpec) nameTaken(holder *model.Part, why string) *refusal.Error {
-	detail := fmt.Sprintf("The load balancer already has %s, with %s.", holder, holder.Address)
-	cure := "Choose another name, or declare the address that it has."
-	if why != "" {
-		detail += " It cannot be given another address, because " + why + "."
-		cure = "Remove what keeps it, or fix the connection if the cluster could not be asked. Or choose another name."
+func (s FrontendSpec) nameTaken(frontend *model.Part) *refusal.Error {
+	return &refusal.Error{
+		Summary:  "The frontend's name is taken",
+		Detail:   fmt.Sprintf("The load balancer already has %s, with %s.", frontend, frontend.Address),
+		Unless:   "The apply fails unless this run removes that frontend first.",
+		Cure:     "Choose another name, or declare the address that the frontend has.",
+		Argument: s.Argument("name"), Live: true, Obstacle: refusal.Obstacle{ID: frontend.Address.Identity()},
+	}
+}
+
+// nameKept refuses the name of a frontend that was given up and has to stay.
+func (s FrontendSpec) nameKept(frontend *model.Part, kept []ownership.Kept) *refusal.Error {
+	if len(kept) == 0 {
+		return &refusal.Error{
+			Summary:  "The frontend's name is taken",
+			Detail:   fmt.Sprintf("The load balancer already has %s, with %s. It has other zones, and Azure cannot change its zones.", frontend, frontend.Address),
+			Unless:   "The apply fails unless this run removes that frontend first.",
+			Cure:     "Choose another name, or keep the zones.",
+			Argument: s.Argument("name"), Live: true, Obstacle: refusal.Obstacle{ID: frontend.Address.Identity()},
+		}
 	}
 	return &refusal.Error{
-		Summary: "The frontend's name is taken", Detail: detail,
-		Cure:     cure,
-		Argument: s.Argument("name"), Live: true, Obstacle: refusal.Obstacle{ID: holder.Address.Identity()},
+		Summary:  "The frontend's name is taken",
+		Detail:   fmt.Sprintf("The load balancer already has %s, with %s. The provider does not change its address, because %s.", frontend, frontend.Address, kept[0].Why()),
+		Unless:   "The apply fails unless this run first removes what uses that frontend.",
+		Cure:     "Remove what uses the frontend, or choose another name. If the cluster did not answer, fix the connection.",
+		Argument: s.Argument("name"), Live: true, Obstacle: refusal.Obstacle{ID: frontend.Address.Identity()},
 	}
 }
 
-// checkNothingToHold refuses a pin for a frontend that the controller has yet to make.
+// checkNothingToHold refuses a pin for a frontend that the controller has not made yet.
 func (s FrontendSpec) checkNothingToHold(lb *model.LoadBalancer) error {
 	if len(s.marks(lb)) == 0 {
 		return nil
@@ -208,6 +232,7 @@ func (s FrontendSpec) checkNothingToHold(lb *model.LoadBalancer) error {
 	return &refusal.Error{
 		Summary:  "No frontend to pin",
 		Detail:   fmt.Sprintf("Load balancer %q no longer has a frontend with %s.", lb.ID.Name, s.Address),
+		Unless:   "The apply fails unless this run first brings the Service back to that address.",
 		Cure:     `Bring the Service back to that address, or set retain = "address".`,
 		Argument: s.Argument("retain"), Live: true,
 	}

@@ -92,8 +92,8 @@ func (s *LoadBalancerSpec) Declaration(request Request) Change {
 func gatewayPool(name string) error {
 	return &refusal.Error{
 		Summary:  "This pool cannot be made here",
-		Detail:   fmt.Sprintf("Pool %q of a Gateway load balancer needs tunnel interfaces, and backend_pools has only names.", name),
-		Cure:     "Make the pool with azurerm_lb_backend_address_pool, and match it with an ignore rule.",
+		Detail:   fmt.Sprintf("Pool %q is on a Gateway load balancer, so it needs tunnel interfaces. You cannot set those in backend_pools.", name),
+		Cure:     "Create the pool with azurerm_lb_backend_address_pool, and add an ignore rule for it.",
 		Argument: refusal.At("backend_pools"),
 	}
 }
@@ -108,7 +108,8 @@ func (s *LoadBalancerSpec) CheckAdoption(view *owners.View, own ownership.Intent
 	}
 	refused := &refusal.Error{
 		Summary:  "The load balancer already exists",
-		Cure:     "Choose another name or, to manage it here, import it:\n\n" + refusal.ImportBlock("lbfrontend_azure_load_balancer", lb.ID.String()),
+		Unless:   "The apply fails unless this run destroys that load balancer first.",
+		Cure:     "Choose another name. Or import the load balancer to manage it here:\n\n" + refusal.ImportBlock("lbfrontend_azure_load_balancer", lb.ID.String()),
 		Argument: refusal.At("name"), Live: true, Cause: &PinnedError{Token: LoadBalancerToken(lb.ID)}, Obstacle: refusal.Obstacle{ID: lb.ID.String()},
 	}
 	for _, part := range slices.Backward(lb.AllParts()) {
@@ -117,12 +118,14 @@ func (s *LoadBalancerSpec) CheckAdoption(view *owners.View, own ownership.Intent
 		}
 		entry := view.Entry(part)
 		if owner := own.Attribute(entry).Owner; owner != ownership.Controller && owner != ownership.Ignored && !own.Adopted[part.Key] {
-			refused.Detail = fmt.Sprintf("Load balancer %q is adopted only if it holds nothing but the controller's entries, and it has %s (%s).", lb.ID.Name, part, owner)
+			refused.Detail = fmt.Sprintf("Load balancer %q exists, and has %s (owner: %s). "+
+				"Without an import, Terraform takes over only a load balancer where every entry is the controller's.", lb.ID.Name, part, owner)
 			return refused
 		}
 	}
 	if NormalizeLocation(lb.Location) != s.Location || !strings.EqualFold(lb.SKU, s.SKU) {
-		refused.Detail = fmt.Sprintf("Load balancer %q is %s in %s, and neither can be changed to the declared %s in %s.", lb.ID.Name, lb.SKU, lb.Location, s.SKU, s.Location)
+		refused.Detail = fmt.Sprintf("Load balancer %q exists with the SKU %s in %s. Your configuration asks for %s in %s. "+
+			"Azure cannot change the SKU or the region.", lb.ID.Name, lb.SKU, lb.Location, s.SKU, s.Location)
 		return refused
 	}
 	return nil
@@ -148,7 +151,8 @@ func (r Request) KeptPools(view *owners.View) []refusal.Warning {
 		if kept.Key.Kind == ownership.Pool && kept.Owner != ownership.Ignored {
 			warnings = append(warnings, refusal.Warning{
 				Summary:  "The backend pool stays",
-				Detail:   fmt.Sprintf("Terraform no longer declares %s. It stays because %s.", kept.Entry, kept.Why()),
+				Detail:   fmt.Sprintf("Terraform stops managing %s. It stays because %s.", kept.Entry, kept.Why()),
+				Cure:     "If you no longer need the pool, delete it in Azure when nothing uses it.",
 				Argument: refusal.At("backend_pools"),
 			})
 		}

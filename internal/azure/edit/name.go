@@ -35,7 +35,7 @@ func (h holding) checkNewName(lb *model.LoadBalancer, frontend *model.Part) erro
 	if h.spec.Name == "" || holder == nil || holder == frontend || !slices.ContainsFunc(h.Prior, renamed) {
 		return nil
 	}
-	return h.spec.nameTaken(holder, "")
+	return h.spec.nameTaken(holder)
 }
 
 // acceptsZonesOf reports whether the spec's frontend can have the zones of one that is there.
@@ -45,7 +45,7 @@ func (s FrontendSpec) acceptsZonesOf(frontend *model.Part) bool {
 }
 
 // vacateName removes a frontend that has the spec's name and another address,
-// if this resource has let go of it. That is so of an inline frontend whose
+// if this resource has given it up. That is so of an inline frontend whose
 // address changed, of a replaced last frontend, which the destroy had to leave,
 // and of a frontend that somebody gave another address. One that others' rules keep, or that has zones, gets the new address in place.
 func (h holding) vacateName(view *owners.View) (*model.LoadBalancer, ownership.Intent, error) {
@@ -55,7 +55,7 @@ func (h holding) vacateName(view *owners.View) (*model.LoadBalancer, ownership.I
 		return lb, ownership.Intent{}, nil
 	}
 	if !h.mayReuse(lb, holder.Address) || h.Declares(holder.Address) {
-		refused := h.spec.nameTaken(holder, "")
+		refused := h.spec.nameTaken(holder)
 		refused.Obstacle = view.Obstacle(holder)
 		if token := soleHolder(view, holder); token != "" && !h.Owns(token) {
 			refused.Cause = &PinnedError{Token: token}
@@ -71,11 +71,7 @@ func (h holding) vacateName(view *owners.View) (*model.LoadBalancer, ownership.I
 	if intent.MayReaddress(view.Entry(holder)) && h.rulesCanFollow(view, holder) {
 		return lb.With(model.BuildFrontend(holder.Name, holder, h.spec.Address)), intent, nil
 	}
-	why := "Azure cannot change its zones"
-	if len(decision.Kept) > 0 {
-		why = decision.Kept[0].Why()
-	}
-	return nil, intent, h.spec.nameTaken(holder, why)
+	return nil, intent, h.spec.nameKept(holder, decision.Kept)
 }
 
 // rulesCanFollow reports whether the rules on a frontend would work as well on the spec's address. They name the

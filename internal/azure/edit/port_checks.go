@@ -15,16 +15,18 @@ func (s FrontendSpec) checkPin(view *owners.View, frontend *model.Part) error {
 	if view.LoadBalancer.IsGateway() {
 		return &refusal.Error{
 			Summary:  "This load balancer cannot take a pin",
-			Detail:   "A pin is an inbound NAT rule, and a Gateway load balancer takes only HA ports rules.",
-			Cure:     `Set retain = "address". No controller uses such a load balancer, so the frontend stays without a pin.`,
+			Detail:   "A pin is an inbound NAT rule. A Gateway load balancer accepts only HA ports rules.",
+			Cure:     `Set retain = "address". No controller uses a Gateway load balancer, so the frontend is safe without a pin.`,
 			Argument: s.Argument("retain"),
 		}
 	}
 	if pools := view.LoadBalancer.Parts(ownership.NATPool); len(pools) > 0 {
+		natPool := pools[0]
 		return &refusal.Error{
 			Summary:  "This load balancer cannot take a pin",
-			Detail:   fmt.Sprintf("A pin is an inbound NAT rule, and Azure accepts no new one while the load balancer has %s.", pools[0]),
-			Cure:     `Set retain = "address". A rule of your own in rules also keeps the frontend.`,
+			Detail:   fmt.Sprintf("A pin is an inbound NAT rule. Azure accepts no new NAT rule while the load balancer has %s.", natPool),
+			Unless:   "The apply fails unless this run removes the NAT pools first.",
+			Cure:     `Set retain = "address". To keep the frontend too, add a rule to rules.`,
 			Argument: s.Argument("retain"), Live: true,
 		}
 	}
@@ -41,14 +43,15 @@ func (s FrontendSpec) checkRule(view *owners.View, frontend *model.Part, key str
 		return &refusal.Error{
 			Summary:  "The backend pool is on another load balancer",
 			Detail:   fmt.Sprintf("A rule of load balancer %q cannot use a pool of load balancer %q.", lb.ID.Name, rule.Pool.Name),
-			Cure:     "Give a pool of the frontend's own load balancer.",
+			Cure:     "Use a pool of the frontend's load balancer.",
 			Argument: at.Attribute("backend_address_pool_id"),
 		}
 	case lb.Part(ownership.FoldedKey(ownership.Pool, rule.Pool.ChildName)) == nil:
 		return errors.Join(portErr, &refusal.Error{
 			Summary:  "No such backend pool",
 			Detail:   fmt.Sprintf("Load balancer %q has no backend pool %q.", lb.ID.Name, rule.Pool.ChildName),
-			Cure:     "Create the pool first, such as through backend_pools. The controller makes its own pool with the first Service.",
+			Unless:   "The apply fails unless this run creates the pool first.",
+			Cure:     "Check the name, or create the pool, for example with backend_pools. The controller creates its own pool for the first Service.",
 			Argument: at, Live: true,
 		})
 	default:
@@ -62,7 +65,8 @@ func (s FrontendSpec) checkPort(view *owners.View, frontend *model.Part, ports m
 		return &refusal.Error{
 			Summary:  "The port is taken",
 			Detail:   fmt.Sprintf("On %s, %s is taken by %s.", frontend, ports, holder),
-			Cure:     "Choose another port, or take this one off its holder first.",
+			Unless:   "The apply fails unless this run frees the port first.",
+			Cure:     "Choose another port, or first remove what uses this port.",
 			Argument: argument, Live: true, Obstacle: refusal.Obstacle{ID: fmt.Sprint(ports, " of ", frontend.Address.Identity())},
 		}
 	}
@@ -92,14 +96,15 @@ func (s FrontendSpec) checkLimits(lb *model.LoadBalancer) error {
 		}
 		return &refusal.Error{
 			Summary:  "The load balancer is full",
-			Detail:   fmt.Sprintf("Load balancer %q would have %d %s, and Azure allows %d.", lb.ID.Name, count, what, limit),
-			Cure:     "Remove some, or use another load balancer.",
+			Detail:   fmt.Sprintf("This change gives load balancer %q %d %s. Azure allows %d.", lb.ID.Name, count, what, limit),
+			Unless:   "The apply fails unless this run first removes enough of them.",
+			Cure:     "Remove what you do not need, or use another load balancer.",
 			Argument: argument, Live: true,
 		}
 	}
 	return errors.Join(
 		over(len(lb.Parts(ownership.Frontend)), model.MaxFrontends, "frontends", s.Argument("load_balancer_id")),
-		over(len(lb.Parts(ownership.Rule))+len(lb.Parts(ownership.NATRule)), model.MaxRules, "load balancing and NAT rules, pins included", s.Argument("load_balancer_id")),
+		over(len(lb.Parts(ownership.Rule))+len(lb.Parts(ownership.NATRule)), model.MaxRules, "rules (load balancing rules, NAT rules and pins)", s.Argument("load_balancer_id")),
 	)
 }
 
@@ -111,7 +116,8 @@ func (s FrontendSpec) checkOutboundUse(view *owners.View, frontend *model.Part, 
 	}
 	return &refusal.Error{
 		Summary:  "An outbound rule uses this frontend",
-		Detail:   fmt.Sprintf("The %s is used by %s. Azure then refuses a rule that also sends outbound traffic through it.", frontend, outbound),
+		Detail:   fmt.Sprintf("The %s is used by %s. Azure does not allow another rule to send outbound traffic through the same frontend.", frontend, outbound),
+		Unless:   "The apply fails unless this run first takes the frontend out of the outbound rule.",
 		Cure:     "Set disable_outbound_snat = true.",
 		Argument: s.Argument("rules").Key(key).Attribute("disable_outbound_snat"), Live: true,
 	}
@@ -133,9 +139,11 @@ func (s FrontendSpec) checkRulesPerInterface(lb *model.LoadBalancer, key string)
 		return nil
 	}
 	return &refusal.Error{
-		Summary:  "The pool's machines have too many rules",
-		Detail:   fmt.Sprintf("%d rules would lead to the network interfaces in %s, and Azure allows each %d. Services' ports count too.", count, pool, model.MaxRulesPerInterface),
-		Cure:     "Remove some ports, or use a pool of other machines.",
+		Summary: "The pool's machines have too many rules",
+		Detail: fmt.Sprintf("With this rule, %d rules send traffic to the network interfaces in %s. Azure allows %d for each interface. "+
+			"The ports of Services count too.", count, pool, model.MaxRulesPerInterface),
+		Unless:   "The apply fails unless this run first removes enough rules.",
+		Cure:     "Remove some ports, or use a pool with other machines.",
 		Argument: s.Argument("rules").Key(key), Live: true,
 	}
 }
@@ -144,26 +152,29 @@ func (s FrontendSpec) checkRulesPerInterface(lb *model.LoadBalancer, key string)
 // This request's own rules count as it declares them, since it may be moving them.
 func (h holding) checkBackendPort(view *owners.View, key string) error {
 	rule := h.spec.Rules[key]
-	refused := &refusal.Error{
-		Summary:  "The backend port is taken",
-		Cure:     "Choose another backend_port, or set floating_ip_enabled = true.",
-		Argument: h.spec.Argument("rules").Key(key).Attribute("backend_port"),
-	}
-	const detail = "Port %d of backend pool %q is the target of %s."
+	const cure = "Choose another backend_port, or set floating_ip_enabled = true."
+	argument := h.spec.Argument("rules").Key(key).Attribute("backend_port")
 	for _, spec := range h.Frontends {
 		for otherKey, other := range spec.Rules {
 			if itself := spec.Token == h.spec.Token && otherKey == key; !itself && rule.SharesBackendPort(other) {
-				refused.Detail = fmt.Sprintf(detail, rule.BackendPort, rule.Pool.ChildName, fmt.Sprintf("rule %q too", otherKey))
-				return refused
+				return &refusal.Error{
+					Summary: "The backend port is taken",
+					Detail:  fmt.Sprintf("Your rule %q also sends traffic to port %d of backend pool %q.", otherKey, rule.BackendPort, rule.Pool.ChildName),
+					Cure:    cure, Argument: argument,
+				}
 			}
 		}
 	}
-	for _, other := range view.LoadBalancer.Parts(ownership.Rule) {
-		frontend := view.LoadBalancer.Part(other.Used(ownership.Frontend))
-		if frontend != nil && !h.Owns(other.Token) && rule.SharesBackendPort(other.Rule) {
-			refused.Detail, refused.Live = fmt.Sprintf(detail, rule.BackendPort, rule.Pool.ChildName, other), true
-			refused.Obstacle = refusal.Obstacle{ID: frontend.Address.Identity(), Ours: other.Token != ""}
-			return refused
+	for _, otherRule := range view.LoadBalancer.Parts(ownership.Rule) {
+		frontend := view.LoadBalancer.Part(otherRule.Used(ownership.Frontend))
+		if frontend != nil && !h.Owns(otherRule.Token) && rule.SharesBackendPort(otherRule.Rule) {
+			return &refusal.Error{
+				Summary: "The backend port is taken",
+				Detail:  fmt.Sprintf("Port %d of backend pool %q already gets traffic from %s.", rule.BackendPort, rule.Pool.ChildName, otherRule),
+				Unless:  "The apply fails unless this run removes that rule first.",
+				Cure:    cure, Argument: argument, Live: true,
+				Obstacle: refusal.Obstacle{ID: frontend.Address.Identity(), Ours: otherRule.Token != ""},
+			}
 		}
 	}
 	return nil

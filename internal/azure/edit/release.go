@@ -95,7 +95,7 @@ func (r Releasing) LeftBehind(view *owners.View) []refusal.Warning {
 	}
 	warning := refusal.Warning{
 		Summary: "The frontend stays",
-		Detail: fmt.Sprintf("Terraform has dropped its claim on %s (%s) of load balancer %q. The frontend stays because %s.",
+		Detail: fmt.Sprintf("Terraform stops managing %s (%s) of load balancer %q. The frontend stays because %s.",
 			frontend, frontend.Address, view.LoadBalancer.ID.Name, kept.Why()),
 	}
 	switch {
@@ -104,23 +104,26 @@ func (r Releasing) LeftBehind(view *owners.View) []refusal.Warning {
 	case kept.Owner == ownership.Controller && len(view.Services(frontend)) > 0:
 		warning.Cure = "The controller removes it with its last Service. If it is still there after that, import it and destroy it."
 	case kept.Owner == ownership.Controller && !view.Proof.Holds():
-		warning.Cure = fmt.Sprintf("Its Service may still exist: %v. If it is gone, lbfrontend_orphan_sweep removes what it left.", view.Proof.Doubt())
+		warning.Cure = fmt.Sprintf("The provider could not confirm that its Service is gone: %v. "+
+			"If the Service is gone, use lbfrontend_orphan_sweep to remove what it left.", view.Proof.Doubt())
 	case view.Census.Gap() != nil || len(intent.Remembered[frontend.Key]) > 0:
-		warning.Cure = fmt.Sprintf("A Service may still use it: %v. To remove it later, import it and destroy it while the cluster answers.", view.Proof.Doubt())
+		warning.Cure = fmt.Sprintf("The provider could not confirm that no Service uses it: %v. "+
+			"To remove the frontend later, import it and destroy it when the cluster answers.", view.Proof.Doubt())
 	}
 	return []refusal.Warning{warning}
 }
 
 func lastFrontendCure(lb *model.LoadBalancer, frontend *model.Part) string {
-	const stays = "It goes with the load balancer, and holds its address until then."
 	switch {
 	case frontend.Address.IsPrivate():
-		return stays
+		return "The frontend keeps its address until the load balancer is deleted."
 	case lb.ClusterName() == model.DefaultClusterName:
-		return stays + " If the load balancer is the controller's, create and delete a Service that asks for the address: the controller then removes both. " +
-			"If it is Terraform's, list the public IP in its depends_on."
+		return "The frontend keeps its public IP until the load balancer is deleted. " +
+			"If the controller owns the load balancer, create a Service that asks for the address, and delete it. The controller then removes the frontend and the load balancer. " +
+			"If Terraform owns the load balancer, add the public IP to its depends_on."
 	default:
-		return stays + " To destroy a public IP in the same run, list it in the load balancer's depends_on."
+		return "The frontend keeps its public IP until the load balancer is deleted. " +
+			"To destroy the public IP in the same run, add it to the load balancer's depends_on."
 	}
 }
 
@@ -130,14 +133,14 @@ func (r Request) KeptPin(view *owners.View, spec FrontendSpec) []refusal.Warning
 	wasPinned := slices.ContainsFunc(r.Prior, func(prior FrontendSpec) bool {
 		return prior.Token == spec.Token && prior.RetainOrDefault(view.LoadBalancer) == model.RetainFrontend
 	})
-	if !wasPinned || !letGo(view, spec, pin, r.Ignore) {
+	if !wasPinned || !droppedAndIgnored(view, spec, pin, r.Ignore) {
 		return nil
 	}
 	rule, _ := r.Ignore.Match(view.Entry(pin))
 	return []refusal.Warning{{
 		Summary:  "The pin stays",
-		Detail:   fmt.Sprintf("Terraform no longer declares %s. It stays, and keeps the frontend, because it matches %s.", pin, rule),
-		Cure:     "To have it removed, narrow that rule.",
+		Detail:   fmt.Sprintf("Terraform stops managing the pin (%s). The pin stays because it matches %s. It still keeps the frontend.", pin, rule),
+		Cure:     "To remove the pin, change that ignore rule so that it does not match.",
 		Argument: spec.Argument("retain"),
 	}}
 }

@@ -29,7 +29,7 @@ type Removal struct {
 	InScaleSet bool
 }
 
-// Write returns the next write, the warning with which Terraform lets go, or the refusal. The view must be examined,
+// Write returns the next write, the warning that the load balancer stays, or the refusal. The view must be examined,
 // and have the proof that force_destroy gives if that is set.
 func (r Removal) Write(view *owners.View) (*model.Write, []refusal.Warning, error) {
 	lb, whole := view.LoadBalancer, view.WholeButNodes()
@@ -69,8 +69,8 @@ func (r Removal) KeptByNodes(lb *model.LoadBalancer) bool {
 	})
 }
 
-// leave takes off what Terraform declared, and lets go of the rest. The cluster may depend on this resource's
-// network and so outlive it in a destroy, which a refusal would stop for good.
+// leave takes off what Terraform declared, and leaves the rest in Azure. The cluster may depend on this resource's
+// network and so outlive it in a destroy, and a refusal would block that destroy every time.
 func (r Removal) leave(view *owners.View) (*model.Write, []refusal.Warning, error) {
 	request := Request{LoadBalancer: r.LoadBalancer, Prior: r.Prior, Own: r.Own, Known: r.Known, Ignore: r.Ignore}
 	var changes []Change
@@ -91,9 +91,10 @@ func (r Removal) leave(view *owners.View) (*model.Write, []refusal.Warning, erro
 	warnings := []refusal.Warning{{
 		Summary: "Load balancer left in place",
 		Detail: fmt.Sprintf("A scale set of the cluster is in a pool of load balancer %q, so Azure refuses to delete it. "+
-			"Terraform removes its pins and rules, and lets go of it. These stay, and hold their public IP or subnet:\n\n%s", r.LoadBalancer.Name, refusal.List(left)),
-		Cure: "AKS deletes the load balancer with the cluster. To destroy a subnet or a public IP in the same run, list it in the cluster's depends_on. " +
-			"On a cluster of your own, delete the load balancer once the scale sets are gone.",
+			"Terraform removes its own pins and rules, and stops managing the load balancer. "+
+			"These frontends stay, and still use their public IP or subnet:\n\n%s", r.LoadBalancer.Name, refusal.List(left)),
+		Cure: "AKS deletes the load balancer with the cluster. To destroy a subnet or a public IP in the same run, add it to the cluster's depends_on. " +
+			"If the cluster is not AKS, delete the load balancer after the scale sets are gone.",
 	}}
 	if !draft.Changed() {
 		return nil, warnings, nil

@@ -21,8 +21,8 @@ func (r Request) AtLoadBalancer() refusal.Path {
 }
 
 // Request is all that one resource asks of a load balancer in one operation. A
-// create has no Prior, and a destroy no Frontends. Its unexported methods are the
-// pure decisions, from which Client.Apply and Client.Check are built.
+// create has no Prior, and a destroy no Frontends. Its methods are the
+// pure decisions behind an apply and a plan check.
 type Request struct {
 	LoadBalancer armid.ID
 	Frontends    []FrontendSpec
@@ -111,7 +111,7 @@ func marksOn(lb *model.LoadBalancer, token model.Token) ownership.Set {
 	return marks
 }
 
-// removeFrom takes out of the document what package ownership lets go.
+// removeFrom takes out of the document what package ownership allows to be removed.
 func removeFrom(view *owners.View, intent ownership.Intent) (*model.LoadBalancer, ownership.Intent, error) {
 	return view.LoadBalancer.Without(Decide(view, intent).Remove), intent, nil
 }
@@ -136,7 +136,7 @@ func Decide(view *owners.View, intent ownership.Intent) ownership.Decision {
 }
 
 // LastFrontendClaim keeps the only frontend, or the only IPv4 one, of a load balancer that stays.
-var LastFrontendClaim = ownership.Claim{Holder: "its load balancer, whose last frontend Azure refuses to remove (beside IPv6 ones, the last IPv4 one)"}
+var LastFrontendClaim = ownership.Claim{Holder: "its load balancer (Azure does not remove the last frontend, or the last IPv4 frontend next to IPv6 ones)"}
 
 // RemoveListed removes the entries that the plan listed and that are still unmanaged and unclaimed.
 func (r Request) RemoveListed(view *owners.View) (*model.LoadBalancer, ownership.Intent, error) {
@@ -163,7 +163,8 @@ func (r Request) KeptListed(view *owners.View) []refusal.Warning {
 	for _, kept := range decision.Kept {
 		warnings = append(warnings, refusal.Warning{
 			Summary:  "Entry left in place",
-			Detail:   fmt.Sprintf("The %s stays on load balancer %q because %s.", kept.Entry, view.LoadBalancer.ID.Name, kept.Why()),
+			Detail:   fmt.Sprintf("The plan showed the removal of %s from load balancer %q. It stays because %s.", kept.Entry, view.LoadBalancer.ID.Name, kept.Why()),
+			Cure:     "Run terraform plan to see what is still unmanaged.",
 			Argument: refusal.At("unmanaged"),
 		})
 	}
@@ -178,7 +179,7 @@ func (r Request) Declaration(view *owners.View) ownership.Intent {
 		if frontend := lb.FrontendAt(spec.Address); frontend != nil {
 			declared[frontend.Key] = true
 		}
-		if !letGo(view, spec, lb.Part(spec.Token.PinKey()), r.Ignore) {
+		if !droppedAndIgnored(view, spec, lb.Part(spec.Token.PinKey()), r.Ignore) {
 			declared[spec.Token.PinKey()] = true
 		}
 		for key := range spec.Rules {

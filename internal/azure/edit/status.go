@@ -33,7 +33,7 @@ type Status struct {
 	Annotations map[string]string
 	Entries     []ownership.Entry // the frontend, the rules on it and their probes
 
-	// Vanished means that nothing of the spec is left, and that Terraform is to make it anew.
+	// Vanished means that nothing of the spec is left, and that Terraform is to create it again.
 	// A private address counts while it is free: a new spec might choose another.
 	Vanished bool
 }
@@ -42,7 +42,7 @@ type Status struct {
 func StatusOn(view *owners.View, spec FrontendSpec, ip *model.PublicIP, ignore ownership.IgnoreRules) Status {
 	lb := view.LoadBalancer
 	s := Status{Frontend: lb.FrontendAt(spec.Address), PublicIP: ip, IP: spec.Address.Private}
-	if pin := lb.Part(spec.Token.PinKey()); !letGo(view, spec, pin, ignore) {
+	if pin := lb.Part(spec.Token.PinKey()); !droppedAndIgnored(view, spec, pin, ignore) {
 		s.Pin = pin
 	}
 	switch {
@@ -58,12 +58,12 @@ func StatusOn(view *owners.View, spec FrontendSpec, ip *model.PublicIP, ignore o
 			s.ID = ip.HeldBy()
 		}
 		awaitsController := spec.awaitsController(lb) && (ip != nil || spec.Address.PublicIP.IsZero())
-		s.Vanished = !awaitsController && !bearsMarks(view, spec, ignore)
+		s.Vanished = !awaitsController && !hasPinOrRules(view, spec, ignore)
 		if spec.Address.IsPrivate() && !awaitsController {
 			s.IP = netip.Addr{}
 		}
 	} else {
-		s.Vanished = takenByAnother(view, spec, s.Frontend) && !bearsMarks(view, spec, ignore)
+		s.Vanished = takenByAnother(view, spec, s.Frontend) && !hasPinOrRules(view, spec, ignore)
 		s.ID, s.Services, s.Rules = lb.FrontendID(s.Frontend), view.ServiceNames(s.Frontend), rulesOf(view, spec, s.Frontend, ignore)
 		for _, part := range view.Scope(s.Frontend) {
 			s.Entries = append(s.Entries, view.Entry(part))
@@ -80,8 +80,8 @@ func takenByAnother(view *owners.View, spec FrontendSpec, frontend *model.Part) 
 	return spec.Address.IsPrivate() && holder != "" && holder != spec.Token && frontend.CloudName == "" && frontend.Key != spec.NameKey()
 }
 
-// letGo reports whether a pin, rule or probe of the spec's was dropped and ignored in one edit. The part may be nil.
-func letGo(view *owners.View, spec FrontendSpec, part *model.Part, ignore ownership.IgnoreRules) bool {
+// droppedAndIgnored reports whether a pin, rule or probe of the spec's was dropped and ignored in one edit. The part may be nil.
+func droppedAndIgnored(view *owners.View, spec FrontendSpec, part *model.Part, ignore ownership.IgnoreRules) bool {
 	if part == nil {
 		return false
 	}
@@ -89,9 +89,9 @@ func letGo(view *owners.View, spec FrontendSpec, part *model.Part, ignore owners
 	return ignored && !spec.marks(view.LoadBalancer)[part.Key]
 }
 
-func bearsMarks(view *owners.View, spec FrontendSpec, ignore ownership.IgnoreRules) bool {
+func hasPinOrRules(view *owners.View, spec FrontendSpec, ignore ownership.IgnoreRules) bool {
 	for key := range marksOn(view.LoadBalancer, spec.Token) {
-		if !letGo(view, spec, view.LoadBalancer.Part(key), ignore) {
+		if !droppedAndIgnored(view, spec, view.LoadBalancer.Part(key), ignore) {
 			return true
 		}
 	}
@@ -105,7 +105,7 @@ func rulesOf(view *owners.View, spec FrontendSpec, frontend *model.Part, ignore 
 	}
 	rules := map[string]model.Rule{}
 	for _, part := range view.Users(frontend) {
-		if part.Key.Kind != ownership.Rule || part.Token == "" || part.Token != spec.Token || letGo(view, spec, part, ignore) {
+		if part.Key.Kind != ownership.Rule || part.Token == "" || part.Token != spec.Token || droppedAndIgnored(view, spec, part, ignore) {
 			continue
 		}
 		rule := part.Rule

@@ -20,25 +20,27 @@ func (s FrontendSpec) Risks(view *owners.View, ip *model.PublicIP) []refusal.War
 	unpinned := s.RetainOrDefault(lb) == model.RetainAddress && len(s.Rules) == 0
 	if s.Address.IsPrivate() && unpinned && !lb.IsGateway() {
 		warn(s.Argument("retain"), "A private address is kept only by its frontend",
-			fmt.Sprintf("With retain = \"address\" the controller deletes this frontend along with its last Service, which frees %s.", s.Address),
+			fmt.Sprintf(`With retain = "address", the controller deletes this frontend when its last Service is deleted. Then something else can take %s.`, s.Address),
 			`Use retain = "frontend".`)
 	}
 	if s.Address.IsPrivate() != lb.Internal() && lb.ClusterName() == model.DefaultClusterName && lb.FrontendAt(s.Address) == nil {
 		warn(s.Argument("load_balancer_id"), "The controller expects the other kind of frontend here",
-			fmt.Sprintf("The controller takes a load balancer for internal only if its name ends in %q, so no Service can use %s on %q.", model.InternalSuffix, s.Address, lb.ID.Name),
-			"Use the other load balancer of the pair.")
+			fmt.Sprintf("The controller puts private frontends only on a load balancer whose name ends in %q, and public frontends only on the other. "+
+				"So no Service can use %s on %q.", model.InternalSuffix, s.Address, lb.ID.Name),
+			"Use kubernetes for a public frontend, and kubernetes-internal for a private one.")
 	}
 	if ip == nil {
 		return warnings
 	}
 	if s.RetainOrDefault(lb) != model.RetainNone && ip.InNodeResourceGroup(lb) {
-		warn(s.AtAddress(), "The address lives in an AKS node resource group",
-			fmt.Sprintf("The %s outlives its Service, but AKS deletes resource group %q, and all in it, with the cluster.", ip, ip.ID.Group.Name),
-			"To keep an address beyond the cluster, create it in a resource group of your own.")
+		warn(s.AtAddress(), "The address is in an AKS node resource group",
+			fmt.Sprintf("The %s stays when its Service is deleted. But when you delete the cluster, AKS deletes resource group %q and everything in it.", ip, ip.ID.Group.Name),
+			"To keep an address after the cluster is deleted, create it in your own resource group.")
 	}
 	if tagged, _ := ip.Tag(model.LegacyServiceTag); tagged != "" && !slices.Contains(ip.OwnershipTags(), model.LegacyServiceTag) {
 		warn(s.AtAddress(), "The public IP has a tag named \"service\"",
-			fmt.Sprintf("The controller reads the tag service = %q on %s as its own older ownership tag. It may then rewrite the tags, and delete the address with a Service.", tagged, ip),
+			fmt.Sprintf("The tag service = %q is on %s. The controller reads it as an old form of its ownership tag. "+
+				"So it may change the tags, and delete the address with a Service.", tagged, ip),
 			"Rename the tag.")
 	}
 	if frontend := lb.FrontendAt(s.Address); frontend != nil {
@@ -47,7 +49,7 @@ func (s FrontendSpec) Risks(view *owners.View, ip *model.PublicIP) []refusal.War
 			annotation, outranks := model.Outranking(svc, ip)
 			if outranks && !strings.EqualFold(svc.Annotations[annotation], ip.Prefix.String()) {
 				warn(s.AtAddress(), "A Service on this frontend names another public IP",
-					fmt.Sprintf("Service %s has %s = %q. That wins over %s whenever the frontend is absent.", svc.Name, annotation, svc.Annotations[annotation], ip),
+					fmt.Sprintf("Service %s has the annotation %s = %q. If the frontend is ever removed, the controller follows that annotation and does not use %s.", svc.Name, annotation, svc.Annotations[annotation], ip),
 					"Remove the annotation.")
 			}
 		}
@@ -62,8 +64,8 @@ func (r Request) FailureRisk(lb *model.LoadBalancer) []refusal.Warning {
 	}
 	return []refusal.Warning{{
 		Summary:  "The load balancer is in state Failed",
-		Detail:   fmt.Sprintf("The last operation on load balancer %q failed, so what Azure shows of it may not be in effect.", lb.ID.Name),
-		Cure:     "Find the cause in its activity log, and write it again, such as with az network lb update.",
+		Detail:   fmt.Sprintf("The last operation on load balancer %q failed. The settings that Azure shows may not be in effect.", lb.ID.Name),
+		Cure:     "Find the cause in its activity log. Then update the load balancer, for example with az network lb update.",
 		Argument: r.AtLoadBalancer(),
 	}}
 }
@@ -74,8 +76,8 @@ func (r Request) RenameRisk(spec FrontendSpec) []refusal.Warning {
 		if spec.Chosen && dropped.Token != spec.Token && dropped.Address.Subnet.Equal(spec.Address.Subnet) {
 			return []refusal.Warning{{
 				Summary:  "The new key gets another address",
-				Detail:   fmt.Sprintf("Frontend %q gives up %s, and %q gets a new address.", dropped.Key, dropped.Address.Private, spec.Key),
-				Cure:     fmt.Sprintf("If you renamed the key and want to keep the address, give private_ip_address = %q.", dropped.Address.Private),
+				Detail:   fmt.Sprintf("This change removes frontend %q, which has the address %s. The new frontend %q gets another address.", dropped.Key, dropped.Address.Private, spec.Key),
+				Cure:     fmt.Sprintf("If you renamed the key and want to keep the address, set private_ip_address = %q.", dropped.Address.Private),
 				Argument: spec.Argument("name"),
 			}}
 		}

@@ -38,9 +38,9 @@ func ConfirmMissing(ctx context.Context, reader *read.Reader, q Query) error {
 		if doubt != nil {
 			return &refusal.Error{
 				Summary: "Cannot tell whether the frontend exists",
-				Detail: fmt.Sprintf("On load balancer %q, %s serves a Service, and that may be %s: %v.",
+				Detail: fmt.Sprintf("On load balancer %q, %s serves a Service. The provider could not confirm whether that is %s: %v.",
 					view.LoadBalancer.ID.Name, frontend, q.Service, doubt),
-				Cure:     "Connect the provider to the Service's cluster, or look the frontend up by ip_address or id.",
+				Cure:     "Connect the provider to the Service's cluster. Or find the frontend by ip_address or id.",
 				Argument: q.Argument,
 			}
 		}

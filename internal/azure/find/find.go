@@ -51,7 +51,7 @@ func ParseImportID(text string) (Query, error) {
 	}
 	group, rest, found := strings.Cut(trimmed, "/")
 	if !found {
-		return Query{}, fmt.Errorf("%q is not a frontend's ARM ID, <resource group>/<address> or <resource group>/<namespace>/<service>", text)
+		return Query{}, fmt.Errorf("%q is not an import ID. Use a frontend's ARM ID, <resource group>/<address> or <resource group>/<namespace>/<service>", text)
 	}
 	var q Query
 	var err error
@@ -203,25 +203,25 @@ func (s subject) matches(view *owners.View, frontend *model.Part) bool {
 }
 
 func (s subject) missing() error {
-	scope := "resource group \"" + s.Group.Name + `"`
-	if !s.LoadBalancer.IsZero() {
-		scope = "load balancer " + s.LoadBalancer.String()
-	}
 	refused := &refusal.Error{
-		Summary: "No such frontend", Detail: fmt.Sprintf("No frontend in %s matches %s.", scope, s.Query),
+		Summary: "No such frontend", Detail: fmt.Sprintf("No frontend in resource group %q matches %s.", s.Group.Name, s.Query),
 		Argument: s.Argument, Cause: ErrNoFrontend,
-		Cure: "On AKS, the load balancers are in the node resource group.",
+		Cure: "Check the names. On AKS, the load balancers are in the node resource group.",
+	}
+	if !s.LoadBalancer.IsZero() {
+		refused.Detail = fmt.Sprintf("No frontend of load balancer %s matches %s.", s.LoadBalancer, s.Query)
 	}
 	switch {
 	case !s.Frontend.IsZero():
-		refused.Detail, refused.Cure = fmt.Sprintf("The frontend %s does not exist.", s.Frontend), ""
+		refused.Detail, refused.Cure = fmt.Sprintf("The frontend %s does not exist.", s.Frontend), "Check the ID."
 	case s.Service.IsZero():
 	case s.presence == workload.Absent:
 		refused.Detail += " The cluster has no such Service."
 	case s.presence == workload.Unknown:
-		refused.Detail += fmt.Sprintf(" Without the cluster (%v), a Service is found only by the tags of a public IP that the controller manages.", s.gap)
+		refused.Detail += fmt.Sprintf(" The provider could not ask the cluster: %v. "+
+			"Without the cluster, it finds a Service only by the controller's tags on a public IP.", s.gap)
 	case !model.Handles(s.service):
-		refused.Detail += fmt.Sprintf(" The Service has type %s and class %q, and the controller serves only type LoadBalancer with no class.", s.service.Type, s.service.Class)
+		refused.Detail += fmt.Sprintf(" The Service has type %s and class %q. The controller serves only type LoadBalancer with no class.", s.service.Type, s.service.Class)
 	}
 	return refused
 }
@@ -232,10 +232,9 @@ func (s subject) ambiguous(matches []owners.Found) error {
 		lines[i] = fmt.Sprintf("  %s (%s)", match.ID(), match.View.IP(match.Frontend.Address))
 	}
 	return &refusal.Error{
-		Summary: "More than one frontend matches",
-		Detail:  fmt.Sprintf("These frontends match %s:\n\n%s", s.Query, strings.Join(lines, "\n")),
-		Cure: "For a dual-stack Service, choose one with ip_family, or end an import ID in /IPv4 or /IPv6. " +
-			"Otherwise name the frontend by its ID.",
+		Summary:  "More than one frontend matches",
+		Detail:   fmt.Sprintf("These frontends match %s:\n\n%s", s.Query, strings.Join(lines, "\n")),
+		Cure:     "For a dual-stack Service, set ip_family, or end the import ID with /IPv4 or /IPv6. Otherwise use the ID of the frontend.",
 		Argument: s.Argument,
 	}
 }

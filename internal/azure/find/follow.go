@@ -79,7 +79,7 @@ func Follow(ctx context.Context, reader *read.Reader, last LastSeen, freshness s
 
 // stillServing returns the frontend at the address if it has rules that no other
 // Service explains. The cluster has then not shown that the Service is gone. Nor
-// does a namesake show that, unless the cluster is proved to be the right one.
+// does a new Service of the same name show that, unless the cluster is proved to be the right one.
 func stillServing(ctx context.Context, reader *read.Reader, views []*owners.View, s subject, at model.Address, freshness snapshot.Freshness) *owners.Found {
 	for _, view := range views {
 		frontend := view.LoadBalancer.FrontendAt(at)
@@ -141,22 +141,22 @@ func (p Position) LeftWarning(name workload.Name) []refusal.Warning {
 	if !p.Left() {
 		return nil
 	}
-	now := "has no frontend"
-	if p.Current != nil {
-		now = "is on " + p.Current.View.IP(p.Current.Frontend.Address).String()
-	}
 	status := p.Held.Status
 	var lines []string
 	for _, key := range slices.Sorted(maps.Keys(status.Annotations)) {
 		lines = append(lines, fmt.Sprintf("  %s: %q", key, status.Annotations[key]))
 	}
-	return []refusal.Warning{{
+	warning := refusal.Warning{
 		Summary: "The Service has left its retained address",
-		Detail:  fmt.Sprintf("Service %s %s, and %s is still retained for it.", name, now, status.IP),
-		Cure: p.obstacle() + "These annotations bring it back:\n\n" + strings.Join(lines, "\n") +
-			"\n\nTo stop retaining it, apply retain = \"none\". A destroy or a replacement forgets it too. A public IP then stays in Azure until you delete it.",
+		Detail:  fmt.Sprintf("Service %s has no frontend. Terraform still retains %s for it.", name, status.IP),
+		Cure: p.obstacle() + "To bring the Service back, give it these annotations:\n\n" + strings.Join(lines, "\n") +
+			"\n\nTo stop retaining the address, apply retain = \"none\", or destroy or replace this resource. A public IP then stays in Azure until you delete it.",
 		Argument: refusal.At("service"),
-	}}
+	}
+	if p.Current != nil {
+		warning.Detail = fmt.Sprintf("Service %s is now on %s. Terraform still retains %s for it.", name, p.Current.IP(), status.IP)
+	}
+	return []refusal.Warning{warning}
 }
 
 // obstacle names an annotation of the Service's that would keep it away, whatever address it asks for.
@@ -167,7 +167,7 @@ func (p Position) obstacle() string {
 	}
 	for _, svc := range p.Current.View.Services(p.Current.Frontend) {
 		if annotation, outranks := model.Outranking(svc, retained); outranks {
-			return fmt.Sprintf("Remove the annotation %s from Service %s, since it wins over any address. ", annotation, svc.Name)
+			return fmt.Sprintf("Remove the annotation %s from Service %s. The controller follows it and ignores the address that the Service asks for. ", annotation, svc.Name)
 		}
 	}
 	return ""

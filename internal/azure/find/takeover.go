@@ -12,12 +12,12 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 )
 
-// Standing returns the frontend as the spec of whichever resource holds it, if any, and how that stands.
-func Standing(f owners.Found) (edit.FrontendSpec, edit.Status) {
-	return standingOf(f, edit.HolderOf(f.View, f.Frontend))
+// AsHeld returns the frontend as the spec of whichever resource holds it, if any, and how that stands.
+func AsHeld(f owners.Found) (edit.FrontendSpec, edit.Status) {
+	return asHeldBy(f, edit.HolderOf(f.View, f.Frontend))
 }
 
-func standingOf(f owners.Found, token model.Token) (edit.FrontendSpec, edit.Status) {
+func asHeldBy(f owners.Found, token model.Token) (edit.FrontendSpec, edit.Status) {
 	spec := edit.FrontendSpec{Token: token, Name: f.Frontend.Name, Address: f.Frontend.Address, PinPort: edit.DefaultPinPort, Established: true}
 	status := edit.StatusOn(f.View, spec, f.View.PublicIPs.Get(spec.Address.PublicIP), nil)
 	spec.Retain, spec.Rules = status.Retain, status.Rules
@@ -28,9 +28,9 @@ func standingOf(f owners.Found, token model.Token) (edit.FrontendSpec, edit.Stat
 // stands. It continues under the token of a resource that held it, unless that
 // is a load balancer resource's, which keeps its own pin and rules.
 func Takeover(f owners.Found) edit.FrontendSpec {
-	spec, _ := Standing(f)
+	spec, _ := AsHeld(f)
 	if spec.Token == "" || spec.Token.Inline() {
-		spec, _ = standingOf(f, model.NewToken())
+		spec, _ = asHeldBy(f, model.NewToken())
 	}
 	return spec
 }
@@ -40,7 +40,7 @@ func Takeover(f owners.Found) edit.FrontendSpec {
 func ServiceTakeover(f owners.Found) edit.FrontendSpec {
 	spec := Takeover(f)
 	if len(spec.Rules) > 0 {
-		spec, _ = standingOf(f, model.NewToken())
+		spec, _ = asHeldBy(f, model.NewToken())
 	}
 	spec.AdoptOnly = true
 	return spec
@@ -88,7 +88,8 @@ func ServedIn(views []*owners.View, ignore ownership.IgnoreRules) ([]Served, []r
 				_, err = s.choose(views)
 			}
 			if refused, ok := errors.AsType[*refusal.Error](err); ok {
-				warnings = append(warnings, refusal.Warning{Summary: refused.Summary, Detail: refused.Detail, Cure: "The Service is left out."})
+				warnings = append(warnings, refusal.Warning{Summary: refused.Summary, Detail: refused.Detail, Cure: "The results leave this Service out. " +
+					"Import its frontend by ID as an lbfrontend_azure_frontend."})
 			} else {
 				served = append(served, Served{Query: s.Query, Found: found})
 			}
@@ -98,7 +99,7 @@ func ServedIn(views []*owners.View, ignore ownership.IgnoreRules) ([]Served, []r
 }
 
 // TakeoverOf returns what an import of the whole load balancer declares: the
-// frontends, tags and pools that nobody accounts for, and the frontends that a
+// frontends, tags and pools that have no known owner, and the frontends that a
 // load balancer resource held under their own names.
 func TakeoverOf(view *owners.View, ignore ownership.IgnoreRules) edit.Request {
 	lb := view.LoadBalancer
@@ -114,7 +115,7 @@ func TakeoverOf(view *owners.View, ignore ownership.IgnoreRules) edit.Request {
 		case kind == ownership.Frontend:
 			frontend, token := lb.Part(owned.Key), model.InlineToken(owned.Name)
 			if free || edit.HolderOf(view, frontend) == token {
-				spec, _ := standingOf(owners.Found{View: view, Frontend: frontend}, token)
+				spec, _ := asHeldBy(owners.Found{View: view, Frontend: frontend}, token)
 				spec.Key = frontend.Name
 				request.Frontends = append(request.Frontends, spec)
 			}

@@ -61,7 +61,7 @@ func (w Writer) Apply(ctx context.Context, request edit.Request) Result {
 	case len(request.Prior) == 0:
 		err = w.Siblings.Take(ctx, attempt)
 	case len(request.Frontends) == 0 && request.Own == nil:
-		w.setAside(request.LoadBalancer, request.Prior[0])
+		w.reserveForSuccessor(request.LoadBalancer, request.Prior[0])
 		err = w.Siblings.Destroy(request.Prior[0].Address.Identity(), attempt)
 	default:
 		err = w.Siblings.Update(ctx, attempt)
@@ -81,15 +81,16 @@ func (w Writer) inTurn(ctx context.Context, id armid.ID, attempt func() error) e
 	if w.ledger.kept(id) {
 		return &refusal.Error{
 			Summary: "Another resource still has the load balancer",
-			Detail:  fmt.Sprintf("Another resource of this apply could not destroy load balancer %q, and stays in the state.", id.Name),
-			Cure:    "If you renamed the resource, add a moved block.", Argument: refusal.At("name"),
+			Detail: fmt.Sprintf("Another resource in this run could not destroy load balancer %q. "+
+				"That resource stays in the state, so this one cannot take the load balancer.", id.Name),
+			Cure: "If you renamed the resource, add a moved block.", Argument: refusal.At("name"),
 		}
 	}
 	return attempt()
 }
 
-// setAside keeps the private address of a frontend that is destroyed for a new one of the same name.
-func (w Writer) setAside(lb armid.ID, spec edit.FrontendSpec) {
+// reserveForSuccessor keeps the private address of a frontend that is destroyed for a new one of the same name.
+func (w Writer) reserveForSuccessor(lb armid.ID, spec edit.FrontendSpec) {
 	if spec.Address.Private.IsValid() {
 		w.reserved.Reserve(spec.Address.Subnet, spec.Address.Private, private.Claimant(lb, spec))
 	}

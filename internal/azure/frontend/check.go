@@ -58,14 +58,14 @@ func (p *preparation) risks(ctx context.Context, reader *read.Reader) []refusal.
 		}
 	}
 	if i := slices.IndexFunc(p.Frontends, func(spec edit.FrontendSpec) bool { return !spec.Established }); i >= 0 && p.refusals[i] == nil {
-		warnings = append(warnings, strayRisk(ctx, reader, p.view.LoadBalancer, p.Frontends[i])...)
+		warnings = append(warnings, wrongLoadBalancerRisk(ctx, reader, p.view.LoadBalancer, p.Frontends[i])...)
 	}
 	return warnings
 }
 
-// strayRisk warns of a frontend on a load balancer that the cluster does not use,
+// wrongLoadBalancerRisk warns of a frontend on a load balancer that the cluster does not use,
 // in the cluster's resource group. It is advice, so a failed read gives none.
-func strayRisk(ctx context.Context, reader *read.Reader, lb *model.LoadBalancer, spec edit.FrontendSpec) []refusal.Warning {
+func wrongLoadBalancerRisk(ctx context.Context, reader *read.Reader, lb *model.LoadBalancer, spec edit.FrontendSpec) []refusal.Warning {
 	if lb.Missing() || lb.UsedByController() || lb.ClusterName() == model.DefaultClusterName {
 		return nil
 	}
@@ -86,16 +86,17 @@ func strayRisk(ctx context.Context, reader *read.Reader, lb *model.LoadBalancer,
 		}
 	}
 
-	names := "the one named after the cluster (its --cluster-name)"
-	if len(clusters) > 0 {
-		names = `"` + strings.Join(slices.Sorted(maps.Keys(clusters)), `" or "`) + `"`
-	}
-	return []refusal.Warning{{
+	warning := refusal.Warning{
 		Summary: "The cluster may not use this load balancer",
-		Detail: fmt.Sprintf("Load balancer %q is in a cluster's resource group, and holds nothing of its controller's. The controller uses %s. "+
-			"While that one does not exist, a Service that asks for this address makes the controller take the frontend off %[1]q, pin or no pin, "+
-			"and delete %[1]q if that was its last.", lb.ID.Name, names),
-		Cure:     "Put frontends for Services on the cluster's own load balancer, and other load balancers in another resource group.",
+		Detail: fmt.Sprintf("Load balancer %q is in a cluster's resource group, but it has no entry from the controller. "+
+			"The controller uses the load balancer that is named after the cluster (its --cluster-name).\n\n"+
+			"If that one does not exist, a Service that asks for this address is a risk. The controller then removes the frontend from %[1]q, even with a pin. "+
+			"If that was the last frontend, it also deletes %[1]q.", lb.ID.Name),
+		Cure:     "Put frontends for Services on the cluster's own load balancer. Put other load balancers in another resource group.",
 		Argument: spec.Argument("load_balancer_id"),
-	}}
+	}
+	if len(clusters) > 0 {
+		warning.Detail += fmt.Sprintf("\n\nThe controller uses these names now: %s.", strings.Join(slices.Sorted(maps.Keys(clusters)), ", "))
+	}
+	return []refusal.Warning{warning}
 }

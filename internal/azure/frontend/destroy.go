@@ -17,7 +17,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
-// Destroy deletes a load balancer once nothing on it is another's or claimed. It lets go of one
+// Destroy deletes a load balancer once nothing on it is another's or claimed. It leaves in Azure one
 // that is ignored, or that a new resource of this run has adopted.
 func (w Writer) Destroy(ctx context.Context, removal edit.Removal) (warnings []refusal.Warning, err error) {
 	id := removal.LoadBalancer
@@ -31,7 +31,7 @@ func (w Writer) Destroy(ctx context.Context, removal edit.Removal) (warnings []r
 			return nil
 		}
 		for _, spec := range removal.Prior {
-			w.setAside(id, spec)
+			w.reserveForSuccessor(id, spec)
 		}
 		if warnings, err = w.destroy(ctx, removal); err != nil {
 			w.ledger.noteKept(id)
@@ -102,7 +102,7 @@ func CheckDestroyToReplace(ctx context.Context, reader *read.Reader, removal edi
 		return nil, &refusal.Error{
 			Summary: "The load balancer cannot be replaced",
 			Detail:  fmt.Sprintf("A scale set of the cluster is in a pool of load balancer %q, so Azure refuses to delete it.", removal.LoadBalancer.Name),
-			Cure:    "Take the change back. To start again, destroy this resource first, and declare the new one with other addresses.",
+			Cure:    "Undo the change. Or destroy this resource first, and then declare the new one with other addresses.",
 		}
 	}
 	if refused == nil || err != nil {

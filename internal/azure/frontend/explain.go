@@ -37,7 +37,8 @@ func explainWrite(spec edit.FrontendSpec, err error, lb armid.ID) error {
 	}
 	return &refusal.Error{
 		Summary:  "Azure refused the change",
-		Detail:   fmt.Sprintf("The frontend with %s could not be written to load balancer %q. %v", spec.Address, lb.Name, err),
+		Detail:   fmt.Sprintf("The provider could not write the frontend with %s to load balancer %q. %v", spec.Address, lb.Name, err),
+		Cure:     "Fix what Azure names, and apply again.",
 		Argument: argument, Cause: err,
 	}
 }
@@ -52,7 +53,7 @@ func explainWhole(request edit.Request, err error) error {
 		return &refusal.Error{
 			Summary:  "No such resource group",
 			Detail:   fmt.Sprintf("Subscription %s has no resource group %q.", request.LoadBalancer.Group.Subscription, request.LoadBalancer.Group.Name),
-			Cure:     "Check the name and the provider's subscription_id, and that the group is created before this resource.",
+			Cure:     "Check the name, and the provider's subscription_id. If this run creates the group, make this resource depend on it.",
 			Argument: refusal.At("resource_group_name"), Cause: err,
 		}
 	}
@@ -63,7 +64,10 @@ func explainWhole(request edit.Request, err error) error {
 	}
 	for _, argument := range []string{"location", "sku"} {
 		if strings.Contains(strings.ToLower(failure.Code), argument) {
-			return &refusal.Error{Summary: "Azure refused the load balancer", Detail: err.Error(), Argument: refusal.At(argument), Cause: err}
+			return &refusal.Error{
+				Summary: "Azure refused the load balancer", Detail: err.Error(),
+				Cure: "Fix what Azure names, and apply again.", Argument: refusal.At(argument), Cause: err,
+			}
 		}
 	}
 	return err

@@ -32,7 +32,7 @@ func (w Writer) Retain(ctx context.Context, s find.Position, r Retention) (find.
 		return s, Result{UntaggedAt: r.UntaggedAt}
 	case held.View == nil && spec.Retain == model.RetainFrontend:
 		return s, Result{UntaggedAt: r.UntaggedAt, Err: &refusal.Error{
-			Summary: "No frontend to pin", Detail: "The retained " + spec.Address.String() + " is on no load balancer.",
+			Summary: "No frontend to pin", Detail: fmt.Sprintf("No load balancer has a frontend with the retained %s.", spec.Address),
 			Cure: `Bring the Service back to that address, or set retain = "address".`, Argument: spec.Argument("retain"),
 		}}
 	case held.View == nil:
@@ -79,8 +79,8 @@ func (w Writer) RetainAgain(ctx context.Context, last find.LastSeen, spec edit.F
 	return w.Retain(ctx, position, r)
 }
 
-// Switch takes on another Service's frontend, and only then lets go of the last seen one. On the same address
-// the pin simply stays. The position has the spec's token. A failure to let go is in Unfinished.
+// Switch retains another Service's frontend, and only then unpins the last seen one. On the same address
+// the pin simply stays. The position has the spec's token. A failure to unpin is in Unfinished.
 func (w Writer) Switch(ctx context.Context, last find.LastSeen, found owners.Found, spec edit.FrontendSpec, r Retention) (find.Position, Result) {
 	pinnedHere := edit.HolderOf(found.View, found.Frontend) == last.Spec.Token
 	if pinnedHere || spec.Address.Same(last.Spec.Address) {
@@ -98,8 +98,8 @@ func (w Writer) Switch(ctx context.Context, last find.LastSeen, found owners.Fou
 	if unpinned.Err != nil {
 		result.Unfinished = errors.Join(result.Unfinished, unpinned.Err, &refusal.Error{
 			Summary: "The old pin stays",
-			Detail:  fmt.Sprintf("The new Service is taken on, but the NAT rule %q may still pin the frontend of Service %s.", last.Spec.Token.PinName(), last.Service),
-			Cure:    "Delete that rule, or import the frontend as an lbfrontend_azure_frontend and destroy that.",
+			Detail:  fmt.Sprintf("This resource now follows the new Service. But the old pin (NAT rule %q) may still be on the frontend of Service %s.", last.Spec.Token.PinName(), last.Service),
+			Cure:    "Delete that NAT rule. Or import the frontend as an lbfrontend_azure_frontend, and destroy it.",
 		})
 	}
 	return position, result

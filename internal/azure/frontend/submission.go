@@ -200,7 +200,8 @@ func (a *application) settleRelease(ctx context.Context, release edit.Releasing,
 	}
 	a.Warnings = append(a.Warnings, refusal.Warning{
 		Summary: "The frontend stays",
-		Detail:  fmt.Sprintf("Terraform has dropped its claim on the frontend with %s, but could not remove it. %v", release.Spec.Address, failure),
+		Detail:  fmt.Sprintf("Terraform stops managing the frontend with %s, but could not remove it. %v", release.Spec.Address, failure),
+		Cure:    "Remove what Azure names. Then delete the frontend in Azure, or import it and destroy it.",
 	})
 	return nil
 }

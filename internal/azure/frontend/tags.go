@@ -45,19 +45,19 @@ func waitForCache(ctx context.Context, reader *read.Reader, untaggedAt time.Time
 	return wait.For(ctx, "the controller's cache of public IPs to expire", time.Until(untaggedAt.Add(reader.Config.ControllerCacheTTL+slack)))
 }
 
-// confirmKept checks, after outwaitCache, that the address is still there and still untagged.
+// confirmKept checks, after waitForCache, that the address is still there and still untagged.
 func confirmKept(ctx context.Context, reader *read.Reader, spec edit.FrontendSpec) error {
 	ip, err := reader.PublicIP(ctx, spec.Address.PublicIP, snapshot.Fresh)
 	refused := &refusal.Error{Summary: "The address could not be retained", Argument: spec.Argument("retain")}
 	switch {
 	case api.NotFound(err):
-		refused.Detail = fmt.Sprintf("The controller deleted %s, with its Service, while it still had the old tags in its cache.", spec.Address)
-		refused.Cure = `Keep the Service until the apply has ended, or use retain = "frontend", which holds at once.`
+		refused.Detail = fmt.Sprintf("The controller deleted %s with its Service. It still had the old ownership tags in its cache.", spec.Address)
+		refused.Cure = `Next time, keep the Service until the apply ends. Or use retain = "frontend", which protects the address at once.`
 	case err != nil:
 		return err
 	case ip.Managed():
-		refused.Detail = fmt.Sprintf("The ownership tags were put back on %s.", ip)
-		refused.Cure = "Find what sets them, such as the tags of an azurerm_public_ip or an Azure Policy, and apply again."
+		refused.Detail = fmt.Sprintf("The provider removed the ownership tags from %s, but something put them back.", ip)
+		refused.Cure = "Find what sets the tags, such as an azurerm_public_ip or an Azure Policy. Stop that, and apply again."
 	default:
 		return nil
 	}
@@ -69,14 +69,14 @@ func notHandedBack(spec edit.FrontendSpec, ip *model.PublicIP, census workload.C
 	if _, _, made := ip.MadeByController(); !made || ip.Managed() {
 		return nil
 	}
-	reason := "no live Service is served by it"
-	if gap := census.Gap(); gap != nil {
-		reason = fmt.Sprintf("the cluster could not show that a live Service is served by it (%v)", gap)
-	}
-	return []refusal.Warning{{
+	warning := refusal.Warning{
 		Summary:  "The address was not handed back to the controller",
-		Detail:   fmt.Sprintf("The ownership tags stay off %s, because %s.", ip, reason),
-		Cure:     "The controller will not delete it. Delete it yourself when it is no longer needed.",
+		Detail:   fmt.Sprintf("The provider did not put the ownership tags back on %s, because no live Service uses it.", ip),
+		Cure:     "The controller will not delete this public IP. Delete it yourself when you no longer need it.",
 		Argument: spec.Argument("retain"),
-	}}
+	}
+	if err := census.Gap(); err != nil {
+		warning.Detail = fmt.Sprintf("The provider did not put the ownership tags back on %s. It could not confirm that a live Service uses it: %v.", ip, err)
+	}
+	return []refusal.Warning{warning}
 }

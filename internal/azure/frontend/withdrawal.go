@@ -31,7 +31,7 @@ func awaitWithdrawal(ctx context.Context, reader *read.Reader, view *owners.View
 	defer cancel()
 
 	started, id, unused := time.Now(), view.LoadBalancer.ID, view
-	err := wait.Until(waiting, "the controller to withdraw from "+id.Name, func(ctx context.Context) error {
+	err := wait.Until(waiting, "the controller to remove its rules from "+id.Name, func(ctx context.Context) error {
 		next := unused
 		unused = nil
 		if next == nil {
@@ -50,7 +50,7 @@ func awaitWithdrawal(ctx context.Context, reader *read.Reader, view *owners.View
 		}
 		return nil
 	})
-	if _, outwaited := errors.AsType[*wait.EndedError](err); api.NotFound(err) || outwaited && ctx.Err() == nil {
+	if _, timedOut := errors.AsType[*wait.EndedError](err); api.NotFound(err) || timedOut && ctx.Err() == nil {
 		return view, nil
 	}
 	return view, err

@@ -246,7 +246,7 @@ func Outranking(svc workload.Service, ip *PublicIP) (annotation string, found bo
 
 // PrivateAnnotations returns the annotations that put a Service on a private
 // frontend. The controller names its own frontends after the subnet annotation
-// and jams on a pinned one if that changes, so for them it is repeated exactly.
+// and gets stuck on a pinned one if that changes, so for them it is repeated exactly.
 func PrivateAnnotations(frontendName string, at Address) map[string]string {
 	annotations := map[string]string{AnnotationInternal: "true", addressAnnotation(at.Private): at.Private.String()}
 	subnet := at.Subnet.ChildName

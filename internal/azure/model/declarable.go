@@ -21,16 +21,16 @@ const (
 func CheckDeclarable(kind ownership.Kind, name string) error {
 	const notInTagNames = `<>%&\?/`
 	if reserved, ok := Reserved(kind, name); ok {
-		return fmt.Errorf("the %s %q is reserved for the %s (%s), so Terraform cannot declare it; choose another name", kind.Noun(), name, reserved.Owner, reserved.Reason)
+		return fmt.Errorf("the %s %q is reserved for the %s (%s), so Terraform cannot declare it. Choose another name", kind.Noun(), name, reserved.Owner, reserved.Reason)
 	}
 	switch {
 	case name != strings.TrimSpace(name):
-		return fmt.Errorf("the name %q has spaces around it", name)
+		return fmt.Errorf("the name %q has spaces around it. Remove them", name)
 	case kind != ownership.Tag:
 		_, err := armid.ParseName(name)
 		return err
 	case name == "" || utf8.RuneCountInString(name) > maxTagNameLength || strings.ContainsAny(name, notInTagNames):
-		return fmt.Errorf("%q is not a tag name that Azure accepts: use 1 to %d characters, and none of %s", name, maxTagNameLength, notInTagNames)
+		return fmt.Errorf("%q is not a tag name that Azure accepts. Use 1 to %d characters, and none of %s", name, maxTagNameLength, notInTagNames)
 	default:
 		return nil
 	}

@@ -92,8 +92,8 @@ func parseMark(kind ownership.Kind, name string) (Token, string) {
 // CheckRuleKey refuses a key of `rules` that cannot be part of a rule's name.
 func CheckRuleKey(key string) error {
 	if len(key) > maxRuleKeyLength || !armid.ChildName.MatchString(key) {
-		return fmt.Errorf("the key %q becomes part of the rule's name in Azure, so it must be 1 to %d letters, digits, underscores, "+
-			"and inner hyphens and full stops", key, maxRuleKeyLength)
+		return fmt.Errorf("the key %q becomes part of the rule's name in Azure. Use 1 to %d letters, digits, underscores, hyphens and dots. "+
+			"Start with a letter or digit. Do not end with a hyphen or dot", key, maxRuleKeyLength)
 	}
 	return nil
 }

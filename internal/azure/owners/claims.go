@@ -33,7 +33,7 @@ func NewOutsideClaims(links []model.PrivateLink, unlisted error, lbs []*model.Lo
 		}
 	}
 	if unlisted != nil {
-		claims.unlisted = []ownership.Claim{{Holder: "any private link service on it (they could not be listed: grant Microsoft.Network/privateLinkServices/read)"}}
+		claims.unlisted = []ownership.Claim{{Holder: "a possible private link service (to check, the provider needs Microsoft.Network/privateLinkServices/read)"}}
 	}
 	for _, lb := range lbs {
 		for _, pool := range lb.Parts(ownership.Pool) {
@@ -49,7 +49,7 @@ func NewOutsideClaims(links []model.PrivateLink, unlisted error, lbs []*model.Lo
 
 func (o OutsideClaims) on(frontend armid.ID) []ownership.Claim {
 	if o.byFrontend == nil && !o.Presumed {
-		return []ownership.Claim{{Holder: "any private link service on it (they were not looked up)"}}
+		return []ownership.Claim{{Holder: "a possible private link service (the provider did not check)"}}
 	}
 	return slices.Concat(o.byFrontend[frontend.Key()], o.unlisted)
 }
@@ -62,12 +62,12 @@ func (v *View) claimsOn(frontend *model.Part, services []workload.Service) []own
 	}
 	// A Service that waits for the address, or that has no rule, shows nowhere in Azure.
 	if v.Proof.MayHide(v.Census) {
-		claims = append(claims, ownership.Claim{Holder: fmt.Sprintf("any Service that asks for its address (the cluster could not be asked: %v)", v.Census.Gap())})
+		claims = append(claims, ownership.Claim{Holder: fmt.Sprintf("a possible Service that asks for its address (the provider could not list the Services: %v)", v.Census.Gap())})
 	}
 	// Without the address, neither a Service's request nor an ignore rule can be matched with it.
 	if v.addressUnread(frontend) {
 		claims = append(claims, ownership.Claim{
-			Holder: fmt.Sprintf("any Service that asks for public IP %q (it could not be read)", frontend.Address.PublicIP.Name),
+			Holder: fmt.Sprintf("a possible Service that asks for public IP %q (the provider could not read that public IP)", frontend.Address.PublicIP.Name),
 		})
 	}
 	return claims
@@ -91,7 +91,7 @@ func (v *View) Remembered(known Known) map[ownership.Key][]ownership.Claim {
 	for key, names := range known {
 		for _, name := range names {
 			if ref := workload.ServiceRef(name); !v.Census.Has(ref) && !v.Proof.Gone(ref) {
-				holder := ref.String() + ", which was last seen on it and is not proved gone"
+				holder := ref.String() + " (it used the frontend before, and the provider could not confirm that it is gone)"
 				remembered[key] = append(remembered[key], ownership.Claim{Holder: holder, Workload: ref})
 			}
 		}

@@ -162,7 +162,7 @@ func ignoredAndUndeclared(entry ownership.Entry, intent ownership.Intent) bool {
 // Whole describes the load balancer as one entry, with all that is deleted along with it.
 func (v *View) Whole() ownership.Entry { return v.whole(true) }
 
-// WholeButNodes is Whole without the machines of scale sets in the cluster's pool, for a caller that sees to those itself.
+// WholeButNodes is Whole without the machines of scale sets in the cluster's pool, for a caller that handles those itself.
 func (v *View) WholeButNodes() ownership.Entry { return v.whole(false) }
 
 func (v *View) whole(withNodes bool) ownership.Entry {
@@ -170,7 +170,7 @@ func (v *View) whole(withNodes bool) ownership.Entry {
 	whole := ownership.Entry{Key: ownership.FoldedKey(ownership.LoadBalancer, lb.ID.Name), Name: lb.ID.Name, Parts: lb.Entries()}
 	for _, part := range lb.AllParts() {
 		if part.IsNote() {
-			continue // Its frontend speaks for itself, if the controller has not deleted that.
+			continue // Only its frontend can keep the load balancer.
 		}
 		entry := v.Entry(part)
 		// The controller has finished with a Service that is now of another type.
@@ -178,7 +178,7 @@ func (v *View) whole(withNodes bool) ownership.Entry {
 			entry.Abandoned = true
 		}
 		if part.Key.Kind == ownership.Pool {
-			entry.Claims = nil // Each member speaks for itself.
+			entry.Claims = nil // Each member is judged as an entry of its own.
 			whole.Parts = append(whole.Parts, memberEntries(lb, part, withNodes)...)
 		}
 		whole.Parts = append(whole.Parts, entry)

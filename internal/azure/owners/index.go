@@ -73,7 +73,7 @@ func (x *Index) PublicIP(addr netip.Addr) *model.PublicIP { return x.byAddress[a
 func (x *Index) PublicIPNamed(name string) *model.PublicIP { return x.byName[strings.ToLower(name)] }
 
 // MayServe reports whether an address in the Service's status may be served. The controller repairs nothing on a
-// timer, so status can show a dead one for ever. A frontend whose address could not be read may have any.
+// timer, so status can show a dead one for any length of time. A frontend whose address could not be read may have any.
 func (x *Index) MayServe(svc workload.Service, addr netip.Addr) bool {
 	mayHave := func(found Found) bool { return found.IP() == addr || !found.IP().IsValid() }
 	additional, _ := address.ParseList(svc.Annotations[model.AnnotationAdditional]) // A malformed list adds none.

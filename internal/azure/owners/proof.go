@@ -58,10 +58,12 @@ func (s Surroundings) machineOf(m model.Member) string {
 // moved to another cluster.
 func (s Surroundings) Evidence(lb *model.LoadBalancer, census workload.Census) scope.Evidence {
 	if s.NodesErr != nil {
-		return scope.Evidence{Against: fmt.Errorf("only the Nodes show whether a second cluster uses load balancer %q, and they could not be read: %w", lb.ID.Name, s.NodesErr)}
+		return scope.Evidence{Against: fmt.Errorf("the provider needs the Nodes to check that no second cluster uses load balancer %q. "+
+			"Reading them failed: %w", lb.ID.Name, s.NodesErr)}
 	}
 	if s.InterfacesErr != nil && !s.InterfacesForbidden && s.NeedInterfaces(lb) {
-		return scope.Evidence{Against: fmt.Errorf("the network interfaces show whose machines load balancer %q has, and they could not be read: %w", lb.ID.Name, s.InterfacesErr)}
+		return scope.Evidence{Against: fmt.Errorf("the provider needs the network interfaces to find the machines behind load balancer %q. "+
+			"Reading them failed: %w", lb.ID.Name, s.InterfacesErr)}
 	}
 	twins, alone := []*model.LoadBalancer{lb}, s.GroupErr == nil
 	for _, other := range s.Group {
@@ -73,18 +75,18 @@ func (s Surroundings) Evidence(lb *model.LoadBalancer, census workload.Census) s
 	}
 	serves := func(twin *model.LoadBalancer) bool { return HoldsLiveService(twin, census) }
 	if !slices.ContainsFunc(twins, serves) && !s.nodesShow(twins, alone) {
-		unidentified := fmt.Errorf("neither a Service nor a Node shows that the configured cluster is the one that uses load balancer %q", lb.ID.Name)
+		unidentified := fmt.Errorf("neither a Service nor a Node shows that the configured cluster uses load balancer %q", lb.ID.Name)
 		if s.GroupErr != nil {
-			unidentified = fmt.Errorf("%w, and the load balancers beside it could not be read: %w", unidentified, s.GroupErr)
+			unidentified = fmt.Errorf("%w. Reading the other load balancers in the resource group also failed: %w", unidentified, s.GroupErr)
 		}
 		if s.InterfacesForbidden && s.NeedInterfaces(lb) {
-			unidentified = fmt.Errorf("%w, and the network interfaces in its pool could not be read: %w", unidentified, s.InterfacesErr)
+			unidentified = fmt.Errorf("%w. Reading the network interfaces in its pool also failed: %w", unidentified, s.InterfacesErr)
 		}
 		return scope.Evidence{Against: unidentified}
 	}
 	if member, found := s.foreignMember(MachinesOf(lb)); found {
 		return scope.Evidence{Against: fmt.Errorf(
-			"load balancer %q sends Services' traffic to %s, which is none of the cluster's Nodes, so another cluster may use it too", lb.ID.Name, member.Identity())}
+			"load balancer %q sends traffic to %s, which is none of the cluster's Nodes. So another cluster may use it too", lb.ID.Name, member.Identity())}
 	}
 	return scope.Evidence{Identified: true}
 }

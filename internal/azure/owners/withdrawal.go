@@ -9,12 +9,12 @@ import (
 
 // Withdrawal is how far the controller is with taking Services off some frontends.
 type Withdrawal struct {
-	Terminating []workload.Name // Services whose cleanup has yet to end
+	Terminating []workload.Name // Services whose cleanup has not ended
 	Unexplained bool            // there are rules of Services about which the cluster says nothing
 	Served      bool            // a Service may still use a frontend
 }
 
-// Withdrawal says what controllers have yet to take off these frontends.
+// Withdrawal says what controllers must still take off these frontends.
 func (v *View) Withdrawal(frontends []*model.Part) Withdrawal {
 	var w Withdrawal
 	for _, frontend := range frontends {
@@ -35,7 +35,7 @@ func (v *View) Withdrawal(frontends []*model.Part) Withdrawal {
 
 func (w Withdrawal) String() string {
 	if len(w.Terminating) == 0 {
-		return "the controller's rules are still there, and the cluster cannot say whose they are"
+		return "the controller's rules are still there, and the provider could not find their Services"
 	}
 	return "Service " + strings.Join(workload.Strings(w.Terminating), ", ") + " is terminating"
 }

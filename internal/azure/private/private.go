@@ -48,20 +48,21 @@ func Place(
 		return at, nil, nil
 	}
 
-	found, err := client.Subnet(ctx, at.Subnet, freshness)
+	subnet, err := client.Subnet(ctx, at.Subnet, freshness)
 	if err != nil {
 		return at, nil, api.ExplainRead(err, spec.Argument("subnet_id"), armid.SubnetType, at.Subnet)
 	}
-	if found.DelegatedTo != "" {
+	if subnet.DelegatedTo != "" {
 		return at, nil, &refusal.Error{
 			Summary:  "The subnet is delegated",
-			Detail:   fmt.Sprintf("The %s is set aside for %s, and Azure puts no frontend there.", found, found.DelegatedTo),
+			Detail:   fmt.Sprintf("The %s is delegated to %s. Azure does not allow a frontend there.", subnet, subnet.DelegatedTo),
+			Unless:   "The apply fails unless this run removes the delegation first.",
 			Cure:     "Choose a subnet with no delegation.",
 			Argument: spec.Argument("subnet_id"), Live: true,
 		}
 	}
 	spec.Address = at
-	p := Placement{Client: client, View: view, Spec: spec, Subnet: found}
+	p := Placement{Client: client, View: view, Spec: spec, Subnet: subnet}
 	if at.Private.IsValid() {
 		warnings, err := p.Check(ctx)
 		return at, warnings, err
@@ -86,8 +87,9 @@ func (p Placement) choose(ctx context.Context, reserved *Reservations) (netip.Ad
 	}
 	return netip.Addr{}, &refusal.Error{
 		Summary:  "No free address in the subnet",
-		Detail:   fmt.Sprintf("No free %s address was found in %s.", p.Spec.Address.Family, p.Subnet),
-		Cure:     "Free an address, add a range to the subnet, or give private_ip_address.",
+		Detail:   fmt.Sprintf("The provider found no free %s address in %s.", p.Spec.Address.Family, p.Subnet),
+		Unless:   "The apply fails unless this run first frees an address or adds a range.",
+		Cure:     "Free an address, add a range to the subnet, or set private_ip_address.",
 		Argument: p.Spec.Argument("subnet_id"), Live: true,
 	}
 }
@@ -125,15 +127,15 @@ func (p Placement) free(ctx context.Context, admit func(netip.Addr) bool) iter.S
 // Check refuses a private address that the frontend cannot have.
 func (p Placement) Check(ctx context.Context) ([]refusal.Warning, error) {
 	ip := p.Spec.Address.Private
-	refuse := func(summary, detail string, live bool) *refusal.Error {
-		return &refusal.Error{Summary: summary, Detail: detail, Cure: p.alternatives(ctx), Argument: p.Spec.AtAddress(), Live: live}
+	refuse := func(summary, detail string) *refusal.Error {
+		return &refusal.Error{Summary: summary, Detail: detail, Cure: p.alternatives(ctx), Argument: p.Spec.AtAddress()}
 	}
 	within, found := p.Subnet.RangeOf(ip)
 	switch {
 	case !found:
-		return nil, refuse("The address is outside the subnet", fmt.Sprintf("%s is not in %s.", ip, p.Subnet), false)
+		return nil, refuse("The address is outside the subnet", fmt.Sprintf("%s is not in %s.", ip, p.Subnet))
 	case within.Reserved(ip):
-		return nil, refuse("The address is reserved", fmt.Sprintf("%s is reserved: Azure keeps the first four addresses of %s, and the last.", ip, p.Subnet), false)
+		return nil, refuse("The address is reserved", fmt.Sprintf("%s is reserved. Azure keeps the first four addresses and the last address of %s.", ip, p.Subnet))
 	}
 
 	taken, err := p.Subnet.Holders[ip] != "", error(nil)
@@ -141,18 +143,22 @@ func (p Placement) Check(ctx context.Context) ([]refusal.Warning, error) {
 		taken, err = p.Client.Taken(ctx, p.Subnet.ID, ip)
 	}
 	if taken {
-		refused := refuse("The address is taken", fmt.Sprintf("%s is in use by %s.", ip, p.Client.NameHolder(ctx, p.Subnet.Holders[ip])), true)
-		refused.Obstacle, refused.Cause = refusal.Obstacle{ID: p.Spec.Address.Identity()}, &edit.ElsewhereError{Holder: p.Subnet.Holders[ip]}
-		return nil, refused
+		user := p.Client.NameHolder(ctx, p.Subnet.Holders[ip])
+		return nil, &refusal.Error{
+			Summary: "The address is taken", Detail: fmt.Sprintf("%s is in use by %s.", ip, user),
+			Unless: "The apply fails unless this run frees the address first. That is normal when the same run moves it.",
+			Cure:   p.alternatives(ctx), Argument: p.Spec.AtAddress(), Live: true,
+			Obstacle: refusal.Obstacle{ID: p.Spec.Address.Identity()}, Cause: &edit.ElsewhereError{Holder: p.Subnet.Holders[ip]},
+		}
 	}
 	if err != nil || !within.Low(ip) {
 		return nil, err
 	}
 	return []refusal.Warning{{
 		Summary: "Dynamic allocation may reach this address first",
-		Detail: fmt.Sprintf("%s is low in %s. Azure hands out dynamic addresses from the bottom, so a machine that is created "+
-			"before this frontend, or while it is gone, can take it.", ip, p.Subnet),
-		Cure:     "Leave private_ip_address out to get the highest free one, or use provider::lbfrontend::static_address.",
+		Detail: fmt.Sprintf("%s is near the start of %s. Azure gives out dynamic addresses from the start. "+
+			"So a new machine can take this address at any time when the frontend does not exist.", ip, p.Subnet),
+		Cure:     "Leave private_ip_address out to get the highest free address. Or use provider::lbfrontend::static_address.",
 		Argument: p.Spec.AtAddress(),
 	}}, nil
 }
@@ -169,7 +175,7 @@ func (p Placement) alternatives(ctx context.Context) string {
 		}
 	}
 	if len(offers) == 0 {
-		return fmt.Sprintf("No free %s address was found in the subnet.", p.Spec.Address.Family)
+		return fmt.Sprintf("The provider found no free %s address in the subnet. Free an address, or add a range to the subnet.", p.Spec.Address.Family)
 	}
-	return "These are free: " + strings.Join(offers, ", ") + ". Or leave private_ip_address out to get the highest free one."
+	return fmt.Sprintf("Choose a free address, such as %s. Or leave private_ip_address out to get the highest free one.", strings.Join(offers, ", "))
 }

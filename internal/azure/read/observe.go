@@ -114,8 +114,8 @@ func (o Observation) OwnedOn(status edit.Status) []ownership.Owned {
 	return owned
 }
 
-// Unjudged warns of the unmanaged frontends that are left out of Unmanaged because the cluster could not be asked.
-func (o Observation) Unjudged() []refusal.Warning {
+// UncheckedFrontends warns of the unmanaged frontends that are left out of Unmanaged because the cluster could not be asked.
+func (o Observation) UncheckedFrontends() []refusal.Warning {
 	var names []string
 	for _, owned := range o.Owned {
 		if owned.Owner == ownership.Unmanaged && owned.Key.Kind == ownership.Frontend {
@@ -127,7 +127,8 @@ func (o Observation) Unjudged() []refusal.Warning {
 	}
 	return []refusal.Warning{{
 		Summary: "Unmanaged frontends not checked",
-		Detail: fmt.Sprintf("The cluster could not be asked: %v. A Service may be waiting for one of these, so they stay:\n\n%s",
+		Detail: fmt.Sprintf("The provider could not list the cluster's Services: %v. A Service may be waiting for one of these frontends, so they stay:\n\n%s",
 			o.View.Census.Gap(), refusal.List(names)),
+		Cure: "Fix the connection to the cluster or its permissions, and plan again.",
 	}}
 }

@@ -13,9 +13,9 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 )
 
-// Exposure warns a load balancer resource's plan if, after the Request, nothing
+// DeletionRisk warns a load balancer resource's plan if, after the Request, nothing
 // would keep the controller from deleting the load balancer with its last Service.
-func (r *Reader) Exposure(ctx context.Context, request edit.Request) []refusal.Warning {
+func (r *Reader) DeletionRisk(ctx context.Context, request edit.Request) []refusal.Warning {
 	if slices.ContainsFunc(request.Frontends, holdsInPlace) {
 		return nil
 	}
@@ -25,8 +25,8 @@ func (r *Reader) Exposure(ctx context.Context, request edit.Request) []refusal.W
 	}
 	return []refusal.Warning{{
 		Summary: "The controller may delete this load balancer",
-		Detail: fmt.Sprintf("Load balancer %q has no pinned frontend. If a cluster uses it, the controller deletes it "+
-			"when the last frontend goes with its Service.", request.LoadBalancer.Name),
+		Detail: fmt.Sprintf("Load balancer %q has no pinned frontend. "+
+			"If a cluster uses it, the controller deletes it when the last Service and its frontend are gone.", request.LoadBalancer.Name),
 		Cure:     `Declare a frontend with retain = "frontend", here or as an lbfrontend_azure_frontend.`,
 		Argument: refusal.At("frontends"),
 	}}

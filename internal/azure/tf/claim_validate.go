@@ -35,11 +35,11 @@ func (m claimModel) validateAddress(at path.Path) (diags diag.Diagnostics) {
 	switch {
 	case len(given) > 1:
 		diags.AddAttributeError(at.AtName(given[len(given)-1]), "More than one address",
-			"A frontend has one address, and this one has "+strings.Join(given, " and ")+". Give one of them, or declare a frontend for each.")
+			fmt.Sprintf("A frontend has one address, but this one sets %s. Keep one of them, or declare a frontend for each.", strings.Join(given, " and ")))
 		return diags
 	case attrs.IsUnset(m.PublicIPID) && attrs.IsUnset(m.PrefixID) && attrs.IsUnset(m.SubnetID):
 		diags.AddAttributeError(at.AtName("public_ip_address_id"), "No address",
-			"Give one of public_ip_address_id, public_ip_prefix_id and subnet_id. An empty string, such as an unset variable's, counts as none.")
+			"Set one of public_ip_address_id, public_ip_prefix_id and subnet_id. An empty string counts as not set, so check your variables.")
 		return diags
 	}
 
@@ -48,7 +48,7 @@ func (m claimModel) validateAddress(at path.Path) (diags diag.Diagnostics) {
 	} {
 		if set && attrs.IsUnset(m.SubnetID) {
 			diags.AddAttributeError(at.AtName(argument), "Only for a private frontend",
-				argument+" goes with subnet_id. A public frontend takes its address, version and zones from its public IP.")
+				argument+" needs subnet_id. A public frontend gets its address, IP version and zones from its public IP. Remove this argument.")
 		}
 	}
 	ip, family := attrs.Address.Value(m.PrivateIP), attrs.Family.Value(m.PrivateVersion)
@@ -63,11 +63,11 @@ func (m claimModel) validateRules(ctx context.Context, at path.Path) (diags diag
 	keys := slices.Sorted(maps.Keys(m.Rules.Elements()))
 	if len(keys) > 0 && retain.Value(m.Retain) == model.RetainNone {
 		diags.AddAttributeError(at.AtName("retain"), "Rules need a retained address",
-			`With retain = "none" the controller may delete the address from under the rules. Use "address" or "frontend".`)
+			`With retain = "none", the controller may delete the address that your rules use. Use "address" or "frontend".`)
 	}
 	if len(keys) > 0 && attrs.Text(m.PrefixID) != "" {
 		diags.AddAttributeError(at.AtName("rules"), "A prefix takes no rules",
-			"Azure uses a frontend on a public IP prefix only for outbound rules. For ports, give public_ip_address_id.")
+			"Azure uses a frontend on a public IP prefix only for outbound rules. To open ports, use public_ip_address_id.")
 	}
 	diags.Append(validateKeys(keys, at.AtName("rules").AtMapKey, model.CheckRuleKey)...)
 
@@ -113,13 +113,13 @@ func portHolder(taken map[string]model.Ports, ports model.Ports) string {
 
 func (m ruleModel) validate(ctx context.Context, at path.Path) (diags diag.Diagnostics) {
 	if attrs.Text(m.Pool) != "" && attrs.Text(m.PoolID) != "" {
-		diags.AddAttributeError(at.AtName("backend_pool"), "More than one backend pool", "Give backend_pool or backend_address_pool_id, not both.")
+		diags.AddAttributeError(at.AtName("backend_pool"), "More than one backend pool", "Set backend_pool or backend_address_pool_id, but not both.")
 	}
 	protocol := ruleProtocol.Value(m.Protocol)
 	for argument, port := range map[string]types.Int32{"frontend_port": m.FrontendPort, "backend_port": m.BackendPort} {
 		if protocol != "" && !port.IsNull() && !port.IsUnknown() && (protocol == model.All) != (port.ValueInt32() == 0) {
 			diags.AddAttributeError(at.AtName(argument), "The port does not fit the protocol",
-				`Port 0 stands for every port, and goes with protocol = "All", which takes no other.`)
+				`Port 0 means every port. Use port 0 with protocol = "All", and another port with "Tcp" or "Udp".`)
 		}
 	}
 
@@ -130,7 +130,7 @@ func (m ruleModel) validate(ctx context.Context, at path.Path) (diags diag.Diagn
 	over := probeProtocol.Value(probe.Protocol)
 	if overHTTP := over == model.ProbeHTTP || over == model.ProbeHTTPS; (over != "" || attrs.IsUnset(probe.Protocol)) && overHTTP == attrs.IsUnset(probe.RequestPath) {
 		diags.AddAttributeError(at.AtName("probe").AtName("request_path"), "The request path does not fit the protocol",
-			`A probe with protocol = "Http" or "Https" needs a request_path, and one with "Tcp", the default, takes none.`)
+			`A probe with protocol = "Http" or "Https" needs a request_path. A probe with "Tcp", the default, must not have one.`)
 	}
 	return diags
 }
@@ -143,7 +143,7 @@ func validateKeys(keys []string, at func(string) path.Path, check func(string) e
 		if err := check(key); err != nil {
 			diags.AddAttributeError(at(key), "Invalid name", attrs.Sentence(err.Error()))
 		} else if other, twice := seen[folded]; twice {
-			diags.AddAttributeError(at(key), "Duplicate name", fmt.Sprintf("Azure ignores letter case, so %q and %q are one name.", other, key))
+			diags.AddAttributeError(at(key), "Duplicate name", fmt.Sprintf("Azure ignores letter case, so %q and %q are the same name. Rename one of them.", other, key))
 		}
 		seen[folded] = key
 	}

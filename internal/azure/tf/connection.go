@@ -93,7 +93,7 @@ func reportCreation(ctx context.Context, result frontend.Result, failed string, 
 func afterWrite(failures ...error) diag.Diagnostics {
 	var diags diag.Diagnostics
 	for _, d := range attrs.Errors("A step after the write failed", errors.Join(failures...)) {
-		diags.AddWarning(d.Summary(), d.Detail()+"\n\nThe rest is in place, and the next plan shows what is left to do.")
+		diags.AddWarning(d.Summary(), d.Detail()+"\n\nThe other changes were made. Run terraform plan to see what is left to do.")
 	}
 	return diags
 }

@@ -41,21 +41,21 @@ func idFormat(kind armid.ResourceType) attrs.Format[armid.ID] {
 func parseLocation(text string) (string, error) {
 	name := edit.NormalizeLocation(text)
 	if name == "" || strings.TrimLeft(name, "abcdefghijklmnopqrstuvwxyz0123456789") != "" {
-		return "", fmt.Errorf("%q is not an Azure region, such as \"westeurope\" or \"West Europe\"", text)
+		return "", fmt.Errorf(`%q is not an Azure region. Use a name such as "westeurope" or "West Europe"`, text)
 	}
 	return name, nil
 }
 
 func parseZone(text string) (string, error) {
 	if len(text) != 1 || text < "1" || text > "9" {
-		return "", fmt.Errorf("%q is not a zone's number, such as \"1\"", text)
+		return "", fmt.Errorf(`%q is not a zone. Use a number such as "1"`, text)
 	}
 	return text, nil
 }
 
 func parseRequestPath(text string) (string, error) {
 	if strings.Contains(text, "://") || strings.ContainsAny(text, " \t\r\n") {
-		return "", errors.New("give only the path, with no host and no spaces, such as \"/healthz\"")
+		return "", errors.New(`use only the path, such as "/healthz". It must have no host and no spaces`)
 	}
 	return text, nil
 }

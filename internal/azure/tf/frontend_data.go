@@ -28,7 +28,7 @@ type frontendDataSource struct {
 }
 
 type frontendDataModel struct {
-	sightingModel
+	placeModel
 
 	Group        types.String   `tfsdk:"resource_group_name"`
 	Service      types.String   `tfsdk:"service"`
@@ -51,19 +51,21 @@ func (*frontendDataSource) Metadata(_ context.Context, req datasource.MetadataRe
 
 func (*frontendDataSource) Schema(ctx context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "One frontend of an Azure load balancer, by its Service, its address or its ID. " +
-			"A data source turns unknown whenever something that it depends on changes; `lbfrontend_azure_service_frontend` does not.",
+		MarkdownDescription: "Finds one frontend of an Azure load balancer, by its Service, its address or its ID. " +
+			"The values of a data source become unknown in each plan that changes something it depends on. " +
+			"To avoid that, use `lbfrontend_azure_service_frontend`.",
 		Attributes: map[string]schema.Attribute{
-			"id":                  attrs.SettledString(frontendID, "The frontend's ARM ID. Give exactly one of this, `service` and `ip_address`."),
+			"id":                  attrs.SettledString(frontendID, "The frontend's ARM ID. Set exactly one of `id`, `service` and `ip_address`."),
 			"service":             attrs.OptionalString(attrs.ServiceName, "The Service that the frontend serves, as `namespace/name`."),
 			"ip_address":          attrs.SettledString(attrs.Address, "The frontend's public or private address."),
 			"resource_group_name": attrs.OptionalString(groupName, "The resource group in which to look for `service` or `ip_address`."),
-			"load_balancer_id":    attrs.SettledString(loadBalancerID, "The frontend's load balancer. Give it in place of `resource_group_name` to look only there."),
-			"ip_family":           attrs.OptionalString(attrs.Family, "`IPv4` or `IPv6`: one half of a dual-stack Service."),
-			"wait":                schema.BoolAttribute{MarkdownDescription: "Whether to wait until the frontend exists.", Optional: true},
+			"load_balancer_id": attrs.SettledString(loadBalancerID, "The ID of the frontend's load balancer. "+
+				"Set it instead of `resource_group_name` to search only that load balancer."),
+			"ip_family": attrs.OptionalString(attrs.Family, "`IPv4` or `IPv6`. It chooses one of the two frontends of a dual-stack Service."),
+			"wait":      schema.BoolAttribute{MarkdownDescription: "Whether to wait until the frontend exists.", Optional: true},
 			"allow_missing": schema.BoolAttribute{
-				MarkdownDescription: "Whether to set `exists` to `false`, rather than fail, if no frontend matches. With `wait`, that happens at the timeout. " +
-					"It still fails if a frontend may be the Service's and the cluster cannot say.",
+				MarkdownDescription: "If `true` and no frontend matches, `exists` is `false` and there is no error. With `wait`, this happens after the timeout. " +
+					"There is still an error if a frontend may be the Service's and the provider cannot confirm that with the cluster.",
 				Optional: true,
 			},
 
@@ -73,13 +75,13 @@ func (*frontendDataSource) Schema(ctx context.Context, _ datasource.SchemaReques
 			"public_ip_prefix_id":  attrs.ComputedString("The ID of the frontend's public IP prefix, if it has one."),
 			"subnet_id":            attrs.ComputedString("The ID of the frontend's subnet, if it is private."),
 			"zones":                schema.SetAttribute{MarkdownDescription: "The availability zones of a private frontend.", Computed: true, ElementType: types.StringType},
-			"retain":               attrs.ComputedString("What would outlive the frontend's Services: `none`, `address` or `frontend`."),
+			"retain":               attrs.ComputedString("What stays when the frontend's Services are deleted: `none`, `address` or `frontend`."),
 			"services":             servicesAttribute(),
 			"service_annotations":  claimAttributes()["service_annotations"],
 			"ownership":            attrs.OwnershipAttribute(),
 		},
 		Blocks: map[string]schema.Block{"timeouts": timeouts.BlockWithOpts(ctx, timeouts.Opts{
-			ReadDescription: "How long to allow for the lookup, and to `wait`, such as `90s` or `1h`. Defaults to `20m`.",
+			ReadDescription: "The time limit for the search and for `wait`, such as `90s` or `1h`. Defaults to `20m`.",
 		})},
 	}
 }
@@ -92,10 +94,10 @@ func (*frontendDataSource) ValidateConfig(ctx context.Context, req datasource.Va
 	}
 	switch {
 	case !couldBeOne(config.ID, config.Service, config.IPAddress):
-		resp.Diagnostics.AddAttributeError(path.Root("service"), "Unclear which frontend is meant", "Give exactly one of id, service and ip_address.")
+		resp.Diagnostics.AddAttributeError(path.Root("service"), "Unclear which frontend is meant", "Set exactly one of id, service and ip_address.")
 	case attrs.IsUnset(config.ID) && !couldBeOne(config.Group, config.LoadBalancerID):
 		resp.Diagnostics.AddAttributeError(path.Root("resource_group_name"), "Unclear where to look",
-			"With service or ip_address, give exactly one of resource_group_name and load_balancer_id.")
+			"With service or ip_address, set exactly one of resource_group_name and load_balancer_id.")
 	}
 }
 
@@ -143,7 +145,7 @@ func (d *frontendDataSource) Read(ctx context.Context, req datasource.ReadReques
 		defer cancel()
 		err = find.ConfirmMissing(ctx, conn.Reader, query)
 	case errors.Is(err, find.ErrNoFrontend) && !model.Wait.ValueBool():
-		missing.Cure = "Set wait to wait for it, or allow_missing to carry on without it. " + missing.Cure
+		missing.Cure = "To wait for the frontend, set wait = true. To continue without it, set allow_missing = true. " + missing.Cure
 	}
 	resp.Diagnostics.Append(attrs.Errors(failed, err)...)
 	if err == nil {
@@ -169,8 +171,8 @@ func (c connection) query(m frontendDataModel) (query find.Query, err error) {
 }
 
 func (m frontendDataModel) found(found owners.Found, ignore ownership.IgnoreRules) frontendDataModel {
-	spec, status := find.Standing(found)
-	m.sightingModel = m.seen(spec, status)
+	spec, status := find.AsHeld(found)
+	m.placeModel = m.seen(spec, status)
 	m.PrefixID = attrs.StringOrNull(spec.Address.Prefix.String())
 	m.Zones = attrs.StringSet(spec.Address.Zones)
 	m.Retain = types.StringValue(string(status.Retain))

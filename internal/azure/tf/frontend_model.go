@@ -19,21 +19,23 @@ import (
 
 func (*frontendResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	attributes := claimAttributes()
-	attributes["load_balancer_id"] = attrs.RequiredString(loadBalancerID, "The load balancer: Terraform's, `azurerm_lb`'s or the controller's.")
-	attributes["name"] = attrs.SettledString(azureName, "The frontend's name, if Terraform has to create it. It defaults to the name of the public IP or prefix, "+
-		"or one made of the private address; a frontend whose address Terraform picks needs one. A frontend that exists is never renamed.")
+	attributes["load_balancer_id"] = attrs.RequiredString(loadBalancerID, "The ID of the load balancer. "+
+		"It can come from `lbfrontend_azure_load_balancer`, `azurerm_lb` or the controller.")
+	attributes["name"] = attrs.SettledString(azureName, "The frontend's name, if Terraform creates the frontend. "+
+		"It defaults to the name of the public IP or prefix, or to a name made from the private address. "+
+		"It is required if the provider chooses the private address. A frontend that exists is never renamed.")
 	attributes["ignore"] = attrs.IgnoreAttribute()
 	attributes["unmanaged"] = attrs.UnmanagedAttribute(ownership.Keep)
 	attributes["unmanaged_entries"] = attrs.UnmanagedEntriesAttribute()
 	attributes["claim_token"] = claimTokenAttribute()
 	attributes["managed_by_aks"] = managedByAKSAttribute()
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "A frontend of an Azure load balancer, on an address that Terraform chooses and that Services may use. " +
-			"It is created if the address is free, and adopted as it is if the controller was there first. " +
-			"A public IP with `retain = \"address\"` and no rules needs no load balancer to exist: the controller makes that with the first Service. " +
-			"A change of load balancer or address replaces the resource, and the plan fails if the new frontend cannot be made.\n\n" +
-			"Destroy drops Terraform's pin and rules. The frontend goes only if nothing else claims it; otherwise a warning names the claim. " +
-			"A public IP is never deleted.",
+		MarkdownDescription: "A frontend of an Azure load balancer. You choose its address, and Services can use it. " +
+			"If no frontend has the address, Terraform creates one. If the controller made one first, Terraform manages that one as it is.\n\n" +
+			"A public IP with `retain = \"address\"` and no rules does not need the load balancer to exist. " +
+			"The controller creates the load balancer for the first Service. A change of load balancer or address replaces the resource. " +
+			"The plan fails if the new frontend cannot be created.\n\nA destroy removes the pin and the rules of this resource. " +
+			"It removes the frontend only if nothing else uses it. Otherwise a warning says what uses it. A public IP is never deleted.",
 		Attributes: attributes,
 		Blocks:     map[string]schema.Block{"timeouts": attrs.TimeoutsBlock(ctx, defaultTimeout)},
 	}
@@ -44,7 +46,7 @@ func (*frontendResource) IdentitySchema(_ context.Context, _ resource.IdentitySc
 		"load_balancer_id": identityschema.StringAttribute{RequiredForImport: true, Description: "The load balancer's ID."},
 		"address": identityschema.StringAttribute{
 			RequiredForImport: true,
-			Description:       "The private address, or the ID of the public IP or prefix. An import also takes a public IP's value.",
+			Description:       "The private address, or the ID of the public IP or prefix. For an import, you can also use the public IP address itself.",
 		},
 	}}
 }

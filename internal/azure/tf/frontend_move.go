@@ -62,7 +62,8 @@ func (m serviceFrontendModel) asFrontend() (frontendModel, error) {
 		at.Private = ip
 	}
 	if m.LoadBalancerID.IsNull() || at.Identity() == "" {
-		return frontendModel{}, errors.New("the state shows no load balancer or no address. Apply with -refresh-only first, without the moved block")
+		return frontendModel{}, errors.New("the state has no load balancer or no address. Remove the moved block and run terraform apply -refresh-only. " +
+			"Then add the block again")
 	}
 	moved := frontendModel{
 		claimModel: newClaimModel(at, m.retain()), LoadBalancerID: m.LoadBalancerID, Name: m.Name, Token: m.Token,
@@ -81,12 +82,13 @@ func (m serviceFrontendModel) asFrontend() (frontendModel, error) {
 func (m frontendModel) asServiceFrontend() (serviceFrontendModel, error) {
 	switch {
 	case len(m.Rules.Elements()) > 0:
-		return serviceFrontendModel{}, errors.New("it has rules, and an lbfrontend_azure_service_frontend cannot have any. Remove them and apply, and then move it")
+		return serviceFrontendModel{}, errors.New("this frontend has rules, and an lbfrontend_azure_service_frontend cannot have rules. Remove the rules and apply. " +
+			"Then add the moved block")
 	case attrs.Text(m.PrefixID) != "":
-		return serviceFrontendModel{}, errors.New("it is on a public IP prefix, and no Service can use one")
+		return serviceFrontendModel{}, errors.New("this frontend is on a public IP prefix, and a Service cannot use a prefix. Remove the moved block")
 	}
 	moved := serviceFrontendModel{
-		sightingModel: sightingModel{
+		placeModel: placeModel{
 			ID: m.ID, LoadBalancerID: m.LoadBalancerID, Name: m.FrontendName, IPAddress: m.IPAddress,
 			PublicIPID: m.PublicIPID, SubnetID: m.SubnetID, Annotations: m.Annotations,
 		},

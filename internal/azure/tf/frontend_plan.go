@@ -23,7 +23,7 @@ func (*frontendResource) ValidateConfig(ctx context.Context, req resource.Valida
 	resp.Diagnostics.Append(config.validate(ctx, path.Empty())...)
 	if attrs.Text(config.SubnetID) != "" && attrs.IsUnset(config.PrivateIP) && attrs.IsUnset(config.Name) {
 		resp.Diagnostics.AddAttributeError(path.Root("name"), "The frontend needs a name",
-			"Give name or private_ip_address. If an apply is interrupted, the next one finds the frontend by one of them.")
+			"Set name or private_ip_address. If an apply is interrupted, the next apply needs one of them to find the frontend.")
 	}
 }
 
@@ -104,7 +104,7 @@ func (m frontendModel) planHeld(ctx context.Context, config, prior frontendModel
 		m.Name = prior.Name
 	case attrs.Text(m.Name) != "" && !azureName.Same(m.Name, prior.Name) && !prior.FrontendName.IsNull() && !azureName.Same(m.Name, prior.FrontendName):
 		diags.AddAttributeWarning(path.Root("name"), "The frontend keeps its name", fmt.Sprintf(
-			"Azure cannot rename frontend %s, so %s is used only if the frontend has to be created again.", prior.FrontendName, m.Name))
+			"Azure cannot rename frontend %s. Terraform uses the name %s only if it must create the frontend again.", prior.FrontendName, m.Name))
 	}
 	return m
 }

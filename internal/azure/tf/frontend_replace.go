@@ -59,8 +59,9 @@ func (m frontendModel) replacedBy(ctx context.Context, prior frontendModel, diag
 		return paths
 	}
 	diags.AddAttributeWarning(paths[0], "The frontend is not replaced", fmt.Sprintf(
-		"This value is not known yet, and Service %s uses the frontend. A replacement would drop the pin and then fail, so the plan keeps the frontend. "+
-			"If the value turns out to be another, the apply stops here and changes nothing.\n\nIf this run also deletes the Service, plan with -replace.",
+		"This value is not known yet, and Service %s uses the frontend. A replacement would remove the pin and then fail, so the plan keeps the frontend. "+
+			"If the value turns out to be different, the apply stops here and changes nothing.\n\n"+
+			"If this run also deletes the Service, plan with -replace.",
 		strings.Join(attrs.Texts(prior.Services), ", ")))
 	return nil
 }

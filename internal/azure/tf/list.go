@@ -35,24 +35,25 @@ func listSchema(description string) schema.Schema {
 				Required:            true, Validators: groupName.Required(),
 			},
 			"load_balancer_name": schema.StringAttribute{
-				MarkdownDescription: "Only the load balancer of this name.", Optional: true, Validators: azureName.Optional(),
+				MarkdownDescription: "Lists only the load balancer with this name.", Optional: true, Validators: azureName.Optional(),
 			},
 		},
 	}
 }
 
 func (*frontendResource) ListResourceConfigSchema(_ context.Context, _ list.ListResourceSchemaRequest, resp *list.ListResourceSchemaResponse) {
-	resp.Schema = listSchema("A resource group's frontends, for import. It leaves out those of AKS, those that the provider's ignore rules match, " +
-		"and those in the `frontends` of an `lbfrontend_azure_load_balancer`.")
+	resp.Schema = listSchema("Lists the frontends in a resource group, for import. " +
+		"It leaves out the frontends of AKS and those that an ignore rule of the provider matches. " +
+		"It also leaves out those in the `frontends` of an `lbfrontend_azure_load_balancer`.")
 }
 
 func (*serviceFrontendResource) ListResourceConfigSchema(_ context.Context, _ list.ListResourceSchemaRequest, resp *list.ListResourceSchemaResponse) {
-	resp.Schema = listSchema("The Services that a resource group's load balancers serve, for import. A dual-stack Service gives two results. " +
-		"Without a cluster connection, only Services that a public IP's tags name are found.")
+	resp.Schema = listSchema("Lists the Services on the load balancers of a resource group, for import. A dual-stack Service gives two results. " +
+		"Without a cluster connection, it finds only the Services in the tags of a public IP.")
 }
 
 func (*loadBalancerResource) ListResourceConfigSchema(_ context.Context, _ list.ListResourceSchemaRequest, resp *list.ListResourceSchemaResponse) {
-	resp.Schema = listSchema("A resource group's load balancers, for import.")
+	resp.Schema = listSchema("Lists the load balancers in a resource group, for import.")
 }
 
 func (r *frontendResource) List(ctx context.Context, req list.ListRequest, stream *list.ListResultsStream) {

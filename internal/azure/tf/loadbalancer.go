@@ -90,7 +90,7 @@ func (r *loadBalancerResource) Read(ctx context.Context, req resource.ReadReques
 		resp.Diagnostics.Append(attrs.Errors("Cannot read the load balancer", err)...)
 	default:
 		if state.Unmanaged.ValueString() != string(ownership.Keep) {
-			resp.Diagnostics.Append(attrs.Warnings(found.Unjudged()...)...)
+			resp.Diagnostics.Append(attrs.Warnings(found.UncheckedFrontends()...)...)
 		}
 		resp.Diagnostics.Append(state.drift(ctx, found)...)
 		resp.Diagnostics.Append(state.refreshed(ctx, found).store(ctx, found, state.memory, &resp.State, resp.Private)...)

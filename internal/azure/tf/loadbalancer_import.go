@@ -106,7 +106,8 @@ func moveFromPeer(ctx context.Context, req resource.MoveStateRequest, resp *reso
 		declared, err = source.declaration()
 	}
 	if err != nil {
-		resp.Diagnostics.AddError("Cannot move the load balancer", fmt.Sprintf("The state of the azurerm_lb cannot be taken over: %v.", err))
+		resp.Diagnostics.AddError("Cannot move the load balancer", fmt.Sprintf("The provider cannot read the state of the azurerm_lb: %v. "+
+			"Use a removed block and an import block instead of the moved block.", err))
 		return
 	}
 	resp.Diagnostics.Append(resp.TargetState.Set(ctx, newLoadBalancerModel(ctx, declared))...)

@@ -224,7 +224,7 @@ func (m loadBalancerModel) stillDeclaring(ctx context.Context, prior loadBalance
 }
 
 // forgetRemoved takes the frontends that the plan m dropped, and that are gone, for
-// vanished. A refresh would keep a private one for the sake of its address.
+// vanished. A refresh would keep a private one to remember its address.
 func (m loadBalancerModel) forgetRemoved(o observation) observation {
 	planned := m.Frontends.Elements()
 	o.Statuses = slices.Clone(o.Statuses)

@@ -80,7 +80,7 @@ func (r *loadBalancerResource) check(ctx context.Context, config, plan loadBalan
 		return
 	}
 	if len(request.Frontends) == len(plan.Frontends.Elements()) {
-		diags.Append(attrs.Warnings(conn.Exposure(ctx, request)...)...)
+		diags.Append(attrs.Warnings(conn.DeletionRisk(ctx, request)...)...)
 	}
 	frontends := claimObjects.decodeMap(ctx, config.Frontends)
 	open := func(spec edit.FrontendSpec) bool { return !frontends[spec.Key].argumentsKnown(ctx) }

@@ -66,9 +66,9 @@ func (r *loadBalancerResource) checkReplacement(ctx context.Context, config, pla
 	warnings, err := siblings.Replacement{Unchecked: true}.Judge()
 	if conn, ok := r.connectIfKnown(ctx, prior.Ignore, diags); ok {
 		removal := prior.removal(ctx, conn.ignore)
-		letGo, refused := frontend.CheckDestroyToReplace(ctx, conn.Reader, removal)
+		leftInPlace, refused := frontend.CheckDestroyToReplace(ctx, conn.Reader, removal)
 		// If the replacement stops here anyway, what would stop it later says more than the need for a new plan.
-		diags.Append(attrs.PlanResult(cannotCheck, letGo, refusal.Map(refused, func(e *refusal.Error) { e.Live = e.Live && late == nil }))...)
+		diags.Append(attrs.PlanResult(cannotCheck, leftInPlace, refusal.Map(refused, func(e *refusal.Error) { e.Live = e.Live && late == nil }))...)
 		if !diags.HasError() && attrs.FullyKnown(ctx, config.Name, config.Group, config.Location, config.SKU, config.Pools, config.Frontends) {
 			warnings, err = conn.checkSuccessor(ctx, removal, plan)
 		}
@@ -84,5 +84,5 @@ func (c connection) checkSuccessor(ctx context.Context, removal edit.Removal, pl
 		return nil, err
 	}
 	warnings, err := c.CheckWholeReplacement(ctx, removal, create)
-	return append(warnings, c.Exposure(ctx, create)...), err
+	return append(warnings, c.DeletionRisk(ctx, create)...), err
 }

@@ -19,32 +19,32 @@ import (
 
 func (*loadBalancerResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "An Azure load balancer that Terraform shares with a cloud controller, in place of `azurerm_lb`. " +
-			"It owns the frontends, pools and tags that it declares, and leaves the rest alone. " +
-			"Creating it adopts a load balancer that holds only the controller's entries.\n\n" +
-			"Destroy, and so a change of name, resource group, location or SKU, waits for terminating Services. " +
-			"It fails while the load balancer has [somebody else's part](../guides/ownership.md#deleting-a-whole-load-balancer), such as a live Service's rule.",
+		MarkdownDescription: "An Azure load balancer that Terraform shares with a cloud controller. Use it instead of `azurerm_lb`. " +
+			"It owns the frontends, pools and tags that it declares, and does not change anything else. " +
+			"If the load balancer exists and has only the controller's entries, Terraform takes it over.\n\n" +
+			"A change of name, resource group, location or SKU replaces the load balancer. A destroy waits for Services that are being deleted. " +
+			"It fails while the load balancer has [somebody else's part](../guides/ownership.md#deleting-a-whole-load-balancer), such as the rule of a live Service.",
 		Attributes: map[string]schema.Attribute{
-			"name": attrs.RequiredString(azureName, "The load balancer's name. The controller uses the one named after its cluster, "+
-				"`kubernetes` by default, and for private frontends the one with `-internal` added."),
+			"name": attrs.RequiredString(azureName, "The load balancer's name. The controller uses the name of its cluster, which is `kubernetes` by default. "+
+				"For private frontends, it adds `-internal` to that name."),
 			"resource_group_name": attrs.RequiredString(groupName, "The resource group, in the provider's subscription."),
 			"location":            attrs.RequiredString(location, "The region, such as `westeurope` or `West Europe`."),
 			"sku":                 attrs.DefaultedString(sku, model.StandardSKU, "`Standard`, `Basic` or `Gateway`."),
 			"tags": schema.MapAttribute{
-				MarkdownDescription: "Tags, owned key by key: others' stay. Keys that the controller or AKS reserves are refused.",
+				MarkdownDescription: "The tags that Terraform owns. Other tags stay. You cannot use keys that are reserved for the controller or AKS.",
 				Optional:            true, ElementType: types.StringType,
 				Validators: []validator.Map{mapvalidator.SizeAtMost(model.MaxTags), mapvalidator.ValueStringsAre(stringvalidator.UTF8LengthAtMost(model.MaxTagValueLength))},
 			},
 			"frontends": schema.MapNestedAttribute{
-				MarkdownDescription: "Terraform's frontends, by name. Each behaves as an `lbfrontend_azure_frontend` does. " +
-					"A frontend is its address, so a new key for the same address renames nothing in Azure.",
+				MarkdownDescription: "The frontends that Terraform owns, by name. Each works like an `lbfrontend_azure_frontend`. " +
+					"The address identifies a frontend, so a new key for the same address renames nothing in Azure.",
 				Optional:     true,
 				Validators:   []validator.Map{mapvalidator.SizeAtMost(model.MaxFrontends), mapvalidator.NoNullValues()},
 				NestedObject: attrs.NestedObject(claimAttributes()),
 			},
 			"backend_pools": schema.SetAttribute{
-				MarkdownDescription: "The names of backend pools to create, which rules may give as `backend_pool`. Their members are others'. " +
-					"A pool that is dropped stays while it has members or a rule uses it.",
+				MarkdownDescription: "The names of the backend pools to create. A rule can use one as its `backend_pool`. " +
+					"Terraform does not manage their members. If you remove a pool from this list, it stays while it has members or a rule uses it.",
 				Optional: true, ElementType: types.StringType, Validators: []validator.Set{setvalidator.NoNullValues()},
 			},
 			"ignore":        attrs.IgnoreAttribute(),

@@ -46,7 +46,7 @@ func validateRuleCount(frontends map[string]claimModel) (diags diag.Diagnostics)
 	}
 	if count > model.MaxRules {
 		diags.AddAttributeError(path.Root("frontends"), "Too many rules", fmt.Sprintf(
-			"The frontends have %d rules, pins included, and Azure allows a load balancer %d. Move some to another load balancer.", count, model.MaxRules))
+			"The frontends have %d rules and pins. Azure allows %d on one load balancer. Move some to another load balancer.", count, model.MaxRules))
 	}
 	return diags
 }
@@ -63,7 +63,7 @@ func validateFrontends(ctx context.Context, frontends map[string]claimModel) (di
 		}
 		if other, mixed := byPrivacy[!address.IsPrivate()]; mixed {
 			diags.AddAttributeError(at, "Public and private frontends cannot share a load balancer",
-				fmt.Sprintf("Of frontends %q and %q, one is public and one private. Declare a load balancer for each kind.", other, key))
+				fmt.Sprintf("One of the frontends %q and %q is public, and the other is private. Declare one load balancer for each kind.", other, key))
 			continue
 		}
 		byPrivacy[address.IsPrivate()] = key
@@ -71,7 +71,7 @@ func validateFrontends(ctx context.Context, frontends map[string]claimModel) (di
 			continue
 		}
 		if other, twice := byAddress[address.Key()]; twice {
-			diags.AddAttributeError(at, "Duplicate address", fmt.Sprintf("Frontends %q and %q both have %s. Keep one, with the rules of both.", other, key, address))
+			diags.AddAttributeError(at, "Duplicate address", fmt.Sprintf("Frontends %q and %q both have %s. Keep one frontend, and give it the rules of both.", other, key, address))
 		}
 		byAddress[address.Key()] = key
 	}

@@ -68,6 +68,6 @@ func (n nested[Model]) nullMap() types.Map { return types.MapNull(n.objectType) 
 
 func must(diags diag.Diagnostics) {
 	if diags.HasError() {
-		panic(fmt.Sprintf("azureresource: a model does not match its schema: %v", diags.Errors()))
+		panic(fmt.Sprintf("azure/tf: a model does not match its schema: %v", diags.Errors()))
 	}
 }

@@ -27,8 +27,9 @@ var (
 	}
 	scopeCluster = cloud.ScopeField{
 		Name: "cluster_name", Format: attrs.Format[string]{Noun: "cluster name", Parse: armid.ParseName, Equal: strings.EqualFold},
-		Description: "Confines the scope to one of several clusters in the group. It is the controller's `--cluster-name`, " +
-			"after which it names its load balancers and public IPs: on AKS always `kubernetes`, whatever the cluster is called.",
+		Description: "Limits the scope to one cluster, if the resource group has several. " +
+			"Use the controller's `--cluster-name`, which is in the names of its load balancers and public IPs. " +
+			"On AKS this is always `kubernetes`, whatever the name of the cluster is.",
 	}
 )
 
@@ -57,7 +58,7 @@ func (s groupScope) Inventory(ctx context.Context, witness workload.Witness, ign
 	if api.NotFound(err) {
 		return inventory.Inventory{}, &refusal.Error{
 			Summary: "No such resource group", Detail: fmt.Sprintf("The subscription has no %s.", s),
-			Cure: "On AKS, the load balancers are in the node resource group.", Argument: refusal.At(cloudName).Attribute(scopeGroup.Name),
+			Cure: "Check the name. On AKS, the load balancers are in the node resource group.", Argument: refusal.At(cloudName).Attribute(scopeGroup.Name),
 		}
 	}
 	if err != nil {

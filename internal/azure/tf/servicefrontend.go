@@ -33,7 +33,7 @@ func (*serviceFrontendResource) Metadata(_ context.Context, req resource.Metadat
 }
 
 func (r *serviceFrontendResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
-	const failed = "Cannot take on the Service's frontend"
+	const failed = "Cannot manage the Service's frontend"
 	var plan serviceFrontendModel
 	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
 	ctx, cancel := attrs.WithTimeout(ctx, plan.Timeouts.Create, defaultTimeout, &resp.Diagnostics)
@@ -145,7 +145,7 @@ func (r *serviceFrontendResource) Delete(ctx context.Context, req resource.Delet
 	if conn, ok := r.connect(ctx, state.Ignore, &resp.Diagnostics); ok {
 		result := conn.Unpin(ctx, state.lastSeen(conn.ignore), frontend.Retention{Ignore: conn.ignore, UntaggedAt: loadUntagged(ctx, req.Private)})
 		resp.Diagnostics.Append(attrs.Warnings(result.Warnings...)...)
-		resp.Diagnostics.Append(attrs.Errors("Cannot let go of the Service's frontend", result.Err)...)
+		resp.Diagnostics.Append(attrs.Errors("Cannot stop managing the Service's frontend", result.Err)...)
 	}
 }
 

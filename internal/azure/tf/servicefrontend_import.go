@@ -23,7 +23,7 @@ func (r *serviceFrontendResource) ImportState(ctx context.Context, req resource.
 	}
 	query, err := find.ParseImportID(id)
 	if err == nil && query.Service.IsZero() {
-		err = fmt.Errorf("%q does not name a Service; give <resource group>/<namespace>/<service>, or import it as an lbfrontend_azure_frontend", id)
+		err = fmt.Errorf("%q does not name a Service. Use <resource group>/<namespace>/<service>, or import the frontend as an lbfrontend_azure_frontend", id)
 	}
 	resp.Diagnostics.Append(attrs.Errors(invalidImportID, err)...)
 	conn, ok := r.connect(ctx, noIgnore, &resp.Diagnostics)

@@ -23,34 +23,38 @@ import (
 
 func (*serviceFrontendResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "The frontend that the Azure cloud controller chose for a Service. Creating it waits for the controller, " +
-			"and its values then stay known through upgrades of the Service's chart. It follows a re-created Service, " +
-			"but never forgets an address that it retains: the plan warns if the Service has left that.\n\n" +
-			"Destroy drops the pin, if there is one, and leaves the Service served. A retained public IP stays retained.",
+		MarkdownDescription: "The frontend that the Azure cloud controller chose for a Service. When you create this resource, it waits for the controller. " +
+			"After that, its values stay known in every plan, also when you upgrade the Service's chart. " +
+			"If the Service is created again, the resource follows it. " +
+			"It never forgets a retained address, and the plan warns if the Service has left that address.\n\n" +
+			"A destroy removes the pin, if there is one. The Service keeps working, and a retained public IP stays retained.",
 		Attributes: map[string]schema.Attribute{
 			"resource_group_name": attrs.RequiredString(groupName, "The resource group of the cluster's load balancers. On AKS that is the node resource group."),
-			"service": attrs.RequiredString(attrs.ServiceName, "The Service, as `namespace/name`. Without a cluster connection it is found "+
-				"only by the tags of a public IP that the controller made. A change takes on the new Service first, and then lets go of the old one."),
-			"ip_family":        attrs.OptionalString(attrs.Family, "`IPv4` or `IPv6`: one half of a dual-stack Service."),
+			"service": attrs.RequiredString(attrs.ServiceName, "The Service, as `namespace/name`. "+
+				"Without a cluster connection, the provider finds it only by the tags of a public IP that the controller made. "+
+				"If you change it, Terraform first retains the address of the new Service, and then stops managing the old frontend. "+
+				"`ownership` shows the new frontend after the next refresh."),
+			"ip_family":        attrs.OptionalString(attrs.Family, "`IPv4` or `IPv6`. It chooses one of the two frontends of a dual-stack Service."),
 			"retain":           attrs.DefaultedString(retain, model.RetainNone, retainDescription),
 			"pin_port":         pinPortAttribute(),
 			"allow_aks_writes": allowAKSWritesAttribute(),
 			"ignore":           attrs.IgnoreAttribute(),
 
-			"id":                   attrs.ComputedString("The frontend's ARM ID. It is null while a retained address is on no frontend and the Service has none."),
-			"load_balancer_id":     attrs.ComputedString("The ID of the frontend's load balancer."),
-			"name":                 attrs.ComputedString("The frontend's name."),
-			"ip_address":           attrs.ComputedString("The Service's address or, while it has none, the retained one."),
+			"id":               attrs.ComputedString("The frontend's ARM ID. It is null if neither the Service nor the retained address has a frontend."),
+			"load_balancer_id": attrs.ComputedString("The ID of the frontend's load balancer."),
+			"name":             attrs.ComputedString("The frontend's name."),
+			"ip_address": attrs.ComputedString("The Service's current address. If the Service has none, this is the retained address. " +
+				"For DNS, use `retained_ip_address`, which does not follow the Service."),
 			"public_ip_address_id": attrs.ComputedString("The ID of the public IP with `ip_address`, if that is public."),
 			"subnet_id":            attrs.ComputedString("The ID of the subnet of `ip_address`, if that is private."),
 			"service_annotations": schema.MapAttribute{
-				MarkdownDescription: "The annotations that put a Service on the retained address, or else on `ip_address`. " +
-					"Copy them into the chart's values: a Service cannot depend on the resource that waits for it.",
+				MarkdownDescription: "The annotations that put a Service on the retained address. If no address is retained, they are for `ip_address`. " +
+					"Copy them into the chart's values. The Service cannot refer to them, because this resource waits for the Service.",
 				Computed: true, ElementType: types.StringType,
 			},
 			"ownership":                     attrs.OwnershipAttribute(),
-			"retained_public_ip_address_id": attrs.ComputedString("The ID of the public IP that `retain` keeps, for as long as it exists."),
-			"retained_ip_address":           attrs.ComputedString("The address that `retain` keeps, public or private."),
+			"retained_public_ip_address_id": attrs.ComputedString("The ID of the retained public IP. It stays the same while that public IP exists."),
+			"retained_ip_address":           attrs.ComputedString("The retained address, public or private."),
 			"pin_name":                      pinNameAttribute(),
 			"claim_token":                   claimTokenAttribute(),
 		},
@@ -67,7 +71,7 @@ func (*serviceFrontendResource) IdentitySchema(_ context.Context, _ resource.Ide
 }
 
 type serviceFrontendModel struct {
-	sightingModel
+	placeModel
 
 	Group          types.String   `tfsdk:"resource_group_name"`
 	Service        types.String   `tfsdk:"service"`
@@ -85,8 +89,8 @@ type serviceFrontendModel struct {
 	Token      types.String `tfsdk:"claim_token"`
 }
 
-// sightingModel is where a frontend was last seen.
-type sightingModel struct {
+// placeModel is where a frontend was last seen.
+type placeModel struct {
 	ID             types.String `tfsdk:"id"`
 	LoadBalancerID types.String `tfsdk:"load_balancer_id"`
 	Name           types.String `tfsdk:"name"`
@@ -97,7 +101,7 @@ type sightingModel struct {
 }
 
 // seen returns the position of a claim, in m's spelling. With no frontend, it keeps m's load balancer.
-func (m sightingModel) seen(spec edit.FrontendSpec, status edit.Status) sightingModel {
+func (m placeModel) seen(spec edit.FrontendSpec, status edit.Status) placeModel {
 	if !status.ID.IsZero() {
 		m.LoadBalancerID = loadBalancerID.Refresh(m.LoadBalancerID, status.ID.Parent().String())
 	}
@@ -172,13 +176,13 @@ func (m serviceFrontendModel) lastSeen(ignore ownership.IgnoreRules) find.LastSe
 func (m serviceFrontendModel) refreshed(position find.Position, current observation) serviceFrontendModel {
 	held, annotations := position.Held, m.Annotations
 	if current.View == nil {
-		m.sightingModel, m.Ownership = m.seen(held.Spec, held.Status), attrs.Ownership(nil)
+		m.placeModel, m.Ownership = m.seen(held.Spec, held.Status), attrs.Ownership(nil)
 	} else {
-		m.sightingModel, m.Ownership = m.seen(current.specs[0], current.Statuses[0]), current.ownership(current.Owned, m.Ownership)
+		m.placeModel, m.Ownership = m.seen(current.specs[0], current.Statuses[0]), current.ownership(current.Owned, m.Ownership)
 	}
 	m.Annotations = refreshAnnotations(annotations, held.Status.Annotations)
 
-	// With no frontend on the retained address there is nothing to pin, so a plan could not mend any drift.
+	// With no frontend on the retained address there is nothing to pin, so a plan could not correct any drift.
 	if held.Status.Frontend != nil {
 		m.Retain = refreshDefaulted(retain, m.Retain, held.Status.Retain, model.RetainNone)
 		m.PinName, m.PinPort = refreshPin(held.Spec.Token, held.Status, m.PinPort)
@@ -201,7 +205,7 @@ func (m serviceFrontendModel) retaining(held *find.Held, retained bool) serviceF
 func (m serviceFrontendModel) applied(position find.Position, current observation, last serviceFrontendModel) serviceFrontendModel {
 	found := last.refreshed(position, current).retaining(position.Held, position.Held.Spec.Address.Keeps(m.retain()))
 	if m.LoadBalancerID.IsUnknown() {
-		m.sightingModel = found.sightingModel
+		m.placeModel = found.placeModel
 	}
 	m.Ownership = appliedOwnership(m.Ownership, found.Ownership, last.Ownership)
 	m.RetainedID = attrs.KeepPlanned(m.RetainedID, found.RetainedID)
@@ -211,7 +215,7 @@ func (m serviceFrontendModel) applied(position find.Position, current observatio
 }
 
 func (m serviceFrontendModel) planHeld(prior serviceFrontendModel) serviceFrontendModel {
-	m.sightingModel, m.Token = prior.sightingModel, prior.Token
+	m.placeModel, m.Token = prior.placeModel, prior.Token
 	m.PinName = planPinName(m.Retain, m.token())
 	switch {
 	case !m.Retain.IsUnknown() && m.retain() == model.RetainNone:

@@ -28,7 +28,7 @@ func (r *serviceFrontendResource) ModifyPlan(ctx context.Context, req resource.M
 	follows := prior != nil && plan.follows(*prior)
 	startsRetaining := plan.retain() != model.RetainNone && (!follows || plan.retain() != prior.retain())
 	if group := groupName.Value(plan.Group); startsRetaining && model.IsNodeGroupName(group) {
-		resp.Diagnostics.Append(attrs.Warnings(edit.Unsupported("changes what the controller made", group, refusal.At("retain")))...)
+		resp.Diagnostics.Append(attrs.Warnings(edit.Unsupported("To retain the address, Terraform changes what the controller made.", group, refusal.At("retain")))...)
 	}
 	if prior == nil {
 		return
@@ -61,7 +61,7 @@ func (m serviceFrontendModel) planOwnership(prior serviceFrontendModel, ignore p
 }
 
 // follows reports whether the plan m is known to be for the same frontend as prior. If it is not, the
-// update takes on the new Service before it lets go of the old one, which a replacement could not do.
+// update retains the new Service's address before it unpins the old one, which a replacement could not do.
 func (m serviceFrontendModel) follows(prior serviceFrontendModel) bool {
 	return groupName.Same(m.Group, prior.Group) && attrs.ServiceName.Same(m.Service, prior.Service) && attrs.Family.Same(m.Family, prior.Family)
 }

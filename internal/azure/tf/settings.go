@@ -36,13 +36,15 @@ type field struct {
 func settings(c *api.Config) []setting {
 	variables := strings.Fields
 	return []setting{
-		{"subscription_id", variables("ARM_SUBSCRIPTION_ID"), "The subscription in which resource groups given by name are found. With a sign-in through the Azure CLI, it defaults to the CLI's.", text(&c.SubscriptionID)},
+		{"subscription_id", variables("ARM_SUBSCRIPTION_ID"), "The subscription of the resource groups that you give by name. " +
+			"If you sign in with the Azure CLI, it defaults to the CLI's subscription.", text(&c.SubscriptionID)},
 		{"tenant_id", variables("ARM_TENANT_ID"), "The Entra tenant to sign in to.", text(&c.TenantID)},
-		{"auxiliary_tenant_ids", variables("ARM_AUXILIARY_TENANT_IDS"), "Further tenants to get tokens from, for references across tenants.", texts(&c.AuxiliaryTenantIDs)},
+		{"auxiliary_tenant_ids", variables("ARM_AUXILIARY_TENANT_IDS"), "More tenants to get tokens from, if resources refer to another tenant.", texts(&c.AuxiliaryTenantIDs)},
 		{"environment", variables("ARM_ENVIRONMENT"), "The cloud: `public` (the default), `usgovernment` or `china`.", text(&c.Environment)},
-		{"metadata_host", variables("ARM_METADATA_HOSTNAME"), "The host of a cloud's metadata service. Every endpoint then comes from it, and Entra instance discovery is off.", text(&c.MetadataHost)},
-		{"api_version", variables("LBFRONTEND_AZURE_API_VERSION"), "The API version of `Microsoft.Network`, for a cloud that lacks the default, `" + api.DefaultAPIVersion + "`. " +
-			"Give the newest that the cloud has: a write can drop the settings that an older version does not show.", checked(&c.APIVersion, api.CheckNetworkVersion)},
+		{"metadata_host", variables("ARM_METADATA_HOSTNAME"), "The host of a cloud's metadata service. " +
+			"If it is set, the provider gets every endpoint from it, and does not use Entra instance discovery.", text(&c.MetadataHost)},
+		{"api_version", variables("LBFRONTEND_AZURE_API_VERSION"), "The API version of `Microsoft.Network`, if your cloud does not have the default, `" + api.DefaultAPIVersion + "`. " +
+			"Use the newest version that the cloud has. A write with an older version can remove settings that this version does not know.", checked(&c.APIVersion, api.CheckNetworkVersion)},
 		{"client_id", variables("ARM_CLIENT_ID"), "The application or user-assigned managed identity to sign in as.", text(&c.ClientID)},
 		{"client_id_file_path", variables("ARM_CLIENT_ID_FILE_PATH"), "A file that holds the client ID.", text(&c.ClientIDFilePath)},
 		{"client_secret", variables("ARM_CLIENT_SECRET"), "The application's secret.", secret(&c.ClientSecret)},
@@ -55,15 +57,18 @@ func settings(c *api.Config) []setting {
 		{"oidc_token_file_path", variables("ARM_OIDC_TOKEN_FILE_PATH"), "A file that holds the OpenID Connect token.", text(&c.OIDCTokenFilePath)},
 		{"oidc_request_url", variables("ARM_OIDC_REQUEST_URL ACTIONS_ID_TOKEN_REQUEST_URL SYSTEM_OIDCREQUESTURI"), "Where to ask GitHub Actions or Azure Pipelines for the token.", text(&c.OIDCRequestURL)},
 		{"oidc_request_token", variables("ARM_OIDC_REQUEST_TOKEN ACTIONS_ID_TOKEN_REQUEST_TOKEN SYSTEM_ACCESSTOKEN"), "The bearer token for `oidc_request_url`.", secret(&c.OIDCRequestToken)},
-		{"ado_pipeline_service_connection_id", variables("ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID ARM_OIDC_AZURE_SERVICE_CONNECTION_ID"), "The Azure Pipelines service connection to ask a token for.", text(&c.ADOServiceConnectionID)},
+		{"ado_pipeline_service_connection_id", variables("ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID ARM_OIDC_AZURE_SERVICE_CONNECTION_ID"), "The Azure Pipelines service connection to get a token for.", text(&c.ADOServiceConnectionID)},
 		{"use_aks_workload_identity", variables("ARM_USE_AKS_WORKLOAD_IDENTITY"), "Sign in with the `AZURE_CLIENT_ID`, `AZURE_TENANT_ID` and `AZURE_FEDERATED_TOKEN_FILE` that AKS gives a pod.", flag(&c.UseAKSWorkloadIdentity)},
 		{"use_msi", variables("ARM_USE_MSI"), "Sign in with a managed identity. Without this, the instance metadata service is never contacted.", flag(&c.UseMSI)},
-		{"msi_endpoint", variables("ARM_MSI_ENDPOINT"), "The URL to ask for a managed identity's token, in place of the machine's own.", text(&c.MSIEndpoint)},
-		{"msi_api_version", variables("ARM_MSI_API_VERSION"), "The API version in which to ask for a managed identity's token, in place of the one that suits the host.", checked(&c.MSIAPIVersion, api.CheckVersion)},
+		{"msi_endpoint", variables("ARM_MSI_ENDPOINT"), "The URL that gives a managed identity's token. It replaces the machine's own endpoint.", text(&c.MSIEndpoint)},
+		{"msi_api_version", variables("ARM_MSI_API_VERSION"), "The API version for a managed identity's token request. " +
+			"By default, the provider chooses it for the host.", checked(&c.MSIAPIVersion, api.CheckVersion)},
 		{"use_cli", variables("ARM_USE_CLI"), "Sign in through the Azure CLI when nothing else is configured. Defaults to `true`.", flag(&c.UseCLI)},
-		{"controller_cache_ttl", variables("LBFRONTEND_AZURE_CONTROLLER_CACHE_TTL"), "How long the controller caches public IPs (its `publicIPCacheTTLInSeconds`), and so how long an address " +
-			"that lost its ownership tags still needs a pin. Defaults to `120s`. A value below the controller's own can lose the address.", duration(&c.ControllerCacheTTL)},
-		{"controller_grace_period", variables("LBFRONTEND_AZURE_CONTROLLER_GRACE_PERIOD"), "How long a destroy waits for the controller to withdraw its rules when the cluster cannot be asked. Defaults to `30s`.", duration(&c.ControllerGracePeriod)},
+		{"controller_cache_ttl", variables("LBFRONTEND_AZURE_CONTROLLER_CACHE_TTL"), "How long the controller caches public IPs (its `publicIPCacheTTLInSeconds`). " +
+			"After the provider removes the ownership tags, the address still needs a pin for this long. Defaults to `120s`. " +
+			"If this is lower than the controller's value, you can lose the address.", duration(&c.ControllerCacheTTL)},
+		{"controller_grace_period", variables("LBFRONTEND_AZURE_CONTROLLER_GRACE_PERIOD"), "How long a destroy waits for the controller to remove its rules, if the provider cannot ask the cluster. " +
+			"Defaults to `30s`.", duration(&c.ControllerGracePeriod)},
 	}
 }
 
@@ -74,8 +79,8 @@ func settingsAttribute() schema.SingleNestedAttribute {
 		attributes[s.name] = s.attribute(s.description + " Environment: `" + strings.Join(s.variables, "`, `") + "`.")
 	}
 	return refusedSettings.AddTo(schema.SingleNestedAttribute{
-		MarkdownDescription: "How to reach Azure, with the argument names and variables of the azurerm provider. " +
-			"The first sign-in that is configured is used: certificate, secret, OpenID Connect or workload identity, managed identity, Azure CLI.",
+		MarkdownDescription: "How to connect to Azure. The arguments and environment variables have the same names as in the azurerm provider. " +
+			"The provider uses the first sign-in that is configured, in this order: certificate, secret, OpenID Connect or workload identity, managed identity, Azure CLI.",
 		Optional:   true,
 		Attributes: attributes,
 	})
