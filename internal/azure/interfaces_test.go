@@ -36,7 +36,7 @@ func TestAnInterfaceOfAnyNameShowsWhoseMachineIsInThePool(t *testing.T) {
 		"the Node's and a stranger's":          {machines: map[string]string{"eth": "node-0", "other": "theirs"}, doubt: "none of the cluster's Nodes"},
 		"one that may not be read":             {machines: map[string]string{"eth": "node-0"}, spoil: forbid, doubt: "networkInterfaces/read"},
 		"one named by custom, not to be read":  {machines: map[string]string{"node-0-nic": "node-0"}, spoil: forbid},
-		"one named by custom, in a bad moment": {machines: map[string]string{"node-0-nic": "node-0"}, spoil: fail, doubt: "could not be read"},
+		"one named by custom, in a bad moment": {machines: map[string]string{"node-0-nic": "node-0"}, spoil: fail, doubt: "Reading them failed"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newPublicWorld(t)

@@ -75,7 +75,7 @@ func TestPrivateAddressRefusals(t *testing.T) {
 	w.hand.Interface(group, "filler", sideSubnet, "", "", "")
 	spec := privateClaim("mine", "")
 	spec.Address.Subnet = id(sideSubnet)
-	w.refuses(creating(internalLB, spec), "subnet_id", "No free IPv4 address")
+	w.refuses(creating(internalLB, spec), "subnet_id", "no free IPv4 address")
 	spec.Address.Subnet = id(sideSubnet + "-not")
 	w.refuses(creating(internalLB, spec), "subnet_id", "does not exist")
 

@@ -86,7 +86,7 @@ func TestIgnoreRulesHoldDuringDestroy(t *testing.T) {
 	w, spec := newHeldWorld(t)
 	request := destroying(publicLB, spec)
 	request.Ignore = ownership.IgnoreRules{{Kind: ownership.Frontend, Addresses: netip.MustParsePrefix("198.18.0.0/15")}}
-	wantWarning(t, w.apply(request).Warnings, "ignored", "198.18.0.0/15")
+	wantWarning(t, w.apply(request).Warnings, "stays because", "(matches {", "198.18.0.0/15")
 	w.wantNames(publicLB, arm.Frontends, "base", "ingress")
 }
 
@@ -151,7 +151,7 @@ func TestUnknownIsNotAbsent(t *testing.T) {
 			w, spec := newHeldWorld(t)
 			web := w.serve(newService("web", 80), publicLB, "ingress")
 			blind(w)
-			wantWarning(t, w.apply(destroying(publicLB, spec)).Warnings, "may still exist")
+			wantWarning(t, w.apply(destroying(publicLB, spec)).Warnings, "could not confirm that its Service is gone")
 			w.wantNames(publicLB, arm.Rules, web.rule)
 			wantRefusal(t, w.destroyLB(edit.Removal{}), "", "may still exist", "force_destroy")
 		})

@@ -87,7 +87,7 @@ func TestTagsPutBackFailTheApply(t *testing.T) {
 	w.afterUntagging(web.publicIP, func() {
 		w.hand.Edit(web.publicIP, func(ip arm.Doc) { ip.SetTag("k8s-azure-service", "default/web") })
 	})
-	wantRefusal(t, w.try(creating(publicLB, retaining(model.RetainAddress, spec))).Err, "retain", "put back")
+	wantRefusal(t, w.try(creating(publicLB, retaining(model.RetainAddress, spec))).Err, "retain", "put them back")
 }
 
 func TestRefusedUntaggingIsReportedWithoutTheWait(t *testing.T) {

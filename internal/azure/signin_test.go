@@ -216,7 +216,7 @@ func TestSignInThatFailsSaysWhyAndTriesNoOther(t *testing.T) {
 		"AADSTS7000215": func(w *world, c *api.Config) {
 			c.ClientSecret, c.UseOIDC, c.OIDCToken = "wrong", true, w.Provider.FederatedToken
 		},
-		"set only one of them":            func(w *world, c *api.Config) { c.ClientSecretFilePath = w.file("another") },
+		"Set only one of them":            func(w *world, c *api.Config) { c.ClientSecretFilePath = w.file("another") },
 		"reading client_certificate_path": func(w *world, c *api.Config) { c.ClientCertificatePath = w.file("") + "-not" },
 		"not base64":                      func(_ *world, c *api.Config) { c.ClientCertificate = "-----BEGIN" },
 		"password incorrect":              func(w *world, c *api.Config) { c.ClientCertificatePath = w.file(modern) },
@@ -286,7 +286,7 @@ func TestTokensGoOnlyToTheConfiguredEndpoint(t *testing.T) {
 	})
 	w.config.MetadataHost = endpoint.URL
 
-	check.Fails(t, w.signIn(), "tokens are sent only to "+endpoint.URL)
+	check.Fails(t, w.signIn(), "sends tokens only to "+endpoint.URL)
 	_, err := w.client().View(w.ctx, id(internalLB), snapshot.Fresh)
 	check.Fails(t, err, "307")
 	w.apply(creatingLB(publicLB))

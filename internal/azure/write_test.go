@@ -20,6 +20,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
 )
 
 func TestWriteSurvivesEverySetback(t *testing.T) {
@@ -81,6 +82,33 @@ func together(ctx context.Context, client *frontend.Writer, requests []edit.Requ
 	}
 	resources.Wait()
 	return results
+}
+
+func TestASharedWriteIsNotedForEachResourceInIt(t *testing.T) {
+	w := newPublicWorld(t)
+	held := w.create(publicLB, publicClaim("held", w.hand.PublicIP(group, "held")))
+	requests := []edit.Request{
+		updating(publicLB, held, held),
+		creating(publicLB, publicClaim("a", w.hand.PublicIP(group, "a"))),
+		creating(publicLB, publicClaim("b", w.hand.PublicIP(group, "b"))),
+	}
+	defer w.Journal.BeginApply()()
+	client, noted := w.client(), make([][]string, len(requests))
+	var resources sync.WaitGroup
+	for i, request := range requests {
+		resources.Go(func() {
+			ctx, writes := wait.WatchWrites(w.ctx)
+			if err := client.Apply(ctx, request).Err; err != nil {
+				t.Error(err)
+			}
+			noted[i] = writes()
+		})
+	}
+	resources.Wait()
+	write := fmt.Sprintf("update load balancer %q", id(publicLB).Name)
+	wantSame(t, "the writes of the resource with nothing to do", noted[0])
+	wantSame(t, "the writes of a", noted[1], write)
+	wantSame(t, "the writes of b", noted[2], write)
 }
 
 func TestOneBadFrontendAmongTenFailsAlone(t *testing.T) {
@@ -257,12 +285,12 @@ func TestFailedPublicIPHoldsUpNoOtherChange(t *testing.T) {
 
 func TestAzuresLimitsAreRefusedBeforeAWrite(t *testing.T) {
 	for words, fill := range map[string]func(lb arm.Doc){
-		"601 frontends, and Azure allows 600": func(lb arm.Doc) {
+		"601 frontends. Azure allows 600": func(lb arm.Doc) {
 			for i := range model.MaxFrontends {
 				lb.Add(arm.Frontends, arm.PrefixFrontend(fmt.Sprint("f", i), arm.ID(group, arm.PublicIPPrefixes, fmt.Sprint("p", i))))
 			}
 		},
-		"1501 load balancing and NAT rules, pins included, and Azure allows 1500": func(lb arm.Doc) {
+		"1501 rules (load balancing rules, NAT rules and pins). Azure allows 1500": func(lb arm.Doc) {
 			for i := range model.MaxRules {
 				lb.Add([]arm.Collection{arm.Rules, arm.NATRules}[i%2], arm.Doc{"name": fmt.Sprint("r", i)})
 			}

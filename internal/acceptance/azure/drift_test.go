@@ -1,11 +1,14 @@
 package azure_test
 
 import (
+	"context"
+	"errors"
 	"sync"
 	"syscall"
 	"testing"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
 )
 
 func TestDriftSaysWhatHappened(t *testing.T) {
@@ -70,6 +73,12 @@ func TestAnInterruptListsTheWrite(t *testing.T) {
 	w.Must(running.Process.Signal(syscall.SIGINT))
 	result := running.Wait()
 	release()
+	w.Must(wait.Until(t.Context(), "Azure to carry out the write", func(context.Context) error {
+		if len(w.terraforms(w.public, arm.NATRules)) == 0 {
+			return wait.Again(errors.New("there is no pin yet"))
+		}
+		return nil
+	}))
 	if listed := result.Diagnostics.Where(naming("interrupted", "already sent", `update load balancer "`+w.azure.Name).Matches); len(listed) == 0 {
 		t.Errorf("no error lists the write:\n%s", result.Diagnostics)
 	}

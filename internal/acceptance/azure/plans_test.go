@@ -16,11 +16,14 @@ import (
 // changedForTheController matches a line of a plan that removes or changes an entry of the controller's, or a Service.
 var changedForTheController = regexp.MustCompile(`(?m)^\s*[-~] (owner\s+= "controller"|"default/|services\s+= \[)`)
 
+// droppedFrontend matches an element that leaves frontends. Terraform prints all of it, whatever the provider plans.
+var droppedFrontend = regexp.MustCompile(`(?ms)^ {10}- "\w+" += \{$.*?^ {12}\}`)
+
 // predicts applies an update. The plan must leave the controller's entries alone, and the next refresh must find what the apply stored.
 func (w world) predicts(workspace *story.Workspace, config string, flags ...string) {
 	w.T.Helper()
 	workspace.Config(config).Plan(flags...).OK()
-	if shown := workspace.ShownChanges(); shown == "" || changedForTheController.MatchString(shown) {
+	if shown := workspace.ShownChanges(); shown == "" || changedForTheController.MatchString(droppedFrontend.ReplaceAllString(shown, "")) {
 		w.T.Fatalf("the plan is empty, or it changes something of the controller's:\n%s", shown)
 	}
 	workspace.ApplySaved().OK()
@@ -166,11 +169,8 @@ func TestAGreenfieldDestroyDoesNotSayThatItFails(t *testing.T) {
 	workspace := w.Workspace().Config(block(loadBalancer, w.shared().with(args{"frontends": args{"main": w.inline("main")}})) +
 		block(frontend, w.onPublicIP(ip).with(args{"load_balancer_id": expr(loadBalancer + ".id")})))
 	workspace.Apply().OK()
-	destroyed := workspace.Destroy().OK()
-	t.Log(destroyed.Diagnostics)
-	for _, warning := range destroyed.Diagnostics.Warnings() {
-		w.equal("the warning names its condition: "+warning.Detail, naming("unless this run", "normal").Matches(warning), true)
-	}
+	warnings := workspace.Destroy().OK().Warned(naming("Other resources must be destroyed first", `"web"`, "nothing to do")).Diagnostics.Warnings()
+	w.equal("the number of warnings", len(warnings), 1)
 }
 
 func TestQueryRowsNameTheAddressAndTheService(t *testing.T) {

@@ -126,7 +126,7 @@ func TestMovingFromOneFrontendTypeToTheOtherKeepsThePin(t *testing.T) {
 			unchanged()
 
 			workspace.Config(block(frontend, declared.with(args{"rules": args{"ssh": tcp(22)}})) + moved(serviceFrontend, frontend)).Apply().OK()
-			workspace.Config(following + moved(frontend, serviceFrontend)).Plan().Refused(naming("it has rules"))
+			workspace.Config(following + moved(frontend, serviceFrontend)).Plan().Refused(naming("this frontend has rules"))
 			workspace.Config(block(frontend, declared)).Destroy().OK()
 			w.requirePinned(lb)
 			w.azure.RequireServed(service)

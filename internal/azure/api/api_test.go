@@ -43,7 +43,7 @@ func TestAnAnswerThatDoesNotParseIsNotTriedAgain(t *testing.T) {
 	for _, body := range []answering{"<html>Sign in</html>", `{"value": 7}`} {
 		client := &Client{pipeline: runtime.NewPipeline("test", "0", runtime.PipelineOptions{}, &policy.ClientOptions{Transport: body})}
 		_, err := get[struct{ Value []string }](t.Context(), client, "https://arm.invalid/list")
-		check.Fails(t, err, "not Azure's")
+		check.Fails(t, err, "does not look like one from Azure")
 		_, passes := transient(err)
 		check.Same(t, "whether it may pass", passes, false)
 	}

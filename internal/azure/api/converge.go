@@ -32,7 +32,7 @@ func (c *Client) Converge(ctx context.Context, id armid.ID, next func(context.Co
 				return err
 			}
 			if accepted == maxAcceptedWrites {
-				return fmt.Errorf("%s does not keep the change, although Azure accepted it %d times. Check whether something undoes it, such as an Azure Policy", id.Name, accepted)
+				return fmt.Errorf("%s does not keep the change, although Azure accepted it %d times. Check whether something is undoing it, such as an Azure Policy", id.Name, accepted)
 			}
 			if err := ownership.Guard(w.Before, w.After, w.Intents...); err != nil {
 				return err

@@ -43,7 +43,7 @@ func (s FrontendSpec) pinDrift(lb *model.LoadBalancer, stored Stored, now Status
 		return []refusal.Warning{{
 			Summary: "The pin was removed outside Terraform",
 			Detail: fmt.Sprintf("Somebody removed the pin (NAT rule %q) from %s of load balancer %q. "+
-				"Without a pin, the controller can delete the frontend with its last Service. This is why the plan shows a change of retain.", s.Token.PinName(), now.Frontend, lb.ID.Name),
+				"Without a pin, the controller can delete the frontend with its last Service. This is why retain changed in the state, although you did not edit it.", s.Token.PinName(), now.Frontend, lb.ID.Name),
 			Cure:     `If your configuration still asks for retain = "frontend", the next apply adds the pin again.`,
 			Argument: s.Argument("retain"),
 		}}
@@ -66,7 +66,7 @@ func (s FrontendSpec) tagDrift(lb *model.LoadBalancer, now Status) []refusal.War
 	return []refusal.Warning{{
 		Summary: "The address is no longer retained",
 		Detail: fmt.Sprintf("The controller's ownership tags are on %s again. So the controller can delete it with its Service. "+
-			`This is why the plan shows retain = "none" as the old value.`, now.PublicIP),
+			`This is why the state now has retain = "none".`, now.PublicIP),
 		Cure: "If your configuration still retains the address, the next apply removes the tags. " +
 			"If they come back, find what sets them, such as an azurerm_public_ip or an Azure Policy.",
 		Argument: s.Argument("retain"),

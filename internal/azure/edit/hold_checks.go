@@ -106,7 +106,7 @@ func (h holding) checkAdoption(view *owners.View, frontend *model.Part) error {
 				spec.Address, lb.ID.Name, frontend, pinOrRule),
 			Unless: "The apply fails unless this run destroys the other resource first. That is normal after you rename a resource.",
 			Cure: "Declare each address in only one resource, and do not use create_before_destroy. " +
-				"If the other resource is gone, or an apply was interrupted, take the frontend over.\n\n" + spec.importAdvice(lb, frontend),
+				"The other resource may also be gone, or come from an apply that was interrupted. In that case, you can take the frontend over.\n\n" + spec.importAdvice(lb, frontend),
 			Argument: spec.AtAddress(), Live: true, Cause: &PinnedError{Token: pinOrRule.Token},
 			Obstacle: refusal.Obstacle{ID: frontend.Address.Identity(), Ours: true},
 		}
@@ -148,15 +148,15 @@ func SameZones(a, b []string) bool {
 func (s FrontendSpec) importAdvice(lb *model.LoadBalancer, frontend *model.Part) string {
 	switch {
 	case s.Key != "":
-		return fmt.Sprintf("To take it over, use %q as its key in frontends. Or import it as a separate resource:\n\n%s", frontend.Name,
+		return fmt.Sprintf("To do that, use %q as its key in frontends. Or import it as a separate resource:\n\n%s", frontend.Name,
 			refusal.ImportBlock("lbfrontend_azure_frontend", lb.FrontendID(frontend).String()))
 	case s.Established:
 		return "The state is older than the load balancer. Remove this resource with terraform state rm. Then import it:\n\n" +
 			refusal.ImportBlock("lbfrontend_azure_frontend", lb.FrontendID(frontend).String())
 	case s.AdoptOnly:
-		return "To take it over, import this resource:\n\n" + refusal.ImportBlock("lbfrontend_azure_service_frontend", s.ImportID)
+		return "To do that, import this resource:\n\n" + refusal.ImportBlock("lbfrontend_azure_service_frontend", s.ImportID)
 	default:
-		return "To take it over, import it:\n\n" + refusal.ImportBlock("lbfrontend_azure_frontend", lb.FrontendID(frontend).String())
+		return "To do that, import it:\n\n" + refusal.ImportBlock("lbfrontend_azure_frontend", lb.FrontendID(frontend).String())
 	}
 }
 

@@ -61,6 +61,25 @@ func (r Removal) Write(view *owners.View) (*model.Write, []refusal.Warning, erro
 	return nil, warnings, err
 }
 
+// WaitsForOtherResources returns a warning if nothing but other lbfrontend resources keeps the load balancer.
+// A run that destroys it nearly always destroys those too.
+func (r Removal) WaitsForOtherResources(view *owners.View) (refusal.Warning, bool) {
+	var frontends []string
+	own := Request{Prior: r.Prior}
+	for _, frontend := range view.LoadBalancer.Parts(ownership.Frontend) {
+		if view.HeldByAResource(frontend) && !own.DeclaredBefore(frontend.Address) {
+			frontends = append(frontends, fmt.Sprintf("%s, with %s", frontend, frontend.Address))
+			r.Prior = append(slices.Clip(r.Prior), FrontendSpec{Token: HolderOf(view, frontend), Address: frontend.Address})
+		}
+	}
+	_, warnings, err := r.Write(view)
+	return refusal.Warning{
+		Summary: "Other resources must be destroyed first",
+		Detail:  fmt.Sprintf("Other lbfrontend resources own these frontends of load balancer %q:\n\n%s", r.LoadBalancer.Name, refusal.List(frontends)),
+		Cure:    "If this plan destroys those resources too, there is nothing to do. If it does not, the provider refuses to delete the load balancer.",
+	}, err == nil && len(warnings) == 0 && len(frontends) > 0
+}
+
 // KeptByNodes reports whether a scale set is in the cluster's pool. Azure then refuses to delete the load balancer.
 // The controller takes its scale sets out only when it deletes the load balancer itself, which a pin prevents.
 func (r Removal) KeptByNodes(lb *model.LoadBalancer) bool {
@@ -84,15 +103,15 @@ func (r Removal) leave(view *owners.View) (*model.Write, []refusal.Warning, erro
 	if err := draft.Add(Join(changes...)); err != nil {
 		return nil, nil, err
 	}
-	var left []string
+	var frontends []string
 	for _, frontend := range draft.View().LoadBalancer.Parts(ownership.Frontend) {
-		left = append(left, fmt.Sprintf("%s, with %s", frontend, frontend.Address))
+		frontends = append(frontends, fmt.Sprintf("%s, with %s", frontend, frontend.Address))
 	}
 	warnings := []refusal.Warning{{
 		Summary: "Load balancer left in place",
 		Detail: fmt.Sprintf("A scale set of the cluster is in a pool of load balancer %q, so Azure refuses to delete it. "+
 			"Terraform removes its own pins and rules, and stops managing the load balancer. "+
-			"These frontends stay, and still use their public IP or subnet:\n\n%s", r.LoadBalancer.Name, refusal.List(left)),
+			"These frontends stay, and still use their public IP or subnet:\n\n%s", r.LoadBalancer.Name, refusal.List(frontends)),
 		Cure: "AKS deletes the load balancer with the cluster. To destroy a subnet or a public IP in the same run, add it to the cluster's depends_on. " +
 			"If the cluster is not AKS, delete the load balancer after the scale sets are gone.",
 	}}

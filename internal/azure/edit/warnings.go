@@ -27,7 +27,7 @@ func (s FrontendSpec) Risks(view *owners.View, ip *model.PublicIP) []refusal.War
 		warn(s.Argument("load_balancer_id"), "The controller expects the other kind of frontend here",
 			fmt.Sprintf("The controller puts private frontends only on a load balancer whose name ends in %q, and public frontends only on the other. "+
 				"So no Service can use %s on %q.", model.InternalSuffix, s.Address, lb.ID.Name),
-			"Use kubernetes for a public frontend, and kubernetes-internal for a private one.")
+			`Use the load balancer "kubernetes" for a public frontend, and "kubernetes-internal" for a private one.`)
 	}
 	if ip == nil {
 		return warnings
@@ -37,10 +37,10 @@ func (s FrontendSpec) Risks(view *owners.View, ip *model.PublicIP) []refusal.War
 			fmt.Sprintf("The %s stays when its Service is deleted. But when you delete the cluster, AKS deletes resource group %q and everything in it.", ip, ip.ID.Group.Name),
 			"To keep an address after the cluster is deleted, create it in your own resource group.")
 	}
-	if tagged, _ := ip.Tag(model.LegacyServiceTag); tagged != "" && !slices.Contains(ip.OwnershipTags(), model.LegacyServiceTag) {
+	if tagValue, _ := ip.Tag(model.LegacyServiceTag); tagValue != "" && !slices.Contains(ip.OwnershipTags(), model.LegacyServiceTag) {
 		warn(s.AtAddress(), "The public IP has a tag named \"service\"",
 			fmt.Sprintf("The tag service = %q is on %s. The controller reads it as an old form of its ownership tag. "+
-				"So it may change the tags, and delete the address with a Service.", tagged, ip),
+				"So it may change the tags, and delete the address with a Service.", tagValue, ip),
 			"Rename the tag.")
 	}
 	if frontend := lb.FrontendAt(s.Address); frontend != nil {

@@ -227,13 +227,13 @@ func (s subject) missing() error {
 }
 
 func (s subject) ambiguous(matches []owners.Found) error {
-	lines := make([]string, len(matches))
+	frontendIDs := make([]string, len(matches))
 	for i, match := range matches {
-		lines[i] = fmt.Sprintf("  %s (%s)", match.ID(), match.View.IP(match.Frontend.Address))
+		frontendIDs[i] = fmt.Sprintf("  %s (%s)", match.ID(), match.View.IP(match.Frontend.Address))
 	}
 	return &refusal.Error{
 		Summary:  "More than one frontend matches",
-		Detail:   fmt.Sprintf("These frontends match %s:\n\n%s", s.Query, strings.Join(lines, "\n")),
+		Detail:   fmt.Sprintf("These frontends match %s:\n\n%s", s.Query, strings.Join(frontendIDs, "\n")),
 		Cure:     "For a dual-stack Service, set ip_family, or end the import ID with /IPv4 or /IPv6. Otherwise use the ID of the frontend.",
 		Argument: s.Argument,
 	}

@@ -142,14 +142,14 @@ func (p Position) LeftWarning(name workload.Name) []refusal.Warning {
 		return nil
 	}
 	status := p.Held.Status
-	var lines []string
+	var annotations []string
 	for _, key := range slices.Sorted(maps.Keys(status.Annotations)) {
-		lines = append(lines, fmt.Sprintf("  %s: %q", key, status.Annotations[key]))
+		annotations = append(annotations, fmt.Sprintf("  %s: %q", key, status.Annotations[key]))
 	}
 	warning := refusal.Warning{
 		Summary: "The Service has left its retained address",
 		Detail:  fmt.Sprintf("Service %s has no frontend. Terraform still retains %s for it.", name, status.IP),
-		Cure: p.obstacle() + "To bring the Service back, give it these annotations:\n\n" + strings.Join(lines, "\n") +
+		Cure: p.obstacle() + "To bring the Service back, give it these annotations:\n\n" + strings.Join(annotations, "\n") +
 			"\n\nTo stop retaining the address, apply retain = \"none\", or destroy or replace this resource. A public IP then stays in Azure until you delete it.",
 		Argument: refusal.At("service"),
 	}

@@ -96,7 +96,8 @@ func wrongLoadBalancerRisk(ctx context.Context, reader *read.Reader, lb *model.L
 		Argument: spec.Argument("load_balancer_id"),
 	}
 	if len(clusters) > 0 {
-		warning.Detail += fmt.Sprintf("\n\nThe controller uses these names now: %s.", strings.Join(slices.Sorted(maps.Keys(clusters)), ", "))
+		clusterNames := slices.Sorted(maps.Keys(clusters))
+		warning.Detail += fmt.Sprintf("\n\nThe controller uses these names now: \"%s\".", strings.Join(clusterNames, `", "`))
 	}
 	return []refusal.Warning{warning}
 }

@@ -82,21 +82,33 @@ func remove(ctx context.Context, reader *read.Reader, removal edit.Removal) (war
 
 // CheckDestroy tells a plan what would come of the removal as things stand.
 func CheckDestroy(ctx context.Context, reader *read.Reader, removal edit.Removal) ([]refusal.Warning, error) {
+	view, warnings, err := tryDestroy(ctx, reader, removal)
+	if view == nil || err == nil {
+		return warnings, err
+	}
+	if warning, waits := removal.WaitsForOtherResources(view); waits {
+		return []refusal.Warning{warning}, nil
+	}
+	return warnings, err
+}
+
+// tryDestroy returns no view if the load balancer could not be read.
+func tryDestroy(ctx context.Context, reader *read.Reader, removal edit.Removal) (*owners.View, []refusal.Warning, error) {
 	view, err := examinedForRemoval(ctx, reader, removal, snapshot.Shared)
 	if api.OutOfReach(err) {
-		return nil, nil
+		return nil, nil, nil
 	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	_, warnings, err := removal.Write(view)
-	return warnings, err
+	return view, warnings, err
 }
 
 // CheckDestroyToReplace is CheckDestroy for a replacement. A live Service fails the plan if other resources have
 // frontends on the load balancer: Terraform would destroy those, and only then be refused.
 func CheckDestroyToReplace(ctx context.Context, reader *read.Reader, removal edit.Removal) ([]refusal.Warning, error) {
-	warnings, refused := CheckDestroy(ctx, reader, removal)
+	_, warnings, refused := tryDestroy(ctx, reader, removal)
 	view, err := reader.View(ctx, removal.LoadBalancer, snapshot.Shared)
 	if refused == nil && err == nil && removal.KeptByNodes(view.LoadBalancer) {
 		return nil, &refusal.Error{

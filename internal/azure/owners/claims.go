@@ -67,7 +67,7 @@ func (v *View) claimsOn(frontend *model.Part, services []workload.Service) []own
 	// Without the address, neither a Service's request nor an ignore rule can be matched with it.
 	if v.addressUnread(frontend) {
 		claims = append(claims, ownership.Claim{
-			Holder: fmt.Sprintf("a possible Service that asks for public IP %q (the provider could not read that public IP)", frontend.Address.PublicIP.Name),
+			Holder: fmt.Sprintf("a possible Service that asks for public IP %q (it could not be read)", frontend.Address.PublicIP.Name),
 		})
 	}
 	return claims

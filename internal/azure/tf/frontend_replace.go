@@ -58,11 +58,12 @@ func (m frontendModel) replacedBy(ctx context.Context, prior frontendModel, diag
 	if len(paths) == 0 || certain || !m.heldInPlace(ctx, prior) {
 		return paths
 	}
+	services := attrs.Texts(prior.Services)
 	diags.AddAttributeWarning(paths[0], "The frontend is not replaced", fmt.Sprintf(
 		"This value is not known yet, and Service %s uses the frontend. A replacement would remove the pin and then fail, so the plan keeps the frontend. "+
 			"If the value turns out to be different, the apply stops here and changes nothing.\n\n"+
 			"If this run also deletes the Service, plan with -replace.",
-		strings.Join(attrs.Texts(prior.Services), ", ")))
+		strings.Join(services, ", ")))
 	return nil
 }
 

@@ -56,8 +56,9 @@ type groupScope struct{ *sweep.Scope }
 func (s groupScope) Inventory(ctx context.Context, witness workload.Witness, ignore ownership.IgnoreRules) (inventory.Inventory, error) {
 	picture, err := s.Picture(ctx, witness, scope.Terms{Ignore: ignore})
 	if api.NotFound(err) {
+		resourceGroup := s.String()
 		return inventory.Inventory{}, &refusal.Error{
-			Summary: "No such resource group", Detail: fmt.Sprintf("The subscription has no %s.", s),
+			Summary: "No such resource group", Detail: fmt.Sprintf("The subscription has no %s.", resourceGroup),
 			Cure: "Check the name. On AKS, the load balancers are in the node resource group.", Argument: refusal.At(cloudName).Attribute(scopeGroup.Name),
 		}
 	}

@@ -129,7 +129,7 @@ func (r *serviceFrontendResource) Update(ctx context.Context, req resource.Updat
 	}
 	plan.Token = types.StringValue(string(position.Held.Spec.Token))
 	if !plan.follows(prior) {
-		prior = serviceFrontendModel{}
+		prior = serviceFrontendModel{Ownership: prior.Ownership}
 	}
 	current, err := conn.observePosition(ctx, position)
 	resp.Diagnostics.Append(afterWrite(err)...)
