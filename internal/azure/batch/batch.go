@@ -27,6 +27,8 @@ type Result struct {
 type caller struct {
 	abandoned <-chan struct{}
 	setback   atomic.Pointer[error] // the latest reason for a retry
+	// writing tells the caller of a write that has one of its changes.
+	writing func(what string)
 }
 
 // job is a change that waits for its write.
@@ -47,7 +49,7 @@ type batch struct {
 // run writes the jobs together. If Azure refuses that, it halves them until the
 // one at fault stands alone.
 func (b *batch) run(ctx context.Context) {
-	err := b.reader.Converge(ctx, b.id, b.next, b.noteSetback)
+	err := b.reader.Converge(ctx, b.id, b.next, b.noteRetry)
 	_, answered := errors.AsType[*api.Error](err)
 	_, trespass := errors.AsType[*ownership.TrespassError](err)
 	if half := len(b.pending) / 2; half > 0 && b.sent && (answered || trespass) {
@@ -61,7 +63,7 @@ func (b *batch) run(ctx context.Context) {
 	}
 }
 
-func (b *batch) noteSetback(err error) {
+func (b *batch) noteRetry(err error) {
 	for _, j := range b.pending {
 		j.setback.Store(&err)
 	}
@@ -102,7 +104,14 @@ func (b *batch) next(ctx context.Context) (*model.Write, error) {
 		return nil, nil
 	}
 	b.sent = true
-	return draft.Write()
+	write, err := draft.Write()
+	if err != nil {
+		return nil, err
+	}
+	for _, j := range b.pending {
+		j.writing(write.String())
+	}
+	return write, nil
 }
 
 // madeIn reports whether a job has nothing to do in a view.

@@ -17,7 +17,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
-// Destroy deletes a load balancer once nothing on it is another's or claimed. It lets go of one
+// Destroy deletes a load balancer once nothing on it is another's or claimed. It leaves in Azure one
 // that is ignored, or that a new resource of this run has adopted.
 func (w Writer) Destroy(ctx context.Context, removal edit.Removal) (warnings []refusal.Warning, err error) {
 	id := removal.LoadBalancer
@@ -31,7 +31,7 @@ func (w Writer) Destroy(ctx context.Context, removal edit.Removal) (warnings []r
 			return nil
 		}
 		for _, spec := range removal.Prior {
-			w.setAside(id, spec)
+			w.reserveForSuccessor(id, spec)
 		}
 		if warnings, err = w.destroy(ctx, removal); err != nil {
 			w.ledger.noteKept(id)
@@ -82,27 +82,39 @@ func remove(ctx context.Context, reader *read.Reader, removal edit.Removal) (war
 
 // CheckDestroy tells a plan what would come of the removal as things stand.
 func CheckDestroy(ctx context.Context, reader *read.Reader, removal edit.Removal) ([]refusal.Warning, error) {
+	view, warnings, err := tryDestroy(ctx, reader, removal)
+	if view == nil || err == nil {
+		return warnings, err
+	}
+	if warning, waits := removal.WaitsForOtherResources(view); waits {
+		return []refusal.Warning{warning}, nil
+	}
+	return warnings, err
+}
+
+// tryDestroy returns no view if the load balancer could not be read.
+func tryDestroy(ctx context.Context, reader *read.Reader, removal edit.Removal) (*owners.View, []refusal.Warning, error) {
 	view, err := examinedForRemoval(ctx, reader, removal, snapshot.Shared)
 	if api.OutOfReach(err) {
-		return nil, nil
+		return nil, nil, nil
 	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	_, warnings, err := removal.Write(view)
-	return warnings, err
+	return view, warnings, err
 }
 
 // CheckDestroyToReplace is CheckDestroy for a replacement. A live Service fails the plan if other resources have
 // frontends on the load balancer: Terraform would destroy those, and only then be refused.
 func CheckDestroyToReplace(ctx context.Context, reader *read.Reader, removal edit.Removal) ([]refusal.Warning, error) {
-	warnings, refused := CheckDestroy(ctx, reader, removal)
+	_, warnings, refused := tryDestroy(ctx, reader, removal)
 	view, err := reader.View(ctx, removal.LoadBalancer, snapshot.Shared)
 	if refused == nil && err == nil && removal.KeptByNodes(view.LoadBalancer) {
 		return nil, &refusal.Error{
 			Summary: "The load balancer cannot be replaced",
 			Detail:  fmt.Sprintf("A scale set of the cluster is in a pool of load balancer %q, so Azure refuses to delete it.", removal.LoadBalancer.Name),
-			Cure:    "Take the change back. To start again, destroy this resource first, and declare the new one with other addresses.",
+			Cure:    "Undo the change. Or destroy this resource first, and then declare the new one with other addresses.",
 		}
 	}
 	if refused == nil || err != nil {
