@@ -10,10 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/zclconf/go-cty/cty"
-
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/scope"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
@@ -22,8 +21,8 @@ import (
 type Inventory struct {
 	Frontends []Frontend
 	Findings  []Finding
-	// Doubts say in sentences what could not be judged, and why.
-	Doubts []string
+	// Doubts say what could not be confirmed, and why.
+	Doubts []refusal.Warning
 }
 
 // Frontend is an Azure frontend, an AWS load balancer, or a bare-metal Service's address.
@@ -45,6 +44,13 @@ type Frontend struct {
 
 	// Ignored says that an ignore rule matches it, so that nothing is reported about it.
 	Ignored bool
+	// Marked says that a resource of this provider left its pin, rule, note, tag or request on it.
+	// The resource may be in this state, in another, or in none.
+	Marked bool
+	// AddressID is the ID of its address, where that is a cloud resource of its own.
+	AddressID string
+	// Managed says that the configuration lists it as one of its own.
+	Managed bool
 }
 
 // Address is the first IP address, or failing that the hostname.
@@ -53,27 +59,6 @@ func (f Frontend) Address() string {
 		return f.Hostname
 	}
 	return f.Addresses[0].String()
-}
-
-// Import is how a frontend becomes a resource whose first plan is empty.
-type Import struct {
-	ResourceType string
-	ID           string
-	Arguments    []Argument
-}
-
-// Argument is one argument of a resource block.
-type Argument struct {
-	Name  string
-	Value cty.Value
-}
-
-// With adds a string argument, unless it is empty.
-func (i Import) With(name, value string) Import {
-	if value != "" {
-		i.Arguments = append(i.Arguments, Argument{Name: name, Value: cty.StringVal(value)})
-	}
-	return i
 }
 
 // Code is a kind of finding.
@@ -86,10 +71,11 @@ const (
 	AddressMismatch Code = "address_mismatch"
 	StuckAddress    Code = "stuck_address"
 	Orphan          Code = "orphan"
+	IdleAddress     Code = "idle_address"
 	Unprotected     Code = "unprotected"
 )
 
-var urgency = []Code{DeadAddress, AddressConflict, AddressMismatch, StuckAddress, Orphan, Unprotected}
+var urgency = []Code{DeadAddress, AddressConflict, AddressMismatch, StuckAddress, Orphan, IdleAddress, Unprotected}
 
 // Finding is something that is wrong, or that could cost an address.
 type Finding struct {
@@ -98,6 +84,8 @@ type Finding struct {
 	Subject string
 	Cause   string
 	Cure    string
+	// AddressID is the ID of the address of an IdleAddress.
+	AddressID string
 }
 
 // Has reports whether there is a finding with that code.
@@ -105,10 +93,10 @@ func (inv Inventory) Has(code Code) bool {
 	return slices.ContainsFunc(inv.Findings, func(f Finding) bool { return f.Code == code })
 }
 
-// Confirming returns the inventory less the dead addresses that an earlier one
-// lacks. The cloud is read before the cluster, so a Service that was served in
+// ConfirmedBy drops the dead addresses that an earlier inventory does not
+// have. The cloud is read before the cluster, so a Service that was served in
 // between looks dead once.
-func (inv Inventory) Confirming(earlier Inventory) Inventory {
+func (inv Inventory) ConfirmedBy(earlier Inventory) Inventory {
 	seen := make(map[Finding]bool, len(earlier.Findings))
 	for _, finding := range earlier.Findings {
 		seen[finding] = true
@@ -120,6 +108,27 @@ func (inv Inventory) Confirming(earlier Inventory) Inventory {
 // Report adds a finding.
 func (inv *Inventory) Report(code Code, subject, cause, cure string) {
 	inv.Findings = append(inv.Findings, Finding{Code: code, Subject: subject, Cause: cause, Cure: cure})
+}
+
+// AddDoubt records something that could not be confirmed.
+func (inv *Inventory) AddDoubt(detail, cure string) {
+	inv.Doubts = append(inv.Doubts, refusal.Warning{Summary: Incomplete, Detail: detail, Cure: cure})
+}
+
+// Managing returns the inventory of a configuration whose resources have these IDs. Their frontends
+// get no import block, and their addresses are not idle.
+func (inv Inventory) Managing(ids []string) Inventory {
+	listed := make(map[string]bool, len(ids))
+	for _, id := range ids {
+		listed[strings.ToLower(id)] = true
+	}
+	managed := func(id string) bool { return id != "" && listed[strings.ToLower(id)] }
+	inv.Findings = slices.DeleteFunc(slices.Clone(inv.Findings), func(f Finding) bool { return managed(f.AddressID) })
+	inv.Frontends = slices.Clone(inv.Frontends)
+	for i, f := range inv.Frontends {
+		inv.Frontends[i].Managed = managed(f.ID) || managed(f.Import.ID) || managed(f.AddressID)
+	}
+	return inv
 }
 
 // Sorted gives an order that the cloud's does not affect.
@@ -134,32 +143,42 @@ func (inv Inventory) Sorted() Inventory {
 	return inv
 }
 
-// SweepCure is the cure for a leftover that a sweep would remove.
-const SweepCure = "Apply an lbfrontend_orphan_sweep for this scope."
+// Incomplete is the title of the warning about an inventory's doubts.
+const Incomplete = "The inventory is not complete"
+
+// The next steps that several findings share.
+const (
+	SweepCure        = "Remove the leftovers with an lbfrontend_orphan_sweep for this scope."
+	TakenAddressCure = "Free the address there, or make the Service ask for another address."
+	TakenPortCure    = "Give one of the two another port or another address."
+)
 
 // ReportLeftovers makes a finding of each leftover that nothing wants, and returns their IDs in lower case.
 func (inv *Inventory) ReportLeftovers(found scope.Leftovers) map[string]bool {
 	unwanted := map[string]bool{}
 	cause := func(made scope.Made) string {
 		unwanted[strings.ToLower(made.ID)] = true
-		if made.Incidental {
-			return fmt.Sprintf("The %s serves nothing but orphans.", made)
+		if made.Secondary {
+			return fmt.Sprintf("The %s serves only orphans.", made)
 		}
-		return fmt.Sprintf("The %s was made for %s, which no longer exists.", made, made.For)
+		return fmt.Sprintf("The %s was made for %s, which is gone.", made, made.For)
 	}
 	for _, orphan := range found.Orphans {
 		cure := SweepCure
 		if orphan.Kind == ownership.PublicIP {
-			cure = "Apply an lbfrontend_orphan_sweep with delete_addresses = true, or keep the address by giving it to a Service."
+			cure = "To delete the address, apply an lbfrontend_orphan_sweep with delete_addresses = true. To keep it, give it to a Service."
 		}
 		inv.Report(Orphan, orphan.Name, cause(orphan), cure)
 	}
 	for _, spared := range found.Spared {
 		if !spared.Wanted {
-			inv.Report(Orphan, spared.Name, cause(spared.Made), fmt.Sprintf("A sweep leaves it, because %s. Change that, or add an ignore rule.", spared.Why))
+			inv.Report(Orphan, spared.Name, fmt.Sprintf("%s A sweep cannot delete it. %s", cause(spared.Made), spared.Why),
+				"To delete it, first remove what keeps it, and then apply an lbfrontend_orphan_sweep. To keep it, add an ignore rule for it.")
 		}
 	}
-	inv.Doubts = append(inv.Doubts, found.Doubts...)
+	for _, doubt := range found.Doubts {
+		inv.AddDoubt(doubt.Detail, doubt.Cure)
+	}
 	return unwanted
 }
 
@@ -168,8 +187,9 @@ func (f *Frontend) Attribute(entry ownership.Entry, ignore ownership.IgnoreRules
 	owner := ownership.Intent{Ignore: ignore}.Attribute(entry)
 	f.Owner, f.Reason = owner.Owner, owner.Reason
 	if f.Owner == ownership.Unmanaged {
-		f.Reason = "no Service, resource or rule accounts for it"
+		f.Reason = "no Service uses it, no resource declares it, and no ignore rule matches it"
 	}
+	f.Marked = entry.Builtin.Owner == ownership.Terraform
 	_, f.Ignored = ignore.Match(entry)
 }
 
@@ -178,16 +198,10 @@ func Valid(addrs ...netip.Addr) []netip.Addr {
 	return slices.DeleteFunc(addrs, func(addr netip.Addr) bool { return !addr.IsValid() })
 }
 
-// StringList returns the texts as the value of an Argument.
-func StringList(texts []string) cty.Value {
-	values := make([]cty.Value, len(texts))
-	for i, text := range texts {
-		values[i] = cty.StringVal(text)
-	}
-	return cty.TupleVal(values)
-}
-
 // Mismatch is the cause of an AddressMismatch.
 func Mismatch(requested, served []netip.Addr) string {
-	return fmt.Sprintf("The Service asks for %s and is served at %s.", address.Phrase(requested), address.Phrase(served))
+	if len(served) == 0 {
+		return fmt.Sprintf("The Service asks for %s, but it has no address.", address.Phrase(requested))
+	}
+	return fmt.Sprintf("The Service asks for %s, but it has %s.", address.Phrase(requested), address.Phrase(served))
 }

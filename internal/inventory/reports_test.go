@@ -11,6 +11,7 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/inventory"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/fakecluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/scopetest"
@@ -19,21 +20,21 @@ import (
 
 func sample() inventory.Inventory {
 	importing := func(id string) inventory.Import {
-		return inventory.Import{ResourceType: "lbfrontend_x", ID: id, Arguments: []inventory.Argument{{Name: "service", Value: cty.StringVal(id)}}}
+		return inventory.Import{ResourceType: "lbfrontend_x", ID: id, Arguments: []inventory.Argument{{Name: "service", Value: cty.StringVal("shop/web")}}}
 	}
 	shared := []workload.Name{fakecluster.Name("a/one"), fakecluster.Name("a/two"), fakecluster.Name("a/three"), fakecluster.Name("shop/web")}
 	return inventory.Inventory{
 		Frontends: []inventory.Frontend{
 			{Name: "a01", LoadBalancer: "kubernetes", Addresses: scopetest.Addresses("20.0.0.1"), Owner: ownership.Controller, Services: shared[3:], Import: importing("one")},
 			{Name: "a02", LoadBalancer: "kubernetes", Addresses: scopetest.Addresses("20.0.0.2"), Owner: ownership.Controller, Orphaned: true, Import: importing("two")},
-			{Name: "edge", LoadBalancer: "edge", Addresses: scopetest.Addresses("20.0.0.3", "20.0.0.4"), Owner: ownership.Terraform, Services: shared, Import: importing("three")},
+			{Name: "edge", LoadBalancer: "edge", Addresses: scopetest.Addresses("20.0.0.3", "20.0.0.4"), Owner: ownership.Terraform, Marked: true, Services: shared, Import: importing("three")},
 		},
 		Findings: []inventory.Finding{
 			{Code: inventory.Orphan, Subject: "a02", Cause: `The frontend "a02" is left over.`, Cure: "Sweep it."},
 			{Code: inventory.Orphan, Subject: "a02-TCP-80", Cause: `The rule "a02-TCP-80" is left over.`, Cure: "Sweep it."},
 			{Code: inventory.Unprotected, Subject: "shop/web", Cause: "It would be lost.", Cure: "Retain it."},
 		},
-		Doubts: []string{strings.Repeat("Something was out of sight. ", 3) + "So was something else."},
+		Doubts: []refusal.Warning{{Detail: strings.Repeat("Something was out of sight. ", 3) + "So was something else.", Cure: "Look again."}},
 	}
 }
 
@@ -47,6 +48,7 @@ ADDRESS      OWNER       SERVICES                  FRONTEND
 
 ORPHAN
   The frontend "a02" is left over.
+    -> Sweep it.
   The rule "a02-TCP-80" is left over.
     -> Sweep it.
 
@@ -54,9 +56,10 @@ UNPROTECTED
   shop/web: It would be lost.
     -> Retain it.
 
-NOT JUDGED
+COULD NOT CONFIRM
   Something was out of sight. Something was out of sight. Something was out of sight. So was
        something else.
+    -> Look again.
 `)
 	check.Equal(t, inventory.Inventory{}.Summary(), "0 frontends, 0 findings\n")
 }
@@ -88,9 +91,22 @@ func TestImportBlocks(t *testing.T) {
 }
 
 resource "lbfrontend_x" "shop_web" {
-  service = "one"
+  service = "shop/web"
 }
 `)
+}
+
+// The marked frontend's first Service is a/one, and its resource's is shop/web.
+func TestReimportBlocksAreNamedAfterTheirServiceAndApartFromImportBlocks(t *testing.T) {
+	check.Equal(t, scopetest.ImportIDs(t, sample().ReimportBlocks(nil)), map[string]string{"lbfrontend_x.shop_web_2": "three"})
+}
+
+func TestManagedFrontendsGetNoBlockAndRenameNoOther(t *testing.T) {
+	inv := sample().Managing([]string{"ONE", ""})
+	check.Equal(t, inv.ImportBlocks(), "")
+	check.Equal(t, inv.ReimportBlocks(nil), sample().ReimportBlocks(nil))
+	check.Equal(t, inv.Findings, sample().Findings)
+	check.Equal(t, sample().Managing([]string{"three"}).ReimportBlocks(nil), "")
 }
 
 func TestImportLabelsAreValidAndDistinct(t *testing.T) {
@@ -107,7 +123,7 @@ func TestImportLabelsAreValidAndDistinct(t *testing.T) {
 func TestDeadAddressMustBeSeenTwice(t *testing.T) {
 	lasting, fleeting := inventory.Finding{Code: inventory.DeadAddress, Subject: "a/one"}, inventory.Finding{Code: inventory.DeadAddress, Subject: "a/two"}
 	second := inventory.Inventory{Findings: []inventory.Finding{lasting, fleeting, {Code: inventory.Orphan, Subject: "new"}}}
-	check.Equal(t, scopetest.Findings(second.Confirming(inventory.Inventory{Findings: []inventory.Finding{lasting}})), []string{"dead_address a/one", "orphan new"})
+	check.Equal(t, scopetest.Findings(second.ConfirmedBy(inventory.Inventory{Findings: []inventory.Finding{lasting}})), []string{"dead_address a/one", "orphan new"})
 }
 
 // mermaidLine is all that the diagram may say. A label holds nothing that Mermaid, HTML or Markdown would act on.
@@ -131,12 +147,12 @@ func FuzzReportsStayPlainText(f *testing.F) {
 			return inventory.Inventory{
 				Frontends: []inventory.Frontend{{
 					Name: text, LoadBalancer: text + "!", Hostname: text, Owner: ownership.Unmanaged, Services: []workload.Name{{Namespace: text, Name: text}},
-					Import: inventory.Import{ResourceType: "x", ID: text, Arguments: []inventory.Argument{
+					Import: inventory.Import{ResourceType: "x", ID: text, Advice: []string{text}, Arguments: []inventory.Argument{
 						{Name: "tags", Value: cty.ObjectVal(map[string]cty.Value{text: cty.StringVal(text)})},
 					}},
 				}},
 				Findings: []inventory.Finding{{Code: inventory.Orphan, Subject: text, Cause: text, Cure: text}},
-				Doubts:   []string{text},
+				Doubts:   []refusal.Warning{{Detail: text, Cure: text}},
 			}
 		}
 		inv := hostile(text)

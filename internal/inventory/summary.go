@@ -31,21 +31,22 @@ func (inv Inventory) Summary() string {
 	}
 	writeTable(&out, []string{"ADDRESS", "OWNER", "SERVICES", "FRONTEND"}, rows)
 
-	// Findings are sorted by code, and those that share a cure give it once.
+	// Findings are sorted by code.
 	for i, f := range inv.Findings {
 		if i == 0 || inv.Findings[i-1].Code != f.Code {
 			fmt.Fprintf(&out, "\n%s\n", strings.ToUpper(string(f.Code)))
 		}
 		writeWrapped(&out, "  ", f.line())
-		if last := i == len(inv.Findings)-1; last || inv.Findings[i+1].Code != f.Code || inv.Findings[i+1].Cure != f.Cure {
-			writeWrapped(&out, "    -> ", f.Cure)
-		}
+		writeWrapped(&out, "    -> ", f.Cure)
 	}
 	if len(inv.Doubts) > 0 {
-		out.WriteString("\nNOT JUDGED\n")
+		out.WriteString("\nCOULD NOT CONFIRM\n")
 	}
 	for _, doubt := range inv.Doubts {
-		writeWrapped(&out, "  ", doubt)
+		writeWrapped(&out, "  ", doubt.Detail)
+		if doubt.Cure != "" {
+			writeWrapped(&out, "    -> ", doubt.Cure)
+		}
 	}
 	return out.String()
 }

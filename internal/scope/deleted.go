@@ -22,36 +22,37 @@ type Deletion struct{ confirmed bool }
 
 // ConfirmDeleted checks cluster_deleted against the cluster's answer and against the machines that the cloud shows.
 func ConfirmDeleted(census workload.Census, livingMachine func() (string, error)) (Deletion, error) {
-	const ifGone = "Remove cluster_deleted. If you are sure that the cluster of this sweep is deleted, " +
-		"give the sweep a provider alias that has no kubernetes setting."
+	const ifDeleted = "Remove cluster_deleted = true. " +
+		"Only if you are sure that the cluster of this sweep is deleted, give the sweep a provider alias that has no kubernetes setting."
 	switch gap := census.Gap(); {
 	case gap == nil:
-		return Deletion{}, notDeleted("The configured cluster answers.", ifGone, nil)
+		return Deletion{}, notDeleted("You set cluster_deleted = true, but the cluster still answers. The sweep deletes nothing.", ifDeleted, nil)
 	case !fitsDeletion(gap):
-		return Deletion{}, notDeleted(fmt.Sprintf("The configured cluster may still exist: %v. "+
-			"The provider accepts only two signs of a deleted cluster. Its host name is not found, or the connection is refused.", gap), ifGone, gap)
+		return Deletion{}, notDeleted(fmt.Sprintf("You set cluster_deleted = true, but the cluster may still exist. The sweep deletes nothing.\n\n"+
+			"A deleted cluster gives one of two errors: its host name is not found, or the connection is refused. This error is different: %v.", gap), ifDeleted, gap)
 	}
 	machine, err := livingMachine()
 	switch {
 	case err != nil:
 		return Deletion{}, fmt.Errorf("looking for the cluster's machines: %w", err)
 	case machine != "":
-		return Deletion{}, notDeleted("The cloud still shows a machine of the cluster: "+machine+".",
-			"Remove cluster_deleted. If the cluster is being deleted, wait until its machines and their network interfaces are gone.", nil)
+		return Deletion{}, notDeleted(
+			fmt.Sprintf("You set cluster_deleted = true, but the cluster still has a machine in the cloud: %s. The sweep deletes nothing.", machine),
+			"Remove cluster_deleted = true. If you are deleting the cluster now, wait until its machines and their network interfaces are gone.", nil)
 	default:
 		return Deletion{confirmed: true}, nil
 	}
 }
 
-func notDeleted(sign, cure string, cause error) error {
+func notDeleted(detail, cure string, cause error) error {
 	return &refusal.Error{
-		Summary: "The cluster is not deleted", Detail: sign + " So the sweep deletes nothing.", Cure: cure,
+		Summary: "The cluster is not deleted", Detail: detail, Cure: cure,
 		Unless:   "The apply fails unless this run deletes the cluster first.",
 		Argument: refusal.At("cluster_deleted"), Live: true, Cause: errors.Join(ErrNotDeleted, cause),
 	}
 }
 
-// Prove is the package's Prove, except that a confirmed deletion is proof enough while the cluster stays silent.
+// Prove is the package's Prove, except that a confirmed deletion is proof enough while the cluster does not answer.
 func (t Terms) Prove(census workload.Census, evidence func() Evidence) Proof {
 	if t.Deleted.confirmed && fitsDeletion(census.Gap()) {
 		return Proof{basis: deleted, census: census}
@@ -61,15 +62,17 @@ func (t Terms) Prove(census workload.Census, evidence func() Evidence) Proof {
 
 // Since returns the leftovers of a deleted cluster, given the IDs that it had left when cluster_deleted was applied.
 // If there is anything newer, it returns only a doubt: the setting stays in the configuration, and must not sweep a
-// successor that is built in the same scope.
+// new cluster in the same scope.
 func (l Leftovers) Since(ids []string) Leftovers {
 	recorded := Terms{}.Only(ids...)
 	for _, made := range l.All() {
-		if !made.Incidental && !recorded.Covers(made.ID) {
-			return Leftovers{Doubts: []string{
-				fmt.Sprintf("The %s is newer than your cluster_deleted = true. A new cluster may have made it, so the sweep deletes nothing.", made),
-				"Remove cluster_deleted. If the new cluster is deleted too, confirm that: apply with -replace for this resource.",
-			}}
+		if !made.Secondary && !recorded.Covers(made.ID) {
+			return Leftovers{Doubts: []refusal.Warning{{
+				Summary: "A new cluster may use this scope",
+				Detail: fmt.Sprintf("The %s did not exist when you applied cluster_deleted = true. "+
+					"It may belong to a new cluster. The sweep deletes nothing.", made),
+				Cure: "Remove cluster_deleted = true. Only if the new cluster is deleted too, keep the setting and apply with -replace for this sweep.",
+			}}}
 		}
 	}
 	return l

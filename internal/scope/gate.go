@@ -24,12 +24,12 @@ const (
 // AwaitClear is the teardown gate. It waits until the controllers have removed all that they made in the scope.
 // It goes by the cloud alone: the cluster may be half gone, and is asked just for names.
 func AwaitClear(ctx context.Context, in Scope, witness workload.Witness, ignore ownership.IgnoreRules) error {
-	err := wait.Until(ctx, "the controllers to clear "+in.String(), func(ctx context.Context) error {
+	err := wait.Until(ctx, "the controllers to remove their load balancers from "+in.String(), func(ctx context.Context) error {
 		found, err := in.Blockers(ctx, witness, ignore)
 		if err != nil || len(found) == 0 {
 			return err
 		}
-		return wait.AgainAfter(gatePause, fmt.Errorf("%d left, such as %s of %s", len(found), found[0], found[0].For))
+		return wait.AgainAfter(gatePause, fmt.Errorf("%d items are left, such as %s of %s", len(found), found[0], found[0].For))
 	})
 	if err == nil || !errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return err
@@ -54,16 +54,16 @@ func AwaitClear(ctx context.Context, in Scope, witness workload.Witness, ignore 
 
 // CheckScope warns of a scope that may be mistyped. The gate finds nothing there, and would open at once.
 func CheckScope(ctx context.Context, in Scope, witness workload.Witness) []refusal.Warning {
-	mistake, err := in.Mistake(ctx, witness)
+	sign, err := in.SignOfWrongScope(ctx, witness)
 	if err != nil {
-		mistake = fmt.Sprintf("The provider could not look at %s: %v.", in, err)
+		sign = fmt.Sprintf("The provider could not read %s: %v.", in, err)
 	}
-	if mistake == "" {
+	if sign == "" {
 		return nil
 	}
 	return []refusal.Warning{{
 		Summary: "The teardown gate may have the wrong scope",
-		Detail:  mistake + " A gate with the wrong scope waits for nothing.",
+		Detail:  sign + " With a wrong scope, the gate does not wait, and the destroy goes on at once.",
 		Cure:    "Check the names in the scope. If one is wrong, apply the right name before you destroy. If the cluster is already deleted, there is nothing to do.",
 	}}
 }

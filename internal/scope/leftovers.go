@@ -8,6 +8,7 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
@@ -22,10 +23,10 @@ type Made struct {
 	Addresses []netip.Addr
 	// Workload is zero for what was made for no workload in particular.
 	Workload workload.Ref
-	// For is what it was made for, as it reads in a sentence.
+	// For names what it was made for, such as "Service shop/web".
 	For string
-	// Incidental says that it is no workload's own, and goes only along with other leftovers.
-	Incidental bool
+	// Secondary says that it belongs to no single workload. A sweep removes it only together with other leftovers.
+	Secondary bool
 }
 
 func (m Made) String() string {
@@ -50,9 +51,9 @@ func (m Made) Entry() ownership.Entry {
 // Spared is a leftover that a sweep leaves in place.
 type Spared struct {
 	Made
-	// Why follows "because".
+	// Why is one or more whole sentences.
 	Why string
-	// Wanted says that it stays by design: it is pinned, ignored, or in use by a live Service.
+	// Wanted says that it stays on purpose: it is pinned, ignored, or in use by a live Service.
 	Wanted bool
 }
 
@@ -61,10 +62,10 @@ type Leftovers struct {
 	// Orphans may all be removed together. Each comes before those that it uses.
 	Orphans []Made
 	Spared  []Spared
-	// Doubts say in sentences what could not be judged, and why.
-	Doubts []string
-	// Chores say in sentences what a sweep could not remove, and no later one will find.
-	Chores []string
+	// Doubts say what could not be confirmed, and why.
+	Doubts []refusal.Warning
+	// ManualSteps say what a sweep could not remove, and no later sweep can find.
+	ManualSteps []refusal.Warning
 }
 
 // All returns the orphans, and then what is spared.
@@ -90,5 +91,5 @@ func (l *Leftovers) Add(more Leftovers) {
 	l.Orphans = append(l.Orphans, more.Orphans...)
 	l.Spared = append(l.Spared, more.Spared...)
 	l.Doubts = append(l.Doubts, more.Doubts...)
-	l.Chores = append(l.Chores, more.Chores...)
+	l.ManualSteps = append(l.ManualSteps, more.ManualSteps...)
 }

@@ -9,8 +9,8 @@ import (
 )
 
 var (
-	errNotProved    = errors.New("nothing shows that the configured cluster is the right one")
-	errAnswersAgain = errors.New("the cluster seemed deleted, but now it may exist")
+	errNotProved    = errors.New("nothing shows that the configured cluster is the cluster of this scope")
+	errAnswersAgain = errors.New("the cluster looked deleted at first, but now it may exist")
 )
 
 // Proof says which workloads are gone. A workload is missing from every cluster but its own, so a census
@@ -54,8 +54,8 @@ func Prove(census workload.Census, evidence func() Evidence) Proof {
 // Unproved returns a proof that proves nothing, for the reason given.
 func Unproved(why error) Proof { return Proof{doubt: why} }
 
-// Forced returns the proof that force_destroy gives. The user's word stands in for the cloud's evidence. It does
-// not stand in for a cluster that may be alive: one that is silent must pass the same check as for cluster_deleted.
+// Forced returns the proof that force_destroy gives. The setting replaces the cloud's evidence, and no more.
+// A cluster that does not answer must pass the same check as for cluster_deleted.
 func Forced(census workload.Census, livingMachine func() (string, error)) Proof {
 	if !fitsDeletion(census.Gap()) {
 		return Prove(census, func() Evidence { return Evidence{Identified: true} })
@@ -86,7 +86,7 @@ func (p Proof) Renew(census workload.Census) Proof {
 // Holds reports whether the proof can show anything to be gone.
 func (p Proof) Holds() bool { return p.basis != unproved }
 
-// ClusterDeleted reports whether the proof rests on the word that the cluster no longer exists.
+// ClusterDeleted reports whether the proof rests on the setting which says that the cluster no longer exists.
 func (p Proof) ClusterDeleted() bool { return p.basis == deleted }
 
 // Doubt returns why the proof does not hold. It is for messages.

@@ -21,8 +21,8 @@ type Scope interface {
 	Sweep(ctx context.Context, witness workload.Witness, terms Terms) (Leftovers, error)
 	// Blockers reads what the controllers have yet to remove. An error that may pass is wait.Again.
 	Blockers(ctx context.Context, witness workload.Witness, ignore ownership.IgnoreRules) ([]Made, error)
-	// Mistake says why the scope seems not to be a cluster's, or returns nothing.
-	Mistake(ctx context.Context, witness workload.Witness) (string, error)
+	// SignOfWrongScope says why the scope may be mistyped, or returns nothing.
+	SignOfWrongScope(ctx context.Context, witness workload.Witness) (string, error)
 	// LivingMachine names a machine of the cluster that the cloud still shows, or returns nothing.
 	LivingMachine(ctx context.Context) (string, error)
 }
@@ -30,7 +30,7 @@ type Scope interface {
 // Terms are what a configuration says about a sweep.
 type Terms struct {
 	Ignore ownership.IgnoreRules
-	// Deleted takes the place of the cloud's evidence, for as long as the cluster stays silent.
+	// Deleted takes the place of the cloud's evidence, for as long as the cluster does not answer.
 	Deleted Deletion
 
 	listed map[string]bool
@@ -48,18 +48,18 @@ func (t Terms) Only(ids ...string) Terms {
 // Covers reports whether the sweep may consider the thing with that ID.
 func (t Terms) Covers(id string) bool { return t.listed == nil || t.listed[strings.ToLower(id)] }
 
-// Ignores says which ignore rule spares a thing. The entries are its own, and those of what it is a part of or would take along.
+// Ignores says which ignore rule spares a thing. The entries are its own, and those of what it is a part of or contains.
 func (t Terms) Ignores(made Made, entries ...ownership.Entry) (Spared, bool) {
 	for _, entry := range entries {
 		rule, ignored := t.Ignore.Match(entry)
 		if !ignored {
 			continue
 		}
-		subject := "it"
+		why := fmt.Sprintf("It matches %s.", rule)
 		if entry.Key.Kind != made.Kind {
-			subject = "its " + entry.String()
+			why = fmt.Sprintf("Its %s matches %s.", entry, rule)
 		}
-		return Spared{Made: made, Why: subject + " matches " + rule.String(), Wanted: true}, true
+		return Spared{Made: made, Why: why, Wanted: true}, true
 	}
 	return Spared{}, false
 }

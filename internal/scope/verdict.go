@@ -1,6 +1,7 @@
 package scope
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -10,19 +11,41 @@ import (
 // Thing is what a cloud tells a sweep about something that a controller made.
 type Thing struct {
 	Made
-	// Entry says what claims it, what it uses and what it would take along. Judge sets Abandoned.
+	// Entry says what claims it, what it uses and what is deleted with it. Judge sets Abandoned.
 	Entry ownership.Entry
 	// Related are the entries, such as its frontend's, whose ignore rules spare it too.
 	Related []ownership.Entry
-	// Stranded says that it shows no workload, and is as dead as the orphan that it was made for.
-	Stranded bool
-	// Wanted says that if it stays, that is by design.
+	// Obstacles are the reasons to stay that name no user, as whole sentences. Each counts as a claim.
+	Obstacles []string
+	// FollowsOrphan says that it names no workload, and was made for an orphan. So it is an orphan too.
+	FollowsOrphan bool
+	// Wanted says that if it stays, that is on purpose.
 	Wanted bool
 }
 
 // Entries returns every entry by whose ignore rules the thing is left alone.
 func (t Thing) Entries() []ownership.Entry {
 	return slices.Concat([]ownership.Entry{t.Entry}, t.Related, t.Entry.Parts)
+}
+
+func (t Thing) claims() []ownership.Claim {
+	claims := slices.Clone(t.Entry.Claims)
+	for _, obstacle := range t.Obstacles {
+		claims = append(claims, ownership.Claim{Holder: obstacle})
+	}
+	return claims
+}
+
+func (t Thing) whyKept(kept ownership.Kept) string {
+	users := slices.DeleteFunc(kept.HolderNames(), func(name string) bool { return slices.Contains(t.Obstacles, name) })
+	sentences := slices.Clone(t.Obstacles)
+	switch {
+	case len(users) > 0:
+		sentences = append(sentences, fmt.Sprintf("It is still needed by %s.", strings.Join(users, ", ")))
+	case len(sentences) == 0:
+		return fmt.Sprintf("Its owner is not the controller (%s).", kept.Reason)
+	}
+	return strings.Join(sentences, " ")
 }
 
 // Verdict is what a sweep does with some things, and what the guard needs to check each write.
@@ -49,13 +72,14 @@ func Judge(proof Proof, terms Terms, things []Thing, others []ownership.Entry) V
 	}
 	candidates := map[ownership.Key]Thing{}
 	for _, thing := range things {
-		thing.Entry.Abandoned = thing.Stranded || proof.Gone(thing.Workload)
+		thing.Entry.Abandoned = thing.FollowsOrphan || proof.Gone(thing.Workload)
+		thing.Entry.Claims = thing.claims()
 		verdict.Entries = append(verdict.Entries, thing.Entry)
 		spared, ignored := terms.Ignores(thing.Made, thing.Entries()...)
 		switch {
 		case !terms.Covers(thing.ID):
 		case !thing.Entry.Abandoned && terms.listed != nil && proof.census.Has(thing.Workload):
-			verdict.Spared = append(verdict.Spared, Spared{Made: thing.Made, Why: thing.For + " exists", Wanted: true})
+			verdict.Spared = append(verdict.Spared, Spared{Made: thing.Made, Why: fmt.Sprintf("%s exists.", thing.For), Wanted: true})
 		case !thing.Entry.Abandoned:
 		case ignored:
 			verdict.Spared = append(verdict.Spared, spared)
@@ -70,15 +94,15 @@ func Judge(proof Proof, terms Terms, things []Thing, others []ownership.Entry) V
 	stays := func(key ownership.Key) bool { return !going[key] }
 	for _, entry := range decision.Remove {
 		thing := candidates[entry.Key]
-		// What is incidental goes only to free what it uses.
-		if !thing.Incidental || !slices.ContainsFunc(entry.Uses, stays) {
+		// What is secondary goes only to free what it uses.
+		if !thing.Secondary || !slices.ContainsFunc(entry.Uses, stays) {
 			verdict.Orphans, verdict.Remove = append(verdict.Orphans, thing.Made), append(verdict.Remove, entry)
 		}
 	}
 	for _, kept := range decision.Kept {
 		thing := candidates[kept.Key]
 		inUse := slices.ContainsFunc(kept.Claims, func(claim ownership.Claim) bool { return !claim.Workload.IsZero() })
-		verdict.Spared = append(verdict.Spared, Spared{Made: thing.Made, Why: kept.Why(), Wanted: inUse || thing.Wanted})
+		verdict.Spared = append(verdict.Spared, Spared{Made: thing.Made, Why: thing.whyKept(kept), Wanted: inUse || thing.Wanted})
 	}
 	return verdict
 }

@@ -47,7 +47,7 @@ func TestTheVerdictOfASweep(t *testing.T) {
 		"what was not listed keeps its part":   {proof, scope.Terms{}.Only("Frontend"), orphans, nil, `needed by rule "rule"`},
 		"a live rule keeps the frontend":       {proof, scope.Terms{}, shared, []string{"rule"}, `needed by rule "live" of Service shop/web`},
 		"a listed Service that came back":      {proof, scope.Terms{}.Only("live"), shared, nil, "Service shop/web exists"},
-		"an ignored rule keeps the frontend":   {proof, scope.Terms{Ignore: scopetest.IgnoreName(ownership.Rule, "r*")}, orphans, nil, "it matches"},
+		"an ignored rule keeps the frontend":   {proof, scope.Terms{Ignore: scopetest.IgnoreName(ownership.Rule, "r*")}, orphans, nil, "It matches"},
 	} {
 		verdict := scope.Judge(test.proof, test.terms, test.things, nil)
 		check.Same(t, name, scope.Leftovers{Orphans: verdict.Orphans}.IDs(), test.remove)
@@ -59,7 +59,7 @@ func TestADeletedClustersSweepStopsAtAnythingNew(t *testing.T) {
 	found := scope.Leftovers{Orphans: []scope.Made{made(ownership.Rule, "old", missing), made(ownership.Rule, "new", missing)}}
 	check.Equal(t, found.Since([]string{"old", "new"}).IDs(), []string{"old", "new"})
 	check.Equal(t, found.Since([]string{"old"}).IDs(), nil)
-	check.Contains(t, scopetest.Reasons(found.Since(nil)), "is newer than your cluster_deleted")
+	check.Contains(t, scopetest.Reasons(found.Since(nil)), "did not exist when you applied cluster_deleted")
 }
 
 // stuck is a scope that its controller never clears.

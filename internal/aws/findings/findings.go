@@ -29,9 +29,9 @@ func Of(picture *sweep.Picture, ignore, providers ownership.IgnoreRules) invento
 	var inv inventory.Inventory
 	unwanted := inv.ReportLeftovers(picture.Leftovers())
 	if picture.Proof.Holds() {
-		inv.Doubts = nil // The only one left is that other clusters share the VPC.
+		inv.Doubts = nil // The only one left is about load balancers with no cluster tag. The inventory lists those.
 	}
-	bound, namesakes := map[model.ARN][]workload.Name{}, map[model.Origin]int{}
+	bound, perService := map[model.ARN][]workload.Name{}, map[model.Origin]int{}
 	for _, group := range picture.TargetGroups {
 		for _, arn := range group.LoadBalancers {
 			if name := group.BoundService(); !name.IsZero() {
@@ -40,7 +40,7 @@ func Of(picture *sweep.Picture, ignore, providers ownership.IgnoreRules) invento
 		}
 	}
 	for _, lb := range picture.LoadBalancers {
-		namesakes[model.Origin{Cluster: lb.Origin().Cluster, Service: lb.Origin().Service}]++
+		perService[model.Origin{Cluster: lb.Origin().Cluster, Service: lb.Origin().Service}]++
 	}
 	for _, lb := range picture.LoadBalancers {
 		origin := lb.Origin()
@@ -53,7 +53,8 @@ func Of(picture *sweep.Picture, ignore, providers ownership.IgnoreRules) invento
 			frontend.Services = nil
 		}
 		if lb.IsNetwork() {
-			frontend.Import = importOf(lb, namesakes[model.Origin{Cluster: origin.Cluster, Service: origin.Service}] == 1, providers)
+			frontend.Import = importOf(lb, perService[model.Origin{Cluster: origin.Cluster, Service: origin.Service}] == 1, providers)
+			frontend.Import.Advice = bindingAdvice(bound[lb.ARN])
 		}
 		inv.Frontends = append(inv.Frontends, frontend)
 		if !frontend.Ignored {
@@ -74,6 +75,7 @@ func frontendOf(picture *sweep.Picture, lb model.LoadBalancer, bound []workload.
 		entry.Key.Kind = ownership.Frontend
 		frontend.Attribute(entry, ignore)
 	}
+	frontend.Marked = lb.Tags.Marked()
 	frontend.Services = workload.Distinct(append(slices.Clone(bound), entry.Builtin.Workload.Service()))
 	return frontend
 }
@@ -98,27 +100,28 @@ func importOf(lb model.LoadBalancer, sole bool, ignore ownership.IgnoreRules) in
 				fields[name] = addr.String()
 			}
 		}
-		mappings[id] = stringMap(fields)
+		mappings[id] = inventory.StringMap(fields)
 	}
-	declared.Arguments = append(declared.Arguments, inventory.Argument{Name: "subnet_mappings", Value: cty.ObjectVal(mappings)})
+	declared = declared.WithValue("subnet_mappings", cty.ObjectVal(mappings))
 	if len(spec.SecurityGroups) > 0 {
-		declared.Arguments = append(declared.Arguments, inventory.Argument{Name: "security_groups", Value: inventory.StringList(spec.SecurityGroups)})
+		declared = declared.WithValue("security_groups", inventory.StringList(spec.SecurityGroups))
 	}
 	if len(spec.Tags) > 0 {
-		declared.Arguments = append(declared.Arguments, inventory.Argument{Name: "tags", Value: stringMap(spec.Tags)})
+		declared = declared.WithValue("tags", inventory.StringMap(spec.Tags))
 	}
 	if loan := spec.LendTo; loan != nil {
-		declared.Arguments = append(declared.Arguments, inventory.Argument{Name: "lend_to", Value: stringMap(map[string]string{"cluster_name": loan.Cluster, "service": loan.Service.String()})})
+		declared = declared.WithValue("lend_to", inventory.StringMap(map[string]string{"cluster_name": loan.Cluster, "service": loan.Service.String()}))
 	}
 	return declared
 }
 
-func stringMap(texts map[string]string) cty.Value {
-	values := make(map[string]cty.Value, len(texts))
-	for key, text := range texts {
-		values[key] = cty.StringVal(text)
+// bindingAdvice names the bindings, which are resources of their own. The inventory does not read their listeners.
+func bindingAdvice(bound []workload.Name) []string {
+	var advice []string
+	for _, name := range workload.Distinct(slices.Clone(bound)) {
+		advice = append(advice, fmt.Sprintf("Service %s is bound to this load balancer. Import each lbfrontend_aws_binding too, with the ID <load balancer ARN>:<port>.", name))
 	}
-	return cty.ObjectVal(values)
+	return advice
 }
 
 func reportLoadBalancer(inv *inventory.Inventory, lb model.LoadBalancer, frontend inventory.Frontend) {
@@ -126,17 +129,17 @@ func reportLoadBalancer(inv *inventory.Inventory, lb model.LoadBalancer, fronten
 	switch name := lb.Origin().Service; {
 	case frontend.Orphaned && len(fixed) > 0:
 		inv.Report(inventory.StuckAddress, lb.Name,
-			fmt.Sprintf("Load balancer %q holds %s for a Service that no longer exists, so nothing else can have them.", lb.Name, address.Phrase(lb.Zones.Addresses())),
-			"Apply an lbfrontend_orphan_sweep, which deletes the load balancer and leaves its Elastic IPs.")
+			fmt.Sprintf("The Service of load balancer %q is gone, but the load balancer still has %s. Nothing else can use these addresses.", lb.Name, address.Phrase(lb.Zones.Addresses())),
+			"Apply an lbfrontend_orphan_sweep to delete the load balancer. Its Elastic IPs stay.")
 	case !frontend.Orphaned && !name.IsZero() && frontend.Owner == ownership.Controller && len(fixed) == 0:
 		inv.Report(inventory.Unprotected, name.String(),
-			fmt.Sprintf("AWS chose the addresses of load balancer %q. They and its DNS name are lost with the Service.", lb.Name),
-			"Put the Service on an lbfrontend_aws_load_balancer with lbfrontend_aws_binding, or give it Elastic IPs with lbfrontend_service_annotations.")
+			fmt.Sprintf("AWS chose the addresses of load balancer %q. If you delete the Service, you lose these addresses and the DNS name.", lb.Name),
+			"Put the Service on an lbfrontend_aws_load_balancer, with an lbfrontend_aws_binding. Or give the Service Elastic IPs, with lbfrontend_service_annotations.")
 	}
 }
 
 // ReportOtherWorkloads adds what the census shows of the load balancers that were made for an Ingress or a
-// Gateway. A sweep does not remove these while the cluster exists, so their cure is the controller's own.
+// Gateway. A sweep does not remove these while the cluster exists, so the controller has to.
 func ReportOtherWorkloads(inv inventory.Inventory, picture *sweep.Picture, census workload.Census) inventory.Inventory {
 	proof := picture.Proof.Renew(census)
 	for _, lb := range picture.LoadBalancers {
@@ -147,11 +150,12 @@ func ReportOtherWorkloads(inv inventory.Inventory, picture *sweep.Picture, censu
 			continue
 		}
 		if gap := census.GapOf(ref.Kind); gap != nil && !census.Has(ref) {
-			inv.Doubts = append(inv.Doubts, fmt.Sprintf("Nothing shows whether %s, of load balancer %q, exists: %v.", name, lb.Name, gap))
+			inv.AddDoubt(fmt.Sprintf("The provider could not confirm that %s of load balancer %q still exists: %v.", name, lb.Name, gap),
+				"Allow the provider to list Ingresses and Gateways, or add an ignore rule for the load balancer.")
 		} else if proof.Gone(ref) {
 			inv.Frontends[at].Orphaned = true
-			inv.Report(inventory.Orphan, lb.Name, fmt.Sprintf("The load balancer %q was made for %s, which no longer exists.", lb.Name, name),
-				fmt.Sprintf("Create %s again, and delete it. Its controller then removes all that it made for it. A sweep does that only for a deleted cluster.", name))
+			inv.Report(inventory.Orphan, lb.Name, fmt.Sprintf("The load balancer %q was made for %s, which is gone.", lb.Name, name),
+				fmt.Sprintf("Create %s again, and then delete it. The controller then removes the load balancer and all its parts. A sweep removes them only after the cluster is deleted.", name))
 		}
 	}
 	return inv.Sorted()
@@ -175,8 +179,8 @@ func reportServices(inv *inventory.Inventory, picture *sweep.Picture, unwanted m
 				own = lb
 			} else if model.IsLoadBalancerHost(hostname) {
 				inv.Report(inventory.DeadAddress, svc.Name.String(),
-					fmt.Sprintf("The Service's status shows %q, but no load balancer in %s has that name.", hostname, picture.Scope.VPCID),
-					"Change any annotation of the Service to make its controller build a new load balancer, and update what points to the old name.")
+					fmt.Sprintf("The Service's status shows %q, but no load balancer in %s has that DNS name.", hostname, picture.Scope.VPCID),
+					"Change any annotation of the Service. Its controller then makes a new load balancer. Update the DNS records that point to the old name.")
 			}
 		}
 		reportRequests(inv, svc, own, holders, unwanted)
@@ -194,20 +198,21 @@ func reportRequests(inv *inventory.Inventory, svc workload.Service, own model.Lo
 		case !held:
 			missing = append(missing, requested)
 		case holder.ID() != own.ID() && !awaited:
-			cure := "Free the address there, or ask for another."
+			cure := inventory.TakenAddressCure
 			if unwanted[strings.ToLower(holder.ID())] {
 				cure = inventory.SweepCure
 			}
-			inv.Report(inventory.AddressConflict, svc.Name.String(), fmt.Sprintf("The Service asks for %s, but %s has it.", requested, holder.Describe()), cure)
+			inv.Report(inventory.AddressConflict, svc.Name.String(), fmt.Sprintf("The Service asks for %s, but %s uses that address.", requested, holder.Describe()), cure)
 		}
 	}
 	switch {
 	case len(missing) == 0:
 	case own.ID() == "":
-		inv.Report(inventory.AddressMismatch, svc.Name.String(), fmt.Sprintf("The Service asks for %q and has no load balancer.", missing),
-			"The Service's warning events give AWS's answer.")
+		inv.Report(inventory.AddressMismatch, svc.Name.String(), fmt.Sprintf("The Service asks for %q, but it has no load balancer.", missing),
+			"Read AWS's answer in the Service's events, with kubectl describe service.")
 	default:
-		inv.Report(inventory.AddressMismatch, svc.Name.String(), fmt.Sprintf("The Service asks for %q, which its load balancer %q does not have.", missing, own.Name),
-			"The controllers read addresses only when they create a load balancer. Import it as lbfrontend_aws_load_balancer, which changes them in place, or re-create the Service.")
+		inv.Report(inventory.AddressMismatch, svc.Name.String(), fmt.Sprintf("The Service asks for %q, but its load balancer %q has other addresses.", missing, own.Name),
+			"A controller sets addresses only when it creates a load balancer. To change them in place, import it as an lbfrontend_aws_load_balancer. "+
+				"Or delete the Service and create it again.")
 	}
 }

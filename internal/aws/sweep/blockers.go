@@ -28,7 +28,7 @@ func (s Scope) Blockers(ctx context.Context, _ workload.Witness, ignore ownershi
 	return append(picture.blockingArtifacts(), picture.lingeringInterfaces()...), nil
 }
 
-// blockingArtifacts passes over a loan that no controller took up, and over what
+// blockingArtifacts skips a lent load balancer, and what
 // is ignored. Whatever such a load balancer uses stays with it.
 func (p *Picture) blockingArtifacts() []scope.Made {
 	exempt := map[string]bool{}

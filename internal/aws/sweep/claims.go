@@ -10,11 +10,6 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
-var (
-	madeByTerraform = ownership.Claim{Holder: "the " + model.LoadBalancerType + " that lent it"}
-	madeInAdvance   = ownership.Claim{Holder: "whoever made it for a Service yet to come: it has no listener, and no name that a controller would choose"}
-)
-
 // generatedName is how the controllers that find a load balancer by its tags name one.
 var generatedName = regexp.MustCompile(`^k8s-.+-[0-9a-f]{10}$`)
 
@@ -28,6 +23,14 @@ func awaitsService(lb model.LoadBalancer) bool {
 type claimIndex struct {
 	on   map[string][]ownership.Claim
 	uses map[string][]ownership.Key
+	// obstacles are the reasons to stay that name no user.
+	obstacles map[string][]string
+	// onPurpose are the load balancers that somebody made for a controller to take over.
+	onPurpose map[string]bool
+}
+
+func (index claimIndex) addObstacle(id, sentence string) {
+	index.obstacles[id] = append(index.obstacles[id], sentence)
 }
 
 func (index claimIndex) add(id, format string, args ...any) {
@@ -39,21 +42,24 @@ func (index claimIndex) addService(id string, name workload.Name, how string) {
 }
 
 func (p *Picture) claims() claimIndex {
-	index := claimIndex{on: map[string][]ownership.Claim{}, uses: map[string][]ownership.Key{}}
+	index := claimIndex{
+		on: map[string][]ownership.Claim{}, uses: map[string][]ownership.Key{}, obstacles: map[string][]string{}, onPurpose: map[string]bool{},
+	}
 	served := servedHostnames(p.Census)
 	origins := map[model.ARN]model.Origin{}
 	for _, lb := range p.LoadBalancers {
 		origins[lb.ARN] = lb.Origin()
 		if name, alive := served[strings.ToLower(lb.DNSName)]; alive {
-			index.addService(lb.ID(), name, ", whose status names it")
+			index.addService(lb.ID(), name, " (its status names the load balancer)")
 		}
 		if lb.Tags.Marked() {
-			index.on[lb.ID()] = append(index.on[lb.ID()], madeByTerraform)
+			index.addObstacle(lb.ID(), "An "+model.LoadBalancerType+" made it, and lent it to the controller.")
 		} else if awaitsService(lb) {
-			index.on[lb.ID()] = append(index.on[lb.ID()], madeInAdvance)
+			index.addObstacle(lb.ID(), "It seems to be made for a future Service: it has no listener, and no controller chose its name.")
 		}
+		index.onPurpose[lb.ID()] = lb.Tags.Marked() || awaitsService(lb)
 		if p.protected[lb.ARN] {
-			index.add(lb.ID(), "whoever set deletion_protection.enabled, which the provider never turns off")
+			index.addObstacle(lb.ID(), "It has deletion_protection.enabled, and the provider never turns that off.")
 		}
 	}
 	p.claimTargetGroups(index, origins)
@@ -80,7 +86,7 @@ func (p *Picture) claimTargetGroups(index claimIndex, origins map[model.ARN]mode
 		id := string(group.ARN)
 		name, bound := p.bound[id]
 		if bound {
-			index.addService(id, name, ", through a TargetGroupBinding")
+			index.addService(id, name, " (through a TargetGroupBinding)")
 		}
 		for _, arn := range group.LoadBalancers {
 			if p.Scope.Made(origins[arn]) {
@@ -89,9 +95,9 @@ func (p *Picture) claimTargetGroups(index claimIndex, origins map[model.ARN]mode
 				index.add(id, "load balancer %q", arn.Name())
 			}
 			if bound {
-				index.addService(string(arn), name, ", through a TargetGroupBinding")
+				index.addService(string(arn), name, " (through a TargetGroupBinding)")
 			} else if group.Tags.Origin() != origins[arn] {
-				index.add(string(arn), "a listener for target group %q, which is not its Service's", group.Name)
+				index.addObstacle(string(arn), fmt.Sprintf("It has a listener for target group %q, which belongs to somebody else.", group.Name))
 			}
 		}
 	}

@@ -3,6 +3,7 @@ package sweep_test
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -75,7 +76,7 @@ func TestAWSFindings(t *testing.T) {
 		"addresses that AWS chose": {func(v *vpc, _ stack) { v.serveByTags("shop/api") }, []string{"unprotected shop/api"}, "lbfrontend_aws_binding"},
 		"an edited annotation": {func(v *vpc, web stack) {
 			web.Annotations[allocationsAnnotation] = v.AllocateAddress("").AllocationID
-		}, []string{"address_mismatch shop/web"}, "only when they create"},
+		}, []string{"address_mismatch shop/web"}, "only when it creates"},
 		"an address that another has": {
 			func(v *vpc, web stack) { asker(v, web.Annotations[allocationsAnnotation]) }, []string{"address_conflict shop/new"}, "Free the address",
 		},
@@ -87,14 +88,14 @@ func TestAWSFindings(t *testing.T) {
 			v.do(journal.Controller, func(a *awsapi.Account) error {
 				return errors.Join(a.DeleteListener(a.ListenersOf(web.id)[80].ARN), a.DeleteTargetGroup(web.targetGroup))
 			})
-		}, []string{"address_conflict shop/new", "stuck_address " + first, "orphan " + first}, "leaves its Elastic IPs"},
+		}, []string{"address_conflict shop/new", "stuck_address " + first, "orphan " + first}, "Its Elastic IPs stay"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			v := newVPC(t)
 			c.arrange(v, v.serveOnElasticIP("shop/web"))
 			inv := v.inventory(nil)
 			check.Equal(t, scopetest.Findings(inv), c.want)
-			check.Contains(t, inv.Summary(), c.causeOrCure)
+			check.Contains(t, strings.Join(strings.Fields(inv.Summary()), " "), c.causeOrCure)
 		})
 	}
 }

@@ -82,7 +82,7 @@ func (p *Picture) loadBalancerArtifact(lb model.LoadBalancer) artifact {
 
 // abandoned returns the IDs of the artifacts whose workload is proved gone. The census has only Services, so
 // only a deleted cluster proves that of an Ingress or a Gateway. What the cloud provider makes for a load
-// balancer shows no UID, but is never used for another, so it is as dead as that load balancer.
+// balancer shows no UID, but is never used for another, so it is gone when the Service of that load balancer is.
 func (p *Picture) abandoned() map[string]bool {
 	gone := map[string]bool{}
 	if !p.Proof.Holds() {
@@ -91,8 +91,8 @@ func (p *Picture) abandoned() map[string]bool {
 	for _, made := range p.artifacts() {
 		followsUsers := made.origin.Controller == model.CloudProvider && made.Workload.CloudName == ""
 		usersGone := len(made.users) > 0 && !slices.ContainsFunc(made.users, func(id string) bool { return !gone[id] })
-		stranded := followsUsers && (usersGone || p.stranded[made.ID])
-		if stranded || p.Proof.Gone(made.Workload) {
+		ofDeleted := followsUsers && (usersGone || p.ofDeleted[made.ID])
+		if ofDeleted || p.Proof.Gone(made.Workload) {
 			gone[made.ID] = true
 		}
 	}
@@ -101,10 +101,29 @@ func (p *Picture) abandoned() map[string]bool {
 
 // Leftovers returns what the scope's controllers made for Services that are gone.
 func (p *Picture) Leftovers() scope.Leftovers {
+	found := scope.Leftovers{}
 	if !p.Proof.Holds() {
-		return scope.Leftovers{Doubts: []string{fmt.Sprintf("No Service of %s counts as gone: %v.", p.Scope, p.Proof.Doubt())}}
+		found.AddDoubt(fmt.Sprintf("The provider could not confirm which Services of %s are gone: %v.", p.Scope, p.Proof.Doubt()),
+			"Check that the provider's kubernetes setting points to the cluster of this scope, and that it may list Services, Nodes and TargetGroupBindings.")
+		return found
 	}
-	found := p.judge().Leftovers
+	found = p.judge().Leftovers
+	for _, cluster := range p.otherClusters() {
+		switch {
+		case cluster == "":
+			found.AddDoubt(fmt.Sprintf("Some load balancers in %s were made for a Service, but no cluster is named in their tags. They stay.", p.Scope.VPCID),
+				"If their Services are gone, delete them yourself. To stop this warning, add an ignore rule for them.")
+		case p.Proof.ClusterDeleted():
+			// Only a living cluster can show that cluster_name is right. With one, a neighbour in the VPC is no problem.
+			found.AddDoubt(fmt.Sprintf("Some load balancers in %s belong to another cluster, %q. They stay.", p.Scope.VPCID, cluster),
+				"Check that cluster_name is the name of the deleted cluster. If it is, there is nothing to do.")
+		}
+	}
+	return found
+}
+
+// otherClusters names the clusters of the controllers' load balancers that are outside the scope. An empty name stands for no cluster tag.
+func (p *Picture) otherClusters() []string {
 	others := map[string]bool{}
 	for _, lb := range p.LoadBalancers {
 		if origin := lb.Origin(); !origin.IsZero() && !p.Scope.Made(origin) && p.terms.Covers(lb.ID()) {
@@ -113,15 +132,7 @@ func (p *Picture) Leftovers() scope.Leftovers {
 			}
 		}
 	}
-	for _, cluster := range slices.Sorted(maps.Keys(others)) {
-		whose := fmt.Sprintf("another cluster, %q,", cluster)
-		if cluster == "" {
-			whose = "no cluster"
-		}
-		found.Doubts = append(found.Doubts, fmt.Sprintf(
-			"The load balancers in %s that are tagged for %s are left alone: this cluster says nothing of their Services.", p.Scope.VPCID, whose))
-	}
-	return found
+	return slices.Sorted(maps.Keys(others))
 }
 
 func (p *Picture) judge() scope.Verdict {
@@ -129,10 +140,11 @@ func (p *Picture) judge() scope.Verdict {
 	var things []scope.Thing
 	for _, made := range slices.Concat(p.controllerRules(gone), p.abandonedNodeRules(gone), p.artifacts()) {
 		thing, claimed := made.Thing, claims.on[made.ID]
-		thing.Stranded, thing.Entry.Claims, thing.Entry.Uses = gone[made.ID], claimed, claims.uses[made.ID]
+		thing.FollowsOrphan, thing.Entry.Claims, thing.Entry.Uses = gone[made.ID], claimed, claims.uses[made.ID]
 		thing.Related = append(thing.Related, targetGroups[made.ID]...)
-		// With no claim of its own, it stays only because its load balancer does.
-		thing.Wanted = len(claimed) == 0 || slices.Contains(claimed, madeByTerraform) || slices.Contains(claimed, madeInAdvance)
+		thing.Obstacles = claims.obstacles[made.ID]
+		// A thing that nothing claims stays only because its load balancer does. That one is reported, if any is.
+		thing.Wanted = len(claimed)+len(thing.Obstacles) == 0 || claims.onPurpose[made.ID]
 		things = append(things, thing)
 	}
 	slices.SortStableFunc(things, func(a, b scope.Thing) int { return slices.Index(sweepOrder, a.Kind) - slices.Index(sweepOrder, b.Kind) })
@@ -168,7 +180,7 @@ func (p *Picture) controllerRules(gone map[string]bool) []artifact {
 
 func ruleArtifact(holder model.SecurityGroup, reference model.GroupReference, origin model.Origin, cloudName string) artifact {
 	rule := newArtifact(ownership.Rule, reference.String(), reference.ID(holder), origin, cloudName)
-	rule.Parent, rule.Incidental = holder.Name, true
+	rule.Parent, rule.Secondary = holder.Name, true
 	rule.Related = []ownership.Entry{newArtifact(ownership.SecurityGroup, holder.Name, holder.ID, model.Origin{}, "").Entry}
 	return rule
 }

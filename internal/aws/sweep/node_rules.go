@@ -10,7 +10,7 @@ import (
 )
 
 // nodeRules yields each rule by which a controller lets clients in to the cluster's nodes, with the group that
-// holds it. A load balancer with no security group needs such rules. A group that clusters share is passed over.
+// holds it. A load balancer with no security group needs such rules. A group that clusters share is skipped.
 func (p *Picture) nodeRules() iter.Seq2[model.SecurityGroup, model.GroupReference] {
 	return func(yield func(model.SecurityGroup, model.GroupReference) bool) {
 		for _, holder := range p.securityGroups {
@@ -24,7 +24,7 @@ func (p *Picture) nodeRules() iter.Seq2[model.SecurityGroup, model.GroupReferenc
 }
 
 // abandonedNodeRules returns the node rules that no workload needs, and adds them to gone. The cloud provider's name
-// their Service by its UID. The others are shared, so only a deleted cluster gives them up.
+// their Service by its UID. The others are shared, so they go only with a deleted cluster.
 func (p *Picture) abandonedNodeRules(gone map[string]bool) []artifact {
 	var rules []artifact
 	for holder, rule := range p.nodeRules() {

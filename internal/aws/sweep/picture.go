@@ -38,8 +38,10 @@ type Picture struct {
 	members   []model.Interface
 	protected map[model.ARN]bool
 	bound     map[string]workload.Name
-	// stranded are the IDs of what belonged to an orphan that this run has deleted.
-	stranded map[string]bool
+	// bindings are read only for a target group that is about to be deleted.
+	bindings groupBindings
+	// ofDeleted are the IDs of what belonged to an orphan that this run has deleted.
+	ofDeleted map[string]bool
 }
 
 // Picture reads the scope, and proves what it can on the terms given. Its requests
@@ -124,15 +126,15 @@ func (s Scope) readClaims(ctx context.Context, witness workload.Witness, picture
 	return err
 }
 
-// readBindings asks which target groups living Services are bound to. A dead
-// Service's may be: that is how its load balancer is handed on.
+// readBindings asks which target groups living Services are bound to. That may be a deleted
+// Service's target group: this is how its load balancer passes to another Service.
 func readBindings(ctx context.Context, witness workload.Witness, picture *Picture) {
 	if !picture.Proof.Holds() || picture.Proof.ClusterDeleted() || len(picture.TargetGroups) == 0 {
 		return
 	}
 	var err error
 	if picture.bound, err = witness.BoundServices(ctx); err != nil {
-		picture.Proof = scope.Unproved(fmt.Errorf("a living Service may be bound to what a dead one left: %w", err))
+		picture.Proof = scope.Unproved(fmt.Errorf("the TargetGroupBindings could not be listed, and a Service may be bound to any target group: %w", err))
 	}
 }
 

@@ -34,8 +34,8 @@ func (s Scope) Leftovers(ctx context.Context, witness workload.Witness, terms sc
 	return picture.Leftovers(), nil
 }
 
-// Mistake finds nothing wrong with a VPC that shows no cluster at all: one on Fargate has no instance.
-func (s Scope) Mistake(ctx context.Context, _ workload.Witness) (string, error) {
+// SignOfWrongScope finds nothing wrong with a VPC that shows no cluster at all: one on Fargate has no instance.
+func (s Scope) SignOfWrongScope(ctx context.Context, _ workload.Witness) (string, error) {
 	picture, err := s.readVPC(ctx)
 	if err != nil {
 		return "", err
@@ -55,7 +55,7 @@ func (s Scope) Mistake(ctx context.Context, _ workload.Witness) (string, error) 
 	case slices.Contains(clusters, s.Cluster):
 		return "", nil
 	case len(clusters) > 0:
-		return fmt.Sprintf("Nothing in %s is tagged for cluster %q, and something is for cluster %q.", s.VPCID, s.Cluster, clusters[0]), nil
+		return fmt.Sprintf("Nothing in %s is tagged for cluster %q, but something is tagged for cluster %q.", s.VPCID, s.Cluster, clusters[0]), nil
 	case len(picture.securityGroups) == 0: // Every VPC has a default one.
 		return fmt.Sprintf("The provider's account and region have no VPC %s.", s.VPCID), nil
 	default:

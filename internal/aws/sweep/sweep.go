@@ -10,8 +10,8 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/api"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/scope"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
@@ -27,7 +27,7 @@ func (s Scope) Sweep(ctx context.Context, witness workload.Witness, terms scope.
 	if !start.Proof.Holds() {
 		return start.Leftovers(), nil
 	}
-	run := &sweeping{client: s.client, witness: witness, start: start, stranded: map[string]bool{}, deleted: map[string]bool{}}
+	run := &sweeping{client: s.client, witness: witness, start: start, ofDeleted: map[string]bool{}, deleted: map[string]bool{}}
 	var failures []error
 	for _, orphan := range start.Leftovers().Orphans {
 		if ctx.Err() == nil || errors.Join(failures...) == nil {
@@ -38,36 +38,29 @@ func (s Scope) Sweep(ctx context.Context, witness workload.Witness, terms scope.
 		return scope.Leftovers{}, err
 	}
 	left, err := s.Leftovers(ctx, witness, terms)
-	left.Chores = slices.Compact(run.chores)
+	left.ManualSteps = slices.CompactFunc(run.manualSteps, func(a, b refusal.Warning) bool { return a.Detail == b.Detail })
 	return left, err
 }
-
-// Unbinder is a cluster from which a sweep can delete TargetGroupBindings.
-type Unbinder interface {
-	DeleteStaleBindings(ctx context.Context, targetGroupARN string, gone workload.Name) error
-}
-
-var _ Unbinder = (*cluster.Client)(nil)
 
 // sweeping is the state of one Sweep. Which cluster answers was proved at its start.
 type sweeping struct {
 	client  *api.Client
 	witness workload.Witness
 	start   *Picture
-	// deleted are the IDs of the load balancers that it has deleted, and stranded those of what they used.
-	deleted, stranded map[string]bool
-	// unsettled holds a load balancer whose deletion got no clear answer, until a read shows it gone.
-	unsettled *Picture
-	chores    []string
+	// deleted are the IDs of the load balancers that it has deleted, and ofDeleted those of what they used.
+	deleted, ofDeleted map[string]bool
+	// maybeDeleted holds a load balancer whose deletion got no clear answer, until a read shows it gone.
+	maybeDeleted *Picture
+	manualSteps  []refusal.Warning
 }
 
 func (run *sweeping) remove(ctx context.Context, orphan scope.Made) error {
-	run.unsettled = nil
+	run.maybeDeleted = nil
 	return run.client.Converge(ctx, orphan.String()+" to be removed", func(ctx context.Context) (*model.Write, error) {
 		picture, err := run.reread(ctx, orphan)
 		if api.IsGone(err) || errors.Is(err, api.ErrNotFound) {
-			if run.unsettled != nil {
-				run.noteDeleted(run.unsettled)
+			if run.maybeDeleted != nil {
+				run.noteDeleted(run.maybeDeleted)
 			}
 			return nil, nil
 		}
@@ -81,9 +74,9 @@ func (run *sweeping) remove(ctx context.Context, orphan scope.Made) error {
 		next := &model.Write{What: "remove " + orphan.String(), Before: verdict.Entries, Intent: verdict.Intent}
 		next.After = slices.DeleteFunc(slices.Clone(verdict.Entries), func(e ownership.Entry) bool { return e.Key == key })
 		if slices.ContainsFunc(next.After, func(e ownership.Entry) bool { return slices.Contains(e.Uses, key) }) {
-			return nil, nil // What uses it had its turn, and could not be removed.
+			return nil, nil // The sweep already tried to remove what uses it, and could not.
 		}
-		run.aim(next, picture, orphan)
+		run.setRequest(next, picture, orphan)
 		return next, nil
 	})
 }
@@ -91,7 +84,7 @@ func (run *sweeping) remove(ctx context.Context, orphan scope.Made) error {
 // reread reads one orphan and all that could claim it, and the cluster last.
 func (run *sweeping) reread(ctx context.Context, orphan scope.Made) (*Picture, error) {
 	start := run.start
-	picture := &Picture{Scope: start.Scope, terms: start.terms, interfaces: start.interfaces, protected: map[model.ARN]bool{}, stranded: run.stranded}
+	picture := &Picture{Scope: start.Scope, terms: start.terms, interfaces: start.interfaces, protected: map[model.ARN]bool{}, ofDeleted: run.ofDeleted}
 	var err error
 	switch orphan.Kind {
 	case ownership.LoadBalancer:
@@ -134,14 +127,15 @@ func (run *sweeping) rereadTargetGroup(ctx context.Context, picture *Picture, id
 	}
 	for _, group := range picture.TargetGroups {
 		if slices.ContainsFunc(group.LoadBalancers, func(arn model.ARN) bool { return run.deleted[string(arn)] }) {
-			return wait.Again(errors.New("AWS still shows it on the deleted load balancer"))
+			return wait.Again(errors.New("AWS still shows the target group on the deleted load balancer"))
 		}
 	}
+	picture.bindings = run.readBindingsOf(ctx, id)
 	return nil
 }
 
-// rereadSecurityGroups waits for the interfaces of deleted load balancers to let
-// go of the group that the orphan is or names. Any other interface claims it.
+// rereadSecurityGroups waits for the interfaces of deleted load balancers to leave
+// the group that the orphan is or names. Any other interface claims it.
 func (run *sweeping) rereadSecurityGroups(ctx context.Context, picture *Picture, orphan scope.Made) (err error) {
 	if picture.securityGroups, err = run.client.DescribeSecurityGroups(ctx, picture.Scope.VPCID); err != nil {
 		return err
@@ -190,15 +184,16 @@ func (p *Picture) reference(id string) (model.SecurityGroup, resolvedReference, 
 	return model.SecurityGroup{}, resolvedReference{}, false
 }
 
-// aim gives the write its request.
-func (run *sweeping) aim(next *model.Write, picture *Picture, orphan scope.Made) {
+// setRequest gives the write its request.
+func (run *sweeping) setRequest(next *model.Write, picture *Picture, orphan scope.Made) {
 	switch orphan.Kind {
 	case ownership.LoadBalancer:
 		next.Send = run.loadBalancerDeletion(picture)
 	case ownership.TargetGroup:
 		next.LagCodes = []string{"ResourceInUse"}
+		going := picture.addBindings(next)
 		next.Send = func(ctx context.Context, w model.Writers) error {
-			run.unbind(ctx, orphan)
+			run.deleteBindings(ctx, orphan, going)
 			return w.DeleteTargetGroup(ctx, model.ARN(orphan.ID))
 		}
 	case ownership.Rule:
@@ -216,19 +211,6 @@ func (run *sweeping) aim(next *model.Write, picture *Picture, orphan scope.Made)
 	}
 }
 
-// unbind deletes the TargetGroupBinding that a dead Service's controller made for the target group. While
-// that exists, the controller keeps the nodes open. It goes first, since nothing leads to it afterwards.
-func (run *sweeping) unbind(ctx context.Context, group scope.Made) {
-	unbinder, able := run.witness.(Unbinder)
-	if !able || run.start.Proof.ClusterDeleted() {
-		return
-	}
-	if err := unbinder.DeleteStaleBindings(ctx, group.ID, group.Workload.Service()); err != nil {
-		run.chores = append(run.chores, fmt.Sprintf("The TargetGroupBinding of target group %q was not deleted: %v. "+
-			"Delete it yourself, so that the controller takes its rules off the nodes' security group.", group.Name, err))
-	}
-}
-
 func (run *sweeping) loadBalancerDeletion(picture *Picture) func(context.Context, model.Writers) error {
 	lb := picture.LoadBalancers[0]
 	return func(ctx context.Context, w model.Writers) error {
@@ -236,7 +218,7 @@ func (run *sweeping) loadBalancerDeletion(picture *Picture) func(context.Context
 		if err == nil {
 			run.noteDeleted(picture)
 		} else if api.Transient(err) {
-			run.unsettled = picture
+			run.maybeDeleted = picture
 		}
 		return err
 	}
@@ -247,9 +229,9 @@ func (run *sweeping) noteDeleted(picture *Picture) {
 	lb := picture.LoadBalancers[0]
 	run.deleted[lb.ID()] = true
 	for _, id := range lb.SecurityGroups {
-		run.stranded[id] = true
+		run.ofDeleted[id] = true
 	}
 	for _, group := range picture.TargetGroups {
-		run.stranded[string(group.ARN)] = true
+		run.ofDeleted[string(group.ARN)] = true
 	}
 }

@@ -79,7 +79,7 @@ var awsClaims = map[string]struct {
 	"a TargetGroupBinding": {
 		func(v *vpc, dead stack) {
 			v.cluster.Bind(map[string]workload.Name{dead.targetGroup: fakecluster.Name("shop/bound")}, nil)
-		}, "Service shop/bound, through a TargetGroupBinding",
+		}, "Service shop/bound (through a TargetGroupBinding)",
 	},
 	"TargetGroupBindings that cannot be listed": {
 		func(v *vpc, _ stack) { v.cluster.Bind(nil, errors.New("targetgroupbindings is forbidden")) }, "targetgroupbindings is forbidden",
@@ -89,7 +89,7 @@ var awsClaims = map[string]struct {
 			v.do(journal.Test, func(a *awsapi.Account) error {
 				return a.Forward(awsapi.LoadBalancer{ARN: dead.id, VPCID: v.Network.VPCID}, 22)
 			})
-		}, "which is not its Service's",
+		}, "which belongs to somebody else",
 	},
 	"deletion protection": {
 		func(v *vpc, dead stack) {
@@ -188,7 +188,7 @@ func TestAWSSweepSparesALoadBalancerMadeForAServiceToCome(t *testing.T) {
 	_, err := v.Seed(journal.Peer, awsapi.LoadBalancer{Name: "edge", Mappings: v.mappings(), Tags: awsapi.ControllerTags(awsapi.ClusterName, "shop/soon")})
 	check.Must(t, err)
 
-	check.Contains(t, scopetest.Reasons(v.sweep(scope.Terms{})), "yet to come")
+	check.Contains(t, scopetest.Reasons(v.sweep(scope.Terms{})), "a future Service")
 	check.Equal(t, v.removals(), nil)
 	check.Equal(t, scopetest.Findings(v.inventory(nil), "orphan"), nil)
 }

@@ -2,8 +2,10 @@ package sweep_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/armid"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/inventory"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
@@ -15,6 +17,8 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/scopetest"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
+
+func unwrapped(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 func TestAzureOwnersAndImports(t *testing.T) {
 	g := newGroup(t)
@@ -95,17 +99,17 @@ func TestAzureFindings(t *testing.T) {
 		},
 		"a port that a Service holds": {
 			func(g *group, web served) { g.cluster.Put(g.asker("shop/rival", web)) },
-			[]string{"address_conflict shop/rival"}, "port 80/TCP of it for Service shop/web",
+			[]string{"address_conflict shop/rival"}, "but Service shop/web uses port 80/TCP",
 		},
 		"a port that a dead Service holds": {
 			func(g *group, _ served) { g.cluster.Put(g.asker("shop/heir", g.orphan("shop/old", publicLB))) },
 			[]string{"address_conflict shop/heir"}, "lbfrontend_orphan_sweep",
 		},
-		"an address that a dead namesake holds": {
+		"an address that a deleted Service of the same name holds": {
 			func(g *group, web served) {
 				g.lose(web)
 				g.serve("shop/web", publicLB)
-			}, []string{"stuck_address kubernetes-a0000000100004000800000000000000"}, "namesake",
+			}, []string{"stuck_address kubernetes-a0000000100004000800000000000000"}, "different UID",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -113,7 +117,7 @@ func TestAzureFindings(t *testing.T) {
 			c.arrange(g, g.serve("shop/web", publicLB))
 			inv := g.inventory(nil)
 			check.Equal(t, scopetest.Findings(inv, wrong...), c.want)
-			check.Contains(t, inv.Summary(), c.causeOrCure)
+			check.Contains(t, unwrapped(inv.Summary()), c.causeOrCure)
 		})
 	}
 }
@@ -129,6 +133,57 @@ func TestAzureAddressIsUnprotectedUntilRetained(t *testing.T) {
 	check.Equal(t, scopetest.Findings(g.inventory(nil)), nil)
 }
 
+func TestAzureIdleAddresses(t *testing.T) {
+	for name, c := range map[string]struct {
+		arrange func(g *group, ip served) ownership.IgnoreRules
+		idle    bool
+	}{
+		"nothing uses it": {func(*group, served) ownership.IgnoreRules { return nil }, true},
+		"a Service asks for it": {func(g *group, ip served) ownership.IgnoreRules {
+			g.cluster.Put(g.asker("shop/heir", ip))
+			return nil
+		}, false},
+		"its own Service waits for an address": {func(g *group, ip served) ownership.IgnoreRules {
+			ip.Addresses = nil
+			g.cluster.Put(ip.Service)
+			return nil
+		}, false},
+		"a frontend has it": {func(g *group, ip served) ownership.IgnoreRules {
+			g.hand.Add(ip.loadBalancerID, arm.Frontends, arm.PublicFrontend("kept", ip.publicIPID))
+			return nil
+		}, false},
+		"a note says that a resource declares it": {func(g *group, ip served) ownership.IgnoreRules {
+			note := model.Held.Key(model.Address{PublicIP: armid.Reference(&ip.publicIPID)}).ID
+			g.hand.Add(ip.loadBalancerID, arm.Probes, arm.Doc{"name": note}.Set("properties.protocol", "Tcp").Set("properties.port", 65534))
+			return nil
+		}, false},
+		"an ignore rule matches it": {func(_ *group, ip served) ownership.IgnoreRules {
+			return scopetest.IgnoreAddress(ownership.PublicIP, ip.Addresses[0])
+		}, false},
+		"the cluster does not answer": {func(g *group, _ served) ownership.IgnoreRules {
+			g.cluster.Fail(fakecluster.ErrRefused)
+			return nil
+		}, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := newGroup(t)
+			g.serve("blog/web", publicLB)
+			g.hand.PublicIP(groupName, "not-the-controllers")
+			old := g.orphan("shop/old", publicLB)
+			g.hand.Edit(old.publicIPID, func(doc arm.Doc) { delete(doc, "tags") })
+			g.controller.Edit(old.loadBalancerID, func(doc arm.Doc) {
+				doc.Remove(arm.Rules, old.CloudName()+"-TCP-80").Remove(arm.Frontends, old.CloudName())
+			})
+
+			var want []string
+			if c.idle {
+				want = []string{"idle_address kubernetes-" + old.CloudName()}
+			}
+			check.Equal(t, scopetest.Findings(g.inventory(c.arrange(g, old)), inventory.IdleAddress), want)
+		})
+	}
+}
+
 func TestAzureInventoryOfTheWrongClusterBlamesNobody(t *testing.T) {
 	g := newGroup(t)
 	g.cluster.SetNodes(node("other", "10.9.0.4"))
@@ -139,7 +194,7 @@ func TestAzureInventoryOfTheWrongClusterBlamesNobody(t *testing.T) {
 
 	inv := g.inventory(nil)
 	check.Equal(t, scopetest.Findings(inv), nil)
-	check.Contains(t, inv.Summary(), "NOT JUDGED", "neither a Service nor a Node")
+	check.Contains(t, unwrapped(inv.Summary()), "COULD NOT CONFIRM", "neither a Service nor a Node")
 }
 
 func TestAzureInventoryWithoutAClusterNamesServicesByTags(t *testing.T) {

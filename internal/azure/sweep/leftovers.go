@@ -13,6 +13,9 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
+// CheckClusterName is the next step where a failed proof may be about another cluster in the group.
+const CheckClusterName = scope.CheckCluster + " If several clusters share the resource group, set cluster_name."
+
 // sweptKinds are what the controller names after a Service, each before those that it uses.
 var sweptKinds = []ownership.Kind{ownership.Rule, ownership.Probe, ownership.Frontend}
 
@@ -20,13 +23,13 @@ var sweptKinds = []ownership.Kind{ownership.Rule, ownership.Probe, ownership.Fro
 func (p *Picture) Leftovers() scope.Leftovers {
 	var found scope.Leftovers
 	if proof := p.terms.Prove(p.Census, func() scope.Evidence { return scope.Evidence{} }); p.Census.Gap() != nil && !proof.Holds() {
-		found.Doubts = []string{fmt.Sprintf("No Service of %s counts as gone, because %v.", p.Scope, proof.Doubt())}
+		found.AddDoubt(fmt.Sprintf("The provider could not confirm which Services of %s are gone: %v.", p.Scope, proof.Doubt()), scope.CheckCluster)
 		return found
 	}
 	tagged := taggedServices(p.PublicIPs)
 	for _, view := range p.Views {
 		if lb := view.LoadBalancer; !view.Proof.Holds() && owners.HasUnaccountedPart(lb, p.Census) {
-			found.Doubts = append(found.Doubts, fmt.Sprintf("Nothing on load balancer %q counts as an orphan, because %v.", lb.ID.Name, view.Proof.Doubt()))
+			found.AddDoubt(fmt.Sprintf("The provider could not confirm which Services of load balancer %q are gone: %v.", lb.ID.Name, view.Proof.Doubt()), CheckClusterName)
 		}
 		found.Add(judgeLoadBalancer(view, p.terms, tagged).leftovers())
 	}
@@ -45,7 +48,8 @@ func (p *Picture) leftoverAddresses(parts scope.Leftovers) scope.Leftovers {
 	}
 	var found scope.Leftovers
 	if p.unlisted != nil {
-		found.Doubts = []string{fmt.Sprintf("A public IP that is on no frontend cannot be found: %v.", p.unlisted)}
+		found.AddDoubt(fmt.Sprintf("The provider could not list the public IPs, so it sees only those on a frontend: %v.", p.unlisted),
+			"Give the provider's identity the permission Microsoft.Network/publicIPAddresses/read on the resource group.")
 	}
 	proofOf, claimsOn := p.addressProofs(), owners.AddressClaims(p.Census)
 	for _, ip := range p.allocated() {
@@ -56,7 +60,7 @@ func (p *Picture) leftoverAddresses(parts scope.Leftovers) scope.Leftovers {
 		}
 		proof := proofOf(ip)
 		if !proof.Holds() && p.View(ip.HeldBy().Parent()) == nil {
-			found.Doubts = append(found.Doubts, fmt.Sprintf("The %s does not count as an orphan, because %v.", ip, proof.Doubt()))
+			found.AddDoubt(fmt.Sprintf("The provider could not confirm that the Service of %s is gone: %v.", ip, proof.Doubt()), CheckClusterName)
 		}
 		thing.Wanted = wanted[holder]
 		found.Add(scope.Judge(proof, p.terms, []scope.Thing{thing}, nil).Leftovers)
@@ -64,7 +68,7 @@ func (p *Picture) leftoverAddresses(parts scope.Leftovers) scope.Leftovers {
 	return found
 }
 
-// loadBalancerVerdict is the fate of the parts of one load balancer, and of the whole if no frontend would be left.
+// loadBalancerVerdict judges the parts of one load balancer, and the whole if no frontend would be left.
 type loadBalancerVerdict struct {
 	parts, whole scope.Verdict
 }
@@ -96,12 +100,14 @@ func judgeLoadBalancer(view *owners.View, terms scope.Terms, tagged map[string]w
 	if len(verdict.whole.Orphans) > 0 {
 		return verdict
 	}
-	why := "the plan did not list it"
+	why := "The plan did not list it."
 	if spared := verdict.whole.Spared; len(spared) > 0 {
 		why = spared[0].Why
 	}
-	entry := &things[slices.IndexFunc(things, func(thing scope.Thing) bool { return thing.Entry.Key == last.Key })].Entry
-	entry.Claims = append(slices.Clone(entry.Claims), ownership.Claim{Holder: edit.LastFrontendClaim.Holder + ". The load balancer stays because " + why})
+	frontend := &things[slices.IndexFunc(things, func(thing scope.Thing) bool { return thing.Entry.Key == last.Key })]
+	frontend.Obstacles = []string{
+		"Azure refuses to remove the last frontend of a load balancer, or the last IPv4 one.", "The load balancer itself stays too.", why,
+	}
 	verdict.parts = scope.Judge(view.Proof, terms, things, others)
 	return verdict
 }

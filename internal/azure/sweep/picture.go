@@ -47,7 +47,7 @@ func (s *Scope) Picture(ctx context.Context, witness workload.Witness, terms sco
 		picture.around.Nodes, picture.around.NodesErr = witness.Nodes(ctx, snapshot.Fresh)
 	}
 	picture.Views = owners.NewViews(s.among(picture.around.Group), picture.PublicIPs, picture.Census)
-	if picture.Census.Gap() == nil && picture.hasUnaccounted() {
+	if picture.Census.Gap() == nil && picture.namesUnseenService() {
 		picture.around = read.WithInterfaces(ctx, s.client, picture.around, s.Group, snapshot.Fresh)
 		picture.outsider = picture.findOutsider(picture.around.Interfaces, picture.around.InterfacesErr)
 	}
@@ -101,11 +101,16 @@ func (p *Picture) View(id armid.ID) *owners.View {
 // allocated returns, by name, the public IPs that the scope's controller made
 // and would still delete. One that is retained has lost the tags for that.
 func (p *Picture) allocated() []*model.PublicIP {
+	return slices.DeleteFunc(p.madeByController(), func(ip *model.PublicIP) bool { return !ip.Managed() })
+}
+
+// madeByController returns, by name, the public IPs that the scope's controller made, with or without its tags.
+func (p *Picture) madeByController() []*model.PublicIP {
 	var ips []*model.PublicIP
 	for _, key := range slices.Sorted(maps.Keys(p.PublicIPs)) {
 		ip := p.PublicIPs[key]
 		cluster, _, made := ip.MadeByController()
-		if !made || !ip.Managed() {
+		if !made {
 			continue
 		}
 		onOwnFrontend := p.View(ip.HeldBy().Parent()) != nil
@@ -118,8 +123,8 @@ func (p *Picture) allocated() []*model.PublicIP {
 	return ips
 }
 
-// hasUnaccounted reports whether anything is named after a Service that was not seen alive.
-func (p *Picture) hasUnaccounted() bool {
+// namesUnseenService reports whether anything is named after a Service that was not seen alive.
+func (p *Picture) namesUnseenService() bool {
 	return slices.ContainsFunc(p.Views, func(view *owners.View) bool { return owners.HasUnaccountedPart(view.LoadBalancer, p.Census) }) ||
 		slices.ContainsFunc(p.allocated(), func(ip *model.PublicIP) bool { return !p.Census.Has(madeAddress(ip).Workload) })
 }

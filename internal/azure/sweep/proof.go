@@ -16,7 +16,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
-// Outsiders returns the interfaces that are none of the Nodes, and that no load balancer's pool accounts for. A controller
+// Outsiders returns the interfaces that belong to no Node and are in no load balancer's pool. A controller
 // overwrites the pool, so these are the only trace of a second cluster that shares a load balancer with the first.
 func Outsiders(s owners.Surroundings, interfaces []model.Interface) []model.Interface {
 	return slices.DeleteFunc(slices.Clone(interfaces), func(nic model.Interface) bool {
@@ -42,7 +42,7 @@ func (p *Picture) prove(lb *model.LoadBalancer) scope.Proof {
 		return proof
 	}
 	if clusters := p.clusters(); len(clusters) > 1 {
-		return scope.Unproved(fmt.Errorf("the resource group is used by the clusters %q, and no cluster_name says which one was deleted", clusters))
+		return scope.Unproved(fmt.Errorf("the clusters %q share the resource group. Set cluster_name to the one that is deleted", clusters))
 	}
 	return proof
 }
@@ -50,12 +50,12 @@ func (p *Picture) prove(lb *model.LoadBalancer) scope.Proof {
 // findOutsider returns why a second cluster may live in the resource group, given its network interfaces.
 func (p *Picture) findOutsider(interfaces []model.Interface, unlisted error) error {
 	if unlisted != nil {
-		return fmt.Errorf("a second cluster would show among the group's network interfaces, and they could not be listed: %w", unlisted)
+		return fmt.Errorf("a second cluster may use the resource group, and the network interfaces that would show it could not be listed: %w", unlisted)
 	}
 	for _, nic := range Outsiders(p.around, interfaces) {
 		if _, ignored := p.terms.Ignore.Match(nic.Entry()); !ignored {
-			return fmt.Errorf("%s in the resource group is none of the cluster's Nodes, so a second cluster may use the load balancer too "+
-				`(if it is no cluster's machine, add { kind = "network_interface", name = %q } to ignore)`, nic.Entry(), nic.ID.Name)
+			return fmt.Errorf("%s in the resource group belongs to no Node of the cluster. A second cluster may use the same load balancer. "+
+				`If this machine is in no cluster, add { kind = "network_interface", name = %q } to ignore`, nic.Entry(), nic.ID.Name)
 		}
 	}
 	return nil
@@ -127,7 +127,7 @@ func (p *Picture) nameProof(cluster string) scope.Proof {
 	if !proof.Holds() || proof.ClusterDeleted() || given || shown {
 		return proof
 	}
-	return scope.Unproved(fmt.Errorf("nothing shows that the configured cluster is called %q; if it is, set cluster_name", cluster))
+	return scope.Unproved(fmt.Errorf("nothing shows that the configured cluster is called %q. If that is its name, set cluster_name", cluster))
 }
 
 // secondOfThatName looks for a second cluster of that name, given the addresses that are named after it.
@@ -142,7 +142,7 @@ func (p *Picture) secondOfThatName(cluster string, addresses []*model.PublicIP) 
 		_, forService := workload.CloudNamePrefix(ip.HeldBy().ChildName)
 		elsewhere := p.View(ip.HeldBy().Parent()) == nil
 		if forService && elsewhere && !p.Census.Has(madeAddress(ip).Workload) {
-			return fmt.Errorf("another cluster called %q may keep addresses in the group: %s is on a load balancer in resource group %q",
+			return fmt.Errorf("a second cluster called %q may have public IPs in this resource group. The %s is on a load balancer in resource group %q",
 				cluster, ip, ip.HeldBy().Group.Name)
 		}
 	}

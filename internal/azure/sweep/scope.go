@@ -50,7 +50,10 @@ func (s *Scope) among(lbs []*model.LoadBalancer) []*model.LoadBalancer {
 func (s *Scope) Leftovers(ctx context.Context, witness workload.Witness, terms scope.Terms) (scope.Leftovers, error) {
 	picture, err := s.Picture(ctx, witness, terms)
 	if api.NotFound(err) {
-		return scope.Leftovers{Doubts: []string{fmt.Sprintf("The subscription has no %s.", s)}}, nil
+		var nothing scope.Leftovers
+		nothing.AddDoubt(fmt.Sprintf("The subscription has no %s.", s),
+			"Check resource_group_name. If the group was deleted with its cluster, nothing is left to sweep, and you can remove the sweep.")
+		return nothing, nil
 	}
 	if err != nil {
 		return scope.Leftovers{}, err
@@ -58,8 +61,8 @@ func (s *Scope) Leftovers(ctx context.Context, witness workload.Witness, terms s
 	return picture.Leftovers(), nil
 }
 
-// Mistake finds nothing wrong with a cluster that has no load balancer yet, unless its Nodes run elsewhere.
-func (s *Scope) Mistake(ctx context.Context, witness workload.Witness) (string, error) {
+// SignOfWrongScope finds nothing wrong with a cluster that has no load balancer yet, unless its Nodes run elsewhere.
+func (s *Scope) SignOfWrongScope(ctx context.Context, witness workload.Witness) (string, error) {
 	lbs, err := s.loadBalancers(ctx)
 	switch {
 	case api.NotFound(err):
@@ -68,11 +71,11 @@ func (s *Scope) Mistake(ctx context.Context, witness workload.Witness) (string, 
 		return "", err
 	}
 	if other := model.First(lbs, (*model.LoadBalancer).UsedByController); other != nil {
-		return fmt.Sprintf("There is no load balancer of cluster %q in %s, and there is one of cluster %q.", s.Cluster, s, other.ClusterName()), nil
+		return fmt.Sprintf("The %s has no load balancer of cluster %q, but it has one of cluster %q.", s, s.Cluster, other.ClusterName()), nil
 	}
 	nodes, _ := witness.Nodes(ctx, snapshot.Shared) // The gate needs no cluster.
 	if len(nodes) > 0 && !slices.ContainsFunc(nodes, func(node workload.Node) bool { return owners.RunsIn(node, s.Group) }) {
-		return fmt.Sprintf("There is no load balancer of the cluster in %s, and none of its Nodes runs there. On AKS, give the node resource group.", s), nil
+		return fmt.Sprintf("The %s has no load balancer of the cluster, and none of its Nodes runs there. On AKS, use the node resource group.", s), nil
 	}
 	return "", nil
 }

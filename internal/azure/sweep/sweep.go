@@ -136,8 +136,8 @@ func explainSweep(err error, id armid.ID) error {
 	}
 	return &refusal.Error{
 		Summary: "Azure refused to remove an orphan",
-		Detail:  fmt.Sprintf("Not every orphan of %s could be removed. %v", id, err),
-		Cure:    "Remove what Azure names, or add an ignore rule for the orphan.",
+		Detail:  fmt.Sprintf("The sweep could not remove all orphans of %s. Azure answered: %v", id, err),
+		Cure:    "If Azure's answer names something that uses the orphan, remove that and apply again. To keep the orphan, add an ignore rule for it.",
 		Cause:   err,
 	}
 }

@@ -34,19 +34,19 @@ func partThing(view *owners.View, part *model.Part, tagged map[string]workload.N
 }
 
 func madeLoadBalancer(lb *model.LoadBalancer) scope.Made {
-	return scope.Made{Kind: ownership.LoadBalancer, Name: lb.ID.Name, ID: lb.ID.String(), For: "the cluster's Services", Incidental: true}
+	return scope.Made{Kind: ownership.LoadBalancer, Name: lb.ID.Name, ID: lb.ID.String(), For: "the cluster's Services", Secondary: true}
 }
 
 // loadBalancerThing describes a load balancer whose every frontend is an orphan, which its controller would have deleted.
 func loadBalancerThing(view *owners.View) scope.Thing {
 	made := madeLoadBalancer(view.LoadBalancer)
-	thing := scope.Thing{Made: made, Entry: made.Entry(), Stranded: true}
+	thing := scope.Thing{Made: made, Entry: made.Entry(), FollowsOrphan: true}
 	thing.Entry.Parts = view.Whole().Parts
 	// Azure is not known to honour If-Match on a DELETE, so do not race a controller that may be about
 	// to write. An address in the Service's status does not rule that out: it may be a dead one.
 	for _, svc := range view.Census.Services() {
 		if model.Handles(svc) && !svc.Terminating && model.WantsInternal(svc) == view.LoadBalancer.Internal() {
-			thing.Entry.Claims = []ownership.Claim{{Holder: fmt.Sprintf("the controller, which may be about to put Service %s on it", svc.Name)}}
+			thing.Obstacles = []string{fmt.Sprintf("The controller may soon put Service %s on it.", svc.Name)}
 			break
 		}
 	}
@@ -71,7 +71,7 @@ func madeAddress(ip *model.PublicIP) scope.Made {
 // a new Service of the same name. HolderGoes says that the frontend which holds it is removed first.
 func addressThing(ip *model.PublicIP, claims []ownership.Claim, holderGoes bool) scope.Thing {
 	made := madeAddress(ip)
-	// Whoever ignored the frontend meant the address too, even once the two have parted.
+	// Whoever ignored the frontend meant the address too, even after the frontend is gone.
 	frontend := scope.Made{Kind: ownership.Frontend, Name: made.Workload.CloudName, Addresses: made.Addresses}
 	thing := scope.Thing{Made: made, Entry: made.Entry(), Related: []ownership.Entry{frontend.Entry()}}
 	thing.Entry.Claims = claims

@@ -69,10 +69,10 @@ func (s Service) frontend(ignore ownership.IgnoreRules) inventory.Frontend {
 	if len(s.Hostnames) > 0 {
 		frontend.Hostname = s.Hostnames[0]
 	}
-	owner := ownership.Attribution{Owner: ownership.Controller, Reason: "the address is as the Service's manifest and its controller have it"}
+	owner := ownership.Attribution{Owner: ownership.Controller, Reason: "the Service's manifest or its controller chose the address"}
 	frontend.Attribute(ownership.Entry{Key: ownership.Key{Kind: ownership.Frontend}, Name: name, Addresses: s.Addresses, Builtin: owner}, ignore)
 	if len(s.Applied()) > 0 {
-		frontend.Owner, frontend.Reason = ownership.Terraform, "an "+serviceAddressType+" holds its request"
+		frontend.Owner, frontend.Reason, frontend.Marked = ownership.Terraform, "an "+serviceAddressType+" asked for the address", true
 	}
 	if s.Dialect != nil {
 		frontend.LoadBalancer = s.Dialect.Traits().Name
@@ -89,7 +89,7 @@ func reportService(inv *inventory.Inventory, service Service, holders map[netip.
 			contested = true
 		}
 	}
-	cure := "The Service's warning events say why."
+	cure := "Read the Service's events, with kubectl describe service."
 	if service.Dialect != nil {
 		cure = service.Dialect.Traits().Cure
 	}
@@ -99,11 +99,11 @@ func reportService(inv *inventory.Inventory, service Service, holders map[netip.
 	case len(address.Without(asked, service.Addresses)) > 0:
 		inv.Report(inventory.AddressMismatch, subject, inventory.Mismatch(asked, service.Addresses), cure)
 	case len(address.Without(spec, service.Addresses)) > 0:
-		inv.Report(inventory.AddressMismatch, subject, inventory.Mismatch(spec, service.Addresses)+" An annotation keeps the controller from following spec.loadBalancerIP.",
-			"Make the two agree, or declare the address with "+serviceAddressType+".")
+		inv.Report(inventory.AddressMismatch, subject, inventory.Mismatch(spec, service.Addresses)+" The controller ignores spec.loadBalancerIP, because an annotation overrides it.",
+			"Put the same address in both, or declare the address with "+serviceAddressType+".")
 	case len(address.Without(service.Addresses, asked)) > 0:
 		inv.Report(inventory.Unprotected, subject,
-			fmt.Sprintf("The Service does not ask for %s, so it may get another address when it is re-created.", address.Phrase(address.Without(service.Addresses, asked))),
+			fmt.Sprintf("The Service does not ask for %s. If you delete it and create it again, it may get another address.", address.Phrase(address.Without(service.Addresses, asked))),
 			service.protection())
 	}
 }
@@ -112,7 +112,7 @@ func reportService(inv *inventory.Inventory, service Service, holders map[netip.
 func (s Service) protection() string {
 	const declare = "Declare the address with " + serviceAddressType + ", or put it in the Service's manifest."
 	if s.Dialect == nil {
-		return declare + " Nothing shows the Service's controller, so the resource needs controller set."
+		return declare + " The provider cannot detect the Service's controller, so set controller in that resource."
 	}
 	traits := s.Dialect.Traits()
 	if traits.VerifyOnly {
@@ -134,14 +134,14 @@ func (s Service) conflict(addr netip.Addr, holders []Service) (cause, cure strin
 			continue
 		}
 		if port, clash := s.CommonPort(holder.Service); clash {
-			return fmt.Sprintf("%s holds port %d/%s of %s too.", holder.Title(), port.Number, port.Protocol, addr), "Give one of the two another port or another address."
+			return fmt.Sprintf("%s also uses port %d/%s on %s.", holder.Title(), port.Number, port.Protocol, addr), inventory.TakenPortCure
 		}
 		if served || s.Dialect == nil || !slices.Contains(holder.Addresses, addr) {
 			continue
 		}
 		sharingKey, _ := s.Dialect.Traits().SharingKey(s.Live)
 		if obstacle := s.Dialect.Obstacle(s.Live, sharingKey, holder.Live); obstacle != "" {
-			return fmt.Sprintf("The Service asks for %s, but Service %s holds it.", addr, holder.Name), "Ask for another address. " + obstacle
+			return fmt.Sprintf("The Service asks for %s, but Service %s uses that address.", addr, holder.Name), "Make the Service ask for another address. " + obstacle
 		}
 	}
 	return "", ""

@@ -15,19 +15,23 @@ import (
 
 // Survey finds out how the LoadBalancer Services of the namespace stand, or those of all if it is empty.
 // It uses the reads that the run shares. A nil dialect is to be detected.
-func Survey(ctx context.Context, assigner assignment.Assigner, visible []*cluster.Live, namespace string, given dialect.Dialect) (services []Service, doubts []string) {
+func Survey(ctx context.Context, assigner assignment.Assigner, visible []*cluster.Live, namespace string, given dialect.Dialect) (services []Service, doubts []refusal.Warning) {
 	for _, live := range visible {
 		service, err := Service{Live: live}, error(nil)
 		if service.listedIn(namespace) {
 			service, err = survey(ctx, assigner, live, given)
 		}
 		if err != nil {
-			doubts = append(doubts, fmt.Sprintf("Service %s is listed as its status shows it, and has no import block: %v.", live.Name, err))
+			doubts = append(doubts, refusal.Warning{
+				Summary: inventory.Incomplete,
+				Detail:  fmt.Sprintf("The provider could not check Service %s: %v. The inventory shows only its status, and has no import block for it.", live.Name, err),
+				Cure:    "Fix that error, and plan again.",
+			})
 		}
 		services = append(services, service)
 	}
 	for _, skipped := range assigner.Notes.Warnings() {
-		doubts = append(doubts, skipped.Detail)
+		doubts = append(doubts, refusal.Warning{Summary: inventory.Incomplete, Detail: skipped.Detail, Cure: skipped.Cure})
 	}
 	return services, doubts
 }
@@ -66,7 +70,7 @@ func survey(ctx context.Context, assigner assignment.Assigner, live *cluster.Liv
 
 func importOf(name string, found assignment.Result) inventory.Import {
 	declared := inventory.Import{ResourceType: serviceAddressType, ID: name}.With("service", name)
-	declared.Arguments = append(declared.Arguments, inventory.Argument{Name: "addresses", Value: inventory.StringList(address.Strings(found.Served))})
+	declared = declared.WithValue("addresses", inventory.StringList(address.Strings(found.Served)))
 	declared = declared.With("controller", found.Dialect.Traits().Name).With("sharing_key", found.SharingKey)
 	if found.ServedByChance() {
 		return declared.With("mode", "verify")

@@ -66,9 +66,12 @@ func WantOrphans(t *testing.T, found scope.Leftovers, want string) {
 
 // Reasons says what was not judged, and why each spared thing stays.
 func Reasons(found scope.Leftovers) string {
-	lines := slices.Clone(found.Doubts)
+	var lines []string
+	for _, doubt := range found.Doubts {
+		lines = append(lines, doubt.Detail+" "+doubt.Cure)
+	}
 	for _, spared := range found.Spared {
-		lines = append(lines, fmt.Sprintf("%s stays, because %s", spared.Made, spared.Why))
+		lines = append(lines, fmt.Sprintf("The %s stays. %s", spared.Made, spared.Why))
 	}
 	return strings.Join(lines, "\n")
 }

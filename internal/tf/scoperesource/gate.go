@@ -29,11 +29,11 @@ func (*gateResource) Metadata(_ context.Context, req resource.MetadataRequest, r
 func (r *gateResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	attributes := r.attributes(attrs.Format[string].Updates)
 	attributes["ignore"] = attrs.IgnoreAttribute()
-	attributes["id"] = attrs.ComputedString("The scope's name.")
+	attributes["id"] = attrs.ComputedString("The name of the scope.")
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "Does nothing until it is destroyed. Then it waits until all that a controller made for a Service, or on AWS for an Ingress, is gone, " +
-			"so that whatever it depends on, such as the controller and the network, outlives them. " +
-			"It deletes nothing, needs no cluster, and is not replaced by any edit.",
+		MarkdownDescription: "Makes a destroy wait until the controllers have removed what they made for Services, and on AWS for Ingresses. " +
+			"Make the gate depend on the controller and the network. Terraform then destroys those only after the load balancers are gone.\n\n" +
+			"The gate does nothing until it is destroyed. It deletes nothing, and needs no connection to the cluster. No edit replaces it.",
 		Attributes: attributes,
 		Blocks:     map[string]schema.Block{"timeouts": attrs.TimeoutsBlock(ctx, gateTimeout, attrs.AllowZero)},
 	}
@@ -100,5 +100,5 @@ func (r *gateResource) Delete(ctx context.Context, req resource.DeleteRequest, r
 	if err == nil {
 		resp.Diagnostics.Append(r.check(context.WithoutCancel(ctx), req.State)...)
 	}
-	resp.Diagnostics.Append(attrs.Errors("Cannot wait at the teardown gate", err)...)
+	resp.Diagnostics.Append(attrs.Errors("The teardown gate failed", err)...)
 }

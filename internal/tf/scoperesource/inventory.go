@@ -16,6 +16,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/findings"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/inventory"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
@@ -28,7 +29,7 @@ var _ datasource.DataSource = (*inventoryDataSource)(nil)
 var (
 	namespaceFormat = attrs.NewFormat("namespace", func(text string) (string, error) {
 		if _, err := workload.ParseName(text + "/name"); err != nil {
-			return "", fmt.Errorf("%q is not a namespace: use 1 to 63 lower-case letters, digits and inner hyphens", text)
+			return "", fmt.Errorf("%q is not a namespace. Use 1 to 63 lower-case letters, digits and hyphens. Do not start or end with a hyphen", text)
 		}
 		return text, nil
 	})
@@ -46,6 +47,7 @@ func (d *inventoryDataSource) controllerFormat() attrs.Format[dialect.Dialect] {
 type inventoryModel struct {
 	scopeModel
 	Kubernetes types.Object
+	ManagedIDs types.List
 }
 
 func (*inventoryDataSource) Metadata(_ context.Context, req datasource.MetadataRequest, resp *datasource.MetadataResponse) {
@@ -53,25 +55,29 @@ func (*inventoryDataSource) Metadata(_ context.Context, req datasource.MetadataR
 }
 
 func (d *inventoryDataSource) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
-	model := inventoryModel{scopeModel: d.read(ctx, req.Config, &resp.Diagnostics), Kubernetes: get[types.Object](ctx, req.Config, "kubernetes", &resp.Diagnostics)}
+	model := inventoryModel{
+		scopeModel: d.read(ctx, req.Config, &resp.Diagnostics),
+		Kubernetes: get[types.Object](ctx, req.Config, "kubernetes", &resp.Diagnostics),
+		ManagedIDs: get[types.List](ctx, req.Config, "managed_ids", &resp.Diagnostics),
+	}
 	if resp.Diagnostics.HasError() {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
 	defer cancel()
 	taken, err := d.take(ctx, model)
+	providers, errIgnore := d.clients.ProviderIgnore(ctx)
+	err = cmp.Or(err, errIgnore)
 	if errors.Is(err, clients.ErrUnknown) {
-		err = fmt.Errorf("%w; add depends_on, so that the inventory is read during the apply", err)
+		err = fmt.Errorf("%w. Add depends_on to the inventory, so that Terraform reads it during the apply", err)
 	}
-	resp.Diagnostics.Append(attrs.Errors("Cannot take the inventory", err)...)
+	resp.Diagnostics.Append(attrs.Errors("Cannot read the inventory", err)...)
 	if err != nil {
 		return
 	}
-	if len(taken.Doubts) > 0 {
-		resp.Diagnostics.AddWarning("The inventory may lack findings", plainParagraphs(taken.Doubts))
-	}
+	resp.Diagnostics.Append(mergedWarnings(taken.Doubts)...)
 	resp.State.Raw = req.Config.Raw
-	resp.Diagnostics.Append(set(ctx, &resp.State, encodeInventory(taken))...)
+	resp.Diagnostics.Append(set(ctx, &resp.State, encodeInventory(taken.Managing(attrs.Texts(model.ManagedIDs)), providers))...)
 }
 
 func (d *inventoryDataSource) take(ctx context.Context, model inventoryModel) (inventory.Inventory, error) {
@@ -88,13 +94,13 @@ func (d *inventoryDataSource) take(ctx context.Context, model inventoryModel) (i
 		return first, err
 	}
 	second, err := opened.Inventory(ctx, witness, ignore)
-	return second.Confirming(first), err
+	return second.ConfirmedBy(first), err
 }
 
 func (d *inventoryDataSource) takeKubernetes(ctx context.Context, model inventoryModel) (inventory.Inventory, error) {
 	ignore, errIgnore := d.clients.Ignore(ctx, model.ignore)
 	client, err := d.clients.Cluster(ctx)
-	if err = cmp.Or(err, errIgnore); err != nil {
+	if err := cmp.Or(err, errIgnore); err != nil {
 		return inventory.Inventory{}, err
 	}
 	namespace := namespaceFormat.Value(attrs.Field(model.Kubernetes, "namespace"))
@@ -112,12 +118,13 @@ func (d *inventoryDataSource) takeKubernetes(ctx context.Context, model inventor
 	taken := findings.Of(services, namespace, ignore)
 	taken.Doubts = doubts
 	if gap != nil {
-		taken.Doubts = append(taken.Doubts, fmt.Sprintf("Conflicts with Services outside namespace %q cannot be seen: %v.", namespace, gap))
+		taken.AddDoubt(fmt.Sprintf("The provider could not check for conflicts with Services outside namespace %q: %v.", namespace, gap),
+			"To see such conflicts, allow the provider to list Services in all namespaces.")
 	}
 	return taken, nil
 }
 
-func encodeInventory(taken inventory.Inventory) map[string]attr.Value {
+func encodeInventory(taken inventory.Inventory, providers ownership.IgnoreRules) map[string]attr.Value {
 	frontends := objects(frontendsAttribute(), taken.Frontends, func(f inventory.Frontend) map[string]attr.Value {
 		return map[string]attr.Value{
 			"name":          types.StringValue(f.Name),
@@ -143,11 +150,12 @@ func encodeInventory(taken inventory.Inventory) map[string]attr.Value {
 		}
 	})
 	return map[string]attr.Value{
-		"frontends":     frontends,
-		"findings":      findings,
-		"complete":      types.BoolValue(len(taken.Doubts) == 0),
-		"summary":       types.StringValue(taken.Summary()),
-		"diagram":       types.StringValue(taken.Diagram()),
-		"import_blocks": types.StringValue(taken.ImportBlocks()),
+		"frontends":       frontends,
+		"findings":        findings,
+		"complete":        types.BoolValue(len(taken.Doubts) == 0),
+		"summary":         types.StringValue(taken.Summary()),
+		"diagram":         types.StringValue(taken.Diagram()),
+		"import_blocks":   types.StringValue(taken.ImportBlocks()),
+		"reimport_blocks": types.StringValue(taken.ReimportBlocks(providers)),
 	}
 }

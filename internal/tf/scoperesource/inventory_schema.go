@@ -3,49 +3,57 @@ package scoperesource
 import (
 	"context"
 
-	"github.com/hashicorp/terraform-plugin-framework/path"
-
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	datasourceschema "github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 )
 
 func (d *inventoryDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
 	resp.Schema = datasourceschema.Schema{
-		MarkdownDescription: "Every frontend of a resource group, a VPC or a bare-metal cluster, with its owner and its Services; " +
-			"what is wrong, with cause and cure; and the blocks that import them all. It only reads.",
+		MarkdownDescription: "Lists every frontend of a resource group, a VPC or a bare-metal cluster, with its owner and its Services. " +
+			"It also says what is wrong and what to do next, and writes the blocks that import the frontends. It changes nothing.",
 		Attributes: map[string]datasourceschema.Attribute{
-
 			"kubernetes": schema.SingleNestedAttribute{
-				MarkdownDescription: "The scope on bare metal: the cluster's Services of type LoadBalancer, as their status shows them. " +
-					"`kubernetes = {}` is all of them. An ignore rule knows each as a `frontend` named `namespace/name`. Give exactly one scope.",
+				MarkdownDescription: "The scope on bare metal: the cluster's Services of type LoadBalancer, with the addresses in their status. " +
+					"Use `kubernetes = {}` for all of them. To ignore one, use the kind `frontend` and the name `namespace/name`. Set exactly one scope.",
 				Optional: true,
 				Attributes: map[string]schema.Attribute{
 					"namespace": schema.StringAttribute{
-						MarkdownDescription: "Only this namespace's Services. Permission to list them there is then enough.",
+						MarkdownDescription: "List only the Services of this namespace. The provider then needs permission only there.",
 						Optional:            true, Validators: namespaceFormat.Optional(),
 					},
 					"controller": schema.StringAttribute{
-						MarkdownDescription: "The load balancer controller, as `lbfrontend_service_address` names it. By default it is detected for each Service.",
+						MarkdownDescription: "The load balancer controller, with the same values as in `lbfrontend_service_address`. By default, the provider detects it for each Service.",
 						Optional:            true, Validators: d.controllerFormat().Optional(),
 					},
 				},
 			},
 			"ignore": attrs.DataSourceIgnoreAttribute(),
+			"managed_ids": schema.ListAttribute{
+				MarkdownDescription: "The IDs of what your configuration already manages. A data source cannot see the state, so list them here. " +
+					"They get no import block, and no `idle_address` finding. Give the `id` of each lbfrontend resource. " +
+					"On Azure, also give its `retained_public_ip_address_id` or `public_ip_address_id`. Null values are skipped.",
+				Optional: true, ElementType: types.StringType,
+			},
 
 			"frontends": frontendsAttribute(),
 			"findings":  findingsAttribute(),
 			"complete": schema.BoolAttribute{
-				MarkdownDescription: "Whether everything could be judged. It is false, with a warning that says why, " +
-					"if the cluster cannot be listed or is not shown to be the scope's. An empty `findings` then proves nothing.",
+				MarkdownDescription: "Whether the provider could check everything. If it is `false`, a warning says why, and some findings may be missing. " +
+					"That happens if the provider cannot list the Services, or cannot confirm that the cluster belongs to this scope.",
 				Computed: true,
 			},
-			"summary": attrs.ComputedString("The frontends as a table for a terminal, with the findings below it."),
+			"summary": attrs.ComputedString("The frontends as a table for a terminal, followed by each finding and its next step."),
 			"diagram": attrs.ComputedString("The frontends and their Services as a Mermaid flowchart."),
-			"import_blocks": attrs.ComputedString("An `import` block and a matching `resource` block for each frontend, ready to be saved as a `.tf` file. " +
-				"It leaves out what is Terraform's already, the platform's, ignored or orphaned."),
+			"import_blocks": attrs.ComputedString("An `import` block and a `resource` block for each frontend that is new to this provider. Save them as a `.tf` file. " +
+				"Left out are orphans, the platform's frontends, what an ignore rule matches, what is in `managed_ids`, and what is in `reimport_blocks`."),
+			"reimport_blocks": attrs.ComputedString("The same blocks for each frontend that an lbfrontend resource has pinned, made or changed. " +
+				"Use them after you lost a state, or after a `removed` block with `destroy = false`. " +
+				"They include what a state still holds, unless its ID is in `managed_ids`. Never import a frontend into two states."),
 		},
 	}
 	for name, argument := range d.attributes(unplanned, path.MatchRoot("kubernetes")) {
@@ -54,32 +62,34 @@ func (d *inventoryDataSource) Schema(_ context.Context, _ datasource.SchemaReque
 }
 
 func frontendsAttribute() schema.ListNestedAttribute {
-	return computedObjects("Each Azure frontend, AWS load balancer or bare-metal Service, by load balancer and address.", map[string]schema.Attribute{
+	return computedObjects("Each Azure frontend, AWS load balancer or bare-metal Service. The list is sorted by load balancer, and then by address.", map[string]schema.Attribute{
 		"name":          attrs.ComputedString("The frontend's name."),
 		"id":            attrs.ComputedString("The ARM ID, the ARN, the name of a Classic Load Balancer, or on bare metal the Service as `namespace/name`."),
-		"load_balancer": attrs.ComputedString("The name of its load balancer, or on bare metal of its controller."),
-		"address":       attrs.ComputedString("The first of `addresses`, or failing that `hostname`. Null while there is neither."),
+		"load_balancer": attrs.ComputedString("The name of its load balancer. On bare metal, the name of its controller."),
+		"address":       attrs.ComputedString("The first of `addresses`. If there is none, `hostname`. Null if both are empty."),
 		"addresses":     attrs.ComputedList("The IP addresses that it answers on."),
 		"hostname":      attrs.ComputedString("Its DNS name, on AWS."),
 		"owner":         attrs.ComputedString("`terraform`, `controller`, `platform`, `ignored` or `unmanaged`."),
 		"reason":        attrs.ComputedString("Why it has this owner."),
 		"services":      attrs.ComputedList("The Services that use it or ask for it, as `namespace/name`."),
-		"orphaned":      schema.BoolAttribute{MarkdownDescription: "Whether its Service is proved gone and nothing else wants it.", Computed: true},
-		"resource_type": attrs.ComputedString("The type of resource to import it as. Null if there is none, as for an Application or Classic Load Balancer, or a Service that shows no sign of its controller."),
-		"import_id":     attrs.ComputedString("The ID to import it by."),
+		"orphaned":      schema.BoolAttribute{MarkdownDescription: "Whether its Service is gone and nothing else needs it.", Computed: true},
+		"resource_type": attrs.ComputedString("The resource type to import it as. " +
+			"Null for an Application or Classic Load Balancer, and for a Service whose controller the provider cannot detect."),
+		"import_id": attrs.ComputedString("The ID to use in an `import` block."),
 	})
 }
 
 func findingsAttribute() schema.ListNestedAttribute {
-	return computedObjects("What is wrong or at risk, the most urgent first.", map[string]schema.Attribute{
+	return computedObjects("What is wrong or at risk. The most urgent findings come first.", map[string]schema.Attribute{
 		"code": attrs.ComputedString("`dead_address`: a Service's status shows an address that the cloud does not serve. " +
-			"`address_conflict`: something else holds the address or the port that a Service asks for. " +
-			"`address_mismatch`: a Service is not served at the address that it asks for. " +
-			"`stuck_address`: an address cannot be freed, because what is left of a dead Service holds it. " +
-			"`orphan`: a controller made something for a Service that no longer exists. " +
-			"`unprotected`: an address would be lost with its Service."),
-		"subject": attrs.ComputedString("The Service as `namespace/name` or, for `orphan` and `stuck_address`, the name of the thing in the cloud."),
-		"cause":   attrs.ComputedString("What was seen."),
-		"cure":    attrs.ComputedString("What to do about it."),
+			"`address_conflict`: something else uses the address or the port that a Service asks for. " +
+			"`address_mismatch`: a Service does not have the address that it asks for. " +
+			"`stuck_address`: a Service is gone, but its leftovers still use an address. " +
+			"`orphan`: a controller made something for a Service that is gone. " +
+			"`idle_address`: the controller made an Azure public IP, `retain` kept it, and nothing uses it now. A sweep never deletes it. " +
+			"`unprotected`: if you delete the Service, you lose its address."),
+		"subject": attrs.ComputedString("The Service, as `namespace/name`. For `orphan`, `stuck_address` and `idle_address`, the name of the object in the cloud."),
+		"cause":   attrs.ComputedString("What the provider found."),
+		"cure":    attrs.ComputedString("What to do next."),
 	})
 }

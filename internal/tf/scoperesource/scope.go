@@ -20,7 +20,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/cloud"
 )
 
-// scopes gives the three the clouds that a scope may be in. Each cloud adds an argument to their
+// scopes gives the inventory, the sweep and the gate the clouds that a scope may be in. Each cloud adds an argument to their
 // schemas, so they read and write their values one attribute at a time, and not as one struct.
 type scopes struct {
 	clients *clients.Set
@@ -37,7 +37,7 @@ func (s scopes) attributes(modifiers onChange, others ...path.Expression) map[st
 	attributes := map[string]schema.Attribute{}
 	for i, c := range slices.Backward(s.clouds) {
 		argument := schema.SingleNestedAttribute{
-			MarkdownDescription: c.Scope.Description + " Give exactly one scope.", Optional: true, Attributes: map[string]schema.Attribute{},
+			MarkdownDescription: c.Scope.Description + " Set exactly one scope.", Optional: true, Attributes: map[string]schema.Attribute{},
 		}
 		for _, field := range c.Scope.Fields {
 			validators := field.Format.Optional()
@@ -81,7 +81,7 @@ func set(ctx context.Context, to target, values map[string]attr.Value) diag.Diag
 	return diags
 }
 
-// scopeModel is the arguments that the three have in common.
+// scopeModel is the arguments that the inventory, the sweep and the gate have in common.
 type scopeModel struct {
 	// cloud is that of the argument which is set, if one is.
 	cloud    cloud.Cloud

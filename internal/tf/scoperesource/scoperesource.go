@@ -3,14 +3,17 @@
 package scoperesource
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/cloud"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -32,6 +35,23 @@ func DataSources(shared *clients.Set, clouds []cloud.Cloud, dialects dialect.Set
 	return []func() datasource.DataSource{func() datasource.DataSource {
 		return &inventoryDataSource{scopes: scopes{clients: shared, clouds: clouds}, dialects: dialects}
 	}}
+}
+
+// mergedWarnings makes one warning of those that have the same title and the same next step.
+func mergedWarnings(warnings []refusal.Warning) diag.Diagnostics {
+	var merged []refusal.Warning
+	var details [][]string
+	for _, warning := range warnings {
+		at := slices.IndexFunc(merged, func(w refusal.Warning) bool { return w.Summary == warning.Summary && w.Cure == warning.Cure })
+		if at < 0 {
+			at, merged, details = len(merged), append(merged, warning), append(details, nil)
+		}
+		details[at] = append(details[at], warning.Detail)
+	}
+	for i := range merged {
+		merged[i].Detail = plainParagraphs(details[i])
+	}
+	return attrs.Warnings(merged...)
 }
 
 func plainParagraphs(texts []string) string {

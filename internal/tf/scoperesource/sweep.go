@@ -3,7 +3,7 @@ package scoperesource
 import (
 	"context"
 	"errors"
-	"fmt"
+	"slices"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -18,9 +18,7 @@ import (
 
 const sweepTimeout = 30 * time.Minute
 
-var (
-	_ resource.ResourceWithModifyPlan = (*sweepResource)(nil)
-)
+var _ resource.ResourceWithModifyPlan = (*sweepResource)(nil)
 
 // sweepResource keeps the orphans of its last refresh in the state. A plan
 // empties that list, and so shows all that the apply may remove.
@@ -72,7 +70,7 @@ func (r *sweepResource) Create(ctx context.Context, req resource.CreateRequest, 
 		resp.Diagnostics.Append(storeLeft(ctx, resp.Private, found)...)
 	}
 	resp.State.Raw = req.Plan.Raw
-	resp.Diagnostics.Append(explain(found)...)
+	resp.Diagnostics.Append(lookWarnings(found)...)
 	resp.Diagnostics.Append(plan.showing(found).store(ctx, &resp.State)...)
 }
 
@@ -89,14 +87,14 @@ func (r *sweepResource) Read(ctx context.Context, req resource.ReadRequest, resp
 		return
 	case errors.Is(err, scope.ErrNotDeleted):
 		// An error here would also stop the plan that turns cluster_deleted off.
-		found.Doubts = []string{refused.Detail, refused.Cure}
+		resp.Diagnostics.Append(attrs.Warnings(refusal.Warning{Summary: refused.Summary, Detail: refused.Detail, Cure: refused.Cure})...)
 	case err != nil:
 		resp.Diagnostics.Append(attrs.Errors("Cannot look for orphans", err)...)
 		return
 	case state.ClusterDeleted.ValueBool():
 		found = found.Since(loadLeft(ctx, req.Private))
 	}
-	resp.Diagnostics.Append(explain(found)...)
+	resp.Diagnostics.Append(lookWarnings(found)...)
 	resp.Diagnostics.Append(state.showing(found).store(ctx, &resp.State)...)
 }
 
@@ -125,11 +123,8 @@ func (r *sweepResource) Update(ctx context.Context, req resource.UpdateRequest, 
 		}
 		resp.Diagnostics.Append(storeLeft(ctx, resp.Private, found)...)
 	}
-	for _, orphan := range left.Orphans {
-		left.Spared = append(left.Spared, scope.Spared{Made: orphan, Why: "at deletion time it was in use, or its Service could not be confirmed deleted; the next plan lists it again"})
-	}
 	resp.State.Raw = req.Plan.Raw
-	resp.Diagnostics.Append(explain(left)...)
+	resp.Diagnostics.Append(applyWarnings(left)...)
 	resp.Diagnostics.Append(plan.swept(ctx, prior).store(ctx, &resp.State)...)
 }
 
@@ -155,21 +150,10 @@ func (r *sweepResource) openSweep(ctx context.Context, m sweepModel) (scope.Scop
 	return opened, terms, err
 }
 
-// explain says why anything that may be a leftover is not swept.
-func explain(found scope.Leftovers) diag.Diagnostics {
-	var diags diag.Diagnostics
-	if len(found.Doubts) > 0 {
-		diags.AddWarning("Not swept, for lack of proof", plainParagraphs(found.Doubts))
-	}
-	if len(found.Chores) > 0 {
-		diags.AddWarning("Left for you to remove", plainParagraphs(found.Chores))
-	}
-	lines := make([]string, len(found.Spared))
-	for i, spared := range found.Spared {
-		lines[i] = fmt.Sprintf("%s stays, because %s", spared.Made, spared.Why)
-	}
-	if len(lines) > 0 {
-		diags.AddWarning("Not swept, because it is still needed", "A controller made these for a Service that was found gone:\n\n"+refusal.List(lines))
-	}
-	return diags
+func lookWarnings(found scope.Leftovers) diag.Diagnostics {
+	return append(mergedWarnings(found.Doubts), attrs.Warnings(found.Blocked()...)...)
+}
+
+func applyWarnings(left scope.Leftovers) diag.Diagnostics {
+	return append(mergedWarnings(slices.Concat(left.Doubts, left.ManualSteps)), attrs.Warnings(left.Skipped()...)...)
 }

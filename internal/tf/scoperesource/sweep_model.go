@@ -1,6 +1,7 @@
 package scoperesource
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -48,27 +49,31 @@ func (m sweepModel) store(ctx context.Context, to target) diag.Diagnostics {
 
 func (r *sweepResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "Removes what a controller made for a Service that no longer exists. Each refresh lists such things in `orphans`, " +
-			"the plan shows that list going to empty, and the apply removes exactly those, each proved again first. " +
-			"Creating the resource only looks, and destroying it removes nothing. A change of scope replaces it.",
+		MarkdownDescription: "Deletes what a controller left in the cloud for Services that are gone. Each refresh lists these leftovers in `orphans`, " +
+			"and the plan shows them as removed from that list. The apply deletes only those, and checks each one again first.\n\n" +
+			"Creating this resource deletes nothing, and neither does destroying it. A change of scope replaces it.",
 		Attributes: map[string]schema.Attribute{
-
 			"ignore": attrs.IgnoreAttribute(),
 			"cluster_deleted": schema.BoolAttribute{
-				MarkdownDescription: "Set this to say that the cluster is deleted, and with it every Service, Ingress and Gateway. " +
-					"It is accepted only if no cluster is configured, its name is not found, or the connection is refused, and only if the cloud shows no machine of the cluster. " +
-					"The apply that turns it on only looks. It stops working once a controller makes anything new in the scope. Defaults to `false`.",
+				MarkdownDescription: "Set this to `true` only after you have deleted the cluster. The sweep then deletes **all** load balancers and other parts " +
+					"that the cluster's controllers made in this scope. If the cluster still runs, its Services, Ingresses and Gateways lose their traffic.\n\n" +
+					"The provider makes two checks. First, the cluster must not answer: its host name is not found, the connection is refused, " +
+					"or the provider has no `kubernetes` setting. Second, the cloud must show no machine of the cluster. " +
+					"A running cluster can pass both checks, for example on Fargate, so read the plan.\n\n" +
+					"The apply that turns this on only lists what the cluster left. The next apply deletes it. " +
+					"If a controller later makes something new in the scope, the sweep stops deleting. Remove this setting when you are done. Defaults to `false`.",
 				Optional: true, Computed: true, Default: booldefault.StaticBool(false),
 			},
 			"delete_addresses": schema.BoolAttribute{
-				MarkdownDescription: "Also delete the Azure public IPs that the controller allocated for those Services. A deleted address cannot be had back. " +
-					"A retained public IP, one that anybody else made, and an Elastic IP are never deleted. Defaults to `false`.",
+				MarkdownDescription: "Whether the sweep also deletes the Azure public IPs that the controller made for Services that are gone. " +
+					"You cannot get a deleted address back. The sweep never deletes a retained public IP, a public IP that somebody else made, or an Elastic IP. " +
+					"Defaults to `false`.",
 				Optional: true, Computed: true, Default: booldefault.StaticBool(false),
 			},
 
-			"id":             attrs.ComputedString("The scope's name."),
-			"orphans":        orphansAttribute("What the next apply removes, each before those that it uses."),
-			"kept_addresses": orphansAttribute("The public IPs that would be among `orphans` with `delete_addresses = true`."),
+			"id":             attrs.ComputedString("The name of the scope."),
+			"orphans":        orphansAttribute("What the next apply deletes. Each item comes before the items that it uses."),
+			"kept_addresses": orphansAttribute("The public IPs of Services that are gone. They stay unless you set `delete_addresses = true`."),
 		},
 		Blocks: map[string]schema.Block{"timeouts": attrs.TimeoutsBlock(ctx, sweepTimeout)},
 	}
@@ -87,10 +92,10 @@ func (r *sweepResource) Schema(ctx context.Context, _ resource.SchemaRequest, re
 func orphansAttribute(description string) schema.ListNestedAttribute {
 	return computedObjects(description, map[string]schema.Attribute{
 		"kind":    attrs.ComputedString("`rule`, `probe`, `frontend`, `load_balancer`, `public_ip`, `target_group` or `security_group`."),
-		"name":    attrs.ComputedString("Its name, as ignore rules match it."),
+		"name":    attrs.ComputedString("Its name. An ignore rule can match this."),
 		"id":      attrs.ComputedString("Its ID in the cloud."),
 		"address": attrs.ComputedString("Its first IP address, if it has one."),
-		"service": attrs.ComputedString("The Service that it was made for, as `namespace/name`, where a tag still says."),
+		"service": attrs.ComputedString("The Service that it was made for, as `namespace/name`. Null if no tag names the Service."),
 	})
 }
 
@@ -150,12 +155,12 @@ func (m sweepModel) partition(prior sweepModel) (goingIDs []string, kept []attr.
 	return goingIDs, kept
 }
 
-// addressWarning warns of the addresses that a plan deletes. No evidence rules out a second cluster of the same name, and an address cannot be had back.
+// addressWarning warns of the addresses that a plan deletes. No evidence rules out a second cluster of the same name, and a deleted address is lost.
 func (m sweepModel) addressWarning(prior sweepModel) []refusal.Warning {
 	var lines []string
 	for _, element := range slices.Concat(prior.Orphans.Elements(), prior.KeptAddresses.Elements()) {
 		if orphan, _ := element.(types.Object); isAddress(orphan) {
-			lines = append(lines, attrs.Text(attrs.Field(orphan, "address"))+" "+attrs.Text(attrs.Field(orphan, "service")))
+			lines = append(lines, addressLine(orphan))
 		}
 	}
 	mayDelete := m.DeleteAddresses.ValueBool() || m.DeleteAddresses.IsUnknown()
@@ -164,11 +169,20 @@ func (m sweepModel) addressWarning(prior sweepModel) []refusal.Warning {
 	}
 	return []refusal.Warning{{
 		Summary: "The sweep will delete addresses",
-		Detail: "A deleted address cannot be had back:\n\n" + refusal.List(lines) + "\n\nIf a second cluster with the same name uses this scope, " +
-			"its live Services can look like deleted ones. The provider cannot always see such a cluster.",
-		Cure:     "Before you apply, check that no other cluster has these Services.",
+		Detail: "This plan deletes these public IPs. You cannot get a deleted address back.\n\n" + refusal.List(lines) +
+			"\n\nIf a second cluster with the same name uses this scope, its Services can look deleted. The provider cannot always see such a cluster.",
+		Cure:     "Before you apply, check that no other cluster has these Services. To keep the addresses, set delete_addresses = false.",
 		Argument: refusal.At("delete_addresses"),
 	}}
+}
+
+func addressLine(orphan types.Object) string {
+	text := func(name string) string { return attrs.Text(attrs.Field(orphan, name)) }
+	address := cmp.Or(text("address"), text("name"))
+	if text("service") == "" {
+		return address
+	}
+	return address + " of Service " + text("service")
 }
 
 func isAddress(orphan types.Object) bool {
