@@ -58,7 +58,7 @@ func TestASweepClosesTheNodePortsOfDeadServicesAndNoOthers(t *testing.T) {
 	})
 	check.Same(t, "open ports after the sweep", v.openTCPPorts(), []int32{v.Service("voice/alive").Spec.Ports[0].NodePort})
 	v.Reachable(alive.ARN, 80, "voice/alive")
-	workspace.Plan().Empty().Quiet()
+	workspace.Plan().Empty()
 }
 
 func TestTheSweepOfADeletedClusterLeavesNoNodePortOpen(t *testing.T) {
@@ -90,7 +90,7 @@ func TestTheHiddenNodesOfEKSAutoModeProveTheCluster(t *testing.T) {
 		Name: "k8s-shop-api-0123456789", Mappings: []awsapi.Mapping{{SubnetID: v.Public[0]}}, Tags: awsapi.AutoModeTags(awsapi.ClusterName, "shop/api"),
 	}, 80)
 	taken, _ := take(v.Story, v.scope)
-	check.Contains(t, taken["summary"], orphan.Name, "no longer exists")
+	check.Contains(t, summary(taken), orphan.Name, "which is gone")
 }
 
 func TestTheLoadBalancersOfIngressesThatAreGoneAreReportedAndNotSwept(t *testing.T) {
@@ -118,7 +118,7 @@ func TestTheLoadBalancersOfIngressesThatAreGoneAreReportedAndNotSwept(t *testing
 	workspace.Apply().Quiet()
 	taken := workspace.State()[inventory]
 	check.Same(t, "orphans", findings(taken, "orphan"), []string{grouped.Name, sole.Name})
-	check.Contains(t, taken["summary"], "Ingress shop/sole", "Ingress group renamed")
+	check.Contains(t, summary(taken), "Ingress shop/sole", "Ingress group renamed")
 	workspace.Plan().Empty()
 	workspace.Destroy().Refused(naming("Ingress group living, which still exists", "Ingress group renamed, which the configured cluster does not have"))
 }

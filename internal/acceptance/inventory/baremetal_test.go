@@ -42,7 +42,7 @@ func TestAnExternalIPOnTheSamePortIsAConflict(t *testing.T) {
 
 	taken, _ := take(s, "kubernetes = {}")
 	check.Same(t, "findings", column(taken, "findings", "code", "subject", "cause"),
-		[]string{"address_conflict web/nginx Service edge/envoy holds port 443/TCP of 192.0.2.16 too."})
+		[]string{"address_conflict web/nginx Service edge/envoy also uses port 443/TCP on 192.0.2.16."})
 }
 
 func TestTheAdviceForHalfADualStackServiceWorksOnMetalLB(t *testing.T) {

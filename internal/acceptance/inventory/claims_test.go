@@ -2,6 +2,7 @@ package inventory_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/acceptance/story"
@@ -16,7 +17,7 @@ import (
 
 // spared wants the warning that something stays, with the reason on the same line.
 func spared(name, why string) story.Want {
-	return story.Want{Text: "still needed.*" + naming(name).Text + `[^\n]* stays, because [^\n]*` + naming(why).Text}
+	return story.Want{Text: "The sweep (cannot|did not) delete.*" + naming(name).Text + `[^\n]* stays\. [^\n]*` + naming(why).Text}
 }
 
 func TestAzureSweepSparesWhatIsClaimedPinnedOrIgnored(t *testing.T) {
@@ -36,13 +37,19 @@ func TestAzureSweepSparesWhatIsClaimedPinnedOrIgnored(t *testing.T) {
 
 	workspace := g.Workspace().Config(block(sweep, g.scope, deleteAddresses, fmt.Sprintf(`ignore = [{ kind = "frontend", address = %q }]`, ignored.Address)))
 	workspace.Apply().OK()
-	workspace.Apply().Does(sweeps).Warned(
-		spared(pinned.Prefix, "lbfrontend-pin-"), spared(shared.Prefix, "Service shop/sharer"),
-		spared(linked.Prefix, `private link service "db"`), spared(ignored.Prefix, "matches"),
-	)
+	blocked := spared(linked.Prefix, `private link service "db"`)
+	workspace.Apply().Does(sweeps).Warned(blocked)
 	g.azure.RequireNames(g.azure.LoadBalancerID(), arm.Frontends, pinned.Prefix, shared.Prefix, linked.Prefix, ignored.Prefix)
 	g.azure.RequireNames(g.azure.LoadBalancerID(), arm.Rules, ignored.Prefix+"-TCP-80", sharer.Prefix+"-TCP-443")
 	check.Same(t, "public IPs", len(g.azure.Cloud.List(g.azure.Group, arm.PublicIPAddresses)), 4)
+
+	// What a pin, a Service or an ignore rule keeps is no problem, so only the private link service is worth a warning.
+	warnings := workspace.Plan().Does(nil).Warned(blocked).Diagnostics.String()
+	for _, kept := range []story.AzureService{pinned, shared, ignored} {
+		check.Same(t, "a warning about "+kept.Name, strings.Contains(warnings, kept.Prefix), false)
+	}
+	workspace.Config(block(sweep, g.scope, deleteAddresses,
+		fmt.Sprintf(`ignore = [{ kind = "frontend", address = %q }, { kind = "frontend", address = %q }]`, ignored.Address, linked.Address))).Apply().OK()
 	workspace.Plan().Empty()
 }
 
@@ -98,7 +105,8 @@ func TestAWSSweepSparesWhatIsClaimedIgnoredOrRecreated(t *testing.T) {
 	})
 	workspace := v.Workspace().Config(block(sweep, v.scope, `ignore = [{ kind = "load_balancer", name = "k8s-shop-ignored-*" }]`))
 	workspace.Apply().OK()
-	workspace.Plan().Does(sweeps).Warned(spared(dead["ignored"].Name, "matches"), spared(dead["guarded"].Name, "deletion_protection"))
+	plan := workspace.Plan().Does(sweeps).Warned(spared(dead["guarded"].Name, "deletion_protection"))
+	check.Same(t, "the plan names what is ignored", strings.Contains(plan.Diagnostics.String()+shownGoing(workspace), dead["ignored"].Name), false)
 	check.Contains(t, shownGoing(workspace), dead["before"].ARN, dead["during"].ARN)
 
 	v.CreateService(story.ClassService(awslbc.Class, "shop/before", nil))
@@ -111,6 +119,6 @@ func TestAWSSweepSparesWhatIsClaimedIgnoredOrRecreated(t *testing.T) {
 
 	check.Same(t, "removals", v.removals(), []string{"DeleteLoadBalancer", "DeleteTargetGroup", "DeleteSecurityGroup"})
 	lbc.Restart("shop/during")
-	check.Same(t, "the namesake's load balancer", v.NLBOf("shop/during").ARN, dead["during"].ARN)
+	check.Same(t, "the new Service's load balancer", v.NLBOf("shop/during").ARN, dead["during"].ARN)
 	v.Reachable(dead["during"].ARN, 80, "shop/during")
 }

@@ -80,7 +80,7 @@ func TestAFailedListOfNodesProvesNothing(t *testing.T) {
 		}
 		return 0
 	})
-	workspace.ApplySaved().OK().Warned(naming(unproved, "Nodes"))
+	workspace.ApplySaved().OK().Warned(naming(unconfirmed, "Nodes"))
 }
 
 // shareLoadBalancer puts a second cluster of the same name on the load balancer. Its controller
@@ -102,8 +102,8 @@ func TestAnotherMachineInTheGroupStopsTheSweep(t *testing.T) {
 	theirs := g.shareLoadBalancer()
 
 	workspace := g.Workspace().Config(block(sweep, g.scope, deleteAddresses))
-	workspace.Apply().OK().Warned(naming(unproved, `network interface "node-0"`, "ignore"))
-	workspace.Plan().Empty()
+	workspace.Apply().OK().Warned(naming(unconfirmed, `network interface "node-0"`, "ignore"))
+	workspace.Plan().Does(nil).Warned(naming(unconfirmed, `network interface "node-0"`))
 	g.azure.RequireServed(theirs)
 
 	// An ignore rule says that the machine is no cluster's.

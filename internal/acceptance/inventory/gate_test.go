@@ -108,7 +108,7 @@ func TestAzureGateNamesWhatHoldsItUpAndOutlivesTheCluster(t *testing.T) {
 	g.Must(g.Cluster.DeleteService(t.Context(), terminating.Name))
 
 	workspace.Destroy().Refused(naming(timedOut,
-		alive.Address, "Service shop/web, which still exists", terminating.Address, "Service shop/db, which is terminating", "load-balancer-cleanup"))
+		alive.Address, "Service shop/web, which still exists", terminating.Address, "Service shop/db, which is being deleted", "load-balancer-cleanup"))
 	check.Same(t, "the network is still there", workspace.State()[network] != nil, true)
 
 	g.Cluster.Proxy.Refuse()
@@ -184,7 +184,7 @@ func TestAGateWithAMistypedScopeSaysSo(t *testing.T) {
 	planDestroy(onAWS(vpc, awsapi.ClusterName)).Quiet()
 	for scope, words := range map[string]string{
 		onAzure("clustre", azure.Name):                     `has no resource group "clustre"`,
-		onAzure(azure.Group, "kubernets"):                  `there is one of cluster "kubernetes"`,
+		onAzure(azure.Group, "kubernets"):                  `it has one of cluster "kubernetes"`,
 		onAzure("control-plane", azure.Name):               "none of its Nodes runs there",
 		onAWS(vpc, "mian"):                                 `Nothing in ` + vpc,
 		onAWS("vpc-0123456789abcdef0", awsapi.ClusterName): "no VPC vpc-0123456789abcdef0",

@@ -68,6 +68,9 @@ func take(s *story.Story, arguments ...string) (cli.Attributes, cli.Diagnostics)
 	return workspace.State()[inventory], result.Diagnostics.Warnings()
 }
 
+// summary returns the inventory's summary on one line.
+func summary(taken cli.Attributes) string { return strings.Join(strings.Fields(taken["summary"]), " ") }
+
 // findings returns the subjects of the findings with that code.
 func findings(taken cli.Attributes, code string) []string {
 	var subjects []string

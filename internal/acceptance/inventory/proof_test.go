@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	unproved         = "lack of proof"
+	unconfirmed      = "The sweep skips what it could not confirm"
 	deletesAddresses = "The sweep will delete addresses"
 )
 
@@ -31,14 +31,14 @@ func wantNothingSweptWithoutAList(s *story.Story, config string) *story.Workspac
 
 	workspace.Plan().Does(sweeps)
 	s.Cluster.Proxy.Refuse()
-	workspace.ApplySaved().OK().Warned(naming(unproved, "connection refused"))
-	workspace.Plan().Does(nil).Warned(naming(unproved, "connection refused"))
+	workspace.ApplySaved().OK().Warned(naming(unconfirmed, "connection refused"))
+	workspace.Plan().Does(nil).Warned(naming(unconfirmed, "connection refused"))
 	s.Must(s.Cluster.Proxy.Accept())
 
 	for why, connection := range map[story.Want]story.Setting{
-		naming(unproved, "forbidden"):                as(s),
-		naming(unproved, "at the cluster scope"):     as(s, kube.ReadNamespace("shop"), listing("nodes")),
-		naming(unproved, "no Kubernetes connection"): story.Without("kubernetes"),
+		naming(unconfirmed, "forbidden"):                as(s),
+		naming(unconfirmed, "at the cluster scope"):     as(s, kube.ReadNamespace("shop"), listing("nodes")),
+		naming(unconfirmed, "no Kubernetes connection"): story.Without("kubernetes"),
 	} {
 		workspace.Write("terraform.tfstate", listed)
 		workspace.Config(s.Provider(connection) + config).Apply("-refresh=false").Does(sweeps).Warned(why)
@@ -68,7 +68,7 @@ func TestAWSSweepNeedsTheListsOfServicesAndBindings(t *testing.T) {
 	workspace := wantNothingSweptWithoutAList(v.Story, block(sweep, v.scope))
 
 	workspace.Config(v.Provider(as(v.Story, listing("services"))) + block(sweep, v.scope)).
-		Plan().Does(nil).Warned(naming(unproved, "may be bound", "targetgroupbindings"))
+		Plan().Does(nil).Warned(naming(unconfirmed, "may be bound", "targetgroupbindings"))
 
 	bindings := listing("targetgroupbindings")
 	bindings.Group = awslbc.Bindings.Group
@@ -92,7 +92,7 @@ func TestAzureSweepDoesNotBelieveAnotherCluster(t *testing.T) {
 
 	const why = "neither a Service nor a Node shows"
 	workspace := g.Workspace().Config(block(sweep, g.scope, deleteAddresses) + block(inventory, g.scope))
-	workspace.Apply().OK().Warned(naming(unproved, why), naming("may lack findings", why))
+	workspace.Apply().OK().Warned(naming(unconfirmed, why), naming("The inventory is not complete", why))
 	state := workspace.State()
 	check.Same(t, "orphans", column(state[sweep], "orphans", "name"), nil)
 	check.Same(t, "orphans in the inventory", findings(state[inventory], "orphan"), nil)
@@ -110,7 +110,7 @@ func TestAzureSweepLeavesANeighbourOfTheSameName(t *testing.T) {
 
 	workspace := g.Workspace().Config(block(sweep, g.scope))
 	workspace.Apply().OK()
-	workspace.Apply().Does(sweeps).Warned(naming(unproved, `load balancer "kubernetes-internal"`))
+	workspace.Apply().Does(sweeps).Warned(naming(unconfirmed, `load balancer "kubernetes-internal"`))
 	check.Same(t, "removals", g.removals(), []string{"probe rule", "frontend"})
 	g.azure.RequireServed(theirs)
 }
@@ -124,7 +124,8 @@ func TestAWSSweepLeavesOtherClustersAndDoesNotBelieveThem(t *testing.T) {
 		Name: "k8s-theirs-web-0123456789", Mappings: []awsapi.Mapping{{SubnetID: v.Public[0]}}, Tags: awsapi.ControllerTags("staging", "theirs/web"),
 	}, 80)
 	workspace := v.Workspace().Config(block(sweep, v.scope))
-	workspace.Apply().OK().Warned(naming(unproved, `another cluster, "staging"`))
+	workspace.Apply().Quiet()
+	workspace.Plan().Empty()
 	check.Same(t, "orphans", column(workspace.State()[sweep], "orphans", "name"), nil)
 
 	// A former cluster has been scaled to nothing, and its status still names a load balancer that it handed over.
@@ -134,7 +135,7 @@ func TestAWSSweepLeavesOtherClustersAndDoesNotBelieveThem(t *testing.T) {
 	stale.Status.LoadBalancer.Ingress = []corev1.LoadBalancerIngress{{Hostname: gateway.DNSName}}
 	_, err := v.Cluster.Client.CoreV1().Services(stale.Namespace).UpdateStatus(t.Context(), stale, metav1.UpdateOptions{})
 	v.Must(err)
-	workspace.Plan().Does(nil).Warned(naming(unproved, `shows it to be cluster "prod"`))
+	workspace.Plan().Does(nil).Warned(naming(unconfirmed, `shows it to be cluster "prod"`))
 }
 
 func TestClusterDeletedIsBelievedOnlyOfASilentCluster(t *testing.T) {
@@ -152,14 +153,14 @@ func TestClusterDeletedIsBelievedOnlyOfASilentCluster(t *testing.T) {
 	workspace.Plan().Does(sweeps)
 	g.Must(g.Cluster.Proxy.Accept())
 	workspace.ApplySaved().Refused(notDeleted)
-	workspace.Plan().Does(nil).Warned(naming(unproved, "answers"))
+	workspace.Plan().Does(nil).Warned(notDeleted)
 
 	// The setting is forgotten in the configuration, and a successor is out of reach for a moment.
 	g.Must(g.azure.Controller.Restart())
 	successor := g.serve("shop/new", nil)
 	g.azure.Controller.Kill()
 	g.Cluster.Proxy.Refuse()
-	workspace.Plan().Does(nil).Warned(naming(unproved, successor.Prefix, "has appeared since"))
+	workspace.Plan().Does(nil).Warned(naming("A new cluster may use this scope", successor.Prefix, "did not exist when", "-replace"))
 	check.Same(t, "removals", g.removals(), nil)
 
 	for _, service := range []story.AzureService{web, successor} {

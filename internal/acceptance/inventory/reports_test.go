@@ -54,7 +54,7 @@ func TestBareMetalInventoryFindsFaultsAndImportsAwkwardText(t *testing.T) {
 	s.Set(as(s, kube.ReadNamespace("web")))
 	taken, warnings = take(s, `kubernetes = { namespace = "web" }`)
 	check.Same(t, "one namespace's frontends", column(taken, "frontends", "name", "address"), []string{"web/outside", "web/nginx 192.0.2.10"})
-	check.Contains(t, warnings.String(), `outside namespace "web" cannot be seen`)
+	check.Contains(t, warnings.String(), `could not check for conflicts with Services outside namespace "web"`)
 	s.Workspace().Config(block(inventory, "kubernetes = {}")).Plan().Refused(naming("forbidden"))
 }
 
@@ -66,7 +66,7 @@ func TestAwkwardAzureTagsAndAnnotationsStayPlainText(t *testing.T) {
 	g.CreateService(kube.LoadBalancer("shop/odd", map[string]string{azurecluster.IPNameAnnotation: awkward}))
 
 	taken, _ := take(g.Story, g.scope)
-	check.Contains(t, taken["summary"], `${var.x} %{ if true }\nINJECTED \x1b[2J`)
+	check.Contains(t, summary(taken), `${var.x} %{ if true }\nINJECTED \x1b[2J`)
 	wantPlainReports(t, taken)
 }
 
@@ -87,25 +87,34 @@ func TestAwkwardAWSNamesAndTagsStayPlainText(t *testing.T) {
 	workspace.Apply().OK()
 	taken := workspace.State()[inventory]
 	wantPlainReports(t, taken)
-	check.Contains(t, taken["summary"], `a"] ${var.x} %{ if true }\nINJECTED \u009b[2J <b>`)
+	check.Contains(t, summary(taken), `a"] ${var.x} %{ if true }\nINJECTED \u009b[2J <b>`)
 	check.Contains(t, taken["diagram"], `a#34;#93; #36;#123;var.x#125;`, `#60;b#62;`)
 	check.Contains(t, taken["import_blocks"], `"a\"] $${var.x} %%{ if true }\nINJECTED \u009b[2J <b>"`)
 	wantPlain(t, "the gate's error", workspace.Destroy().Refused(naming(timedOut, "INJECTED")).Diagnostics.String())
 }
 
-func TestTheExamplesCheckBlockWarnsOfADeadAddress(t *testing.T) {
+// example returns one of the data source's examples, for the group.
+func (g group) example(name string) string {
+	g.T.Helper()
+	example, err := os.ReadFile("../../../examples/data-sources/lbfrontend_inventory/" + name)
+	g.Must(err)
+	return `variable "node_resource_group" { default = "` + g.azure.Group + "\" }\n" + string(example)
+}
+
+func TestTheExamplesCheckBlockWarnsOfADeadAddressAndExitsZero(t *testing.T) {
 	g := newGroup(t, story.AzureOptions{})
 	web := g.serve("shop/web", nil)
-	example, err := os.ReadFile("../../../examples/data-sources/lbfrontend_inventory/data-source-check.tf")
-	g.Must(err)
-	config := `variable "node_resource_group" { default = "` + g.azure.Group + "\" }\n" + string(example)
-	workspace := g.Workspace().Config(config)
-	workspace.Plan().Quiet()
+	workspace := g.Workspace().Config(g.example("data-source-check.tf"))
+	workspace.Apply().Quiet()
+	workspace.Plan().Empty()
+	// Text demands the exit code 0.
+	check.Contains(t, workspace.Text("plan", "-detailed-exitcode"), "No changes.")
 
 	g.azure.Controller.Kill()
 	g.azure.Hand.Edit(g.azure.LoadBalancerID(), func(doc arm.Doc) { doc.Remove(arm.Rules, web.Prefix+"-TCP-80") })
-	workspace.Plan().OK().Warned(naming("assertion failed", "shop/web", web.Address, "Change any annotation"))
+	workspace.Plan().Does(nil).Warned(naming("assertion failed", "shop/web", web.Address, "Change any annotation"))
+	check.Contains(t, workspace.Text("plan", "-detailed-exitcode"), "No changes.", "assertion failed")
 
 	g.Cluster.Proxy.Refuse()
-	workspace.Plan().OK().Warned(naming("assertion failed", "could not be compared"))
+	workspace.Plan().Does(nil).Warned(naming("assertion failed", "could not compare"))
 }

@@ -21,6 +21,15 @@ func shownGoing(workspace *story.Workspace) string {
 	return changes
 }
 
+// wantShort demands a sweep's plan that shows so many orphans, and little else.
+func wantShort(t *testing.T, shown string, orphans int) {
+	t.Helper()
+	const frame, linesEach = 12, 7
+	if lines := strings.Count(shown, "\n") + 1; lines > frame+orphans*linesEach || strings.Contains(shown, "known after apply") {
+		t.Errorf("the plan has %d lines for %d orphans:\n%s", lines, orphans, shown)
+	}
+}
+
 func TestAStuckAddressIsReportedAndRemovedInOrder(t *testing.T) {
 	g := newGroup(t, story.AzureOptions{})
 	neighbour, dead := g.serve("blog/web", nil), g.serve("shop/web", nil)
@@ -29,7 +38,7 @@ func TestAStuckAddressIsReportedAndRemovedInOrder(t *testing.T) {
 
 	g.azure.Abandon(dead)
 	g.Must(g.azure.Controller.Restart())
-	namesake := g.serve("shop/web", internal)
+	recreated := g.serve("shop/web", internal)
 	g.Eventually("Azure to refuse the controller the dead Service's address", func() error {
 		if len(g.Journal.Requests().By(journal.Controller).Writes().Where(func(r journal.Request) bool {
 			return strings.EqualFold(r.Object, dead.PublicIPID) && r.Status == http.StatusBadRequest
@@ -43,10 +52,11 @@ func TestAStuckAddressIsReportedAndRemovedInOrder(t *testing.T) {
 	address, rule := "kubernetes-"+dead.Prefix, dead.Prefix+"-TCP-80"
 	check.Same(t, "stuck addresses", findings(taken, "stuck_address"), []string{address})
 	check.Same(t, "orphans", findings(taken, "orphan"), []string{dead.Prefix, rule, rule, address})
-	check.Contains(t, taken["summary"], "PublicIPAddressCannotBeDeleted", "namesake", "delete_addresses = true")
+	check.Contains(t, summary(taken), "PublicIPAddressCannotBeDeleted", "same name but a different UID", "delete_addresses = true")
 
 	workspace.Plan().Does(sweeps)
 	check.Contains(t, shownGoing(workspace), `"rule" -> null`, `"probe" -> null`, `"frontend" -> null`, rule, dead.Address)
+	wantShort(t, workspace.ShownChanges(), 3)
 	workspace.ApplySaved().Quiet()
 	check.Same(t, "removals", g.removals(), []string{"probe rule", "frontend"})
 	check.Same(t, "kept addresses", column(workspace.State()[sweep], "kept_addresses", "name", "service"), []string{address + " shop/web"})
@@ -57,8 +67,8 @@ func TestAStuckAddressIsReportedAndRemovedInOrder(t *testing.T) {
 	check.Contains(t, shownGoing(workspace), `"public_ip" -> null`, address)
 	workspace.ApplySaved().Warned(naming(deletesAddresses))
 	check.Same(t, "removals", g.removals(), []string{"probe rule", "frontend", "public_ip"})
-	workspace.Plan().Empty().Quiet()
-	g.azure.RequireServed(namesake)
+	workspace.Plan().Empty()
+	g.azure.RequireServed(recreated)
 	g.azure.RequireServed(neighbour)
 }
 
@@ -77,7 +87,7 @@ func TestADeadRuleOnTerraformsFrontendIsRemovedAndTheServiceHeals(t *testing.T) 
 	g.CreateService(kube.LoadBalancer("shop/web", asking(address)))
 	taken, _ := take(g.Story, g.scope)
 	check.Same(t, "conflicts", findings(taken, "address_conflict"), []string{"shop/web"})
-	check.Contains(t, taken["summary"], "holds port 80/TCP of it for a Service that no longer exists")
+	check.Contains(t, summary(taken), "uses port 80/TCP there. The Service of that rule is gone.")
 
 	workspace.Plan().Does(sweeps)
 	check.Same(t, "the new Service's addresses", kube.Served(g.Service("shop/web")), nil)
@@ -120,9 +130,9 @@ func TestAWSOrphansAreRemovedInOrderAndFreeTheirElasticIP(t *testing.T) {
 	})
 
 	v.Must(controller.Restart()) // Its next retry may be minutes away.
-	namesake := v.NLBOf("voice/trunk")
-	check.Same(t, "the namesake's addresses", v.Cloud.Account().PublicIPs(namesake.ARN), map[string]string{v.Public[0]: "203.0.113.10"})
-	v.Reachable(namesake.ARN, 80, "voice/trunk")
+	recreated := v.NLBOf("voice/trunk")
+	check.Same(t, "the new Service's addresses", v.Cloud.Account().PublicIPs(recreated.ARN), map[string]string{v.Public[0]: "203.0.113.10"})
+	v.Reachable(recreated.ARN, 80, "voice/trunk")
 	v.NLB(ingress.ARN)
-	workspace.Plan().Empty().Quiet()
+	workspace.Plan().Empty()
 }
