@@ -80,9 +80,9 @@ func reportIdle(inv *inventory.Inventory, picture *sweep.Picture) {
 		}
 		inv.Findings = append(inv.Findings, inventory.Finding{
 			Code: inventory.IdleAddress, Subject: ip.ID.Name, AddressID: ip.ID.String(),
-			Cause: fmt.Sprintf("Nothing uses %s, and Azure still charges for it. The controller made it, but its tags were removed, as retain does. "+
+			Cause: fmt.Sprintf("Nothing uses %s, and Azure still charges for it. The controller made it, but it has lost the controller's tags, usually because of retain. "+
 				"So neither the controller nor a sweep deletes it.", ip),
-			Cure: fmt.Sprintf("If you keep it on purpose, add its ID to the inventory's managed_ids. "+
+			Cure: fmt.Sprintf("If you keep it on purpose, add its ID to the inventory's managed_ids, or add an ignore rule for it. "+
 				"If you no longer need it, delete it from resource group %q yourself. You cannot get a deleted address back.", ip.ID.Group.Name),
 		})
 	}

@@ -56,11 +56,12 @@ func (r *sweepResource) Schema(ctx context.Context, _ resource.SchemaRequest, re
 			"ignore": attrs.IgnoreAttribute(),
 			"cluster_deleted": schema.BoolAttribute{
 				MarkdownDescription: "Set this to `true` only after you have deleted the cluster. The sweep then deletes **all** load balancers and other parts " +
-					"that the cluster's controllers made in this scope. If the cluster still runs, its Services, Ingresses and Gateways lose their traffic.\n\n" +
+					"that the cluster's controllers made in this scope, unless something else needs them or an ignore rule matches them. " +
+					"If the cluster still runs, its Services, Ingresses and Gateways lose their traffic.\n\n" +
 					"The provider makes two checks. First, the cluster must not answer: its host name is not found, the connection is refused, " +
 					"or the provider has no `kubernetes` setting. Second, the cloud must show no machine of the cluster. " +
 					"A running cluster can pass both checks, for example on Fargate, so read the plan.\n\n" +
-					"The apply that turns this on only lists what the cluster left. The next apply deletes it. " +
+					"The apply that turns this on deletes nothing new. The next plan lists what the cluster left, and its apply deletes that. " +
 					"If a controller later makes something new in the scope, the sweep stops deleting. Remove this setting when you are done. Defaults to `false`.",
 				Optional: true, Computed: true, Default: booldefault.StaticBool(false),
 			},
