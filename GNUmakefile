@@ -53,7 +53,7 @@ demo: .tools/bin/demo ## Tell the provider's story on a local testbed; CHAPTERS=
 	@$< $(CHAPTERS)
 
 sandbox: .tools/bin/sandbox ## Leave the testbed up for your own configuration; CONTROLLER=azure, aks, aks-own-egress, aws or metallb
-	@$< $(CONTROLLER)
+	@$< -link .tools/sandbox.sh $(CONTROLLER)
 
 test: .tools/bin/tool ## Run every test; AREA=azure picks one area, and CLI=tofu runs every story on OpenTofu
 	@$< prepare
@@ -86,7 +86,7 @@ lint: .tools/bin/tool ## Check formatting, and run go vet, golangci-lint and act
 docs: .tools/bin/docs ## Generate docs/ from the schema, templates/ and examples/
 	@$<
 
-docs-check: .tools/bin/docs ## Fail if docs/ is stale or invalid, or an example does not validate
+docs-check: .tools/bin/docs ## Fail if docs/ is stale or invalid, a page has a hard word, or an example does not validate
 	@$< -check
 
 messages: ## Write every diagnostic into contributing/diagnostics.txt, and check its wording
@@ -105,11 +105,11 @@ release-check: .tools/bin/tool ## Build, sign, inspect and install a release for
 	@go test -count=1 -timeout=40m -tags release -v ./internal/acceptance/release
 
 contract-azure: ## Check the stand-in's assumptions on real Azure, at a small cost; GROUP=resource group ID
-	@test -n '$(GROUP)' || { echo 'Set GROUP to the ID of a resource group; see docs/guides/verification.md'; exit 1; }
+	@test -n '$(GROUP)' || { echo 'Set GROUP to the ID of a resource group; see contributing/testing.md'; exit 1; }
 	@go test -count=1 -timeout=0 -v -run '^TestAzure' ./internal/acceptance/contract -azure-group '$(GROUP)'
 
 contract-aws: ## The same on real AWS; SUBNETS=three subnet IDs
-	@test -n '$(SUBNETS)' || { echo 'Set SUBNETS to three subnet IDs; see docs/guides/verification.md'; exit 1; }
+	@test -n '$(SUBNETS)' || { echo 'Set SUBNETS to three subnet IDs; see contributing/testing.md'; exit 1; }
 	@go test -count=1 -timeout=0 -v -run '^TestAWS' ./internal/acceptance/contract -aws-subnets '$(SUBNETS)'
 
 clean: ## Remove what was built and installed inside the checkout

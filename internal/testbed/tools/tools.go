@@ -44,6 +44,10 @@ var (
 		Name: "kube-apiserver", Version: kubernetesMinor + ".3", condaPackage: "kubernetes-server", versionArg: "--version",
 		fromMaker: fromEnvtest, homepage: "https://kubernetes.io/releases/download/",
 	}
+	Kubectl = Tool{
+		Name: "kubectl", Version: kubernetesMinor + ".3", condaPackage: "kubernetes-client", versionArg: "version --client",
+		fromMaker: fromEnvtest, homepage: "https://kubernetes.io/releases/download/",
+	}
 	GolangciLint = goTool("golangci-lint", "2.12.2", "github.com/golangci/golangci-lint/v2/cmd/golangci-lint")
 	Actionlint   = goTool("actionlint", "1.7.12", "github.com/rhysd/actionlint/cmd/actionlint")
 	GoReleaser   = goTool("goreleaser", "2.11.2", "github.com/goreleaser/goreleaser/v2")
@@ -61,7 +65,7 @@ const (
 // All lists the pinned programs.
 func All() []Tool {
 	return []Tool{
-		Terraform, Tofu, Etcd, KubeAPIServer, GolangciLint, Actionlint, GoReleaser,
+		Terraform, Tofu, Etcd, KubeAPIServer, Kubectl, GolangciLint, Actionlint, GoReleaser,
 		AzureRMProvider, AWSProvider, KubernetesProvider,
 	}
 }
@@ -172,7 +176,7 @@ func (b toolbox) isPinned(ctx context.Context, tool Tool, path string) bool {
 	if tool.versionArg == "" {
 		return false
 	}
-	output, err := b.run(ctx, "", []string{"CHECKPOINT_DISABLE=1"}, path, tool.versionArg)
+	output, err := b.run(ctx, "", []string{"CHECKPOINT_DISABLE=1"}, path, strings.Fields(tool.versionArg)...)
 	return err == nil && regexp.MustCompile(`(?m)(^|[\sv])`+regexp.QuoteMeta(tool.Version)+`(\s|$)`).MatchString(output)
 }
 

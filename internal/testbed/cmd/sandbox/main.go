@@ -1,12 +1,13 @@
 // Command sandbox leaves the testbed up until Ctrl-C, and prints how to point a configuration at it.
 //
-//	sandbox [azure|aks|aks-own-egress|aws|metallb]
+//	sandbox [-link FILE] [azure|aks|aks-own-egress|aws|metallb]
 package main
 
 import (
 	"context"
 	"embed"
 	"errors"
+	"flag"
 	"fmt"
 	"io/fs"
 	"os"
@@ -25,30 +26,42 @@ import (
 var starters embed.FS
 
 func main() {
-	controller := stage.Azure
-	if len(os.Args) > 1 {
-		controller = stage.Controller(os.Args[1])
+	chosen, err := parseOptions(os.Args[1:], os.Stderr)
+	switch {
+	case errors.Is(err, flag.ErrHelp):
+		return
+	case err != nil:
+		os.Exit(2)
 	}
-	process.Main(func(ctx context.Context) error { return run(ctx, controller) })
+	process.Main(func(ctx context.Context) error { return run(ctx, chosen) })
 }
 
-func run(ctx context.Context, controller stage.Controller) error {
+func run(ctx context.Context, chosen options) error {
 	fmt.Println("Starting the testbed.")
-	bed, err := stage.Start(ctx, controller)
+	bed, err := stage.Start(ctx, chosen.controller)
 	if err != nil {
 		return err
 	}
 	defer bed.Close()
 
-	inputs, err := populate[controller](ctx, bed)
+	inputs, err := populate[chosen.controller](ctx, bed)
 	if err != nil {
 		return err
 	}
-	s := sandbox{bed: bed, controller: controller, inputs: inputs}
+	s := sandbox{bed: bed, controller: chosen.controller, inputs: inputs}
 	if err := s.prepare(ctx); err != nil {
 		return err
 	}
-	s.print()
+	script := s.path("env.sh")
+	if chosen.link != "" {
+		unlink, err := link(script, chosen.link)
+		if err != nil {
+			return err
+		}
+		defer unlink()
+		script = chosen.link
+	}
+	s.print(script)
 
 	select {
 	case <-ctx.Done():
@@ -81,21 +94,28 @@ func (s *sandbox) prepare(ctx context.Context) error {
 	if s.program, err = tools.Find(ctx, chosen); err != nil {
 		return err
 	}
+	kubectl, err := tools.Find(ctx, tools.Kubectl)
+	if err != nil {
+		return err
+	}
 	for _, variable := range slices.Concat(s.bed.Environment(), s.inputs, []string{
 		"AWS_CONFIG_FILE=" + os.DevNull,
 		"AWS_SHARED_CREDENTIALS_FILE=" + os.DevNull,
+		"KUBECACHEDIR=" + s.path("kubectl-cache"),
 		"KUBECONFIG=" + s.bed.Cluster.Kubeconfig,
+		"SANDBOX=" + s.bed.Dir,
 		"SSL_CERT_FILE=" + s.path("ca.pem"),
 		"TF_CLI_CONFIG_FILE=" + s.path("cli.tfrc"),
 	}) {
 		name, value, _ := strings.Cut(variable, "=")
 		s.exports += fmt.Sprintf("export %s=%s\n", name, process.Quote(value))
 	}
-	// A folder with the CLI alone, so that nothing else on the user's PATH is shadowed.
+	// A folder with the CLI and kubectl alone, so that nothing else on the user's PATH is shadowed.
 	s.exports += fmt.Sprintf("export PATH=%s:\"$PATH\"\n", process.Quote(s.path("bin")))
 	return errors.Join(
 		os.Mkdir(s.path("bin"), 0o700),
 		os.Symlink(s.program, filepath.Join(s.path("bin"), chosen.Name)),
+		os.Symlink(kubectl, filepath.Join(s.path("bin"), tools.Kubectl.Name)),
 		certs.Loopback().WriteCAFile(s.path("ca.pem")),
 		os.WriteFile(s.path("env.sh"), []byte(forgetAccounts+s.exports), 0o600),
 		s.installProvider(ctx),
@@ -126,7 +146,7 @@ func (s *sandbox) installProvider(ctx context.Context) error {
 	)
 }
 
-func (s *sandbox) print() {
+func (s *sandbox) print(script string) {
 	fmt.Printf(`
 The testbed is up: a real API server, the real %[1]s, and stand-ins for Azure and AWS.
 These variables point the provider and kubectl at it:
@@ -135,12 +155,11 @@ These variables point the provider and kubectl at it:
 In a new shell, set them all and try the starter configuration, or your own:
 
   . %[3]s
-  cd %[4]s
-  %[5]s init && %[5]s apply
+  cd "$SANDBOX/starter"
+  %[4]s init && %[4]s apply
 
-That shell's proxy refuses every host but this one. To download other providers: HTTPS_PROXY= %[5]s init
-The controller's log is %[6]s
-Ctrl-C stops the testbed and removes these files, the starter among them.
-`, s.controller.Title(), s.exports, process.Quote(s.path("env.sh")), process.Quote(s.path("starter")),
-		filepath.Base(s.program), s.bed.Controller.LogPath())
+That shell's proxy refuses every host but this one. To download other providers: HTTPS_PROXY= %[4]s init
+The controller's log is %[5]s
+Ctrl-C stops the testbed and removes these files, including the starter.
+`, s.controller.Title(), s.exports, process.Quote(script), filepath.Base(s.program), s.bed.Controller.LogPath())
 }

@@ -55,7 +55,7 @@ func prepare(ctx context.Context) error {
 		return err
 	}
 	for _, tool := range []tools.Tool{
-		chosen, tools.Etcd, tools.KubeAPIServer, tools.AzureRMProvider, tools.AWSProvider, tools.KubernetesProvider,
+		chosen, tools.Etcd, tools.KubeAPIServer, tools.Kubectl, tools.AzureRMProvider, tools.AWSProvider, tools.KubernetesProvider,
 	} {
 		if _, err := tools.Find(ctx, tool); err != nil {
 			return err

@@ -14,6 +14,10 @@ output "service_annotations" {
   value = lbfrontend_azure_frontend.ingress.service_annotations
 }
 
+output "address" {
+  value = lbfrontend_azure_frontend.ingress.ip_address
+}
+
 # The frontend that the controller made for a Service.
 data "lbfrontend_azure_frontend" "web" {
   resource_group_name = var.resource_group_name
