@@ -1,4 +1,4 @@
-# The controller adds and removes its own frontends here, and no plan shows them.
+# The controller adds and removes its own frontends here, and no plan removes them.
 resource "lbfrontend_azure_load_balancer" "cluster" {
   name                = "kubernetes"
   resource_group_name = "cluster"

@@ -1,4 +1,4 @@
-# Apply twice: once to give your word, and once to remove what the plan then shows.
+# Apply twice. The first apply records that the cluster is deleted. The second removes what its plan shows.
 resource "lbfrontend_orphan_sweep" "former" {
   aws             = { cluster_name = "staging", vpc_id = var.vpc_id }
   cluster_deleted = true

@@ -1,4 +1,4 @@
-# A destroy goes against the order of creation: the Services, then the gate, then the controller and the network.
+# Terraform destroys the Services first, then the gate, and then the controller and the network.
 resource "lbfrontend_teardown_gate" "cluster" {
   aws = { cluster_name = module.eks.cluster_name, vpc_id = module.vpc.vpc_id }
 

@@ -14,14 +14,21 @@ const checkout = "../../.."
 
 var example = regexp.MustCompile(`tffile "(.+)"|` + "```terraform")
 
-// GuideExamples returns the text of each example of a guide, by its file. It ends the test unless
-// the guide has that many, or if one is written into the guide, where no story can run it.
+// GuideExamples returns the text of each example of a guide, by its file. A guide is every page whose name starts
+// with guide. It ends the test unless the guide has that many, or if one is written into the guide,
+// where no story can run it.
 func GuideExamples(t *testing.T, guide string, want int) map[string]string {
 	t.Helper()
-	page, err := os.ReadFile(filepath.Join(checkout, "templates", "guides", guide+".md.tmpl"))
+	paths, err := filepath.Glob(filepath.Join(checkout, "templates", "guides", guide+"*.md.tmpl"))
 	check.Must(t, err)
+	var pages []byte
+	for _, path := range paths {
+		page, err := os.ReadFile(path)
+		check.Must(t, err)
+		pages = append(pages, page...)
+	}
 	texts := map[string]string{}
-	for _, match := range example.FindAllStringSubmatch(string(page), -1) {
+	for _, match := range example.FindAllStringSubmatch(string(pages), -1) {
 		if match[1] == "" {
 			t.Fatal("the guide has an example that is in no file")
 		}
