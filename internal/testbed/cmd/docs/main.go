@@ -1,5 +1,5 @@
 // Command docs generates docs/ with tfplugindocs. With -check it changes nothing, and fails if the pages are
-// stale or invalid or an example does not validate.
+// stale or invalid, a page has a hard word, or an example does not validate.
 package main
 
 import (

@@ -121,16 +121,7 @@ func (g generator) check(ctx context.Context) error {
 			}
 		}
 	}
-	published, err := readFiles(checkout, "README.md", "docs")
-	if err != nil {
-		return err
-	}
-	sources, err := readFiles(checkout, "internal")
-	if err != nil {
-		return err
-	}
-	problems := slices.Concat(incomplete(g.schema), brokenLinks(published), unsaid(published[troubleshootingPage], sources),
-		[]error{g.tfplugindocs(ctx, "validate", ".")})
+	problems := append(incomplete(g.schema), checkProse(), g.tfplugindocs(ctx, "validate", "."))
 	for _, path := range slices.Sorted(maps.Keys(stale)) {
 		problems = append(problems, fmt.Errorf("%s is stale: run make docs", path))
 	}

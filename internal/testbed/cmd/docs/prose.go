@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -8,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/messages"
 )
 
 const troubleshootingPage = "docs/guides/troubleshooting.md"
@@ -15,12 +18,53 @@ const troubleshootingPage = "docs/guides/troubleshooting.md"
 var (
 	fencedConfig = regexp.MustCompile("(?ms)^```(?:terraform|hcl)\n(.*?)^```")
 	fencedCode   = regexp.MustCompile("(?s)```.*?```")
+	inlineCode   = regexp.MustCompile("`[^`\n]+`")
 	wholeBlock   = regexp.MustCompile(`(?m)^(resource|data|provider) "`)
 	quotedTitle  = regexp.MustCompile(`\*\*(.+?)\*\*`)
 	relativeLink = regexp.MustCompile(`\]\(([^):#]*)(#[^):]*)?\)`)
 	heading      = regexp.MustCompile(`(?m)^#+ (.+)|<a id="([^"]+)"`)
 	notInAnchor  = regexp.MustCompile(`[^\w -]`)
 )
+
+// checkProse checks the links, the quoted titles and the words of the checkout's pages.
+func checkProse() error {
+	published, err := readPages("README.md", "CHANGELOG.md", "CONTRIBUTING.md", "contributing", "docs")
+	if err != nil {
+		return err
+	}
+	written, err := readPages("README.md", "CONTRIBUTING.md", "contributing", "templates")
+	if err != nil {
+		return err
+	}
+	sources, err := readFiles(checkout, "internal")
+	if err != nil {
+		return err
+	}
+	return errors.Join(slices.Concat(brokenLinks(published), unsaid(published[troubleshootingPage], sources), hardWords(written))...)
+}
+
+// readPages returns the Markdown files and their templates at or below the given paths.
+func readPages(tops ...string) (map[string]string, error) {
+	pages, err := readFiles(checkout, tops...)
+	maps.DeleteFunc(pages, func(path, _ string) bool { return filepath.Ext(strings.TrimSuffix(path, ".tmpl")) != ".md" })
+	return pages, err
+}
+
+// hardWords reports the words that the provider's messages may not have either. A name in backquotes is not a word.
+func hardWords(pages map[string]string) []error {
+	var problems []error
+	for _, path := range slices.Sorted(maps.Keys(pages)) {
+		line := 1
+		for paragraph := range strings.SplitSeq(pages[path], "\n\n") {
+			unwrapped := strings.Join(strings.Fields(inlineCode.ReplaceAllString(paragraph, "X")), " ")
+			for _, word := range messages.HardWords(unwrapped) {
+				problems = append(problems, fmt.Errorf("%s:%d: this paragraph has %q, which is not a plain word", path, line, word))
+			}
+			line += strings.Count(paragraph, "\n") + 2
+		}
+	}
+	return problems
+}
 
 // inlineExamples returns the configurations written out in the pages, by made-up file names. A fragment with no
 // resource, data or provider block is left out.

@@ -41,3 +41,10 @@ func TestALinkNeedsItsHeading(t *testing.T) {
 		t.Errorf("got %v", problems)
 	}
 }
+
+func TestAHardWordIsFoundAcrossLinesButNotInAName(t *testing.T) {
+	problems := hardWords(map[string]string{"a.md": "Read `cure`.\n\nIt may wait for\never.\n"})
+	if len(problems) != 1 || !strings.Contains(problems[0].Error(), `a.md:3: this paragraph has "for ever"`) {
+		t.Errorf("got %v", problems)
+	}
+}
