@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/tools"
 )
@@ -26,14 +25,7 @@ var loopbackOnly = []struct{ before, add string }{
 }
 
 // source returns the folder of the controller's module, which holds its definitions and webhooks too.
-var source = sync.OnceValues(func() (string, error) {
-	ctx := context.Background() // The answer is kept, so no one caller may cancel it.
-	if _, err := tools.Go(ctx, moduleDir, "mod", "download", upstream); err != nil {
-		return "", err
-	}
-	dir, err := tools.Go(ctx, moduleDir, "list", "-m", "-f", "{{.Dir}}", upstream)
-	return strings.TrimSpace(dir), err
-})
+func source() (string, error) { return tools.Source(context.Background(), moduleDir, upstream) }
 
 // Build builds the controller and returns the binary's path.
 func Build(ctx context.Context) (string, error) {
@@ -46,42 +38,24 @@ func Build(ctx context.Context) (string, error) {
 		return "", err
 	}
 	generated := filepath.Join(".tools", fmt.Sprintf("awslbc-main-%.6x", sha256.Sum256(fmt.Append(pins, loopbackOnly))))
-	if _, err := os.Stat(filepath.Join(root, generated)); err != nil {
-		if err := generate(root, filepath.Join(root, generated)); err != nil {
-			return "", fmt.Errorf("preparing the AWS Load Balancer Controller's source: %w", err)
-		}
+	err = tools.Generate(filepath.Join(root, generated), func(draft string) error { return fill(root, draft) })
+	if err != nil {
+		return "", fmt.Errorf("preparing the AWS Load Balancer Controller's source: %w", err)
 	}
 	return tools.Build(ctx, "awslbc-controller", generated, "./controller")
 }
 
-// generate makes a module with the pinned versions, whose one command is the changed main.go.
-func generate(root, dir string) error {
+// fill makes a module with the pinned versions, whose one command is the changed main.go.
+func fill(root, draft string) error {
 	code, err := changedMain()
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(dir), 0o750); err != nil {
-		return err
-	}
-	draft, err := os.MkdirTemp(filepath.Dir(dir), "awslbc-draft-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(draft)
-
-	err = errors.Join(
+	return errors.Join(
 		os.CopyFS(draft, os.DirFS(filepath.Join(root, moduleDir))),
 		os.Mkdir(filepath.Join(draft, "controller"), 0o750),
 		os.WriteFile(filepath.Join(draft, "controller", "main.go"), []byte(code), 0o600),
 	)
-	if err != nil {
-		return err
-	}
-	// Another process may have got there first.
-	if err := os.Rename(draft, dir); !errors.Is(err, os.ErrExist) {
-		return err
-	}
-	return nil
 }
 
 func changedMain() (string, error) {

@@ -33,47 +33,26 @@ func build(ctx context.Context) (binary, definitions string, err error) {
 		return "", "", err
 	}
 	generated := filepath.Join(".tools", fmt.Sprintf("metallb-%.6x", sha256.Sum256(append(pins, noProbe...))))
-	if _, err := os.Stat(filepath.Join(root, generated)); err != nil {
-		if err := generate(ctx, root, filepath.Join(root, generated)); err != nil {
-			return "", "", fmt.Errorf("preparing MetalLB's source: %w", err)
-		}
+	err = tools.Generate(filepath.Join(root, generated), func(draft string) error { return fill(ctx, root, draft) })
+	if err != nil {
+		return "", "", fmt.Errorf("preparing MetalLB's source: %w", err)
 	}
 	binary, err = tools.Build(ctx, "metallb-controller", generated, upstream+"/controller")
 	return binary, filepath.Join(root, generated, "upstream", "config", "crd", "bases"), err
 }
 
-// generate makes a module with the pinned versions, in which a changed copy replaces MetalLB.
-func generate(ctx context.Context, root, dir string) error {
-	if _, err := tools.Go(ctx, moduleDir, "mod", "download", upstream); err != nil {
-		return err
-	}
-	source, err := tools.Go(ctx, moduleDir, "list", "-m", "-f", "{{.Dir}}", upstream)
+// fill makes a module with the pinned versions, in which a changed copy replaces MetalLB.
+func fill(ctx context.Context, root, draft string) error {
+	source, err := tools.Source(ctx, moduleDir, upstream)
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(dir), 0o750); err != nil {
-		return err
-	}
-	draft, err := os.MkdirTemp(filepath.Dir(dir), "metallb-draft-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(draft)
-
-	err = errors.Join(
+	return errors.Join(
 		os.CopyFS(draft, os.DirFS(filepath.Join(root, moduleDir))),
-		os.CopyFS(filepath.Join(draft, "upstream"), os.DirFS(strings.TrimSpace(source))),
+		os.CopyFS(filepath.Join(draft, "upstream"), os.DirFS(source)),
 		replaceOnce(filepath.Join(draft, "upstream", "controller", "main.go"), probeAddress, noProbe),
 		replaceOnce(filepath.Join(draft, "go.mod"), "\ntool ", "\nreplace "+upstream+" => ./upstream\n\ntool "),
 	)
-	if err != nil {
-		return err
-	}
-	// Another process may have got there first.
-	if err := os.Rename(draft, dir); !errors.Is(err, os.ErrExist) {
-		return err
-	}
-	return nil
 }
 
 func replaceOnce(path, from, to string) error {
