@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -20,8 +21,8 @@ func Controller(ctx context.Context, name string) (string, error) {
 }
 
 // Build builds a main package, as seen from moduleDir (relative to [Root]), into .tools/bin/<binary>.
-// It asks Go once per process, and concurrent processes take turns.
-func Build(ctx context.Context, binary, moduleDir, mainPackage string) (string, error) {
+// flags are for go build. It asks Go once per process, and concurrent processes take turns.
+func Build(ctx context.Context, binary, moduleDir, mainPackage string, flags ...string) (string, error) {
 	return once(binary, func() (string, error) {
 		box, err := checkoutToolbox()
 		if err != nil {
@@ -37,7 +38,8 @@ func Build(ctx context.Context, binary, moduleDir, mainPackage string) (string, 
 
 		path := filepath.Join(box.dir, "bin", binary)
 		// Leaving out debug information halves the time to link.
-		_, err = box.runGo(ctx, filepath.Join(root, moduleDir), nil, "build", "-ldflags=-s -w", "-o", path, mainPackage)
+		args := slices.Concat([]string{"build", "-ldflags=-s -w", "-o", path}, flags, []string{mainPackage})
+		_, err = box.runGo(ctx, filepath.Join(root, moduleDir), nil, args...)
 		return path, err
 	})
 }
