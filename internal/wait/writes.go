@@ -10,13 +10,16 @@ import (
 type sent struct {
 	mu     sync.Mutex
 	writes []string
+	// outer is the watcher of the operation around this one, if any.
+	outer *sent
 }
 
 type sentKey struct{}
 
 // WatchWrites returns a context that notes each [Writing], and a function that lists the writes so far.
 func WatchWrites(ctx context.Context) (watched context.Context, soFar func() []string) {
-	s := &sent{}
+	outer, _ := ctx.Value(sentKey{}).(*sent)
+	s := &sent{outer: outer}
 	return context.WithValue(ctx, sentKey{}, s), func() []string {
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -26,10 +29,12 @@ func WatchWrites(ctx context.Context) (watched context.Context, soFar func() []s
 
 // Writing notes that a write is about to be sent. What is a short order, such as `delete load balancer "edge"`.
 func Writing(ctx context.Context, what string) {
-	s, watched := ctx.Value(sentKey{}).(*sent)
-	if !watched {
-		return
+	for s, _ := ctx.Value(sentKey{}).(*sent); s != nil; s = s.outer {
+		s.add(what)
 	}
+}
+
+func (s *sent) add(what string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !slices.Contains(s.writes, what) {

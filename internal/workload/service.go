@@ -34,6 +34,8 @@ type Port struct {
 	Name     string
 	Protocol Protocol
 	Number   int32
+	// NodePort is zero if the Service has none.
+	NodePort int32
 }
 
 // Service is what load balancing needs to know of a Kubernetes Service.
@@ -45,6 +47,8 @@ type Service struct {
 	Annotations map[string]string
 	Labels      map[string]string
 	Finalizers  []string
+	// Gateways are the UIDs of the Gateways among its owners.
+	Gateways    []string
 	Terminating bool
 	Ports       []Port
 	Families    []address.Family

@@ -24,9 +24,12 @@ type Witness interface {
 	Census(ctx context.Context, freshness snapshot.Freshness, also ...Kind) Census
 	// Service reads one Service. The error is set exactly when the presence is Unknown.
 	Service(ctx context.Context, name Name, freshness snapshot.Freshness) (Service, Presence, error)
+	// ServiceOf is Service for a Service, or for the Service that was generated for a Gateway.
+	ServiceOf(ctx context.Context, ref Ref, freshness snapshot.Freshness) (Service, Presence, error)
 	Nodes(ctx context.Context, freshness snapshot.Freshness) ([]Node, error)
 	// BoundServices returns, by the cloud's ID of a group of backends, the Service that the cluster
 	// fills it from. A Service that cannot be seen counts as alive. With an error, any group may have one.
+	// It leaves out what a controller has bound for an Ingress or a Gateway, which lasts only as long as that does.
 	BoundServices(ctx context.Context) (map[string]Name, error)
 	// LatestWarning returns the Service's latest warning event, or nothing.
 	LatestWarning(ctx context.Context, name Name) string
@@ -42,6 +45,11 @@ func (s Silent) Census(context.Context, snapshot.Freshness, ...Kind) Census {
 
 // Service is always Unknown.
 func (s Silent) Service(context.Context, Name, snapshot.Freshness) (Service, Presence, error) {
+	return Service{}, Unknown, s.reason()
+}
+
+// ServiceOf is always Unknown.
+func (s Silent) ServiceOf(context.Context, Ref, snapshot.Freshness) (Service, Presence, error) {
 	return Service{}, Unknown, s.reason()
 }
 
