@@ -95,10 +95,10 @@ var importIDs = []struct {
 	{text: "k8s/192.0.2.10", want: find.Query{Group: k8s, IP: netip.MustParseAddr("192.0.2.10")}},
 	{text: "k8s/192.0.2.10/32", want: find.Query{Group: k8s, IP: netip.MustParseAddr("192.0.2.10")}},
 	{text: "k8s / 2001:DB8:0::1", want: find.Query{Group: k8s, IP: netip.MustParseAddr("2001:db8::1")}},
-	{text: " k8s/default/web/ ", want: find.Query{Group: k8s, Service: defaultWeb}},
-	{text: "k8s/default/web/ipv6", want: find.Query{Group: k8s, Service: defaultWeb, Family: address.IPv6}},
-	{text: "k8s/default/ipv4", want: find.Query{Group: k8s, Service: workload.Name{Namespace: "default", Name: "ipv4"}}},
-	{text: "subscriptions/default/web", want: find.Query{Group: armid.Group{Name: "subscriptions"}, Service: defaultWeb}},
+	{text: " k8s/default/web/ ", want: find.Query{Group: k8s, Workload: workload.ServiceRef(defaultWeb)}},
+	{text: "k8s/default/web/ipv6", want: find.Query{Group: k8s, Workload: workload.ServiceRef(defaultWeb), Family: address.IPv6}},
+	{text: "k8s/default/ipv4", want: find.Query{Group: k8s, Workload: workload.ServiceRef(workload.Name{Namespace: "default", Name: "ipv4"})}},
+	{text: "subscriptions/default/web", want: find.Query{Group: armid.Group{Name: "subscriptions"}, Workload: workload.ServiceRef(defaultWeb)}},
 
 	{text: "", wantErr: "<resource group>/<address>"},
 	{text: "192.0.2.10", wantErr: "<resource group>/<address>"},
@@ -135,7 +135,7 @@ func FuzzParseImportID(f *testing.F) {
 		case q.IP.IsValid():
 			clean = q.Group.Name + "/" + q.IP.String()
 		default:
-			clean = q.Group.Name + "/" + q.Service.String() + "/" + string(q.Family)
+			clean = q.Group.Name + "/" + q.Workload.ID() + "/" + string(q.Family)
 		}
 		if again, err := find.ParseImportID(clean); !reflect.DeepEqual(again, q) {
 			t.Fatalf("%q gives %#v, and its clean form %q gives %#v, %v", text, q, clean, again, err)

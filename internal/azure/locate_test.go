@@ -23,7 +23,7 @@ import (
 )
 
 func byService(name workload.Name) find.Query {
-	return find.Query{Group: id(publicLB).Group, Service: name, Argument: refusal.At("service")}
+	return find.Query{Group: id(publicLB).Group, Workload: workload.ServiceRef(name), Argument: refusal.At("service")}
 }
 
 func (w *world) find(q find.Query) (owners.Found, error) {
@@ -65,7 +65,7 @@ func TestFindSaysWhyThereIsNoFrontend(t *testing.T) {
 		"no such Service": byService(defaultWeb),
 		"type ClusterIP":  byService(plain.Name),
 		"does not exist":  {Frontend: id(frontendID(internalLB, "web"))},
-		`group "missing"`: {Group: armid.Group{Subscription: arm.SubscriptionID, Name: "missing"}, Service: defaultWeb},
+		`group "missing"`: {Group: armid.Group{Subscription: arm.SubscriptionID, Name: "missing"}, Workload: workload.ServiceRef(defaultWeb)},
 	} {
 		_, err := w.find(q)
 		check.Fails(t, err, words)
@@ -161,8 +161,8 @@ func TestFollow(t *testing.T) {
 
 	recreated := w.servePublic("web")
 	wantEqual(t, "the frontend of the re-created Service", follow().Held.Status.Frontend.Name, recreated.frontend)
-	wantWarning(t, follow().LeftWarning(old.Name))
+	wantWarning(t, follow().LeftWarning(workload.ServiceRef(old.Name)))
 
 	last.Retained = id(old.publicIP)
-	wantWarning(t, follow().LeftWarning(old.Name), "has left", model.AnnotationIPv4+`: "`+old.Addresses[0].String())
+	wantWarning(t, follow().LeftWarning(workload.ServiceRef(old.Name)), "has left", model.AnnotationIPv4+`: "`+old.Addresses[0].String())
 }

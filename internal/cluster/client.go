@@ -1,5 +1,5 @@
 // Package cluster is the provider's access to Kubernetes: it reads Services and what surrounds
-// them, and sets single fields of a Service. It never creates or deletes one.
+// them, and sets single fields of a Service or a Gateway. It never creates or deletes either.
 package cluster
 
 import (
@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"net/netip"
 	"os"
-	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -35,20 +34,25 @@ type Client struct {
 
 	listing    *snapshot.Cache[string, listing] // by namespace
 	services   *snapshot.Cache[workload.Name, *Live]
+	gateways   *snapshot.Cache[workload.Name, *gateway]
 	workloads  *snapshot.Cache[workload.Kind, []workload.Object]
 	nodes      *snapshot.Cache[struct{}, []workload.Node]
 	configMaps *snapshot.Cache[objectName, map[string]string]
 	namespaces *snapshot.Cache[struct{}, map[string]map[string]string]
-	endpoints  *snapshot.Cache[workload.Name, bool]
+	endpoints  *snapshot.Cache[workload.Name, []Endpoint]
 	custom     *snapshot.Cache[Resource, []CustomObject]
 
-	addressLocks sync.Map // netip.Addr to *sync.Mutex
+	Moves Moves
 }
 
 // New returns a client without contacting the cluster. The error is workload.ErrNoCluster if neither
 // config nor the environment names one.
 func New(config Config) (*Client, error) {
-	config, err := config.resolve(os.Getenv)
+	getenv := os.Getenv
+	if config.NoVariables {
+		getenv = func(string) string { return "" }
+	}
+	config, err := config.resolve(getenv)
 	if err != nil {
 		return nil, err
 	}
@@ -87,11 +91,12 @@ func connect(connection *rest.Config, timeout time.Duration) (*Client, error) {
 	}
 	c.listing = snapshot.New(c.listServices)
 	c.services = snapshot.New(c.getService)
+	c.gateways = snapshot.New(c.getGateway)
 	c.workloads = snapshot.New(c.listWorkloads)
 	c.nodes = snapshot.New(c.listNodes)
 	c.configMaps = snapshot.New(c.getConfigMap)
 	c.namespaces = snapshot.New(c.listNamespaces)
-	c.endpoints = snapshot.New(c.findReadyEndpoint)
+	c.endpoints = snapshot.New(c.listReadyEndpoints)
 	c.custom = snapshot.New(c.listCustom)
 	return c, nil
 }

@@ -34,7 +34,9 @@ type Config struct {
 	ConfigContextAuthInfo string
 	ConfigContextCluster  string
 
-	UserAgent string
+	// NoVariables leaves the environment out. It names one cluster, whose credentials must not go to another.
+	NoVariables bool
+	UserAgent   string
 }
 
 // Exec is a credential plugin, such as kubelogin or `aws eks get-token`.
@@ -76,7 +78,11 @@ func (c Config) resolve(getenv func(string) string) (Config, error) {
 	case hostVariable != "" && !sameHost(hostVariable, c.host()):
 		return c, nil
 	}
-	if c.host() == "" && len(c.ConfigPaths) == 0 {
+	unnamed := c.host() == "" && len(c.ConfigPaths) == 0
+	if unnamed && c.NoVariables {
+		return c, fmt.Errorf("%w: set config_path or host for this cluster. The KUBE_* variables do not apply to it", workload.ErrNoCluster)
+	}
+	if unnamed {
 		return c, fmt.Errorf("%w: set kubernetes.config_path or kubernetes.host on the provider, or KUBE_CONFIG_PATH or KUBE_HOST", workload.ErrNoCluster)
 	}
 	return c.withCredentialVariables(getenv)

@@ -28,16 +28,20 @@ func groupsOf(members []workload.Object) (groups []workload.Object, gap error) {
 			gap = fmt.Errorf("the Ingress %s has a load balancer and no finalizer, so it may be in any group", member.Ref.Name)
 		}
 		for _, name := range names {
-			ref := workload.Ref{Kind: workload.KindIngressGroup, Name: workload.Name{Name: name}}
+			ref := groupRef(name)
 			at := slices.IndexFunc(groups, func(group workload.Object) bool { return group.Ref == ref })
 			if at < 0 {
-				groups = append(groups, workload.Object{Ref: ref, Terminating: member.Terminating, Finalizers: member.Finalizers})
-			} else if !member.Terminating {
-				groups[at].Terminating = false
+				at, groups = len(groups), append(groups, workload.Object{Ref: ref, Terminating: true, Finalizers: member.Finalizers})
 			}
+			groups[at].Terminating = groups[at].Terminating && member.Terminating
+			groups[at].Hostnames = slices.Concat(groups[at].Hostnames, member.Hostnames)
 		}
 	}
 	return groups, gap
+}
+
+func groupRef(name string) workload.Ref {
+	return workload.Ref{Kind: workload.KindIngressGroup, Name: workload.Name{Name: name}}
 }
 
 // groupNames has two names while an Ingress moves from one group to another.

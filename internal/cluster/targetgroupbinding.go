@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,6 +22,8 @@ var (
 	ControllerBindings = Resource{Group: "elbv2.k8s.aws", Version: "v1beta1", Resource: "targetgroupbindings"}
 	AutoModeBindings   = Resource{Group: "eks.amazonaws.com", Version: "v1", Resource: "targetgroupbindings"}
 )
+
+const bindingKind = "TargetGroupBinding"
 
 // BindingName locates a TargetGroupBinding.
 type BindingName struct {
@@ -42,8 +45,14 @@ type Binding struct {
 	MultiCluster   bool
 	// Admission is this provider's own rule in spec.networking.
 	Admission Admission
+	// Shared says that a move has turned on multiClusterTargetGroup, although MultiCluster does not ask for it. It stays on,
+	// since the controller's record of a binding's own targets would be stale if it were turned off and on again.
+	Shared bool
+	// Partner is set while the targets pass between this binding and another one.
+	Partner Partner
 
 	// The rest is read only.
+	UID         string
 	Terminating bool
 	Progress    Progress
 	// object is all that was read, with the fields that others set.
@@ -80,9 +89,10 @@ func (b Binding) Service() workload.Name {
 	return workload.Name{Namespace: b.Namespace, Name: b.ServiceName}
 }
 
-// namedAfterGroup is true of a binding that was made together with its target group, by this provider or by a controller.
-func (b Binding) namedAfterGroup() bool {
-	return strings.Contains(b.TargetGroupARN, ":targetgroup/"+b.Name+"/")
+// NamedAfterGroup is true of a binding that was made together with its target group, by this provider or by a controller.
+func (b Binding) NamedAfterGroup() bool {
+	isGroupName := func(name string) bool { return strings.Contains(b.TargetGroupARN, ":targetgroup/"+name+"/") }
+	return isGroupName(b.Name) || isGroupName(b.Twin().Name)
 }
 
 type bindingSpec struct {
@@ -143,6 +153,21 @@ func (c *Client) Bindings(ctx context.Context) ([]Binding, error) {
 	return bindings, nil
 }
 
+// ParseBinding reads a TargetGroupBinding from its JSON.
+func ParseBinding(encoded []byte) (Binding, error) {
+	var raw unstructured.Unstructured
+	if err := raw.UnmarshalJSON(encoded); err != nil {
+		return Binding{}, errors.New("it holds no Kubernetes object") // The cause would quote it, and it may be a Secret.
+	}
+	kind := raw.GroupVersionKind()
+	for _, api := range []Resource{ControllerBindings, AutoModeBindings} {
+		if kind.Group == api.Group && kind.Kind == bindingKind {
+			return decodeBinding(api, &raw)
+		}
+	}
+	return Binding{}, fmt.Errorf("it holds an object of kind %s, and not a %s", kind.Kind, bindingKind)
+}
+
 func decodeBinding(api Resource, raw *unstructured.Unstructured) (Binding, error) {
 	name := BindingName{API: api, Namespace: raw.GetNamespace(), Name: raw.GetName()}
 	var object struct {
@@ -151,13 +176,17 @@ func decodeBinding(api Resource, raw *unstructured.Unstructured) (Binding, error
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(raw.Object, &object); err != nil {
 		return Binding{}, fmt.Errorf("reading %s: %w", name, err)
 	}
+	shared := raw.GetAnnotations()[sharedAnnotation] != ""
 	return Binding{
 		BindingName:    name,
 		ServiceName:    object.Spec.ServiceRef.Name,
 		ServicePort:    object.Spec.ServiceRef.Port.String(),
 		TargetGroupARN: object.Spec.TargetGroupARN,
 		TargetType:     object.Spec.TargetType,
-		MultiCluster:   object.Spec.MultiCluster,
+		MultiCluster:   object.Spec.MultiCluster && !shared,
+		Shared:         object.Spec.MultiCluster && shared,
+		UID:            string(raw.GetUID()),
+		Partner:        partnerOf(raw),
 		Terminating:    raw.GetDeletionTimestamp() != nil,
 		Admission:      admissionOf(raw),
 		Progress:       progressOf(api, raw),
@@ -173,4 +202,28 @@ func (c *Client) LatestBindingWarning(ctx context.Context, live Binding) string 
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), dialTimeout)
 	defer cancel()
 	return c.latestWarning(ctx, live.Namespace, fields.Set{"involvedObject.uid": string(live.object.GetUID())})
+}
+
+// stackPrefix returns the domain of the labels by which a controller names the workload that it made the binding for.
+func (b Binding) stackPrefix() string {
+	if b.object == nil || !b.NamedAfterGroup() {
+		return ""
+	}
+	for key := range b.object.GetLabels() {
+		if prefix, name, _ := strings.Cut(key, "/"); name == "stack" || name == "stack-name" {
+			return prefix
+		}
+	}
+	return ""
+}
+
+// MadeForRoutes reports whether a controller made the binding for an Ingress or a Gateway. Its Service is then only a backend.
+func (b Binding) MadeForRoutes() bool {
+	return strings.HasPrefix(b.stackPrefix(), "ingress.") || strings.HasPrefix(b.stackPrefix(), "gateway.")
+}
+
+// MadeByOther reports whether a binding that was read came with its target group: from a controller, or from this provider's binding of a port.
+func (b Binding) MadeByOther() bool {
+	ofPort := b.object != nil && b.NamedAfterGroup() && b.object.GetLabels()[managedByLabel] == FieldManager
+	return ofPort || b.stackPrefix() != ""
 }

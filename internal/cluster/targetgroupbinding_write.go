@@ -51,7 +51,7 @@ func (c *Client) ApplyBinding(ctx context.Context, want Binding) error {
 			err = c.createBinding(ctx, want)
 		case live.Terminating || live.TargetGroupARN != want.TargetGroupARN:
 			want = want.Succeeding(live)
-			return c.deleteBinding(ctx, live)
+			return c.deleteBinding(ctx, live, want.TargetGroupARN)
 		case !live.satisfies(want):
 			err = c.patchBinding(ctx, live, want)
 		}
@@ -63,12 +63,13 @@ func (c *Client) ApplyBinding(ctx context.Context, want Binding) error {
 }
 
 func (b Binding) satisfies(want Binding) bool {
-	return b.ServiceName == want.ServiceName && b.ServicePort == want.ServicePort && b.MultiCluster == want.MultiCluster && b.Admission.equal(want.Admission)
+	return b.ServiceName == want.ServiceName && b.ServicePort == want.ServicePort && b.MultiCluster == want.MultiCluster &&
+		b.Admission.equal(want.Admission) && b.Partner == want.Partner && b.sharesGroup() == want.sharesGroup()
 }
 
 func (c *Client) createBinding(ctx context.Context, want Binding) error {
 	object := want.inherited()
-	object.SetGroupVersionKind(want.API.GroupVersion().WithKind("TargetGroupBinding"))
+	object.SetGroupVersionKind(want.API.GroupVersion().WithKind(bindingKind))
 	object.SetNamespace(want.Namespace)
 	object.SetName(want.Name)
 	object.SetLabels(withEntry(object.GetLabels(), managedByLabel, FieldManager))
@@ -104,15 +105,16 @@ func (b Binding) inherited() *unstructured.Unstructured {
 func (b Binding) putOn(object *unstructured.Unstructured) error {
 	own, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&bindingSpec{
 		ServiceRef:     serviceRef{Name: b.ServiceName, Port: intstr.Parse(b.ServicePort)},
-		TargetGroupARN: b.TargetGroupARN, TargetType: b.TargetType, MultiCluster: b.MultiCluster,
+		TargetGroupARN: b.TargetGroupARN, TargetType: b.TargetType, MultiCluster: b.sharesGroup(),
 	})
 	if err != nil {
 		return err
 	}
 	spec, _, _ := unstructured.NestedMap(object.Object, "spec")
 	maps.Copy(spec, own)
-	maps.DeleteFunc(spec, func(field string, _ any) bool { return field == "multiClusterTargetGroup" && !b.MultiCluster })
+	maps.DeleteFunc(spec, func(field string, _ any) bool { return field == "multiClusterTargetGroup" && !b.sharesGroup() })
 	object.Object["spec"] = spec
+	b.noteMove(object)
 	return b.Admission.putOn(object)
 }
 
@@ -149,21 +151,21 @@ func pastWebhook(ctx context.Context, write func(context.Context) error) error {
 	})
 }
 
-// DeleteBinding deletes a TargetGroupBinding of this provider's, and waits until its
+// DeleteBinding deletes a TargetGroupBinding that is for the target group, or is named after its own. It waits until the
 // controller has deregistered the targets and let it go.
-func (c *Client) DeleteBinding(ctx context.Context, name BindingName) error {
+func (c *Client) DeleteBinding(ctx context.Context, name BindingName, targetGroupARN string) error {
 	return wait.Until(ctx, name.String()+" to be deleted", func(ctx context.Context) error {
 		live, found, err := c.Binding(ctx, name)
 		if err != nil || !found {
 			return againIfTransient(err)
 		}
-		return c.deleteBinding(ctx, live)
+		return c.deleteBinding(ctx, live, targetGroupARN)
 	})
 }
 
 // deleteBinding returns wait.Again unless it fails: only a read shows that the binding is gone.
-func (c *Client) deleteBinding(ctx context.Context, live Binding) error {
-	if !live.namedAfterGroup() {
+func (c *Client) deleteBinding(ctx context.Context, live Binding, targetGroupARN string) error {
+	if live.TargetGroupARN != targetGroupARN && !live.NamedAfterGroup() {
 		return fmt.Errorf("%s belongs to somebody else and is for %s, so it stays", live, live.TargetGroupARN)
 	}
 	if err := c.requestDeletion(ctx, live); err != nil {
@@ -177,7 +179,7 @@ func (c *Client) deleteBinding(ctx context.Context, live Binding) error {
 func (c *Client) DeleteStaleBindings(ctx context.Context, targetGroupARN string, gone workload.Name) error {
 	all, err := c.Bindings(ctx)
 	for _, live := range all {
-		if live.namedAfterGroup() && live.TargetGroupARN == targetGroupARN && live.Service() == gone {
+		if live.NamedAfterGroup() && live.TargetGroupARN == targetGroupARN && live.Service() == gone {
 			err = errors.Join(err, c.requestDeletion(ctx, live))
 		}
 	}

@@ -14,12 +14,16 @@ import (
 // pollInterval stands in for a watch that is forbidden or broken.
 const pollInterval = 500 * time.Millisecond
 
-// AwaitChange returns when the Service may differ from seen (nil for an absent one), and after limit
+// AwaitChange returns when the Service of ref may differ from seen (nil for an absent one), and after limit
 // at the latest. The caller reads it again either way, so a dropped watch loses nothing.
-func (c *Client) AwaitChange(ctx context.Context, name workload.Name, seen *Live, limit time.Duration) {
+func (c *Client) AwaitChange(ctx context.Context, ref workload.Ref, seen *Live, limit time.Duration) {
+	name := ref.Service()
+	if seen != nil {
+		name = seen.Name
+	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	if !c.watchForChange(ctx, name, seen) {
+	if name.IsZero() || !c.watchForChange(ctx, name, seen) {
 		select {
 		case <-ctx.Done():
 		case <-time.After(pollInterval):

@@ -21,7 +21,7 @@ var ingresses = Resource{Group: "networking.k8s.io", Version: "v1", Resource: "i
 var workloadResources = map[workload.Kind]Resource{
 	workload.KindIngress:      ingresses,
 	workload.KindIngressGroup: ingresses,
-	workload.KindGateway:      {Group: "gateway.networking.k8s.io", Version: "v1", Resource: "gateways"},
+	workload.KindGateway:      gateways,
 }
 
 // listWorkloads fails for a kind whose API is not installed: this may be the wrong cluster, or an older version of the API.
@@ -29,18 +29,26 @@ func (c *Client) listWorkloads(ctx context.Context, kind workload.Kind) ([]workl
 	items, err := c.listAll(ctx, workloadResources[kind])
 	objects := make([]workload.Object, len(items))
 	for i, item := range items {
-		objects[i] = workload.Object{
-			Ref:         workload.Ref{Kind: kind, Name: workload.Name{Namespace: item.GetNamespace(), Name: item.GetName()}},
-			Terminating: item.GetDeletionTimestamp() != nil,
-			Finalizers:  item.GetFinalizers(),
-			Annotations: item.GetAnnotations(),
-			Hostnames:   hostnamesOf(item),
+		objects[i] = objectOf(kind, item)
+		if groups := groupNames(objects[i]); len(groups) > 0 && kind == workload.KindIngress {
+			objects[i].Group = groupRef(groups[0])
 		}
 	}
 	if kind == workload.KindIngressGroup && err == nil {
 		return groupsOf(objects)
 	}
 	return objects, err
+}
+
+func objectOf(kind workload.Kind, item unstructured.Unstructured) workload.Object {
+	return workload.Object{
+		Ref:         workload.Ref{Kind: kind, Name: workload.Name{Namespace: item.GetNamespace(), Name: item.GetName()}},
+		UID:         string(item.GetUID()),
+		Terminating: item.GetDeletionTimestamp() != nil,
+		Finalizers:  item.GetFinalizers(),
+		Annotations: item.GetAnnotations(),
+		Hostnames:   hostnamesOf(item),
+	}
 }
 
 // hostnamesOf reads the status of an Ingress or a Gateway.
@@ -103,7 +111,7 @@ func (c *Client) BoundServices(ctx context.Context) (map[string]workload.Name, e
 	census := c.Census(ctx, snapshot.Fresh)
 	bound := map[string]workload.Name{}
 	for _, binding := range bindings {
-		if _, presence := census.Lookup(binding.Service()); presence != workload.Absent {
+		if _, presence := census.Lookup(binding.Service()); presence != workload.Absent && !binding.MadeForRoutes() {
 			bound[binding.TargetGroupARN] = binding.Service()
 		}
 	}

@@ -5,9 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/netip"
 	"slices"
-	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -15,7 +13,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 const (
@@ -30,57 +30,95 @@ const (
 // re-created since it was read.
 var ErrStale = errors.New("the Service changed after it was read")
 
-// servicePatch always names the UID and the version that were read. With the UID the API server can
-// neither create a Service nor write to a new one of the same name; with the version, whatever was checked still holds.
+// servicePatch always names the UID and the version that were read. With the UID the API server can neither create
+// a Service nor write to a new one of the same name. With the version, whatever was checked still holds.
 type servicePatch struct {
 	metav1.TypeMeta
-	Metadata metav1.ObjectMeta `json:"metadata"`
+	Metadata patchMetadata     `json:"metadata"`
 	Spec     map[string]string `json:"spec,omitempty"`
+}
+
+// patchMetadata has annotations that may be null, which a merge patch removes.
+type patchMetadata struct {
+	metav1.ObjectMeta
+	Annotations map[string]*string `json:"annotations,omitempty"`
+}
+
+func identify(name workload.Name, uid, version string) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Namespace: name.Namespace, Name: name.Name, UID: types.UID(uid), ResourceVersion: version}
 }
 
 func patchOf(read *Live) servicePatch {
 	return servicePatch{
 		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Service"},
-		Metadata: metav1.ObjectMeta{
-			Namespace:       read.Name.Namespace,
-			Name:            read.Name.Name,
-			UID:             types.UID(read.UID),
-			ResourceVersion: read.version,
-		},
+		Metadata: patchMetadata{ObjectMeta: identify(read.Name, read.UID, read.version), Annotations: map[string]*string{}},
 	}
 }
 
 // Apply makes fields all that the provider holds on the Service, by server-side apply. It takes them
 // from any other manager, so the caller must have looked at Managers first.
 func (c *Client) Apply(ctx context.Context, read *Live, fields Fields) (*Live, error) {
+	if read.through != nil {
+		return c.applyThroughGateway(ctx, read, fields)
+	}
 	patch := patchOf(read)
-	patch.Metadata.Annotations, patch.Metadata.Labels, patch.Spec = fields.in(annotations), fields.in(labels), fields.in(spec)
+	patch.Metadata.Labels, patch.Spec = fields.in(labels), fields.in(spec)
+	for key, value := range fields.Annotations() {
+		patch.Metadata.Annotations[key] = &value
+	}
 	return c.patch(ctx, read, types.ApplyPatchType, patch)
 }
 
 // Nudge makes the Service's controller reconcile it. None of them retries or repairs on a timer, and
 // all but kube-vip react to a changed annotation.
 func (c *Client) Nudge(ctx context.Context, read *Live) (*Live, error) {
+	return c.Note(ctx, read, ResyncAnnotation, time.Now().UTC().Format(time.RFC3339Nano))
+}
+
+// Note sets an annotation of the provider's own, which no controller reads. An empty value removes it.
+func (c *Client) Note(ctx context.Context, read *Live, key, value string) (*Live, error) {
+	if read.Annotations[key] == value {
+		return read, nil
+	}
 	patch := patchOf(read)
-	patch.Metadata.Annotations = map[string]string{ResyncAnnotation: time.Now().UTC().Format(time.RFC3339Nano)}
+	patch.Metadata.Annotations[key] = nil
+	if value != "" {
+		patch.Metadata.Annotations[key] = &value
+	}
 	return c.patch(ctx, read, types.MergePatchType, patch)
 }
 
-// Release gives up the provider's fields and leaves their values.
-func (c *Client) Release(ctx context.Context, read *Live) error {
-	others := slices.DeleteFunc(slices.Clone(read.ManagedFields), func(entry metav1.ManagedFieldsEntry) bool {
-		return entry.Manager == FieldManager
-	})
-	switch len(others) {
-	case len(read.ManagedFields):
+// Release gives up the provider's fields on a Service or a Gateway, and leaves their values.
+func (c *Client) Release(ctx context.Context, ref workload.Ref) error {
+	if ref.Kind == workload.KindGateway {
+		read, err := c.gateways.Fresh(ctx, ref.Name)
+		if read == nil {
+			return err
+		}
+		return c.releaseGateway(ctx, read)
+	}
+	read, err := c.Live(ctx, ref.Name, snapshot.Fresh)
+	if read == nil {
+		return err
+	}
+	others, held := otherManagers(read.ManagedFields)
+	if !held {
 		return nil
-	case 0:
-		others = []metav1.ManagedFieldsEntry{{}} // the API server reads an empty list as "no change"
 	}
 	patch := patchOf(read)
 	patch.Metadata.ManagedFields = others
-	_, err := c.patch(ctx, read, types.MergePatchType, patch)
+	_, err = c.patch(ctx, read, types.MergePatchType, patch)
 	return err
+}
+
+// otherManagers returns the entries without the provider's, and whether it had any.
+func otherManagers(entries []metav1.ManagedFieldsEntry) (others []metav1.ManagedFieldsEntry, held bool) {
+	others = slices.DeleteFunc(slices.Clone(entries), func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == FieldManager })
+	held = len(others) < len(entries)
+	if len(others) == 0 {
+		others = []metav1.ManagedFieldsEntry{{}} // The API server reads an empty list as "no change".
+	}
+	return others, held
 }
 
 func (c *Client) patch(ctx context.Context, read *Live, patchType types.PatchType, patch servicePatch) (*Live, error) {
@@ -98,36 +136,16 @@ func (c *Client) patch(ctx context.Context, read *Live, patchType types.PatchTyp
 	wait.Writing(ctx, "change Service "+read.Name.String())
 	var written corev1.Service
 	if err := request.Do(ctx).Into(&written); err != nil {
-		if stale(err, read.Name.Name) {
-			err = ErrStale
-		}
-		return nil, fmt.Errorf("writing to Service %s: %w", read.Name, err)
+		return nil, fmt.Errorf("writing to Service %s: %w", read.Name, staleOr(err, read.Name.Name))
 	}
-	return newLive(&written), nil
+	return newLive(&written).throughGateway(read.through), nil
 }
 
-func stale(err error, name string) bool {
-	if apierrors.IsConflict(err) || absent(err, name) {
-		return true
-	}
+// staleOr returns ErrStale for each way in which the API server says that the object is no longer as it was read.
+func staleOr(err error, name string) error {
 	cause, invalid := apierrors.StatusCause(err, metav1.CauseTypeFieldValueInvalid)
-	return invalid && cause.Field == "metadata.uid"
-}
-
-// LockAddresses lets one caller at a time check that addresses are free and then ask for them, so
-// that two resources of one apply cannot both find the same address free.
-func (c *Client) LockAddresses(addresses []netip.Addr) (unlock func()) {
-	var held []*sync.Mutex
-	for _, addr := range slices.Compact(slices.SortedFunc(slices.Values(addresses), netip.Addr.Compare)) {
-		stored, _ := c.addressLocks.LoadOrStore(addr, new(sync.Mutex))
-		if lock, ok := stored.(*sync.Mutex); ok {
-			lock.Lock()
-			held = append(held, lock)
-		}
+	if apierrors.IsConflict(err) || absent(err, name) || invalid && cause.Field == "metadata.uid" {
+		return ErrStale
 	}
-	return func() {
-		for _, lock := range held {
-			lock.Unlock()
-		}
-	}
+	return err
 }

@@ -16,7 +16,7 @@ func (c *Client) OutsideClaims(ctx context.Context, group armid.Group, freshness
 }
 
 func (c *Client) readOutsideClaims(ctx context.Context, group armid.Group) (owners.OutsideClaims, error) {
-	links, errLinks := listWidely(ctx, c, group, armid.PrivateLinkType, model.ParsePrivateLink)
+	links, errLinks := c.PrivateLinks(ctx, group)
 	if errLinks != nil && !Forbidden(errLinks) {
 		return owners.OutsideClaims{}, errLinks
 	}
@@ -26,6 +26,11 @@ func (c *Client) readOutsideClaims(ctx context.Context, group armid.Group) (owne
 		return owners.OutsideClaims{}, errPools
 	}
 	return owners.NewOutsideClaims(links, errLinks, lbs), nil
+}
+
+// PrivateLinks lists the private link services that may use the group's frontends.
+func (c *Client) PrivateLinks(ctx context.Context, group armid.Group) ([]model.PrivateLink, error) {
+	return listWidely(ctx, c, group, armid.PrivateLinkType, model.ParsePrivateLink)
 }
 
 // listWidely lists a type in the group's whole subscription or, where that is forbidden, in the group.

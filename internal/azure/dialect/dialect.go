@@ -26,19 +26,21 @@ var subnetName = regexp.MustCompile(`(?i)/virtualNetworks/[^/]+/subnets/([\w.-]+
 // Cloud is what the dialect asks of Azure. Each method may answer ErrNoCloudAccess.
 type Cloud interface {
 	// PublicIP finds the public IP resource that has an address. Its name is empty if there is none.
-	PublicIP(ctx context.Context, addr netip.Addr, freshness snapshot.Freshness) (name, resourceGroup string, err error)
+	PublicIP(ctx context.Context, from dialect.Sources, addr netip.Addr) (name, resourceGroup string, err error)
 	// CheckMove refuses addresses that are in use elsewhere, and a move that would take a pin with it or get stuck on one.
-	CheckMove(ctx context.Context, svc workload.Service, addresses []netip.Addr, freshness snapshot.Freshness) error
+	CheckMove(ctx context.Context, from dialect.Sources, svc workload.Service, addresses []netip.Addr) error
 	// DeadAddresses returns those in the Service's status that Azure is seen not to serve for it.
-	DeadAddresses(ctx context.Context, svc workload.Service, freshness snapshot.Freshness) ([]netip.Addr, error)
+	DeadAddresses(ctx context.Context, from dialect.Sources, svc workload.Service) ([]netip.Addr, error)
 	// PerishableAddresses returns those in its status that the controller deletes once the Service leaves them.
-	PerishableAddresses(ctx context.Context, svc workload.Service, freshness snapshot.Freshness) ([]netip.Addr, error)
+	PerishableAddresses(ctx context.Context, from dialect.Sources, svc workload.Service) ([]netip.Addr, error)
 }
 
 type controller struct{ cloud Cloud }
 
 // New returns the dialect.
-func New(cloud Cloud) dialect.Dialect { return controller{cloud: cloud} }
+func New(live Live) dialect.Dialect {
+	return custodian{controller: controller{cloud: live}, live: live}
+}
 
 var _ dialect.Warner = controller{}
 
@@ -49,6 +51,7 @@ func (controller) Traits() dialect.Traits {
 		NodeScheme:  "azure",
 		RequestKeys: []string{model.AnnotationIPv4, model.AnnotationIPv6, model.AnnotationInternal, model.AnnotationResourceGroup},
 		PerFamily:   true,
+		Slow:        true,
 		Cure: "Read the warning event of the Service, which has Azure's answer. The controller keeps trying. " +
 			"For a public IP outside the cluster's resource group, the cluster's identity needs a role there. " +
 			"A private address must be free. It must be in the subnet of the Nodes, or in the subnet that the Service names.",
@@ -90,7 +93,7 @@ func (d controller) Check(ctx context.Context, from dialect.Sources, svc *cluste
 	if err := d.checkOtherFamily(ctx, from, svc, request.Addresses); err != nil {
 		return err
 	}
-	return goOnWithout(from.Notes, d.cloud.CheckMove(ctx, svc.Service, request.Addresses, from.Freshness))
+	return goOnWithout(from.Notes, d.cloud.CheckMove(ctx, from, svc.Service, request.Addresses))
 }
 
 // checkOtherFamily guards the address of a dual-stack Service that a request for one family leaves
@@ -117,7 +120,7 @@ func (d controller) Warnings(ctx context.Context, from dialect.Sources, svc *clu
 	if len(leaving) == 0 {
 		return nil
 	}
-	perishable, err := d.cloud.PerishableAddresses(ctx, svc.Service, from.Freshness)
+	perishable, err := d.cloud.PerishableAddresses(ctx, from, svc.Service)
 	if err := goOnWithout(from.Notes, err); err != nil {
 		warnUnchecked(from.Notes, "The provider did not check what the Service loses when it moves. The controller may delete its present public IP.", err)
 	}
@@ -147,7 +150,7 @@ func (d controller) Served(ctx context.Context, from dialect.Sources, svc *clust
 	if len(served) == 0 {
 		return nil, nil
 	}
-	dead, err := d.cloud.DeadAddresses(ctx, svc.Service, from.Freshness)
+	dead, err := d.cloud.DeadAddresses(ctx, from, svc.Service)
 	// One who has set up no Azure at all is told with each change, and not by each refresh.
 	if from.Freshness == snapshot.Shared && errors.Is(err, api.ErrNoSubscription) {
 		return served, nil

@@ -10,7 +10,6 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
@@ -30,7 +29,7 @@ func live(svc workload.Service) *cluster.Live {
 func annotated(annotations texts) *cluster.Live {
 	return live(workload.Service{Annotations: annotations})
 }
-func (w world) PublicIP(_ context.Context, addr netip.Addr, _ snapshot.Freshness) (name, group string, err error) {
+func (w world) PublicIP(_ context.Context, _ dialect.Sources, addr netip.Addr) (name, group string, err error) {
 	if w.publicIPs == nil {
 		return "", "", ErrNoCloudAccess
 	}
@@ -38,15 +37,15 @@ func (w world) PublicIP(_ context.Context, addr netip.Addr, _ snapshot.Freshness
 	return name, group, nil
 }
 
-func (world) CheckMove(context.Context, workload.Service, []netip.Addr, snapshot.Freshness) error {
+func (world) CheckMove(context.Context, dialect.Sources, workload.Service, []netip.Addr) error {
 	return ErrNoCloudAccess
 }
 
-func (world) DeadAddresses(context.Context, workload.Service, snapshot.Freshness) ([]netip.Addr, error) {
+func (world) DeadAddresses(context.Context, dialect.Sources, workload.Service) ([]netip.Addr, error) {
 	return nil, ErrNoCloudAccess
 }
 
-func (world) PerishableAddresses(context.Context, workload.Service, snapshot.Freshness) ([]netip.Addr, error) {
+func (world) PerishableAddresses(context.Context, dialect.Sources, workload.Service) ([]netip.Addr, error) {
 	return nil, ErrNoCloudAccess
 }
 
@@ -54,7 +53,7 @@ func TestOnAzureARequestForOneFamilyMayNotCostTheOther(t *testing.T) {
 	subscription := world{publicIPs: texts{"192.0.2.1": "nodes/a", "2001:db8::1": "nodes/b", "192.0.2.2": "NODES/c", "192.0.2.3": "edge/d", "2001:db8::3": "edge/e"}}
 	svc := live(workload.Service{Addresses: dialect.Listed("192.0.2.1,2001:db8::1")})
 	for request, refused := range map[string]bool{"192.0.2.2": false, "192.0.2.3": true, "10.0.0.9": true, "192.0.2.3,2001:db8::3": false} {
-		if err := New(subscription).Check(t.Context(), dialect.Sources{}, svc, dialect.Request{Addresses: dialect.Listed(request)}); (err != nil) != refused {
+		if err := (controller{cloud: subscription}).Check(t.Context(), dialect.Sources{}, svc, dialect.Request{Addresses: dialect.Listed(request)}); (err != nil) != refused {
 			t.Errorf("%s: got %v", request, err)
 		}
 	}
@@ -70,7 +69,7 @@ func TestAzureSubnetsAsPeopleGiveThem(t *testing.T) {
 		network:       "",
 		"10.0.0.0/24": "",
 	} {
-		got, err := New(world{}).Annotations(t.Context(), dialect.Sources{}, dialect.Request{Addresses: dialect.Listed("10.0.0.9")}, dialect.Hints{SubnetIDs: []string{text}})
+		got, err := (controller{cloud: world{}}).Annotations(t.Context(), dialect.Sources{}, dialect.Request{Addresses: dialect.Listed("10.0.0.9")}, dialect.Hints{SubnetIDs: []string{text}})
 		if got[model.AnnotationSubnet] != want || (err != nil) != (want == "") {
 			t.Errorf("%s: got %v, %v", text, got, err)
 		}
@@ -79,8 +78,8 @@ func TestAzureSubnetsAsPeopleGiveThem(t *testing.T) {
 
 func TestAzureLeavesOutAddressesThatWereNotAskedOfIt(t *testing.T) {
 	svc := live(workload.Service{Addresses: dialect.Listed("192.0.2.1,192.0.2.2,2001:db8::1"), Annotations: texts{model.AnnotationAdditional: "192.0.2.2"}})
-	served, err := New(world{}).Served(t.Context(), dialect.Sources{}, svc)
-	if err != nil || address.Phrase(New(world{}).Traits().Concerning(dialect.Listed("192.0.2.1"), served)) != "192.0.2.1" {
+	served, err := (controller{cloud: world{}}).Served(t.Context(), dialect.Sources{}, svc)
+	if err != nil || address.Phrase((controller{cloud: world{}}).Traits().Concerning(dialect.Listed("192.0.2.1"), served)) != "192.0.2.1" {
 		t.Errorf("got %v, %v", served, err)
 	}
 }
@@ -108,7 +107,7 @@ func TestTranslate(t *testing.T) {
 		"a chart's spelling":                           {world{}, annotated(texts{model.AnnotationIPv6: "FD00::A", model.AnnotationInternal: "true"}), "fd00::a", texts{model.AnnotationIPv6: "FD00::A", model.AnnotationInternal: "true"}},
 		"a spelling that the controller does not read": {world{}, annotated(texts{model.AnnotationIPv6: "fd00:0::a"}), "fd00::a", texts{model.AnnotationIPv6: "fd00::a", model.AnnotationInternal: "true"}},
 	} {
-		fields, err := New(test.world).Translate(t.Context(), dialect.Sources{}, test.svc, dialect.Request{Addresses: dialect.Listed(test.address)})
+		fields, err := (controller{cloud: test.world}).Translate(t.Context(), dialect.Sources{}, test.svc, dialect.Request{Addresses: dialect.Listed(test.address)})
 		check.Must(t, err)
 		check.Same(t, name, fields.Annotations(), test.want)
 	}
@@ -116,7 +115,7 @@ func TestTranslate(t *testing.T) {
 
 func TestAChoiceOfLoadBalancerIsRefusedHoweverItIsWritten(t *testing.T) {
 	for key, value := range (texts{annotationConfigurations: "", strings.ToUpper(annotationConfigurations): "second"}) {
-		err := New(world{}).Check(t.Context(), dialect.Sources{}, annotated(texts{key: value}), dialect.Request{Addresses: dialect.Listed("10.0.0.9")})
+		err := (controller{cloud: world{}}).Check(t.Context(), dialect.Sources{}, annotated(texts{key: value}), dialect.Request{Addresses: dialect.Listed("10.0.0.9")})
 		check.Fails(t, err, key, "Remove the annotation")
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/api"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/armid"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
@@ -66,25 +67,42 @@ func checkMoveTo(ctx context.Context, reader *read.Reader, move serviceMove, add
 // checkPrivateMove checks an address against the subnet of the Service's present private frontend.
 // For a Service that has none, only the controller's configuration says which subnet it will use.
 func checkPrivateMove(ctx context.Context, reader *read.Reader, move serviceMove, addr netip.Addr, freshness snapshot.Freshness) error {
-	for lb, own := range move.ownFrontends(addr) {
-		if !own.Address.IsPrivate() {
-			continue
-		}
-		found, err := reader.Subnet(ctx, own.Address.Subnet, freshness)
-		if api.OutOfReach(err) {
-			return noAccess(fmt.Errorf("only the subnet shows whether %s is free: %w", addr, err))
-		}
-		if err != nil {
-			return err
-		}
-		spec := edit.FrontendSpec{Address: model.Address{Subnet: found.ID, Private: addr, Family: own.Address.Family}}
-		_, err = private.Placement{Client: reader.Client, View: owners.NewView(lb, move.PublicIPs, move.census), Spec: spec, Subnet: found}.Check(ctx)
-		if refused, ok := errors.AsType[*refusal.Error](err); ok {
-			refused.Cure = "Choose a free address in that subnet. The highest ones are the safest from dynamic allocation."
-		}
+	present, isOwn := move.privateFrontend(addr)
+	if present.Frontend == nil {
+		return nil
+	}
+	found, err := reader.Subnet(ctx, present.Frontend.Address.Subnet, freshness)
+	if api.OutOfReach(err) {
+		return noAccess(fmt.Errorf("only the subnet shows whether %s is free: %w", addr, err))
+	}
+	if err != nil {
 		return err
 	}
-	return nil
+	// A frontend that the Service only shares may be in another subnet than its next one.
+	if _, inSubnet := found.RangeOf(addr); !inSubnet && !isOwn {
+		return nil
+	}
+	spec := edit.FrontendSpec{Address: model.Address{Subnet: found.ID, Private: addr, Family: address.FamilyOf(addr)}}
+	_, err = private.Placement{Client: reader.Client, View: present.View, Spec: spec, Subnet: found}.Check(ctx)
+	if refused, ok := errors.AsType[*refusal.Error](err); ok {
+		refused.Cure = "Choose a free address in that subnet. The highest ones are the safest from dynamic allocation."
+	}
+	return err
+}
+
+// privateFrontend returns the private frontend that a move to addr would leave, if there is one. IsOwn says that it is named after the Service.
+func (m serviceMove) privateFrontend(addr netip.Addr) (found owners.Found, isOwn bool) {
+	for lb, own := range m.ownFrontends(addr) {
+		if own.Address.IsPrivate() {
+			return owners.Found{View: owners.NewView(lb, m.PublicIPs, m.census), Frontend: own}, true
+		}
+	}
+	for _, shared := range m.Serving(m.svc) {
+		if shared.Frontend.Address.IsPrivate() && m.PublicIP(addr) == nil {
+			return shared, false
+		}
+	}
+	return owners.Found{}, false
 }
 
 // PerishableAddresses returns the public IPs in a Service's status whose ownership tags name it alone.
@@ -213,7 +231,7 @@ func (m serviceMove) refuseMove(lb *model.LoadBalancer, own, other *model.Part, 
 		user += " of Service " + svc.Name.String()
 	}
 	cure := "First move or remove what else uses the frontend."
-	if other.Token != "" && other.Key.Kind == ownership.NATRule {
+	if other.IsPin() {
 		summary, user = "The Service's frontend is pinned", fmt.Sprintf("the pin %q", other.Name)
 		cure = `First apply retain = "address" to the resource that pins the frontend.`
 	}

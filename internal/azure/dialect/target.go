@@ -18,6 +18,8 @@ const pairing = "The two addresses of a Service must both be private, or both be
 // sharedAddressSpace is not public, and is common in virtual networks.
 var sharedAddressSpace = netip.MustParsePrefix("100.64.0.0/10")
 
+func looksPrivate(addr netip.Addr) bool { return addr.IsPrivate() || sharedAddressSpace.Contains(addr) }
+
 // target is where an address lives.
 type target struct {
 	addr        netip.Addr
@@ -31,10 +33,10 @@ type target struct {
 func (d controller) targets(ctx context.Context, from dialect.Sources, addresses []netip.Addr, internal bool) ([]target, error) {
 	targets := make([]target, len(addresses))
 	for i, addr := range addresses {
-		at := target{addr: addr, private: addr.IsPrivate() || sharedAddressSpace.Contains(addr)}
+		at := target{addr: addr, private: looksPrivate(addr)}
 		if !at.private {
 			var err error
-			at.name, at.group, err = d.cloud.PublicIP(ctx, addr, from.Freshness)
+			at.name, at.group, err = d.cloud.PublicIP(ctx, from, addr)
 			if err := goOnWithout(from.Notes, err); err != nil {
 				return nil, err
 			}

@@ -8,6 +8,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/api"
@@ -22,6 +23,9 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
+// lastLookTimeout bounds the look at the cluster after a wait has run out.
+const lastLookTimeout = 10 * time.Second
+
 // ErrNoFrontend is the cause of the refusal of a Query that nothing matches.
 var ErrNoFrontend = errors.New("no frontend matches")
 
@@ -35,14 +39,15 @@ type Query struct {
 
 	Address model.Address
 	IP      netip.Addr
-	Service workload.Name
-	Family  address.Family // picks one half of a dual-stack Service
+	// Workload is a Service, or a Gateway that stands for its Service.
+	Workload workload.Ref
+	Family   address.Family // picks one half of a dual-stack Service
 
 	Argument refusal.Path
 }
 
 // ParseImportID reads a frontend's ARM ID, <resource group>/<address> or
-// <resource group>/<namespace>/<service>[/<IPv4 or IPv6>]. The Group has no subscription yet.
+// <resource group>/<namespace>/<service>[/<IPv4 or IPv6>], with gateway/ before the namespace for a Gateway. The Group has no subscription yet.
 func ParseImportID(text string) (Query, error) {
 	trimmed := strings.Trim(strings.TrimSpace(text), "/")
 	if lower := strings.ToLower(trimmed); strings.HasPrefix(lower, "https://") || strings.HasPrefix(lower, "subscriptions/") && strings.Contains(lower, "/resourcegroups/") {
@@ -58,15 +63,16 @@ func ParseImportID(text string) (Query, error) {
 	if q.Group.Name, err = armid.ParseGroupName(group); err != nil {
 		return Query{}, err
 	}
-	if q.IP, err = address.Parse(rest); err == nil || strings.ContainsAny(rest, ".:") {
+	namesGateway := strings.HasPrefix(strings.TrimSpace(rest), workload.KindGateway.Argument()+"/")
+	if q.IP, err = address.Parse(rest); err == nil || strings.ContainsAny(rest, ".:") && !namesGateway {
 		return q, err
 	}
 	for _, family := range []address.Family{address.IPv4, address.IPv6} {
-		if cut := strings.LastIndex(rest, "/"); strings.Count(rest, "/") == 2 && strings.EqualFold(strings.TrimSpace(rest[cut+1:]), string(family)) {
+		if cut := strings.LastIndex(rest, "/"); strings.Count(rest, "/") >= 2 && strings.EqualFold(strings.TrimSpace(rest[cut+1:]), string(family)) {
 			rest, q.Family = rest[:cut], family
 		}
 	}
-	q.Service, err = workload.ParseName(rest)
+	q.Workload, err = workload.ParseRef(rest, workload.KindGateway)
 	return q, err
 }
 
@@ -82,8 +88,8 @@ func Frontend(ctx context.Context, reader *read.Reader, q Query, freshness snaps
 
 func subjectOf(ctx context.Context, reader *read.Reader, q Query, freshness snapshot.Freshness) subject {
 	s := subject{Query: q}
-	if !q.Service.IsZero() {
-		s.service, s.presence, s.gap = reader.Witness.Service(ctx, q.Service, freshness)
+	if !q.Workload.IsZero() {
+		s.service, s.presence, s.gap = reader.Witness.ServiceOf(ctx, q.Workload, freshness)
 	}
 	return s
 }
@@ -94,7 +100,7 @@ func Await(ctx context.Context, reader *read.Reader, q Query) (owners.Found, err
 	var missing *refusal.Error
 	err := wait.Until(ctx, "the frontend of "+q.String(), func(ctx context.Context) (err error) {
 		found, err = Frontend(ctx, reader, q, snapshot.Fresh)
-		if errors.Is(err, ErrNoFrontend) {
+		if errors.Is(err, ErrNoFrontend) && !errors.Is(err, workload.ErrNoCluster) {
 			// An attempt that the deadline cut short knows less than the one before.
 			if missing == nil || ctx.Err() == nil {
 				missing, _ = errors.AsType[*refusal.Error](err)
@@ -110,13 +116,23 @@ func Await(ctx context.Context, reader *read.Reader, q Query) (owners.Found, err
 		return found, err
 	}
 	missing.Summary = "Timed out waiting for the frontend"
-	if q.Service.IsZero() {
-		return owners.Found{}, missing
-	}
-	if event := reader.Witness.LatestWarning(ctx, q.Service); event != "" {
+	if event := latestWarning(ctx, reader, q); event != "" {
 		missing.Detail += "\n\nThe Service's latest warning: " + event
 	}
 	return owners.Found{}, missing
+}
+
+func latestWarning(ctx context.Context, reader *read.Reader, q Query) string {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastLookTimeout)
+	defer cancel()
+	name := q.Workload.Service()
+	if q.Workload.Kind == workload.KindGateway {
+		name = subjectOf(ctx, reader, q, snapshot.Shared).service.Name
+	}
+	if name.IsZero() {
+		return ""
+	}
+	return reader.Witness.LatestWarning(ctx, name)
 }
 
 // ViewsIn takes a missing load balancer or group for one with no frontend: the
@@ -145,8 +161,8 @@ func (q Query) String() string {
 	switch {
 	case !q.Frontend.IsZero():
 		return q.Frontend.String()
-	case !q.Service.IsZero():
-		return strings.TrimSpace("Service " + q.Service.String() + " " + string(q.Family))
+	case !q.Workload.IsZero():
+		return strings.TrimSpace(q.Workload.String() + " " + string(q.Family))
 	case q.IP.IsValid():
 		return "address " + q.IP.String()
 	default:
@@ -187,7 +203,7 @@ func (s subject) matches(view *owners.View, frontend *model.Part) bool {
 		return strings.EqualFold(frontend.Name, s.Frontend.ChildName)
 	case s.IP.IsValid():
 		return view.IP(frontend.Address) == s.IP
-	case s.Service.IsZero():
+	case s.Workload.IsZero():
 		return frontend.Address.Same(s.Address)
 	}
 
@@ -199,7 +215,7 @@ func (s subject) matches(view *owners.View, frontend *model.Part) bool {
 			frontend.CloudName == cloudName && slices.Contains(s.service.Addresses, view.IP(frontend.Address))
 	}
 	return s.presence == workload.Unknown && slices.ContainsFunc(users, func(p *model.Part) bool { return p.CloudName != "" }) &&
-		slices.Contains(view.PublicIPs.Get(frontend.Address.PublicIP).TaggedServices(), s.Service)
+		slices.Contains(view.PublicIPs.Get(frontend.Address.PublicIP).TaggedServices(), s.Workload.Service())
 }
 
 func (s subject) missing() error {
@@ -214,7 +230,12 @@ func (s subject) missing() error {
 	switch {
 	case !s.Frontend.IsZero():
 		refused.Detail, refused.Cure = fmt.Sprintf("The frontend %s does not exist.", s.Frontend), "Check the ID."
-	case s.Service.IsZero():
+	case s.Workload.IsZero():
+	case s.Workload.Kind == workload.KindGateway && s.presence == workload.Absent:
+		refused.Detail += " The cluster has no such Gateway, or no Service for it."
+	case s.Workload.Kind == workload.KindGateway && s.presence == workload.Unknown:
+		refused.Detail += fmt.Sprintf(" Only the cluster knows a Gateway's Service, and the provider could not ask it: %v.", s.gap)
+		refused.Cure, refused.Cause = "Check the provider's kubernetes setting. It needs the rights to get Gateways and to list Services.", errors.Join(ErrNoFrontend, s.gap)
 	case s.presence == workload.Absent:
 		refused.Detail += " The cluster has no such Service."
 	case s.presence == workload.Unknown:

@@ -137,7 +137,7 @@ func (p Position) Left() bool {
 }
 
 // LeftWarning says that the Service has left its retained address, and how to bring it back.
-func (p Position) LeftWarning(name workload.Name) []refusal.Warning {
+func (p Position) LeftWarning(name workload.Ref) []refusal.Warning {
 	if !p.Left() {
 		return nil
 	}
@@ -148,13 +148,16 @@ func (p Position) LeftWarning(name workload.Name) []refusal.Warning {
 	}
 	warning := refusal.Warning{
 		Summary: "The Service has left its retained address",
-		Detail:  fmt.Sprintf("Service %s has no frontend. Terraform still retains %s for it.", name, status.IP),
+		Detail:  fmt.Sprintf("%s has no frontend. Terraform still retains %s for it.", name, status.IP),
 		Cure: p.obstacle() + "To bring the Service back, give it these annotations:\n\n" + strings.Join(annotations, "\n") +
 			"\n\nTo stop retaining the address, apply retain = \"none\", or destroy or replace this resource. A public IP then stays in Azure until you delete it.",
-		Argument: refusal.At("service"),
+		Argument: refusal.At(name.Kind.Argument()),
+	}
+	if name.Kind == workload.KindGateway {
+		warning.Cure = "The annotations of a Gateway's Service go into spec.infrastructure.annotations of the Gateway. " + warning.Cure
 	}
 	if p.Current != nil {
-		warning.Detail = fmt.Sprintf("Service %s is now on %s. Terraform still retains %s for it.", name, p.Current.IP(), status.IP)
+		warning.Detail = fmt.Sprintf("%s is now on %s. Terraform still retains %s for it.", name, p.Current.IP(), status.IP)
 	}
 	return []refusal.Warning{warning}
 }

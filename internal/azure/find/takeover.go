@@ -10,6 +10,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/owners"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // AsHeld returns the frontend as the spec of whichever resource holds it, if any, and how that stands.
@@ -68,7 +69,7 @@ type Served struct {
 }
 
 // Label names the Service and its address in one short row.
-func (s Served) Label() string { return fmt.Sprintf("%s, Service %s", s.Found.IP(), s.Service) }
+func (s Served) Label() string { return fmt.Sprintf("%s, %s", s.Found.IP(), s.Workload) }
 
 // ServedIn returns the Services on importable frontends. It leaves out, with a warning, one that no Query can single out.
 func ServedIn(views []*owners.View, ignore ownership.IgnoreRules) ([]Served, []refusal.Warning) {
@@ -77,7 +78,7 @@ func ServedIn(views []*owners.View, ignore ownership.IgnoreRules) ([]Served, []r
 	for _, found := range Importable(views, ignore) {
 		view := found.View
 		for _, name := range view.ServiceNames(found.Frontend) {
-			s := subject{Query: Query{Group: view.LoadBalancer.ID.Group, Service: name}}
+			s := subject{Query: Query{Group: view.LoadBalancer.ID.Group, Workload: workload.ServiceRef(name)}}
 			s.service, s.presence = view.Census.Lookup(name)
 			if !s.matches(view, found.Frontend) {
 				continue

@@ -48,6 +48,9 @@ func frontendOf(found owners.Found, ignore ownership.IgnoreRules) inventory.Fron
 		Name: part.Name, ID: found.ID().String(), LoadBalancer: view.LoadBalancer.ID.Name,
 		Addresses: inventory.Valid(view.IP(part.Address)), Services: view.ServiceNames(part), AddressID: part.Address.PublicIP.String(),
 	}
+	for _, svc := range view.Services(part) {
+		frontend.AddGatewayOf(svc)
+	}
 	frontend.Attribute(view.Entry(part), ignore)
 	if edit.HolderOf(view, part) != "" {
 		frontend.Owner, frontend.Reason, frontend.Marked = ownership.Terraform, "it has a pin or a rule of an lbfrontend resource", true

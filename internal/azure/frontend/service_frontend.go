@@ -70,7 +70,7 @@ func (w Writer) RetainAgain(ctx context.Context, last find.LastSeen, spec edit.F
 	if moved := !before.Address.Same(last.Spec.Address); moved && last.Spec.Retain == model.RetainNone && spec.Retain != model.RetainNone {
 		return position, Result{Err: &refusal.Error{
 			Summary: "The Service has moved since the plan",
-			Detail:  fmt.Sprintf("Service %s is now on %s, which the plan did not show. Nothing was changed.", last.Service, position.Held.Status.IP),
+			Detail:  fmt.Sprintf("%s is now on %s, which the plan did not show. Nothing was changed.", last.Workload, position.Held.Status.IP),
 			Cure:    "Plan again.", Argument: refusal.At("service"),
 		}}
 	}
@@ -98,7 +98,7 @@ func (w Writer) Switch(ctx context.Context, last find.LastSeen, found owners.Fou
 	if unpinned.Err != nil {
 		result.Unfinished = errors.Join(result.Unfinished, unpinned.Err, &refusal.Error{
 			Summary: "The old pin stays",
-			Detail:  fmt.Sprintf("This resource now follows the new Service. But the old pin (NAT rule %q) may still be on the frontend of Service %s.", last.Spec.Token.PinName(), last.Service),
+			Detail:  fmt.Sprintf("This resource now follows the new Service. But the old pin (NAT rule %q) may still be on the frontend of %s.", last.Spec.Token.PinName(), last.Workload),
 			Cure:    "Delete that NAT rule. Or import the frontend as an lbfrontend_azure_frontend, and destroy it.",
 		})
 	}
@@ -114,6 +114,6 @@ func (w Writer) Unpin(ctx context.Context, last find.LastSeen, r Retention) Resu
 	}
 	last.Spec.Address = pinned.Frontend.Address
 	request := edit.Request{LoadBalancer: pinned.View.LoadBalancer.ID, Prior: []edit.FrontendSpec{last.Spec}, Known: owners.Known{}, Ignore: r.Ignore, UntaggedAt: r.UntaggedAt}
-	request.Known.Add(pinned.Frontend.Name, last.Service)
+	request.Known.Add(pinned.Frontend.Name, last.Workload.Service())
 	return w.Apply(ctx, request)
 }

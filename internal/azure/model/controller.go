@@ -25,6 +25,8 @@ const (
 	AnnotationPublicIPv6    = AnnotationPrefix + "pip-name-ipv6"
 	AnnotationPrefixID      = AnnotationPrefix + "pip-prefix-id"
 	AnnotationPrefixIDv6    = AnnotationPrefix + "pip-prefix-id-ipv6"
+	AnnotationDNSLabel      = AnnotationPrefix + "dns-label-name"
+	AnnotationPrivateLink   = AnnotationPrefix + "pls-create"
 	// AnnotationAdditional lists addresses that status shows and that have no frontend.
 	AnnotationAdditional = AnnotationPrefix + "additional-public-ips"
 )

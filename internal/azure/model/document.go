@@ -171,3 +171,10 @@ func (d Document) Entries() []ownership.Entry {
 
 // Exists reports whether the document was read from Azure, and is not the draft of something new.
 func (d Document) Exists() bool { return d.fields["id"] != nil }
+
+// Retagged returns the body of a write that changes only these tags, and the entries that the body has.
+func (d Document) Retagged(set map[string]string, remove ownership.Set) (body []byte, after []ownership.Entry, err error) {
+	body = d.withTags(set, remove).encode(d.properties)
+	written, err := parseDocument(body)
+	return body, written.Entries(), err
+}

@@ -72,6 +72,11 @@ func (t Token) PinName() string { return markPrefix + "pin-" + string(t) }
 // PinKey is the key of the token's pin.
 func (t Token) PinKey() ownership.Key { return ownership.FoldedKey(ownership.NATRule, t.PinName()) }
 
+// IsPin reports whether the part is the pin of some resource.
+func (p *Part) IsPin() bool {
+	return p.Key.Kind == ownership.NATRule && p.Token != "" && p.Token != ForeignToken
+}
+
 // RuleName is the name of the rule that a resource declares under a key.
 func (t Token) RuleName(key string) string { return markPrefix + string(t) + "-" + key }
 

@@ -11,7 +11,6 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/armid"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 )
 
 // PublicIP is a public IP address resource's document.
@@ -24,6 +23,9 @@ type PublicIP struct {
 
 	// IP is invalid for a dynamic address that is not in use.
 	IP netip.Addr
+
+	// DNSLabel is the first part of its name in Azure's DNS, if it has one.
+	DNSLabel string
 
 	// Holder is the ARM ID of the frontend, network interface or NAT gateway that uses it, if any.
 	Holder string
@@ -44,7 +46,8 @@ func ParsePublicIP(raw json.RawMessage) (*PublicIP, error) {
 	ip, _ := address.Parse(Value(properties.IPAddress))
 	return &PublicIP{
 		ID: doc.resourceID(), Location: doc.text("location"), SKU: doc.sku(), Prefix: armid.Reference(Value(properties.PublicIPPrefix).ID), IP: ip, Document: doc,
-		Holder: cmp.Or(Value(Value(properties.IPConfiguration).ID), Value(Value(properties.NatGateway).ID)),
+		DNSLabel: Value(Value(properties.DNSSettings).DomainNameLabel),
+		Holder:   cmp.Or(Value(Value(properties.IPConfiguration).ID), Value(Value(properties.NatGateway).ID)),
 	}, nil
 }
 
@@ -95,11 +98,4 @@ func (p *PublicIP) HolderPhrase() string {
 		return fmt.Sprintf("frontend %q of load balancer %q", holder.ChildName, holder.Name)
 	}
 	return strconv.Quote(p.Holder)
-}
-
-// Retagged returns the body of a write that changes only these tags, and the entries that the body has.
-func (p *PublicIP) Retagged(set map[string]string, remove ownership.Set) (body []byte, after []ownership.Entry, err error) {
-	body = p.withTags(set, remove).encode(p.properties)
-	written, err := parseDocument(body)
-	return body, written.Entries(), err
 }

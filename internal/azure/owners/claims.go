@@ -47,7 +47,8 @@ func NewOutsideClaims(links []model.PrivateLink, unlisted error, lbs []*model.Lo
 	return claims
 }
 
-func (o OutsideClaims) on(frontend armid.ID) []ownership.Claim {
+// On returns the claims on one frontend.
+func (o OutsideClaims) On(frontend armid.ID) []ownership.Claim {
 	if o.byFrontend == nil && !o.Presumed {
 		return []ownership.Claim{{Holder: "a possible private link service (the provider did not check)"}}
 	}
@@ -56,7 +57,7 @@ func (o OutsideClaims) on(frontend armid.ID) []ownership.Claim {
 
 // claimsOn returns all that needs a frontend from outside the load balancer, given its live Services. What could not be read is a claim too.
 func (v *View) claimsOn(frontend *model.Part, services []workload.Service) []ownership.Claim {
-	claims := v.Outside.on(v.LoadBalancer.FrontendID(frontend))
+	claims := v.Outside.On(v.LoadBalancer.FrontendID(frontend))
 	for _, svc := range services {
 		claims = append(claims, ownership.ClaimOf(workload.ServiceRef(svc.Name)))
 	}

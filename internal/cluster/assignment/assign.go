@@ -15,6 +15,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // maxWrites ends a contest with something that undoes the request.
@@ -34,6 +35,7 @@ type attempt struct {
 	reached      bool          // the cluster has answered
 	failingSince time.Time     // of the present run of failed reads
 	svc          *cluster.Live // as last seen
+	waiting      workload.Name // the Service, once it has waited for another
 	incarnation
 }
 
@@ -60,16 +62,20 @@ func (a Assigner) Assign(ctx context.Context, spec Spec) (Result, error) {
 	run := &attempt{Assigner: a, spec: spec}
 	reason := run.pursue(ctx)
 	ending := endingOf(ctx)
+	a.Cluster.Moves.StopWaiting(run.waiting)
 
 	// What is left to do must be done after a timeout or an interrupt too.
-	ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), a.Pace.Recovery)
+	recovery, cancel := context.WithTimeout(context.WithoutCancel(ctx), a.Pace.Recovery)
 	defer cancel()
 	if reason != nil {
-		if err := run.conclude(ctx, reason, ending); err != nil {
+		if err := run.conclude(recovery, reason, ending); err != nil {
 			return Result{}, err
 		}
 	}
-	run.result.Warnings = run.unblockWaiters(ctx)
+	run.result.Warnings = run.unblockWaiters(recovery)
+	if err := spec.Probe.Await(ctx, spec.Addresses); err != nil {
+		return Result{}, run.unreachable(recovery, err)
+	}
 	return run.result, nil
 }
 
@@ -83,8 +89,12 @@ func (r *attempt) pursue(ctx context.Context) (reason error) {
 		if !again || ctx.Err() != nil {
 			return reason
 		}
-		tflog.Debug(ctx, "Waiting for a Service's address", map[string]any{"service": r.spec.Service.String(), "reason": err.Error()})
-		r.Cluster.AwaitChange(ctx, r.spec.Service, r.svc, r.Pace.Recheck)
+		tflog.Debug(ctx, "Waiting for a Service's address", map[string]any{"service": r.spec.Workload.String(), "reason": err.Error()})
+		watched := r.svc
+		if held, ok := errors.AsType[heldError](err); ok {
+			watched = held.holder
+		}
+		r.Cluster.AwaitChange(ctx, r.spec.Workload, watched, r.Pace.Recheck)
 	}
 }
 
@@ -97,7 +107,11 @@ func timeLeft(ctx context.Context) time.Duration {
 
 // look returns nil once the Service is served. Otherwise it says why not, and whether to look again.
 func (r *attempt) look(ctx context.Context) (again bool, err error) {
-	svc, err := r.Cluster.Live(ctx, r.spec.Service, snapshot.Fresh)
+	svc, err := r.Cluster.Locate(ctx, r.spec.Workload, snapshot.Fresh)
+	if awaitsService(err) {
+		r.svc = nil
+		return true, err
+	}
 	if err != nil {
 		return r.toleratesReadFailure(err), err
 	}
@@ -119,7 +133,7 @@ func (r *attempt) look(ctx context.Context) (again bool, err error) {
 			return inGrace && checkType(svc) == nil && len(svc.Addresses) == 0, err
 		}
 	}
-	if err := checkShape(d, svc, r.spec.Addresses); err != nil {
+	if err := r.spec.checkService(d, svc); err != nil {
 		return false, err
 	}
 	err = r.converge(ctx, d)
@@ -160,7 +174,9 @@ func (r *attempt) converge(ctx context.Context, d dialect.Dialect) error {
 	if err := r.observe(ctx); err != nil {
 		return err
 	}
-	if r.served() && time.Now().After(r.trustFrom) {
+	// A request reaches the Service a moment after it has reached the Gateway.
+	onItsWay := writes && r.svc.ThroughGateway() && !address.Same(r.result.Asked, r.spec.Addresses)
+	if r.served() && !onItsWay && time.Now().After(r.trustFrom) {
 		return nil
 	}
 	if writes && !r.served() && r.nudgeIsDue(d) {
@@ -185,7 +201,7 @@ func (r *attempt) served() bool { return address.Same(r.result.Served, r.spec.Ad
 
 // ask checks and writes the request, unless the one that this attempt made is still in place.
 func (r *attempt) ask(ctx context.Context, d dialect.Dialect) error {
-	if r.asked != nil && !changes(r.svc, r.asked) {
+	if r.asked != nil && !r.svc.Differs(r.asked) {
 		return nil
 	}
 	if r.writes == maxWrites {
@@ -195,12 +211,12 @@ func (r *attempt) ask(ctx context.Context, d dialect.Dialect) error {
 			Cure:    "Find what else sets the address of this Service. It may be a GitOps tool, an admission webhook or a second lbfrontend_service_address.",
 		}
 	}
-	defer r.Cluster.LockAddresses(r.spec.Addresses)()
-	fields, err := prepare(ctx, r.sources(snapshot.Fresh), d, r.svc, r.spec)
+	defer r.Cluster.Moves.LockAddresses(r.spec.Addresses)()
+	fields, err := r.request(ctx, d)
 	if err != nil {
 		return err
 	}
-	changed := changes(r.svc, fields)
+	changed := r.svc.Differs(fields)
 	if changed || !maps.Equal(r.svc.Applied(), fields) {
 		if err := r.write(ctx, fields, changed); err != nil {
 			return err
@@ -211,6 +227,26 @@ func (r *attempt) ask(ctx context.Context, d dialect.Dialect) error {
 		r.prompted = time.Now()
 	}
 	return nil
+}
+
+// request returns the checked fields. Services that wait for each other's addresses exchange them, where the controller can do that.
+func (r *attempt) request(ctx context.Context, d dialect.Dialect) (cluster.Fields, error) {
+	if r.spec.Prepared != nil {
+		return r.spec.Prepared, nil
+	}
+	fields, err := prepare(ctx, r.sources(snapshot.Fresh), d, r.svc, r.spec)
+	held, isHeld := errors.AsType[heldError](err)
+	if _, needsThirdAddress := d.(dialect.Custodian); !isHeld || needsThirdAddress {
+		return fields, err
+	}
+	r.waiting = r.svc.Name
+	inCircle := r.Cluster.Moves.Wait(r.svc.Name, held.holder.Name)
+	if !inCircle {
+		return nil, err
+	}
+	exchange := r.spec
+	exchange.Leaving = []workload.Name{held.holder.Name}
+	return prepare(ctx, r.sources(snapshot.Fresh), d, r.svc, exchange)
 }
 
 func (r *attempt) write(ctx context.Context, fields cluster.Fields, changesValues bool) error {
@@ -275,7 +311,7 @@ func (r *attempt) unblockWaiters(ctx context.Context) []refusal.Warning {
 	if len(left) == 0 {
 		return nil
 	}
-	others, err := r.Cluster.Visible(ctx, r.spec.Service.Namespace, snapshot.Fresh)
+	others, err := r.Cluster.Visible(ctx, r.svc.Name.Namespace, snapshot.Fresh)
 	if err != nil {
 		r.Notes.Skip("Whether another Service waits for the address that this one left", err.Error())
 	}
@@ -290,7 +326,7 @@ func (r *attempt) unblockWaiters(ctx context.Context) []refusal.Warning {
 			warnings = append(warnings, refusal.Warning{
 				Summary: "A Service may still wait for the freed address",
 				Detail: fmt.Sprintf("Service %s has left %s. Service %s waits for that address, but the provider could not tell the controller: %v.",
-					r.spec.Service, address.Phrase(left), other.Name, err),
+					r.svc.Name, address.Phrase(left), other.Name, err),
 				Cure: "Change any annotation of the waiting Service. The controller then tries again.",
 			})
 		}

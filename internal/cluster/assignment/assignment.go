@@ -12,6 +12,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/probe"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
@@ -22,13 +23,28 @@ import (
 type Spec struct {
 	dialect.Request
 
-	Service workload.Name
+	// Workload is the Service, or the Gateway for which it is generated.
+	Workload workload.Ref
 	// Dialect is nil if it is to be detected. Presumed then stands in where the Service shows no sign,
 	// as one that was just re-created does not.
 	Dialect  dialect.Dialect
 	Presumed dialect.Dialect
 	Verify   bool // write nothing
 	Force    bool // take fields from any manager
+	Probe    probe.Probe
+
+	// The remaining fields are for a caller that moves several Services.
+
+	// Leaving are Services whose hold on the addresses is about to end.
+	Leaving []workload.Name
+	// Vouched says that the caller has made the checks of the dialect.
+	Vouched bool
+	// Also are fields to apply together with the request.
+	Also cluster.Fields
+	// Prepared is the whole request, if the caller has checked it already.
+	Prepared cluster.Fields
+	// NoWayBack leaves it to the caller to undo a request that fails.
+	NoWayBack bool
 }
 
 // Result is how a Service stands.
@@ -40,6 +56,8 @@ type Result struct {
 	SharingKey  string
 	Annotations map[string]string
 	Warnings    []refusal.Warning
+	// ProbeFailure says why the addresses do not count as served, although all else shows them.
+	ProbeFailure error
 }
 
 // Pace holds the times that an Assigner allows.
@@ -80,7 +98,10 @@ func (a Assigner) sources(freshness snapshot.Freshness) dialect.Sources {
 
 // Observe reports how the Service stands, from the reads that the run shares.
 func (a Assigner) Observe(ctx context.Context, spec Spec) (Result, error) {
-	svc, err := a.Cluster.Live(ctx, spec.Service, snapshot.Shared)
+	svc, err := a.Cluster.Locate(ctx, spec.Workload, snapshot.Shared)
+	if awaitsService(err) {
+		return Result{}, fmt.Errorf("%w: %w", ErrNoController, err)
+	}
 	if err != nil {
 		return Result{}, err
 	}
@@ -91,7 +112,17 @@ func (a Assigner) Observe(ctx context.Context, spec Spec) (Result, error) {
 	if err != nil {
 		return Result{}, fmt.Errorf("%w: %w", ErrNoController, err)
 	}
-	return observe(ctx, a.sources(snapshot.Shared), d, svc, spec.Addresses)
+	result, err := observe(ctx, a.sources(snapshot.Shared), d, svc, spec.Addresses)
+	if err == nil && address.Same(result.Served, spec.Addresses) {
+		result.ProbeFailure = spec.Probe.Try(ctx, spec.Addresses)
+	}
+	return result, err
+}
+
+// awaitsService reports whether the error is that of a Gateway which has no Service yet.
+func awaitsService(err error) bool {
+	_, awaits := errors.AsType[*cluster.NoServiceError](err)
+	return awaits
 }
 
 func observe(ctx context.Context, from dialect.Sources, d dialect.Dialect, svc *cluster.Live, wanted []netip.Addr) (Result, error) {
@@ -112,6 +143,9 @@ func observe(ctx context.Context, from dialect.Sources, d dialect.Dialect, svc *
 // verify is set. An address served by chance may go at the next restart. Where request and status
 // differ, any part of either could be what a configuration declares, so none is in force.
 func (o Result) InForce(verify bool) []netip.Addr {
+	if o.ProbeFailure != nil {
+		return nil
+	}
 	if verify || o.Dialect.Traits().VerifyOnly || address.Same(o.Served, o.Asked) {
 		return o.Served
 	}
@@ -145,7 +179,10 @@ func (a Assigner) Check(ctx context.Context, spec Spec) error {
 }
 
 func (a Assigner) check(ctx context.Context, spec Spec, freshness snapshot.Freshness) error {
-	svc, err := a.Cluster.Live(ctx, spec.Service, freshness)
+	svc, err := a.Cluster.Locate(ctx, spec.Workload, freshness)
+	if awaitsService(err) {
+		return nil
+	}
 	if err != nil || svc == nil || svc.Terminating {
 		return err
 	}
@@ -153,7 +190,7 @@ func (a Assigner) check(ctx context.Context, spec Spec, freshness snapshot.Fresh
 	if err != nil {
 		return err
 	}
-	if err := checkShape(d, svc, spec.Addresses); err != nil || spec.Verify {
+	if err := spec.checkService(d, svc); err != nil || spec.Verify {
 		return err
 	}
 	if d.Traits().VerifyOnly {
@@ -163,19 +200,39 @@ func (a Assigner) check(ctx context.Context, spec Spec, freshness snapshot.Fresh
 	return err
 }
 
+// Prepare makes the checks of Assign on a Service that the caller has read, and returns the request. The Spec must have a Dialect.
+func (a Assigner) Prepare(ctx context.Context, svc *cluster.Live, spec Spec, freshness snapshot.Freshness) (cluster.Fields, error) {
+	if err := spec.checkService(spec.Dialect, svc); err != nil {
+		return nil, err
+	}
+	return prepare(ctx, a.sources(freshness), spec.Dialect, svc, spec)
+}
+
+func (s Spec) checkService(d dialect.Dialect, svc *cluster.Live) error {
+	if err := checkShape(d, svc, s.Addresses); err != nil {
+		return err
+	}
+	return s.Probe.Check(svc.Service)
+}
+
 // MayWrite reports whether the Spec could lead to a write, whatever controller is detected.
 func (s Spec) MayWrite() bool { return !s.Verify && (s.Dialect == nil || s.writes(s.Dialect)) }
 
+// argument is the one that names the workload.
+func (s Spec) argument() refusal.Path { return refusal.At(s.Workload.Kind.Argument()) }
+
 func (s Spec) writes(d dialect.Dialect) bool { return !s.Verify && !d.Traits().VerifyOnly }
 
-// Release gives up the provider's fields on a Service and leaves their values.
-func (a Assigner) Release(ctx context.Context, name workload.Name) error {
+// Release gives up the provider's fields on a Service or a Gateway, and leaves their values.
+func (a Assigner) Release(ctx context.Context, ref workload.Ref) error {
+	return a.Insist(ctx, "the fields of "+ref.String()+" to be released", func(ctx context.Context) error { return a.Cluster.Release(ctx, ref) })
+}
+
+// Insist repeats a read and its write while somebody else writes in between, and for a short time while the cluster does not answer.
+func (a Assigner) Insist(ctx context.Context, what string, write func(context.Context) error) error {
 	began := time.Now()
-	return wait.Until(ctx, "the fields of Service "+name.String()+" to be released", func(ctx context.Context) error {
-		svc, err := a.Cluster.Live(ctx, name, snapshot.Fresh)
-		if svc != nil {
-			err = a.Cluster.Release(ctx, svc)
-		}
+	return wait.Until(ctx, what, func(ctx context.Context) error {
+		err := write(ctx)
 		if errors.Is(err, cluster.ErrStale) || cluster.Transient(err) && time.Since(began) < a.Pace.Grace {
 			return wait.Again(err)
 		}

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/netip"
 	"slices"
-	"strings"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
@@ -99,8 +99,10 @@ func prepare(ctx context.Context, from dialect.Sources, d dialect.Dialect, svc *
 	if err != nil {
 		return nil, err
 	}
+	maps.Copy(fields, spec.Also)
 	joined := address.Without(spec.Addresses, svc.Addresses)
-	if len(joined) > 0 || !address.Same(d.Traits().Concerning(spec.Addresses, d.Asked(svc)), spec.Addresses) {
+	moves := len(joined) > 0 || !address.Same(d.Traits().Concerning(spec.Addresses, d.Asked(svc)), spec.Addresses)
+	if moves && !spec.Vouched {
 		if err := d.Check(ctx, from, svc, spec.Request); err != nil {
 			return nil, err
 		}
@@ -108,6 +110,7 @@ func prepare(ctx context.Context, from dialect.Sources, d dialect.Dialect, svc *
 	if err := checkTakeover(from.Notes, d, svc, fields, spec.Force); err != nil {
 		return nil, err
 	}
+	fields = svc.Writable(fields)
 	key := sharingKeyAfter(d, svc, spec.SharingKey)
 	if keyNow, _ := d.Traits().SharingKey(svc); key != keyNow {
 		joined = spec.Addresses // on other terms
@@ -115,22 +118,7 @@ func prepare(ctx context.Context, from dialect.Sources, d dialect.Dialect, svc *
 	if len(joined) == 0 {
 		return fields, nil
 	}
-	return fields, checkFree(ctx, from, d, svc, key, joined)
-}
-
-// changes reports whether applying fields would change a value, as opposed to only who holds it.
-func changes(svc *cluster.Live, fields cluster.Fields) bool {
-	for field, wanted := range fields {
-		if value, _ := svc.Value(field); value != wanted {
-			return true
-		}
-	}
-	for field, value := range svc.Applied() {
-		if _, kept := fields[field]; !kept && value != "" && len(svc.Managers(field)) == 1 {
-			return true
-		}
-	}
-	return false
+	return fields, checkFree(ctx, from, d, svc, key, joined, spec.Leaving)
 }
 
 // sharingKeyAfter is the key that the Service will have. With none declared, it keeps one that
@@ -141,53 +129,4 @@ func sharingKeyAfter(d dialect.Dialect, svc *cluster.Live, declared string) stri
 		return declared
 	}
 	return present
-}
-
-// checkTakeover lets force take another manager's fields, and tells where that is sure not to last.
-func checkTakeover(notes *dialect.Notes, d dialect.Dialect, svc *cluster.Live, fields cluster.Fields, force bool) error {
-	conflict := checkManagers(d, svc, fields)
-	if !force {
-		return conflict
-	}
-	if conflict != nil && !svc.Gateway.IsZero() {
-		notes.Warn(refusal.Warning{
-			Summary: "The Gateway will undo the request",
-			Detail:  fmt.Sprintf("Service %s gets its address from Gateway %s. The next change of the Gateway sets the old address again.", svc.Name, svc.Gateway),
-			Cure:    gatewayCure(svc), Argument: refusal.At("force"),
-		})
-	}
-	return nil
-}
-
-func gatewayCure(svc *cluster.Live) string {
-	return fmt.Sprintf(`Remove the key from spec.infrastructure.annotations of Gateway %s. Or change the address there, and set mode = "verify".`, svc.Gateway)
-}
-
-// checkManagers refuses to change a field that anyone but the controller or this provider holds.
-func checkManagers(d dialect.Dialect, svc *cluster.Live, fields cluster.Fields) error {
-	var conflicts []string
-	for field := range fields {
-		present, _ := svc.Value(field)
-		managers := slices.DeleteFunc(svc.Managers(field), func(manager string) bool {
-			return manager == cluster.FieldManager || slices.Contains(d.Traits().Managers, manager)
-		})
-		if present != fields[field] && len(managers) > 0 {
-			conflicts = append(conflicts, fmt.Sprintf("%s is %q, set by %s. It must become %q.", field, present, strings.Join(managers, " and "), fields[field]))
-		}
-	}
-	if len(conflicts) == 0 {
-		return nil
-	}
-	slices.Sort(conflicts)
-	cure := "Remove the setting from that tool's chart or manifest. Or change the address there, and set mode = \"verify\".\n\n" +
-		"With force = true the provider overwrites the setting. The next run of that tool may then undo the change, or fail."
-	if !svc.Gateway.IsZero() {
-		cure = gatewayCure(svc)
-	}
-	return &refusal.Error{
-		Summary: "Another manager sets the Service's address",
-		Detail:  fmt.Sprintf("Another tool, such as Helm or Argo CD, sets the address of %s:\n\n%s", svc.Title(), refusal.List(conflicts)),
-		Unless:  "The apply fails unless this run removes that setting first.",
-		Cure:    cure, Argument: refusal.At("addresses"), Live: true,
-	}
 }

@@ -145,7 +145,7 @@ func TestChangesIsAboutValuesNotHolders(t *testing.T) {
 		"dropping a key that we share":   {balancer("web", asking, annotation(sharingKey, "k", us, "helm")), false},
 		"dropping a key that we blanked": {balancer("web", asking, annotation(sharingKey, "", us)), false},
 	} {
-		if got := changes(test.svc, cluster.Fields{cluster.Annotation(metalLBKey): one}); got != test.want {
+		if got := test.svc.Differs(cluster.Fields{cluster.Annotation(metalLBKey): one}); got != test.want {
 			t.Errorf("%s: got %t", name, got)
 		}
 	}

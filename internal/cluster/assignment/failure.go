@@ -40,19 +40,44 @@ func (r *attempt) explainWrite(err error) error {
 	return &refusal.Error{
 		Summary: "The cluster refused the request", Detail: fmt.Sprintf("The API server refused the change: %v.", err),
 		Cure:     `Give the provider's user the verb patch on the Service. Check that no admission policy forbids the change. To write nothing, set mode = "verify".`,
-		Argument: refusal.At("service"), Cause: err,
+		Argument: r.spec.argument(), Cause: err,
 	}
 }
 
 func (r *attempt) notFound(reason error, ending string) error {
-	detail := fmt.Sprintf("Service %s does not exist.", r.spec.Service)
+	detail := fmt.Sprintf("%s does not exist.", r.spec.Workload)
 	if errors.Is(reason, errTerminating) {
-		detail = fmt.Sprintf("Service %s is being deleted, and no new one has replaced it.", r.spec.Service)
+		detail = fmt.Sprintf("%s is being deleted, and no new one has replaced it.", r.spec.Workload)
 	}
 	return &refusal.Error{
-		Summary: "Service not found", Detail: strings.TrimSpace(detail + " " + ending),
-		Cure:     "Check the name and the cluster. This resource never creates a Service. If Helm or Argo CD has not created it yet, increase the timeout in the timeouts block.",
-		Argument: refusal.At("service"), Cause: reason,
+		Summary: string(r.spec.Workload.Kind) + " not found", Detail: strings.TrimSpace(detail + " " + ending),
+		Cure:     "Check the name and the cluster. This resource creates neither a Service nor a Gateway. If Helm or Argo CD has not created it yet, increase the timeout in the timeouts block.",
+		Argument: r.spec.argument(), Cause: reason,
+	}
+}
+
+// NoService explains that a Gateway has no Service. Ending says how the wait for one ended.
+func NoService(gateway workload.Name, ending string) error {
+	return &refusal.Error{
+		Summary: "The Gateway has no Service",
+		Detail:  strings.TrimSpace(fmt.Sprintf("Gateway %s exists, but the provider found no Service that was made for it. %s", gateway, ending)),
+		Unless:  "The apply fails unless this run starts the Gateway's controller first.",
+		Cure: "Check that the Gateway's controller runs, and that the provider may list Services in all namespaces. " +
+			"Traefik, and Envoy Gateway with mergeGateways, use one Service for all Gateways. For those, use service in place of gateway.",
+		Argument: refusal.At("gateway"), Live: true,
+	}
+}
+
+// unreachable explains a probe that failed.
+func (r *attempt) unreachable(ctx context.Context, failure error) error {
+	cure := "Check that the Service has ready pods, and that the probe's port and path are right. Check that the machine that runs Terraform can reach the address."
+	if diagnosis := r.diagnose(ctx); diagnosis.Cure != "" {
+		cure += "\n\n" + diagnosis.Cure
+	}
+	return &refusal.Error{
+		Summary: "The address does not answer",
+		Detail:  fmt.Sprintf("The status of Service %s shows %s, but %v.", r.svc.Name, address.Phrase(r.spec.Addresses), failure),
+		Cure:    cure, Argument: refusal.At("probe"), Cause: failure,
 	}
 }
 
@@ -62,11 +87,14 @@ func (r *attempt) conclude(ctx context.Context, reason error, ending string) err
 	if errors.Is(reason, ErrAbsent) || errors.Is(reason, errTerminating) {
 		return r.notFound(reason, ending)
 	}
+	if awaitsService(reason) {
+		return NoService(r.spec.Workload.Name, ending)
+	}
 	if r.result.Dialect == nil || r.earlier == nil && !errors.Is(reason, errNotServed) {
 		return reason
 	}
 	// The controller may have acted since the last look, above all after an interrupt.
-	if svc, _ := r.Cluster.Live(ctx, r.spec.Service, snapshot.Fresh); svc != nil && svc.UID == r.uid {
+	if svc, _ := r.Cluster.Locate(ctx, r.spec.Workload, snapshot.Fresh); svc != nil && svc.UID == r.uid {
 		r.svc = svc
 		if r.observe(ctx) == nil && errors.Is(reason, errNotServed) && address.Same(r.result.InForce(r.spec.Verify), r.spec.Addresses) {
 			return nil
@@ -82,6 +110,8 @@ func (r *attempt) conclude(ctx context.Context, reason error, ending string) err
 	}
 	aftermath := "The Service still asks for the new address."
 	switch {
+	case r.spec.NoWayBack:
+		aftermath = ""
 	case r.lostAddress():
 		aftermath = r.putBack(ctx)
 	case !r.spec.writes(r.result.Dialect):
@@ -91,7 +121,7 @@ func (r *attempt) conclude(ctx context.Context, reason error, ending string) err
 	}
 	return &refusal.Error{
 		Summary:  "Service is not served at the requested address",
-		Detail:   "The controller has not given the Service the address:\n\n" + refusal.List(lines) + "\n\n" + strings.TrimSpace(ending+" "+aftermath),
+		Detail:   strings.TrimSpace("The controller has not given the Service the address:\n\n" + refusal.List(lines) + "\n\n" + strings.TrimSpace(ending+" "+aftermath)),
 		Cure:     cmp.Or(diagnosis.Cure, r.result.Dialect.Traits().Cure),
 		Argument: refusal.At("addresses"), Cause: reason,
 	}
@@ -104,7 +134,7 @@ func (r *attempt) evidence(ctx context.Context, diagnosis dialect.Diagnosis) []s
 		served += ", if its status is still true"
 	}
 	lines := []string{
-		"Service: " + r.spec.Service.String(),
+		string(r.spec.Workload.Kind) + ": " + r.spec.Workload.Name.String(),
 		"Requested: " + address.Phrase(r.spec.Addresses),
 		"Served: " + served,
 	}
@@ -114,12 +144,18 @@ func (r *attempt) evidence(ctx context.Context, diagnosis dialect.Diagnosis) []s
 	if !address.Same(r.svc.Addresses, r.result.Served) && len(r.svc.Addresses) > 0 {
 		lines = append(lines, "In the Service's status: "+address.Phrase(r.svc.Addresses))
 	}
+	if r.svc.ThroughGateway() {
+		lines = append(lines, "Its Service: "+r.svc.Name.String())
+	}
+	if echoed := address.Without(r.svc.ShownByGateway(), r.svc.Addresses); len(echoed) > 0 {
+		lines = append(lines, fmt.Sprintf("The Gateway's status shows %s, but its Service does not have that address.", address.Phrase(echoed)))
+	}
 	// Without the list there is no holder to name, and the event may still name it.
-	others, _ := r.Cluster.Visible(ctx, r.spec.Service.Namespace, snapshot.Fresh)
+	others, _ := r.Cluster.Visible(ctx, r.svc.Name.Namespace, snapshot.Fresh)
 	for _, addr := range address.Without(r.spec.Addresses, r.result.Served) {
 		var holders []workload.Name
 		for _, other := range others {
-			if other.Name != r.spec.Service && slices.Contains(other.Addresses, addr) {
+			if other.Name != r.svc.Name && slices.Contains(other.Addresses, addr) {
 				holders = append(holders, other.Name)
 			}
 		}
@@ -132,7 +168,7 @@ func (r *attempt) evidence(ctx context.Context, diagnosis dialect.Diagnosis) []s
 			lines = append(lines, strings.TrimSpace(fmt.Sprintf("Condition %s: %s %s", condition.Type, condition.Reason, condition.Message)))
 		}
 	}
-	if event := r.Cluster.LatestWarning(ctx, r.spec.Service); event != "" {
+	if event := r.Cluster.LatestWarning(ctx, r.svc.Name); event != "" {
 		lines = append(lines, "Latest warning event: "+event)
 	}
 	if diagnosis.Cause != "" {
@@ -148,7 +184,7 @@ func (r *attempt) putBack(ctx context.Context) string {
 	old := r.earlier.Addresses
 	restored := false
 	err := wait.Until(ctx, address.Phrase(old)+" to be served again", func(ctx context.Context) error {
-		svc, err := r.Cluster.Live(ctx, r.spec.Service, snapshot.Fresh)
+		svc, err := r.Cluster.Locate(ctx, r.spec.Workload, snapshot.Fresh)
 		switch {
 		case err != nil:
 		case svc == nil || svc.UID != r.earlier.UID:
@@ -197,6 +233,6 @@ func (r *attempt) restore(ctx context.Context, svc *cluster.Live) error {
 			return err
 		}
 	}
-	_, err := r.Cluster.Apply(ctx, svc, fields)
+	_, err := r.Cluster.Apply(ctx, svc, svc.Writable(fields))
 	return err
 }

@@ -15,13 +15,14 @@ import (
 
 // heldError marks a refusal that ends when another Service leaves the address.
 type heldError struct {
+	holder  *cluster.Live
 	leaving bool // the holder is being deleted, or has asked for another address
 }
 
 func (heldError) Error() string { return "another Service has the address" }
 
 // checkFree refuses the addresses that another Service keeps this one from, as far as Services can be listed.
-func checkFree(ctx context.Context, from dialect.Sources, d dialect.Dialect, svc *cluster.Live, sharingKey string, addresses []netip.Addr) error {
+func checkFree(ctx context.Context, from dialect.Sources, d dialect.Dialect, svc *cluster.Live, sharingKey string, addresses []netip.Addr, leaving []workload.Name) error {
 	others, err := from.Cluster.Visible(ctx, svc.Name.Namespace, from.Freshness)
 	if err != nil {
 		return err
@@ -34,6 +35,7 @@ func checkFree(ctx context.Context, from dialect.Sources, d dialect.Dialect, svc
 	if err := from.Notes.SkipIfForbidden(gap, question, "list on services in all namespaces"); err != nil {
 		return err
 	}
+	others = slices.DeleteFunc(others, func(other *cluster.Live) bool { return slices.Contains(leaving, other.Name) })
 	for _, addr := range addresses {
 		if err := checkHolders(d, svc, sharingKey, addr, others); err != nil {
 			return err
@@ -67,7 +69,7 @@ func checkHolders(d dialect.Dialect, svc *cluster.Live, sharingKey string, addr 
 			Unless:   fmt.Sprintf("The apply fails unless this run moves or deletes Service %s first.", other.Name),
 			Cure:     "Choose another address, or move that Service first. To pass an address from one Service to another, use lbfrontend_address_handover.",
 			Argument: refusal.At("addresses"), Live: true,
-			Cause: heldError{leaving: other.Terminating || held.leaving},
+			Cause: heldError{holder: other, leaving: other.Terminating || held.leaving},
 		}
 	}
 	return nil

@@ -14,12 +14,12 @@ import (
 // Cautions says what Assign could cost the Service, as far as the shared reads show. A Spec
 // with no addresses stands for a move to some that are not known yet.
 func (a Assigner) Cautions(ctx context.Context, spec Spec) []refusal.Warning {
-	svc, err := a.Cluster.Live(ctx, spec.Service, snapshot.Shared)
+	svc, err := a.Cluster.Locate(ctx, spec.Workload, snapshot.Shared)
 	switch {
 	case err != nil:
 		return nil
 	case svc == nil:
-		return []refusal.Warning{a.notThereYet(ctx, spec.Service)}
+		return []refusal.Warning{a.notThereYet(ctx, spec)}
 	}
 	d, _ := a.dialectOf(ctx, spec, svc)
 	if d == nil || !spec.writes(d) {
@@ -36,11 +36,15 @@ func (a Assigner) Cautions(ctx context.Context, spec Spec) []refusal.Warning {
 }
 
 // notThereYet warns of a name that may be mistyped, ahead of a long wait for it.
-func (a Assigner) notThereYet(ctx context.Context, name workload.Name) refusal.Warning {
+func (a Assigner) notThereYet(ctx context.Context, spec Spec) refusal.Warning {
+	name := spec.Workload.Name
 	warning := refusal.Warning{
-		Summary: "The Service does not exist yet",
-		Detail:  fmt.Sprintf("The cluster has no Service %s. The apply waits for it, and times out unless this run or another tool creates it.", name),
-		Cure:    "If you expected the Service to exist, check its name and the cluster.", Argument: refusal.At("service"),
+		Summary: "The " + string(spec.Workload.Kind) + " does not exist yet",
+		Detail:  fmt.Sprintf("The cluster has no %s. The apply waits for it, and times out unless this run or another tool creates it.", spec.Workload),
+		Cure:    "If you expected it to exist, check its name and the cluster.", Argument: spec.argument(),
+	}
+	if spec.Workload.Kind != workload.KindService {
+		return warning
 	}
 	others, _ := a.Cluster.Visible(ctx, name.Namespace, snapshot.Shared) // Without the list there is nothing to suggest.
 	var similar []string
@@ -66,15 +70,19 @@ func (o Result) Drift(last Spec) []refusal.Warning {
 		Cure: "The next apply asks for the configured address again. If a chart or a GitOps tool made the change, remove the setting there first.",
 	}
 	switch {
+	case o.ProbeFailure != nil:
+		warning.Summary, warning.Argument = "The address does not answer", refusal.At("probe")
+		warning.Detail = fmt.Sprintf("%s shows %s, but %v.", last.Workload, had, o.ProbeFailure)
+		warning.Cure = "Check the pods and the controller. The next apply probes again, and fails if there is still no answer."
 	case !last.writes(o.Dialect):
-		warning.Detail = fmt.Sprintf("Service %s had %s. Now it is served at %s.", last.Service, had, served)
+		warning.Detail = fmt.Sprintf("%s had %s. Now it is served at %s.", last.Workload, had, served)
 		warning.Cure = "This resource does not change the Service. Bring the address back where the Service is defined, or change addresses."
 	case len(o.Asked) == 0:
-		warning.Detail = fmt.Sprintf("Service %s no longer asks for %s. It is served at %s. Somebody removed the request, or re-created the Service.", last.Service, had, served)
+		warning.Detail = fmt.Sprintf("%s no longer asks for %s. It is served at %s. Somebody removed the request, or re-created the Service.", last.Workload, had, served)
 	case !address.Same(o.Asked, last.Addresses):
-		warning.Detail = fmt.Sprintf("Service %s now asks for %s, and not for %s.", last.Service, address.Phrase(o.Asked), had)
+		warning.Detail = fmt.Sprintf("%s now asks for %s, and not for %s.", last.Workload, address.Phrase(o.Asked), had)
 	default:
-		warning.Detail = fmt.Sprintf("Service %s still asks for %s, but it is served at %s.", last.Service, had, served)
+		warning.Detail = fmt.Sprintf("%s still asks for %s, but it is served at %s.", last.Workload, had, served)
 		warning.Cure = "The next apply tells the controller to try again."
 	}
 	return []refusal.Warning{warning}

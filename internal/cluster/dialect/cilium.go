@@ -23,17 +23,20 @@ var (
 	ciliumCrossNamespace = []string{"lbipam.cilium.io/sharing-cross-namespace", "io.cilium/lb-ipam-sharing-cross-namespace"}
 )
 
+var ciliumPools = cluster.Resource{Group: "cilium.io", Version: "v2", Resource: "ciliumloadbalancerippools"}
+
 type cilium struct{ bareMetal }
 
 func (cilium) Traits() Traits {
 	return Traits{
-		Name:        "cilium",
-		ClassWords:  []string{"cilium"},
-		Managers:    []string{"cilium-operator-lb-ipam"},
-		Prefixes:    []string{"lbipam.cilium.io/", "io.cilium/lb-ipam-", "cilium.io/IPAM"},
-		RequestKeys: ciliumAddresses,
-		SharingKeys: ciliumSharing,
-		Unlimited:   true,
+		Name:          "cilium",
+		ClassWords:    []string{"cilium"},
+		Managers:      []string{"cilium-operator-lb-ipam"},
+		Prefixes:      []string{"lbipam.cilium.io/", "io.cilium/lb-ipam-", "cilium.io/IPAM"},
+		RequestKeys:   ciliumAddresses,
+		SharingKeys:   ciliumSharing,
+		Unlimited:     true,
+		OnlyFromPools: true,
 		Cure: "Check that the address is in an enabled CiliumLoadBalancerIPPool that selects the Service, and that no other Service has it. " +
 			"Also check that the Cilium operator runs.",
 	}
@@ -58,20 +61,26 @@ func (d cilium) Check(ctx context.Context, from Sources, svc *cluster.Live, requ
 	if err := checkGround(ctx, from, d, svc, request); err != nil || request.AllowOutsidePool {
 		return err
 	}
-	resource := cluster.Resource{Group: "cilium.io", Version: "v2", Resource: "ciliumloadbalancerippools"}
-	objects, err := from.Cluster.CustomObjects(ctx, resource, from.Freshness)
-	if cluster.NotFound(err) {
-		resource.Version = "v2alpha1"
-		objects, err = from.Cluster.CustomObjects(ctx, resource, from.Freshness)
-	}
+	pools, err := d.pools(ctx, from, svc)
 	if err != nil {
-		return from.skipPools(err, "list", resource.GroupResource().String())
-	}
-	pools, err := poolsOf(objects, func(spec ciliumPool, status poolStatus) pool { return spec.poolFor(svc, status) })
-	if err != nil {
-		return err
+		return from.skipPools(err, "list", ciliumPools.GroupResource().String())
 	}
 	return checkEach(pools, svc, request.Addresses, "Choose an address in a pool, or add this one to a CiliumLoadBalancerIPPool.")
+}
+
+func (d cilium) Pools(ctx context.Context, from Sources, svc *cluster.Live) (Pools, error) {
+	return unlessUnreadable(d.pools(ctx, from, svc))
+}
+
+func (cilium) pools(ctx context.Context, from Sources, svc *cluster.Live) ([]pool, error) {
+	objects, err := from.Cluster.CustomObjects(ctx, ciliumPools, from.Freshness)
+	if cluster.NotFound(err) {
+		objects, err = from.Cluster.CustomObjects(ctx, ciliumPools.GroupResource().WithVersion("v2alpha1"), from.Freshness)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return poolsOf(objects, func(spec ciliumPool, status poolStatus) pool { return spec.poolFor(svc, status) })
 }
 
 type ciliumPool struct {

@@ -66,6 +66,8 @@ type Diagnosis struct {
 	Cause, Cure string
 	// Stalled says that the controller has all it needs, so a long wait will not help.
 	Stalled bool
+	// Silent says that it announces nothing for the Service, whatever status shows.
+	Silent bool
 }
 
 // Traits are the plain facts about a controller.
@@ -95,6 +97,10 @@ type Traits struct {
 	PerFamily      bool // it picks an address itself in each family for which none is asked
 	Reservations   bool // a Service of any type takes an address by asking for it
 	GivesUp        bool // it does not retry a request that it could not meet
+	OnlyFromPools  bool // a Service that asks for an address outside the pools gets no address at all
+
+	// Slow says that it takes minutes to act on a request, and not seconds.
+	Slow bool
 
 	Cure string // for an address that is not served
 }
@@ -117,11 +123,10 @@ type Hints struct {
 
 // Cluster is what the dialects read from the cluster besides the Service.
 type Cluster interface {
-	Census(ctx context.Context, freshness snapshot.Freshness, also ...workload.Kind) workload.Census
+	workload.Witness
 	Visible(ctx context.Context, namespace string, freshness snapshot.Freshness) ([]*cluster.Live, error)
 	ConfigMap(ctx context.Context, namespace, name string, freshness snapshot.Freshness) (map[string]string, error)
 	CustomObjects(ctx context.Context, resource cluster.Resource, freshness snapshot.Freshness) ([]cluster.CustomObject, error)
-	Nodes(ctx context.Context, freshness snapshot.Freshness) ([]workload.Node, error)
 	NamespaceLabels(ctx context.Context, freshness snapshot.Freshness) (map[string]map[string]string, error)
 	HasReadyEndpoint(ctx context.Context, name workload.Name, freshness snapshot.Freshness) (bool, error)
 	ServerAddress() netip.Addr

@@ -47,6 +47,12 @@ func (d kubeVIP) Check(ctx context.Context, from Sources, svc *cluster.Live, req
 		cure+"kube-vip can also announce an address outside its pools. If you want that, set allow_outside_pool = true.")
 }
 
+func (kubeVIP) Pools(ctx context.Context, from Sources, svc *cluster.Live) (Pools, error) {
+	config, err := from.Cluster.ConfigMap(ctx, "kube-system", "kubevip", from.Freshness)
+	key, _ := kubeVIPSetting(config, svc, "cidr", "range")
+	return unlessUnreadable([]pool{{name: key, ranges: strings.Split(config[key], ",")}}, err)
+}
+
 // kubeVIPSetting returns the key that the cloud provider takes: the first that exists, even if it is empty.
 func kubeVIPSetting(config map[string]string, svc *cluster.Live, names ...string) (key string, found bool) {
 	for _, name := range names {

@@ -53,6 +53,7 @@ func receiptIsWithdrawn(svc *cluster.Live) bool {
 func (d kubeVIP) doubtStatus(notes *Notes, fields cluster.Fields, svc *cluster.Live, wanted []netip.Addr) {
 	shownAlready := address.Same(inStatus(svc, wanted), wanted) && d.changesRequest(svc, wanted)
 	_, writesReceipts := svc.Annotations[kubeVIPReceipt]
+	writesReceipts = writesReceipts && !svc.ThroughGateway() // A Gateway would keep the receipt empty.
 	switch {
 	case receiptIsWithdrawn(svc), shownAlready && writesReceipts:
 		fields[cluster.Annotation(kubeVIPReceipt)] = ""
@@ -122,7 +123,8 @@ func awaitsEndpoints(ctx context.Context, from Sources, svc *cluster.Live) (bool
 
 func noEndpoints(svc *cluster.Live) Diagnosis {
 	return Diagnosis{
-		Cause: fmt.Sprintf("Service %s has no ready endpoints. Without them, kube-vip 1.2 announces no address and does not update the status.", svc.Name),
+		Silent: true,
+		Cause:  fmt.Sprintf("Service %s has no ready endpoints. Without them, kube-vip 1.2 announces no address and does not update the status.", svc.Name),
 		Cure: "Start the pods of the Service. An apply waits for them until its timeout. " +
 			"With kube-vip 1.2.1 or later and externalTrafficPolicy Cluster, you can instead set the annotation " + kubeVIPNeedsNoPods + ` to "true".`,
 	}

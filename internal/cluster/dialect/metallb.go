@@ -32,14 +32,15 @@ type metalLB struct{ bareMetal }
 
 func (metalLB) Traits() Traits {
 	return Traits{
-		Name:        "metallb",
-		ClassWords:  []string{"metallb"},
-		Receipts:    metalLBKeys(metalLBReceipt),
-		Prefixes:    []string{metalLBNew, metalLBOld},
-		RequestKeys: metalLBKeys(metalLBAddresses),
-		SharingKeys: metalLBKeys(metalLBSharing),
-		GivesUp:     true,
-		EveryFamily: true,
+		Name:          "metallb",
+		ClassWords:    []string{"metallb"},
+		Receipts:      metalLBKeys(metalLBReceipt),
+		Prefixes:      []string{metalLBNew, metalLBOld},
+		RequestKeys:   metalLBKeys(metalLBAddresses),
+		SharingKeys:   metalLBKeys(metalLBSharing),
+		GivesUp:       true,
+		OnlyFromPools: true,
+		EveryFamily:   true,
 		Cure: "Check that the address is in an IPAddressPool that the Service may use, and that no other Service has it. " +
 			"Also check that MetalLB's controller runs.",
 	}
@@ -99,27 +100,41 @@ func (d metalLB) Check(ctx context.Context, from Sources, svc *cluster.Live, req
 	if err := d.Traits().CheckFamilies(svc, request.Addresses); err != nil || request.AllowOutsidePool {
 		return err
 	}
-	objects, err := from.Cluster.CustomObjects(ctx, metalLBPools, from.Freshness)
+	pools, err := d.pools(ctx, from, svc)
 	if err != nil {
 		return from.skipPools(err, "list", metalLBPools.GroupResource().String())
-	}
-	pools, err := poolsOf(objects, func(spec ipAddressPool, _ poolStatus) pool { return spec.poolFor(svc) })
-	if err != nil {
-		return err
 	}
 	if err := closeToOtherNamespaces(ctx, from, pools, svc, request.Addresses); err != nil {
 		return err
 	}
-	key := keyInUse(svc, metalLBKeys(metalLBPool)...)
-	for i := range pools {
-		if named := svc.Annotations[key]; named != "" && named != pools[i].name {
-			pools[i].closed = fmt.Sprintf("is not the pool %q that the Service's annotation %s names", named, key)
-		}
-	}
 	return checkPools(pools, svc, request.Addresses, "Choose an address in a pool, or add this one to an IPAddressPool. Both addresses of a dual-stack Service must be in the same pool.")
 }
 
+func (d metalLB) Pools(ctx context.Context, from Sources, svc *cluster.Live) (Pools, error) {
+	return unlessUnreadable(d.pools(ctx, from, svc))
+}
+
+func (metalLB) pools(ctx context.Context, from Sources, svc *cluster.Live) ([]pool, error) {
+	objects, err := from.Cluster.CustomObjects(ctx, metalLBPools, from.Freshness)
+	if err != nil {
+		return nil, err
+	}
+	pools, err := poolsOf(objects, func(spec ipAddressPool, _ poolStatus) pool { return spec.poolFor(svc) })
+	key := keyInUse(svc, metalLBKeys(metalLBPool)...)
+	for i := range pools {
+		switch named := svc.Annotations[key]; named {
+		case "":
+		case pools[i].name:
+			pools[i].onRequestOnly = false
+		default:
+			pools[i].closed = fmt.Sprintf("is not the pool %q that the Service's annotation %s names", named, key)
+		}
+	}
+	return pools, err
+}
+
 type ipAddressPool struct {
+	AutoAssign        *bool    `json:"autoAssign"`
 	Addresses         []string `json:"addresses"`
 	AvoidBuggyIPs     bool     `json:"avoidBuggyIPs"`
 	ServiceAllocation struct {
@@ -131,7 +146,7 @@ type ipAddressPool struct {
 
 // poolFor leaves namespace selectors to closeToOtherNamespaces, since they take another read.
 func (spec ipAddressPool) poolFor(svc *cluster.Live) pool {
-	p, only := pool{ranges: spec.Addresses}, spec.ServiceAllocation
+	p, only := pool{ranges: spec.Addresses, onRequestOnly: spec.AutoAssign != nil && !*spec.AutoAssign}, spec.ServiceAllocation
 	if spec.AvoidBuggyIPs {
 		p.gaps = "the addresses that end in .0 or .255 (avoidBuggyIPs)"
 		p.skips = func(addr netip.Addr) bool { return addr.Is4() && (addr.As4()[3] == 0 || addr.As4()[3] == 255) }

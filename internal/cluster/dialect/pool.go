@@ -23,7 +23,8 @@ type pool struct {
 	gaps   string                // what skips leaves out, and why
 	closed string                // why the Service cannot use the pool; empty if it can
 
-	namespaces namespaceLimit // optional
+	namespaces    namespaceLimit // optional
+	onRequestOnly bool           // the controller does not pick from it by itself
 }
 
 func (p pool) covers(addr netip.Addr) bool {
@@ -96,6 +97,14 @@ func (s Sources) skipPools(err error, verb, pools string) error {
 		return nil
 	}
 	return s.Notes.SkipIfForbidden(err, poolQuestion, verb+" on "+pools)
+}
+
+// unlessUnreadable takes pools that are forbidden, or are not where they usually are, for none.
+func unlessUnreadable(pools []pool, err error) (Pools, error) {
+	if cluster.NotFound(err) || cluster.Forbidden(err) {
+		return Pools{}, nil
+	}
+	return automatic(pools), err
 }
 
 // poolStatus is what a controller says of its own pool.

@@ -66,6 +66,7 @@ func Of(services []Service, namespace string, ignore ownership.IgnoreRules) inve
 func (s Service) frontend(ignore ownership.IgnoreRules) inventory.Frontend {
 	name := s.Name.String()
 	frontend := inventory.Frontend{Name: name, ID: name, Addresses: address.Sorted(s.Addresses), Services: []workload.Name{s.Name}, Import: s.Import}
+	frontend.AddRouter(workload.GatewayRef(s.Gateway))
 	if len(s.Hostnames) > 0 {
 		frontend.Hostname = s.Hostnames[0]
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/inventory"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // Survey finds out how the LoadBalancer Services of the namespace stand, or those of all if it is empty.
@@ -49,7 +50,7 @@ func survey(ctx context.Context, assigner assignment.Assigner, live *cluster.Liv
 	case service.Dialect == nil || len(live.Addresses) == 0:
 		return service, nil
 	}
-	found, err := assigner.Observe(ctx, assignment.Spec{Service: live.Name, Dialect: service.Dialect})
+	found, err := assigner.Observe(ctx, assignment.Spec{Workload: workload.ServiceRef(live.Name), Dialect: service.Dialect})
 	if err != nil {
 		return service, err
 	}
@@ -58,7 +59,7 @@ func survey(ctx context.Context, assigner assignment.Assigner, live *cluster.Liv
 	service.Live = &served
 
 	// An import sees no configuration, so it has to detect the same controller.
-	adopted, err := assigner.Adopt(ctx, live.Name)
+	adopted, err := assigner.Adopt(ctx, workload.ServiceRef(live.Name))
 	if _, refused := errors.AsType[*refusal.Error](err); refused {
 		return service, nil
 	}
