@@ -57,10 +57,10 @@ func TestParseReference(t *testing.T) {
 func TestParseImportIDs(t *testing.T) {
 	query, err := find.ParseQuery(" prod / istio-system / gateway/")
 	check.Must(t, err)
-	equal(t, find.Query{Cluster: "prod", Service: gateway}, query)
+	equal(t, find.Query{Cluster: "prod", Workload: workload.ServiceRef(gateway)}, query)
 	query, err = find.ParseQuery(prodARN + "/istio-system/gateway")
 	check.Must(t, err)
-	equal(t, find.Query{Cluster: "prod", Service: gateway}, query)
+	equal(t, find.Query{Cluster: "prod", Workload: workload.ServiceRef(gateway)}, query)
 	_, err = find.ParseQuery("web-123.eu-west-1.elb.amazonaws.com")
 	check.Fails(t, err, "Application or Classic")
 	_, err = find.ParseQuery("istio-system/gateway")
@@ -123,7 +123,7 @@ func FuzzImportIDs(f *testing.F) {
 		if query, err := find.ParseQuery(text); err == nil {
 			canonical := query.Reference.String()
 			if canonical == "" {
-				canonical = query.Cluster + "/" + query.Service.String()
+				canonical = query.ID()
 			}
 			again, err := find.ParseQuery(canonical)
 			check.Must(t, err)

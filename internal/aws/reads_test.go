@@ -122,9 +122,9 @@ func TestFind(t *testing.T) {
 	check.Must(t, err)
 
 	for want, selectors := range map[model.ARN][]find.Query{
-		fixed:  {{Cluster: "prod", Service: gateway}, {Address: netip.MustParseAddr("203.0.113.10")}},
-		chosen: {{Cluster: "staging", Service: gateway}, {Address: netip.MustParseAddr(a.Account().PublicIPs(string(chosen))[a.subnet(0)])}},
-		own:    {{Name: "EDGE"}, {Reference: byDNSName}, {Service: boundService, Bindings: true}},
+		fixed:  {{Cluster: "prod", Workload: workload.ServiceRef(gateway)}, {Address: netip.MustParseAddr("203.0.113.10")}},
+		chosen: {{Cluster: "staging", Workload: workload.ServiceRef(gateway)}, {Address: netip.MustParseAddr(a.Account().PublicIPs(string(chosen))[a.subnet(0)])}},
+		own:    {{Name: "EDGE"}, {Reference: byDNSName}, {Workload: workload.ServiceRef(boundService), Bindings: true}},
 	} {
 		for _, query := range selectors {
 			lb, err := find.LoadBalancer(a.ctx, a.client.Client, query, snapshot.Fresh)
@@ -134,9 +134,9 @@ func TestFind(t *testing.T) {
 		}
 	}
 
-	_, err = find.LoadBalancer(a.ctx, a.client.Client, find.Query{Service: gateway}, snapshot.Shared)
+	_, err = find.LoadBalancer(a.ctx, a.client.Client, find.Query{Workload: workload.ServiceRef(gateway)}, snapshot.Shared)
 	wantRefusal(t, err, "More than one", string(fixed), string(chosen))
-	_, err = find.LoadBalancer(a.ctx, a.client.Client, find.Query{Cluster: "prdo", Service: gateway}, snapshot.Shared)
+	_, err = find.LoadBalancer(a.ctx, a.client.Client, find.Query{Cluster: "prdo", Workload: workload.ServiceRef(gateway)}, snapshot.Shared)
 	wantRefusal(t, err, "not found", "Check the cluster name")
 }
 
@@ -165,7 +165,7 @@ func TestAwaitWaitsForEveryPort(t *testing.T) {
 		_ = a.Do(journal.Controller, func(account *awsapi.Account) error { return account.Forward(lb, 80) })
 	})
 
-	found, err := find.Await(a.ctx, a.client.Client, find.Query{Cluster: "prod", Service: gateway}, a.cluster)
+	found, err := find.Await(a.ctx, a.client.Client, find.Query{Cluster: "prod", Workload: workload.ServiceRef(gateway)}, a.cluster)
 	check.Must(t, err)
 	equal(t, 2, len(found.Listeners))
 }
@@ -176,7 +176,7 @@ func TestAwaitDoesNotTakeTheLoadBalancerOfANamesake(t *testing.T) {
 	a.cluster.Has(gatewayService(nil))
 
 	ctx := a.cancelledAt(awsapi.Match{Action: "DescribeLoadBalancers", Skip: 2})
-	_, err := find.Await(ctx, a.client.Client, find.Query{Cluster: "prod", Service: gateway}, a.cluster)
+	_, err := find.Await(ctx, a.client.Client, find.Query{Cluster: "prod", Workload: workload.ServiceRef(gateway)}, a.cluster)
 	check.Fails(t, err, "an earlier Service of the same name")
 }
 

@@ -8,7 +8,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // Colours are set for text too, so that a node reads on a light or a dark page.
@@ -21,11 +20,11 @@ const diagramClasses = `  classDef terraform fill:#e6dcfa,stroke:#7b42bc,color:#
 `
 
 // Diagram returns a Mermaid flowchart from each frontend, within its load
-// balancer, to its Services. Node IDs are numbers, so names appear only in labels.
+// balancer, to its workloads. Node IDs are numbers, so names appear only in labels.
 func (inv Inventory) Diagram() string {
 	var out, edges strings.Builder
 	out.WriteString("flowchart LR\n")
-	services := map[workload.Name]int{}
+	services := map[string]int{}
 	open := ""
 	for i, f := range inv.Frontends {
 		group := f.LoadBalancer
@@ -44,10 +43,10 @@ func (inv Inventory) Diagram() string {
 			class = "orphan"
 		}
 		fmt.Fprintf(&out, "    f%d[%s]:::%s\n", i, label(f.addressCell(), f.Name, class), class)
-		for _, name := range f.Services {
+		for _, name := range f.Workloads() {
 			if _, drawn := services[name]; !drawn {
 				services[name] = len(services)
-				fmt.Fprintf(&edges, "  s%d([%s])\n", services[name], label(name.String()))
+				fmt.Fprintf(&edges, "  s%d([%s])\n", services[name], label(name))
 			}
 			fmt.Fprintf(&edges, "  f%d --> s%d\n", i, services[name])
 		}

@@ -174,6 +174,8 @@ func (f Frontend) resourceName() string {
 		return f.Import.Name
 	case at >= 0:
 		return f.Import.Arguments[at].Value.AsString()
+	case len(f.Services) == 0 && len(f.Routers) > 0:
+		return f.Routers[0].Name.String()
 	case len(f.Services) > 0:
 		return f.Services[0].String()
 	default:

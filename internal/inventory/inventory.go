@@ -37,7 +37,9 @@ type Frontend struct {
 	Owner        ownership.Owner
 	Reason       string
 	Services     []workload.Name
-	// Orphaned says that the frontend's Service is gone and that nothing wants it.
+	// Routers are the Ingresses, Ingress groups and Gateways that it serves.
+	Routers []workload.Ref
+	// Orphaned says that the frontend's workload is gone and that nothing wants it.
 	Orphaned bool
 	// Import is zero for a frontend that no resource of this provider can stand for.
 	Import Import
@@ -59,6 +61,27 @@ func (f Frontend) Address() string {
 		return f.Hostname
 	}
 	return f.Addresses[0].String()
+}
+
+// AddRouter skips a Service, and a workload that has no name.
+func (f *Frontend) AddRouter(ref workload.Ref) {
+	if ref.Kind != workload.KindService && !ref.Name.IsZero() && !slices.Contains(f.Routers, ref) {
+		f.Routers = append(f.Routers, ref)
+	}
+}
+
+// AddGatewayOf adds the Gateway that a Service was generated for, if its labels name one.
+func (f *Frontend) AddGatewayOf(svc workload.Service) {
+	f.AddRouter(workload.GatewayRef(svc.LabelledGateway()))
+}
+
+// Workloads returns the IDs of the routers, and then those of the Services.
+func (f Frontend) Workloads() []string {
+	var ids []string
+	for _, ref := range f.Routers {
+		ids = append(ids, ref.ID())
+	}
+	return append(ids, workload.Strings(f.Services)...)
 }
 
 // Code is a kind of finding.

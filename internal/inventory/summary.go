@@ -11,7 +11,6 @@ import (
 	"github.com/mitchellh/go-wordwrap"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 const (
@@ -77,9 +76,10 @@ func (f Frontend) servicesCell() string {
 	if f.Orphaned {
 		return "(orphan)"
 	}
-	shown := f.Services[:min(len(f.Services), servicesShown)]
-	cell := strings.Join(workload.Strings(shown), ", ")
-	if more := len(f.Services) - len(shown); more > 0 {
+	all := f.Workloads()
+	shown := all[:min(len(all), servicesShown)]
+	cell := strings.Join(shown, ", ")
+	if more := len(all) - len(shown); more > 0 {
 		cell += fmt.Sprintf(" +%d", more)
 	}
 	return cell

@@ -29,6 +29,7 @@ type wholeRegion struct{}
 // request for each load balancer; everything else is read once, when first needed.
 type snapshots struct {
 	networkLBs    *snapshot.Cache[wholeRegion, []model.LoadBalancer]
+	withALBs      *snapshot.Cache[wholeRegion, []model.LoadBalancer]
 	listeners     *snapshot.Cache[model.ARN, []model.Listener]
 	bindingGroups *snapshot.Cache[wholeRegion, []model.TargetGroup]
 	lbInterfaces  *snapshot.Cache[wholeRegion, []model.Interface]
@@ -39,6 +40,7 @@ type snapshots struct {
 func newSnapshots(client *Client) snapshots {
 	return snapshots{
 		networkLBs:    regionCache(client.readNetworkLBs),
+		withALBs:      regionCache(client.readWithALBs),
 		listeners:     snapshot.New(client.DescribeListeners),
 		bindingGroups: regionCache(client.readBindingGroups),
 		lbInterfaces:  regionCache(client.readLBInterfaces),
@@ -58,6 +60,14 @@ func (c *Client) readNetworkLBs(ctx context.Context) ([]model.LoadBalancer, erro
 	}
 	all = slices.DeleteFunc(all, func(lb model.LoadBalancer) bool { return !lb.IsNetwork() })
 
+	return withTags(ctx, c, all, loadBalancerTags)
+}
+
+func (c *Client) readWithALBs(ctx context.Context) ([]model.LoadBalancer, error) {
+	all, err := c.AllLoadBalancers(ctx)
+	if err != nil {
+		return nil, err
+	}
 	return withTags(ctx, c, all, loadBalancerTags)
 }
 
@@ -107,6 +117,11 @@ func (c *Client) Subnets(ctx context.Context, ids []string, freshness snapshot.F
 // tags and without listeners. Callers must not modify them.
 func (c *Client) NetworkLoadBalancers(ctx context.Context, freshness snapshot.Freshness) ([]model.LoadBalancer, error) {
 	return c.networkLBs.Get(ctx, wholeRegion{}, freshness)
+}
+
+// LoadBalancersOfAnyType is NetworkLoadBalancers with the Application Load Balancers too.
+func (c *Client) LoadBalancersOfAnyType(ctx context.Context, freshness snapshot.Freshness) ([]model.LoadBalancer, error) {
+	return c.withALBs.Get(ctx, wholeRegion{}, freshness)
 }
 
 // LoadBalancer returns one Network Load Balancer with its listeners, or
@@ -273,7 +288,7 @@ func (c *Client) ServedZones(ctx context.Context, lb model.LoadBalancer, freshne
 	if !lb.HasChosenAddresses() {
 		return lb.Zones, nil
 	}
-	if freshness == snapshot.Fresh {
+	if freshness == snapshot.Fresh || !lb.IsNetwork() {
 		interfaces, err := c.InterfacesOf(ctx, lb.ARN)
 		return lb.ZonesWith(interfaces), err
 	}

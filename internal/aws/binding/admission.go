@@ -7,13 +7,10 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/api"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/targets"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
 )
-
-// ArgAllowFrom is the argument that lists the security groups which the targets admit.
-const ArgAllowFrom = "allow_from_security_groups"
 
 // newlyAdmitted returns the groups that want admits and prior did not, less the load balancer's own.
 func newlyAdmitted(lb model.LoadBalancer, want, prior Declaration) []string {
@@ -29,7 +26,7 @@ func CheckAdmitted(ctx context.Context, client *api.Client, lb model.LoadBalance
 	if len(missing) == 0 {
 		return nil
 	}
-	refused := model.NoSecurityGroup(lb.VPCID, missing[0], refusal.At(ArgAllowFrom))
+	refused := model.NoSecurityGroup(lb.VPCID, missing[0], refusal.At(targets.ArgAllowFrom))
 	refused.Cure += " Give the security groups of the load balancer."
 	return refused
 }
@@ -54,23 +51,6 @@ func notAdmittedWarnings(lb model.LoadBalancer, want, prior Declaration) []refus
 		Summary:  "The targets do not admit the load balancer",
 		Detail:   fmt.Sprintf("Load balancer %q has none of the security groups in allow_from_security_groups. So the rule does not let its traffic in.", lb.Name),
 		Cure:     "Give the security groups of the load balancer. If it has none, admit its clients in the nodes' security group yourself.",
-		Argument: refusal.At(ArgAllowFrom),
-	}}
-}
-
-// CheckOthersRules warns the plan of a replacement that others have rules on the TargetGroupBinding. The refresh reports a failed read.
-func (b Binder) CheckOthersRules(ctx context.Context, applied cluster.Binding) []refusal.Warning {
-	client, err := b.Cluster(ctx)
-	if err != nil {
-		return nil
-	}
-	if live, _, _ := client.Binding(ctx, applied.BindingName); !live.HasOthersRules() {
-		return nil
-	}
-	return []refusal.Warning{{
-		Summary: "Other people's rules are deleted with the TargetGroupBinding",
-		Detail: fmt.Sprintf("%s has rules in spec.networking that this resource did not make. The replacement does not have them. "+
-			"So the controller blocks the traffic that they allow.", applied.BindingName),
-		Cure: "Add their security groups to " + ArgAllowFrom + ", or put the rules on the new TargetGroupBinding after the apply.",
+		Argument: refusal.At(targets.ArgAllowFrom),
 	}}
 }

@@ -5,33 +5,33 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
+	"slices"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/api"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/targets"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
-
-// undoTimeout bounds the undoing of a step that failed, perhaps for lack of time.
-const undoTimeout = time.Minute
-
-func undoContext(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(context.WithoutCancel(ctx), undoTimeout)
-}
 
 // Declaration is a binding as one resource declares it, in AWS and in the cluster.
 type Declaration struct {
-	ID   ID
-	Spec Spec
+	ID      ID
+	Spec    Spec
+	Cluster workload.ClusterName
 	// InCluster is the TargetGroupBinding. Its API, name and target group are zero until they are known.
 	InCluster cluster.Binding
 	// Force lets a destroy go on although the TargetGroupBinding cannot be deleted.
 	Force bool
 	// WaitForTargets makes a create or an update wait for a healthy target.
 	WaitForTargets bool
+}
+
+// Targets returns the part that is in the cluster.
+func (d Declaration) Targets() targets.Spec {
+	return targets.Spec{Cluster: d.Cluster, Binding: d.InCluster, Entrance: fmt.Sprintf("port %d", d.ID.Port), Force: d.Force, WaitForTargets: d.WaitForTargets}
 }
 
 // Result is what a create or an update leaves.
@@ -52,10 +52,9 @@ type Result struct {
 // so a create that was killed converges; once it does, a second create is refused
 // with the import block.
 type Binder struct {
-	AWS     *api.Client
-	Turns   *Turns
-	Cluster func(context.Context) (*cluster.Client, error)
-	Ignore  ownership.IgnoreRules
+	targets.Keeper
+	Turns  *Turns
+	Ignore ownership.IgnoreRules
 }
 
 // Create makes a binding. After an error it undoes what it can.
@@ -78,7 +77,7 @@ func (b Binder) Create(ctx context.Context, want Declaration) (Result, error) {
 // Update makes every part of a binding match its new declaration.
 func (b Binder) Update(ctx context.Context, want, prior Declaration) (Result, error) {
 	want.ID.Listener = prior.ID.Listener
-	if err := b.awaitSuccessor(ctx, want, prior); err != nil {
+	if err := b.AwaitSuccessor(ctx, want.Targets(), prior.Targets()); err != nil {
 		return Result{}, err
 	}
 	var warnings []refusal.Warning
@@ -94,7 +93,7 @@ func (b Binder) apply(ctx context.Context, want Declaration, prior *Declaration)
 	if err != nil {
 		return Result{}, err
 	}
-	half, err := b.connect(ctx)
+	conn, err := b.Connect(ctx, want.Cluster)
 	if err != nil {
 		return Result{}, err
 	}
@@ -102,14 +101,14 @@ func (b Binder) apply(ctx context.Context, want Declaration, prior *Declaration)
 	if err := b.awaitAdmitted(ctx, lb, want, before); err != nil {
 		return Result{}, err
 	}
-	if want.InCluster.API, err = chooseAPI(half.served, want.InCluster.API, before.InCluster.API); err != nil {
+	if want.InCluster.API, err = conn.ChooseAPI(want.InCluster.API, before.InCluster.API); err != nil {
 		return Result{}, err
 	}
 	want.ID.LoadBalancer, want.ID.GroupName = model.Reference{ARN: lb.ARN}, cmp.Or(want.ID.GroupName, want.Spec.GroupName(lb.ARN))
 	want.InCluster.Name = want.ID.GroupName
-	var old cluster.Binding
+	var old targets.Survey
 	if prior != nil {
-		if old, err = b.existing(ctx, half, want, before); err != nil {
+		if old, err = b.existing(ctx, conn, want, before); err != nil {
 			return Result{}, err
 		}
 	}
@@ -121,7 +120,12 @@ func (b Binder) apply(ctx context.Context, want Declaration, prior *Declaration)
 		return out, err
 	}
 	out.Made.InCluster.TargetGroupARN = string(group.ARN)
-	if err := rebind(ctx, half.client, old, out.Made.InCluster); err != nil {
+	placed, err := b.Place(ctx, conn, out.Made.Targets(), old)
+	out.Warnings = placed.Warnings
+	if err != nil && placed.Committed {
+		return out, err
+	}
+	if err != nil {
 		return out, errors.Join(err, b.restoreGroup(ctx, request, prior))
 	}
 	listener, err := EnsureListener(ctx, b.AWS, want.ID, want.Spec, group.ARN)
@@ -134,19 +138,18 @@ func (b Binder) apply(ctx context.Context, want Declaration, prior *Declaration)
 	}
 
 	out.Done = true
-	out.Warnings, err = b.confirm(ctx, half.client, out.Made)
-	out.Warnings = append(out.Warnings, notAdmittedWarnings(lb, want, before)...)
+	warnings, err := b.Confirm(ctx, conn, placed.Spec, untaggedWarnings(want)...)
+	out.Warnings = slices.Concat(out.Warnings, warnings, notAdmittedWarnings(lb, want, before))
 	return out, err
 }
 
-// existing returns the TargetGroupBinding that an update starts from, or the zero one.
-func (b Binder) existing(ctx context.Context, half clusterHalf, want, prior Declaration) (cluster.Binding, error) {
+// existing returns the TargetGroupBindings that an update starts from.
+func (b Binder) existing(ctx context.Context, conn targets.Connection, want, prior Declaration) (targets.Survey, error) {
 	live, err := Read(ctx, b.AWS, want.ID, snapshot.Fresh)
 	if err != nil {
-		return cluster.Binding{}, err
+		return targets.Survey{}, err
 	}
-	prior.InCluster.MultiCluster = want.InCluster.MultiCluster
-	return b.find(ctx, half, prior.InCluster, live.Group)
+	return b.Survey(ctx, conn, want.Targets(), prior.Targets(), live.Group)
 }
 
 // restoreGroup gives the target group back the settings of the Service that it stays with.
@@ -165,10 +168,11 @@ func (b Binder) undo(ctx context.Context, made Declaration) bool {
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return false
 	}
-	ctx, cancel := undoContext(ctx)
+	ctx, cancel := targets.UndoContext(ctx)
 	defer cancel()
 	// Whatever refused the TargetGroupBinding may also forbid reading it.
-	err := b.deleteInCluster(ctx, made, model.TargetGroup{})
+	made.Force = false
+	_, err := b.removal(made, model.TargetGroup{}).Run(ctx)
 	return (err == nil || cluster.Forbidden(err)) && Unbind(ctx, b.AWS, made.ID) == nil
 }
 
@@ -194,7 +198,7 @@ func (b Binder) Remove(ctx context.Context, prior Declaration) ([]refusal.Warnin
 	if err := live.CheckUnbind(); err != nil {
 		return nil, err
 	}
-	warnings, err := b.removeInCluster(ctx, prior, live.Group)
+	warnings, err := b.removal(prior, live.Group).Run(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -206,32 +210,20 @@ func (b Binder) Remove(ctx context.Context, prior Declaration) ([]refusal.Warnin
 	return warnings, Unbind(ctx, b.AWS, prior.ID)
 }
 
-// removeInCluster deletes the TargetGroupBinding. With Force, a failure is only a warning.
-func (b Binder) removeInCluster(ctx context.Context, prior Declaration, group model.TargetGroup) ([]refusal.Warning, error) {
-	if deadline, ok := ctx.Deadline(); ok && prior.Force {
-		// A finalizer that no controller removes must leave time for the rest.
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, min(undoTimeout, time.Until(deadline)/2))
-		defer cancel()
+func (b Binder) removal(applied Declaration, group model.TargetGroup) targets.Removal {
+	return targets.Removal{
+		Keeper: b.Keeper, Applied: applied.Targets(), Group: group,
+		FreeGroup: func(ctx context.Context) error { return closePort(ctx, b.AWS, applied.ID) },
 	}
-	err := b.deleteInCluster(ctx, prior, group)
-	if err == nil || !prior.Force {
-		return nil, err
-	}
-	return []refusal.Warning{{
-		Summary: "TargetGroupBinding not deleted",
-		Detail:  fmt.Sprintf("The provider could not delete %s. The destroy continues, because force_destroy is set. The cause was:\n\n%v", prior.InCluster, err),
-		Cure:    "If the cluster still exists, delete the TargetGroupBinding there.",
-	}}, nil
 }
 
-func sharedGroupWarning(id ID, targets int) []refusal.Warning {
-	if targets == 0 {
+func sharedGroupWarning(id ID, others int) []refusal.Warning {
+	if others == 0 {
 		return nil
 	}
 	return []refusal.Warning{{
 		Summary: "Listener left in place",
-		Detail:  fmt.Sprintf("Target group %q still has %d targets that others registered. So the target group and its listener on port %d stay.", id.GroupName, targets, id.Port),
+		Detail:  fmt.Sprintf("Target group %q still has %d targets that others registered. So the target group and its listener on port %d stay.", id.GroupName, others, id.Port),
 		Cure:    fmt.Sprintf("To remove them later, import %s and destroy it again.", id),
 	}}
 }

@@ -2,6 +2,7 @@ package binding
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,32 +10,13 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/api"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/owners"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/targets"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/siblings"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 )
-
-// CheckUnserved is for a binding whose TargetGroupBinding the connected cluster does not have. Healthy
-// targets then show that it lives in another, whose targets a second one would deregister.
-func CheckUnserved(ctx context.Context, client *api.Client, group model.TargetGroup) error {
-	if group.ARN == "" {
-		return nil
-	}
-	targets, err := client.Targets(ctx, group.ARN)
-	if err != nil || targets.Healthy == 0 {
-		return err
-	}
-	return &refusal.Error{
-		Summary: "Target group is served from elsewhere",
-		Detail: fmt.Sprintf("The connected cluster has no TargetGroupBinding for target group %q. But that group has healthy targets (%d). "+
-			"So Service %s may be in another cluster.", group.Name, targets.Healthy, group.BoundService()),
-		Unless: "The apply fails unless this run deregisters those targets first.",
-		Cure: "Check the provider's kubernetes settings. To move the binding to this cluster, first delete the TargetGroupBinding in the other cluster. " +
-			"To use both clusters, set multi_cluster = true in both. If there is no other cluster, deregister the targets.",
-		Live: true,
-	}
-}
 
 // Check returns the load balancer if the binding can have its port there.
 // An ID without a group name is that of a binding which does not exist yet.
@@ -177,4 +159,26 @@ func ruleOnListener(listener model.Listener, rule model.ListenerRule) error {
 		Cure:    "Remove that rule, and then destroy again.",
 		Live:    true,
 	}
+}
+
+// CheckTakeover is CheckSuccessor for a new binding on a port that another has, as after a rename or a taint.
+func (b Binder) CheckTakeover(ctx context.Context, want Declaration) error {
+	live, err := Read(ctx, b.AWS, ID{LoadBalancer: want.ID.LoadBalancer, Port: want.ID.Port}, snapshot.Shared)
+	if err != nil {
+		return nil //nolint:nilerr // The port is no binding's, or Check reports the failure.
+	}
+	prior := Declaration{ID: want.ID, Spec: Spec{Service: live.Group.BoundService()}, InCluster: cluster.Binding{TargetGroupARN: string(live.Group.ARN)}}
+	prior.InCluster.Namespace, prior.InCluster.ServiceName = prior.Spec.Service.Namespace, prior.Spec.Service.Name
+	return errors.Join(b.CheckSuccessor(ctx, want.Targets(), prior.Targets()), CheckAttributes(ctx, b.AWS, want.Spec, live.Group.ARN))
+}
+
+func untaggedWarnings(d Declaration) []refusal.Warning {
+	if d.InCluster.API != cluster.AutoModeBindings || d.Spec.Tags[model.TagAutoModeCluster] != "" {
+		return nil
+	}
+	return []refusal.Warning{{
+		Summary: targets.NoTargetsYet, Argument: refusal.At("tags"),
+		Detail: fmt.Sprintf("EKS Auto Mode registers targets only in a target group that has the tag %s.", model.TagAutoModeCluster),
+		Cure:   "Add that tag to tags, with the cluster's name as its value.",
+	}}
 }

@@ -1,2 +1,3 @@
-// Package binding connects a port of a load balancer to a Service: a listener, a target group and a TargetGroupBinding.
+// Package binding connects a load balancer to a Service. A Binder makes the listener, the target group and the
+// TargetGroupBinding of one port. A GroupBinder makes only the last, for somebody else's target group.
 package binding

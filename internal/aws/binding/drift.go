@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/targets"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 )
@@ -22,6 +23,7 @@ const (
 	inClusterGone      Fault = "binding_gone"
 	inClusterGoing     Fault = "binding_terminating"
 	inClusterRetargets Fault = "binding_redirected"
+	moveUnfinished     Fault = "move_unfinished"
 	serviceChanged     Fault = "service_changed"
 )
 
@@ -34,6 +36,7 @@ var faultTexts = map[Fault]string{
 	inClusterGone:      "The TargetGroupBinding is gone from the cluster.",
 	inClusterGoing:     "The TargetGroupBinding is being deleted.",
 	inClusterRetargets: "The TargetGroupBinding names another target group.",
+	moveUnfinished:     "A move to another Service or cluster has not ended.",
 	serviceChanged:     "The TargetGroupBinding and the target group's tag " + model.TagBoundService + " name different Services.",
 }
 
@@ -64,26 +67,35 @@ func (b Binding) Faults(declared Spec) []Fault {
 	return faults
 }
 
-// FaultsInCluster returns what is wrong with the TargetGroupBinding. With no target group, only its absence counts.
+// FaultsInCluster is FaultsOfTargets for a target group that this provider made, whose tag names the Service.
 func FaultsInCluster(live cluster.Binding, group model.TargetGroup) []Fault {
+	faults := FaultsOfTargets(live, group)
+	if len(faults) == 0 && group.ARN != "" && live.Service() != group.BoundService() {
+		return []Fault{serviceChanged}
+	}
+	return faults
+}
+
+// FaultsOfTargets returns what is wrong with the TargetGroupBinding. With no target group, only its absence counts.
+func FaultsOfTargets(live cluster.Binding, group model.TargetGroup) []Fault {
 	switch {
 	case live.Name == "":
 		return []Fault{inClusterGone}
 	case live.Terminating:
 		return []Fault{inClusterGoing}
+	case !live.Partner.IsZero():
+		return []Fault{moveUnfinished}
 	case group.ARN == "":
 		return nil
 	case live.TargetGroupARN != string(group.ARN):
 		return []Fault{inClusterRetargets}
-	case live.Service() != group.BoundService():
-		return []Fault{serviceChanged}
 	default:
 		return nil
 	}
 }
 
 // Warning explains a plan that brings the binding back in sync. Repairs is false if the apply changes nothing in AWS or the cluster.
-func (d Drift) Warning(declared Spec, repairs bool) refusal.Warning {
+func (d Drift) Warning(declared targets.Spec, repairs bool) refusal.Warning {
 	var changedParts []string
 	for _, fault := range slices.Concat(d.InAWS, d.InCluster) {
 		changedParts = append(changedParts, cmp.Or(faultTexts[fault], string(fault)))
@@ -93,8 +105,8 @@ func (d Drift) Warning(declared Spec, repairs bool) refusal.Warning {
 	}
 	warning := refusal.Warning{
 		Summary: "The binding was changed outside Terraform",
-		Detail: fmt.Sprintf("Port %d may not reach Service %s. Somebody changed the binding outside Terraform, or an apply was interrupted:\n\n%s",
-			declared.Port, declared.Service, refusal.List(changedParts)),
+		Detail: fmt.Sprintf("Traffic to %s may not reach Service %s. Somebody changed the binding outside Terraform, or an apply was interrupted:\n\n%s",
+			declared.Entrance, declared.Service(), refusal.List(changedParts)),
 		Cure: "The apply creates each missing part again, and changes the other parts back. If you wanted the change, edit or remove this resource.",
 	}
 	if !repairs {

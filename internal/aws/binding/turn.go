@@ -12,10 +12,10 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 )
 
-// portKey is one port of one load balancer.
+// portKey is one port of one load balancer, or a target group.
 type portKey struct {
-	loadBalancer model.ARN
-	port         int32
+	arn  model.ARN
+	port int32
 }
 
 // Turn is one resource's turn at a port. Terraform runs the destroy of one binding
@@ -27,7 +27,7 @@ type Turn struct {
 // portRecord is what one run remembers of a port.
 type portRecord struct {
 	lock *semaphore.Weighted
-	// made is the name of the target group of the binding that this run created.
+	// made is the name of the binding that this run created.
 	made string
 }
 
@@ -39,15 +39,19 @@ type Turns struct {
 
 // Await waits until no other resource of this run works on the binding's port.
 func (t *Turns) Await(ctx context.Context, client *api.Client, id ID) (Turn, error) {
-	key := portKey{loadBalancer: id.LoadBalancer.ARN, port: id.Port}
-	if key.loadBalancer == "" {
+	key := portKey{arn: id.LoadBalancer.ARN, port: id.Port}
+	if key.arn == "" {
 		lb, _ := client.LoadBalancer(ctx, id.LoadBalancer, snapshot.Shared) // The caller's own read reports any fault.
-		key.loadBalancer = lb.ARN
+		key.arn = lb.ARN
 	}
+	return t.await(ctx, key, fmt.Sprintf("port %d", id.Port))
+}
+
+func (t *Turns) await(ctx context.Context, key portKey, what string) (Turn, error) {
 	stored, _ := t.ports.LoadOrStore(key, &portRecord{lock: semaphore.NewWeighted(1)})
 	record, _ := stored.(*portRecord)
 	if err := record.lock.Acquire(ctx, 1); err != nil {
-		return Turn{}, fmt.Errorf("waiting for another binding on port %d: %w", id.Port, err)
+		return Turn{}, fmt.Errorf("waiting for another binding on %s: %w", what, err)
 	}
 	return Turn{record}, nil
 }
@@ -55,9 +59,9 @@ func (t *Turns) Await(ctx context.Context, client *api.Client, id ID) (Turn, err
 // End lets the next resource have the port.
 func (t Turn) End() { t.lock.Release(1) }
 
-// Created records that the binding with this target group is now a new resource's.
-func (t Turn) Created(groupName string) { t.made = groupName }
+// Created records that the binding of this name is now a new resource's.
+func (t Turn) Created(name string) { t.made = name }
 
-// TakenOver says whether a create of this run has taken over the binding with this
-// target group. With create_before_destroy, the destroy that follows is of the same parts.
-func (t Turn) TakenOver(groupName string) bool { return t.made != "" && t.made == groupName }
+// TakenOver says whether a create of this run has taken over the binding of this
+// name. With create_before_destroy, the destroy that follows is of the same parts.
+func (t Turn) TakenOver(name string) bool { return t.made != "" && t.made == name }

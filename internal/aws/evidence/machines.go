@@ -26,7 +26,7 @@ func LivingMachineBehind(ctx context.Context, client *api.Client, lb model.LoadB
 	for _, listener := range lb.Listeners {
 		if group := listener.BindingGroup(); group != "" {
 			targets, err := client.Targets(ctx, group)
-			if err != nil || targets.Healthy > 0 {
+			if err != nil || len(targets.Healthy) > 0 {
 				return fmt.Sprintf("a healthy target in target group %q", group.Name()), err
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/api"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/evidence"
@@ -20,11 +21,13 @@ import (
 // Two matches are an error at once.
 func Await(ctx context.Context, client *api.Client, query Query, witness workload.Witness) (lb model.LoadBalancer, err error) {
 	var previous []model.Listener
-	err = wait.Until(ctx, "a Network Load Balancer "+query.String(), func(ctx context.Context) error {
+	var activeSince time.Time
+	err = wait.Until(ctx, "a "+query.noun()+" "+query.String(), func(ctx context.Context) error {
 		var err error
-		lb, err = LoadBalancer(ctx, client, query, snapshot.Fresh)
+		tagged, _ := query.AsTagged(ctx, witness, snapshot.Fresh)
+		lb, err = LoadBalancer(ctx, client, tagged, snapshot.Fresh)
 		if errors.Is(err, api.ErrNotFound) || api.IsThrottled(err) {
-			return cmp.Or(checkNotClassic(ctx, witness, query.Service), wait.Again(err))
+			return cmp.Or(checkNotClassic(ctx, witness, tagged.Workload.Service()), wait.Again(err))
 		}
 		if err != nil {
 			return err
@@ -33,8 +36,12 @@ func Await(ctx context.Context, client *api.Client, query Query, witness workloa
 			return err
 		}
 		steady := slices.EqualFunc(previous, lb.Listeners, func(a, b model.Listener) bool { return a.ARN == b.ARN })
-		previous = lb.Listeners
-		return checkServing(lb, evidence.CensusFor(ctx, witness, lb.Workload(), snapshot.Fresh), steady)
+		previous, activeSince = lb.Listeners, cmp.Or(activeSince, time.Now())
+		census := evidence.CensusFor(ctx, witness, lb.Workload(), snapshot.Fresh)
+		if lb.Workload().Kind != workload.KindService {
+			return checkRouting(lb, census, steady, time.Since(activeSince))
+		}
+		return checkServing(lb, census, steady)
 	})
 	return lb, err
 }
@@ -60,6 +67,27 @@ func checkServing(lb model.LoadBalancer, census workload.Census, steady bool) er
 		}
 	}
 	return nil
+}
+
+// routeTime is how long a Gateway's load balancer is waited on for its first listener. It gets none until the Gateway has a route.
+const routeTime = 10 * time.Second
+
+// checkRouting is checkServing for an Ingress, a group or a Gateway. The controller writes the status after it has made every listener.
+func checkRouting(lb model.LoadBalancer, census workload.Census, steady bool, active time.Duration) error {
+	object, presence := census.Find(lb.Workload())
+	mayHaveNone := lb.Workload().Kind == workload.KindGateway && active > routeTime
+	switch {
+	case object.Terminating:
+		return wait.Again(fmt.Errorf("load balancer %q is being deleted with %s", lb.Name, object.Ref))
+	case len(lb.Listeners) == 0 && !mayHaveNone:
+		return wait.Again(fmt.Errorf("load balancer %q has no listener yet", lb.Name))
+	case presence == workload.Present && !Serves(lb, object.Hostnames):
+		return wait.Again(fmt.Errorf("the status of %s does not name load balancer %q yet", object.Ref, lb.Name))
+	case !steady:
+		return wait.Again(fmt.Errorf("load balancer %q may still be getting listeners", lb.Name))
+	default:
+		return nil
+	}
 }
 
 // WhyNoLoadBalancer explains a Service that will not get a Network Load Balancer as it is, or returns "".

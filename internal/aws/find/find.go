@@ -18,61 +18,6 @@ import (
 // ErrAmbiguous is the cause of a refusal to choose between several load balancers.
 var ErrAmbiguous = errors.New("more than one load balancer matches")
 
-// Query picks a Network Load Balancer. Every part that is set must match.
-type Query struct {
-	Reference model.Reference
-	Name      string
-	Address   netip.Addr
-	Cluster   string
-	Service   workload.Name
-	// Bindings lets Service also match a load balancer that the Service is bound to.
-	Bindings bool
-}
-
-// ParseQuery reads an import ID: a Reference, or <cluster>/<namespace>/<service>.
-func ParseQuery(id string) (Query, error) {
-	ref, err := model.ParseReference(id)
-	if err == nil || strings.Contains(model.WithoutClusterARN(id), ":") || model.OtherDNSName.MatchString(model.HostOf(id)) {
-		return Query{Reference: ref}, err
-	}
-	cluster, name, err := ParseServiceID(id)
-	if err != nil {
-		return Query{}, fmt.Errorf("%w. A load balancer's ARN or DNS name also works", err)
-	}
-	return Query{Cluster: cluster, Service: name}, nil
-}
-
-// ParseServiceID reads <cluster>/<namespace>/<service>.
-func ParseServiceID(id string) (cluster string, name workload.Name, err error) {
-	cluster, rest, _ := strings.Cut(strings.TrimSuffix(model.WithoutClusterARN(id), "/"), "/")
-	cluster = strings.TrimSpace(cluster)
-	if cluster == "" || strings.Count(rest, "/") != 1 {
-		return "", workload.Name{}, fmt.Errorf("%q is not of the form <cluster>/<namespace>/<service>", id)
-	}
-	name, err = workload.ParseName(rest)
-	return cluster, name, err
-}
-
-func (q Query) String() string {
-	var parts []string
-	if ref := q.Reference.String(); ref != "" {
-		parts = append(parts, ref)
-	}
-	if q.Name != "" {
-		parts = append(parts, fmt.Sprintf("named %q", q.Name))
-	}
-	if q.Address.IsValid() {
-		parts = append(parts, "with the address "+q.Address.String())
-	}
-	if !q.Service.IsZero() {
-		parts = append(parts, "for Service "+q.Service.String())
-	}
-	if q.Cluster != "" {
-		parts = append(parts, fmt.Sprintf("of cluster %q", q.Cluster))
-	}
-	return strings.Join(parts, " ")
-}
-
 // LoadBalancer returns the one load balancer that matches, with its listeners. It fails
 // with ErrNotFound or ErrAmbiguous, and only ever on a fresh read.
 func LoadBalancer(ctx context.Context, client *api.Client, query Query, freshness snapshot.Freshness) (model.LoadBalancer, error) {
@@ -95,13 +40,17 @@ func LoadBalancer(ctx context.Context, client *api.Client, query Query, freshnes
 
 // Matching lists the load balancers that match, without their listeners.
 func Matching(ctx context.Context, client *api.Client, query Query, freshness snapshot.Freshness) ([]model.LoadBalancer, error) {
-	all, err := client.NetworkLoadBalancers(ctx, freshness)
+	list := client.NetworkLoadBalancers
+	if query.takesAnyType() {
+		list = client.LoadBalancersOfAnyType
+	}
+	all, err := list(ctx, freshness)
 	if err != nil {
 		return nil, err
 	}
 	matches := slices.DeleteFunc(slices.Clone(all), func(lb model.LoadBalancer) bool { return !query.admits(lb) })
-	if len(matches) == 0 && query.Bindings && !query.Service.IsZero() {
-		if matches, err = boundTo(ctx, client, query.Service, all, freshness); err != nil {
+	if len(matches) == 0 && query.Bindings && !query.Workload.Service().IsZero() {
+		if matches, err = boundTo(ctx, client, query.Workload.Name, all, freshness); err != nil {
 			return nil, err
 		}
 	}
@@ -109,14 +58,6 @@ func Matching(ctx context.Context, client *api.Client, query Query, freshness sn
 		return matches, nil
 	}
 	return holding(ctx, client, matches, query.Address, freshness)
-}
-
-func (q Query) admits(lb model.LoadBalancer) bool {
-	origin := lb.Origin()
-	return (q.Reference.String() == "" || q.Reference.Matches(lb)) &&
-		(q.Name == "" || strings.EqualFold(q.Name, lb.Name)) &&
-		(q.Cluster == "" || q.Cluster == origin.Cluster) &&
-		(q.Service.IsZero() || q.Service == origin.Service)
 }
 
 func boundTo(ctx context.Context, client *api.Client, name workload.Name, all []model.LoadBalancer, freshness snapshot.Freshness) ([]model.LoadBalancer, error) {
@@ -131,21 +72,34 @@ func boundTo(ctx context.Context, client *api.Client, name workload.Name, all []
 // holding keeps the load balancers that have the address, whether fixed or chosen by AWS.
 func holding(ctx context.Context, client *api.Client, candidates []model.LoadBalancer, addr netip.Addr, freshness snapshot.Freshness) ([]model.LoadBalancer, error) {
 	interfaces, err := client.LoadBalancerInterfaces(ctx, freshness)
+	for _, lb := range candidates {
+		if !lb.IsNetwork() && err == nil {
+			var more []model.Interface
+			more, err = client.InterfacesOf(ctx, lb.ARN)
+			interfaces = slices.Concat(interfaces, more)
+		}
+	}
 	return slices.DeleteFunc(candidates, func(lb model.LoadBalancer) bool {
 		return !slices.Contains(lb.ZonesWith(interfaces).Addresses(), addr)
 	}), err
 }
 
-// noMatch points to a Service of that name in another cluster, since a mistyped cluster name is the usual cause.
+// noMatch points to a workload of that name in another cluster, since a mistyped cluster name is the usual cause.
 func noMatch(ctx context.Context, client *api.Client, query Query) error {
-	if query.Cluster != "" && !query.Service.IsZero() {
-		if others, err := Matching(ctx, client, Query{Service: query.Service}, snapshot.Shared); err == nil && len(others) > 0 {
-			return api.NotFound("Load balancer not found",
-				fmt.Sprintf("This account has no Network Load Balancer %s in %s. But it has %s.", query, client.Region(), others[0].Describe()),
-				"Check the cluster name.")
+	const summary = "Load balancer not found"
+	detail := fmt.Sprintf("This account has no %s %s in %s.", query.noun(), query, client.Region())
+	if query.Cluster != "" && !query.Workload.IsZero() {
+		if others, err := Matching(ctx, client, Query{Workload: query.Workload, FrontendNLB: query.FrontendNLB}, snapshot.Shared); err == nil && len(others) > 0 {
+			return api.NotFound(summary, fmt.Sprintf("%s But it has %s.", detail, others[0].Describe()), "Check the cluster name.")
 		}
 	}
-	return client.NoLoadBalancer(query.String())
+	if query.Workload.Kind == workload.KindGateway {
+		return api.NotFound(summary, detail, "Check the name, and the provider's account and region. If the Gateway's controller generates a Service, connect the provider to the cluster.")
+	}
+	if query.Workload.Kind == workload.KindIngress {
+		return api.NotFound(summary, detail, "Check the name, and the provider's account and region. If the Ingress is in a group, use ingress_group, or connect the provider to the cluster.")
+	}
+	return api.NotFound(summary, detail, "Check the value, and the provider's account and region.")
 }
 
 func ambiguous(query Query, matches []model.LoadBalancer) error {
@@ -155,7 +109,7 @@ func ambiguous(query Query, matches []model.LoadBalancer) error {
 	}
 	return &refusal.Error{
 		Summary: "More than one load balancer matches",
-		Detail:  fmt.Sprintf("There are %d Network Load Balancers %s:\n\n%s", len(matches), query, refusal.List(candidates)),
+		Detail:  fmt.Sprintf("There are %d %ss %s:\n\n%s", len(matches), query.noun(), query, refusal.List(candidates)),
 		Cure: "If they belong to different clusters, set cluster_name. If a deleted Service left one behind, " +
 			"remove it with lbfrontend_orphan_sweep.",
 		Cause: ErrAmbiguous,

@@ -10,11 +10,11 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/edit"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/find"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/sweep"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/inventory"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
@@ -28,10 +28,7 @@ const (
 func Of(picture *sweep.Picture, ignore, providers ownership.IgnoreRules) inventory.Inventory {
 	var inv inventory.Inventory
 	unwanted := inv.ReportLeftovers(picture.Leftovers())
-	if picture.Proof.Holds() {
-		inv.Doubts = nil // The only one left is about load balancers with no cluster tag. The inventory lists those.
-	}
-	bound, perService := map[model.ARN][]workload.Name{}, map[model.Origin]int{}
+	bound, matches := map[model.ARN][]workload.Name{}, map[find.Query]int{}
 	for _, group := range picture.TargetGroups {
 		for _, arn := range group.LoadBalancers {
 			if name := group.BoundService(); !name.IsZero() {
@@ -40,7 +37,7 @@ func Of(picture *sweep.Picture, ignore, providers ownership.IgnoreRules) invento
 		}
 	}
 	for _, lb := range picture.LoadBalancers {
-		perService[model.Origin{Cluster: lb.Origin().Cluster, Service: lb.Origin().Service}]++
+		matches[find.QueryOf(lb)]++
 	}
 	for _, lb := range picture.LoadBalancers {
 		origin := lb.Origin()
@@ -50,12 +47,10 @@ func Of(picture *sweep.Picture, ignore, providers ownership.IgnoreRules) invento
 		frontend := frontendOf(picture, lb, bound[lb.ARN], ignore)
 		frontend.Orphaned = unwanted[strings.ToLower(lb.ID())]
 		if frontend.Orphaned {
-			frontend.Services = nil
+			frontend.Services, frontend.Routers = nil, nil
 		}
-		if lb.IsNetwork() {
-			frontend.Import = importOf(lb, perService[model.Origin{Cluster: origin.Cluster, Service: origin.Service}] == 1, providers)
-			frontend.Import.Advice = bindingAdvice(bound[lb.ARN])
-		}
+		frontend.Import = importOf(lb, matches[find.QueryOf(lb)] == 1, providers)
+		frontend.Import.Advice = bindingAdvice(bound[lb.ARN])
 		inv.Frontends = append(inv.Frontends, frontend)
 		if !frontend.Ignored {
 			reportLoadBalancer(&inv, lb, frontend)
@@ -77,15 +72,26 @@ func frontendOf(picture *sweep.Picture, lb model.LoadBalancer, bound []workload.
 	}
 	frontend.Marked = lb.Tags.Marked()
 	frontend.Services = workload.Distinct(append(slices.Clone(bound), entry.Builtin.Workload.Service()))
+	frontend.AddRouter(entry.Builtin.Workload)
+	svc, _ := picture.Census.Service(lb.Workload())
+	frontend.AddGatewayOf(svc)
 	return frontend
 }
 
-// importOf follows the Service where AWS chose the addresses, and otherwise declares them.
+// importOf follows the workload where AWS chose the addresses, and otherwise declares them.
 func importOf(lb model.LoadBalancer, sole bool, ignore ownership.IgnoreRules) inventory.Import {
-	origin := lb.Origin()
-	if sole && origin.Cluster != "" && !origin.Service.IsZero() && len(lb.FixedAddresses()) == 0 && !lb.Tags.Marked() {
-		return inventory.Import{ResourceType: awsServiceFrontendType, ID: origin.Cluster + "/" + origin.Service.String()}.
-			With("cluster_name", origin.Cluster).With("service", origin.Service.String())
+	query := find.QueryOf(lb)
+	findable := sole && query.Cluster != "" && !query.Workload.Name.IsZero() && lb.Type != model.TypeClassic
+	if findable && (!lb.IsNetwork() || len(lb.FixedAddresses()) == 0 && !lb.Tags.Marked()) {
+		following := inventory.Import{ResourceType: awsServiceFrontendType, ID: query.ID()}.
+			With("cluster_name", query.Cluster).With(query.Workload.Kind.Argument(), query.Workload.Name.String())
+		if query.FrontendNLB {
+			return following.WithValue("frontend_nlb", cty.True)
+		}
+		return following
+	}
+	if !lb.IsNetwork() {
+		return inventory.Import{}
 	}
 	spec := edit.DeclarationOf(lb, ignore)
 	declared := inventory.Import{ResourceType: awsLoadBalancerType, ID: string(lb.ARN)}.With("name", spec.Name).With("scheme", string(spec.Scheme))
@@ -129,36 +135,13 @@ func reportLoadBalancer(inv *inventory.Inventory, lb model.LoadBalancer, fronten
 	switch name := lb.Origin().Service; {
 	case frontend.Orphaned && len(fixed) > 0:
 		inv.Report(inventory.StuckAddress, lb.Name,
-			fmt.Sprintf("The Service of load balancer %q is gone, but the load balancer still has %s. Nothing else can use these addresses.", lb.Name, address.Phrase(lb.Zones.Addresses())),
+			fmt.Sprintf("The %s of load balancer %q is gone, but the load balancer still has %s. Nothing else can use these addresses.", lb.Origin().Workload, lb.Name, address.Phrase(lb.Zones.Addresses())),
 			"Apply an lbfrontend_orphan_sweep to delete the load balancer. Its Elastic IPs stay.")
 	case !frontend.Orphaned && !name.IsZero() && frontend.Owner == ownership.Controller && len(fixed) == 0:
 		inv.Report(inventory.Unprotected, name.String(),
 			fmt.Sprintf("AWS chose the addresses of load balancer %q. If you delete the Service, you lose these addresses and the DNS name.", lb.Name),
 			"Put the Service on an lbfrontend_aws_load_balancer, with an lbfrontend_aws_binding. Or give the Service Elastic IPs, with lbfrontend_service_annotations.")
 	}
-}
-
-// ReportOtherWorkloads adds what the census shows of the load balancers that were made for an Ingress or a
-// Gateway. A sweep does not remove these while the cluster exists, so the controller has to.
-func ReportOtherWorkloads(inv inventory.Inventory, picture *sweep.Picture, census workload.Census) inventory.Inventory {
-	proof := picture.Proof.Renew(census)
-	for _, lb := range picture.LoadBalancers {
-		ref := lb.Workload()
-		name := refusal.Plain(ref.String())
-		at := slices.IndexFunc(inv.Frontends, func(f inventory.Frontend) bool { return f.ID == lb.ID() && !f.Ignored })
-		if at < 0 || !picture.Scope.Made(lb.Origin()) || ref.Kind == workload.KindService || !proof.Holds() {
-			continue
-		}
-		if gap := census.GapOf(ref.Kind); gap != nil && !census.Has(ref) {
-			inv.AddDoubt(fmt.Sprintf("The provider could not confirm that %s of load balancer %q still exists: %v.", name, lb.Name, gap),
-				"Allow the provider to list Ingresses and Gateways, or add an ignore rule for the load balancer.")
-		} else if proof.Gone(ref) {
-			inv.Frontends[at].Orphaned = true
-			inv.Report(inventory.Orphan, lb.Name, fmt.Sprintf("The load balancer %q was made for %s, which is gone.", lb.Name, name),
-				fmt.Sprintf("Create %s again, and then delete it. The controller then removes the load balancer and all its parts. A sweep removes them only after the cluster is deleted.", name))
-		}
-	}
-	return inv.Sorted()
 }
 
 func reportServices(inv *inventory.Inventory, picture *sweep.Picture, unwanted map[string]bool) {

@@ -86,10 +86,10 @@ func (o Origin) String() string {
 	return text
 }
 
-// Ref returns the workload by its name. An Ingress's stack that is no "namespace/name" is the name of a group.
+// Ref returns the workload by its name. An Ingress's stack that has no slash is the name of a group.
 func (o Origin) Ref() workload.Ref {
-	name, malformed := workload.ParseName(o.Stack)
-	if malformed != nil && o.Workload == workload.KindIngress {
+	name, _ := o.Workload.ParseName(o.Stack) // A malformed name stays zero, which nothing proves to be gone.
+	if o.Workload == workload.KindIngress && !strings.Contains(o.Stack, "/") {
 		return workload.Ref{Kind: workload.KindIngressGroup, Name: workload.Name{Name: o.Stack}}
 	}
 	return workload.Ref{Kind: o.Workload, Name: name}

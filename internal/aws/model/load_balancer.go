@@ -157,6 +157,11 @@ func (p Protocol) CarriesUDP() bool { return p == UDP || p == TCPAndUDP }
 // IsNetwork says whether this is a Network Load Balancer.
 func (lb LoadBalancer) IsNetwork() bool { return lb.Type == elbtypes.LoadBalancerTypeEnumNetwork }
 
+// IsApplication says whether this is an Application Load Balancer.
+func (lb LoadBalancer) IsApplication() bool {
+	return lb.Type == elbtypes.LoadBalancerTypeEnumApplication
+}
+
 // Listener finds the listener on a port. A port has at most one, whatever its protocol.
 func (lb LoadBalancer) Listener(port int32) (Listener, bool) {
 	at := slices.IndexFunc(lb.Listeners, func(l Listener) bool { return l.Port == port })

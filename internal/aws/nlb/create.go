@@ -118,7 +118,7 @@ func checkLendable(ctx context.Context, client *api.Client, lb model.LoadBalance
 	refuse := func(detail, unless, cure string) error {
 		return &refusal.Error{Summary: "Load balancer cannot be lent", Detail: detail, Unless: unless, Cure: cure, Argument: refusal.At("lend_to"), Live: true}
 	}
-	rivals, err := find.Matching(ctx, client, find.Query{Cluster: loan.Cluster, Service: loan.Service}, freshness)
+	rivals, err := find.Matching(ctx, client, find.Query{Cluster: loan.Cluster, Workload: workload.ServiceRef(loan.Service)}, freshness)
 	if err != nil {
 		return nil, err
 	}

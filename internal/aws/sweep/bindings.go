@@ -42,10 +42,10 @@ func (run *sweeping) readBindingsOf(ctx context.Context, targetGroupARN string) 
 
 // addBindings makes the bindings part of the write that deletes their target group, so that the guard checks them too.
 // It returns those that the write deletes.
-func (p *Picture) addBindings(next *model.Write) groupBindings {
+func (p *Picture) addBindings(next *model.Write, groupMadeFor workload.Ref) groupBindings {
 	things := make([]scope.Thing, len(p.bindings.all))
 	for i, binding := range p.bindings.all {
-		made := madeBinding(binding)
+		made := madeBinding(binding, groupMadeFor)
 		things[i] = scope.Thing{Made: made, Entry: made.Entry()}
 	}
 	verdict := scope.Judge(p.Proof, scope.Terms{}, things, nil)
@@ -55,13 +55,17 @@ func (p *Picture) addBindings(next *model.Write) groupBindings {
 	maps.Copy(next.Intent.Orphans, verdict.Intent.Orphans)
 
 	going := p.bindings
-	going.all = slices.DeleteFunc(slices.Clone(going.all), func(b cluster.Binding) bool { return !verdict.Removes(madeBinding(b).ID) })
+	going.all = slices.DeleteFunc(slices.Clone(going.all), func(b cluster.Binding) bool { return !verdict.Removes(madeBinding(b, groupMadeFor).ID) })
 	return going
 }
 
-func madeBinding(binding cluster.Binding) scope.Made {
-	name, service := binding.Namespace+"/"+binding.Name, workload.ServiceRef(binding.Service())
-	return scope.Made{Kind: bindingKind, Name: name, ID: binding.API.Group + "/" + name, Workload: service, For: service.String()}
+// madeBinding gives a binding for an Ingress or a Gateway to the workload of its target group, and any other to its Service.
+func madeBinding(binding cluster.Binding, groupMadeFor workload.Ref) scope.Made {
+	name, owner := binding.Namespace+"/"+binding.Name, workload.ServiceRef(binding.Service())
+	if binding.MadeForRoutes() {
+		owner = groupMadeFor
+	}
+	return scope.Made{Kind: bindingKind, Name: name, ID: binding.API.Group + "/" + name, Workload: owner, For: owner.String()}
 }
 
 // deleteBindings runs before the target group is deleted, since nothing leads to its bindings afterwards.

@@ -3,6 +3,7 @@ package sweep
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
@@ -37,8 +38,8 @@ func (index claimIndex) add(id, format string, args ...any) {
 	index.on[id] = append(index.on[id], ownership.Claim{Holder: fmt.Sprintf(format, args...)})
 }
 
-func (index claimIndex) addService(id string, name workload.Name, how string) {
-	index.on[id] = append(index.on[id], ownership.Claim{Holder: "Service " + name.String() + how, Workload: workload.ServiceRef(name)})
+func (index claimIndex) addWorkload(id string, ref workload.Ref, how string) {
+	index.on[id] = append(index.on[id], ownership.Claim{Holder: ref.String() + how, Workload: ref})
 }
 
 func (p *Picture) claims() claimIndex {
@@ -49,8 +50,8 @@ func (p *Picture) claims() claimIndex {
 	origins := map[model.ARN]model.Origin{}
 	for _, lb := range p.LoadBalancers {
 		origins[lb.ARN] = lb.Origin()
-		if name, alive := served[strings.ToLower(lb.DNSName)]; alive {
-			index.addService(lb.ID(), name, " (its status names the load balancer)")
+		if ref, alive := served[strings.ToLower(lb.DNSName)]; alive {
+			index.addWorkload(lb.ID(), ref, " (its status names the load balancer)")
 		}
 		if lb.Tags.Marked() {
 			index.addObstacle(lb.ID(), "An "+model.LoadBalancerType+" made it, and lent it to the controller.")
@@ -63,17 +64,23 @@ func (p *Picture) claims() claimIndex {
 		}
 	}
 	p.claimTargetGroups(index, origins)
+	p.claimForwarded(index)
 	p.claimSecurityGroups(index)
 	p.claimNodeRules(index)
 	return index
 }
 
-// servedHostnames returns the Services by the host names in their status, in lower case.
-func servedHostnames(census workload.Census) map[string]workload.Name {
-	served := map[string]workload.Name{}
+// servedHostnames returns the workloads by the host names in their status, in lower case.
+func servedHostnames(census workload.Census) map[string]workload.Ref {
+	served := map[string]workload.Ref{}
+	for _, object := range slices.Concat(census.Objects(workload.KindIngress), census.Objects(workload.KindGateway)) {
+		for _, host := range object.Hostnames {
+			served[strings.ToLower(host)] = object.Ref
+		}
+	}
 	for _, svc := range census.Services() {
 		for _, host := range svc.Hostnames {
-			served[strings.ToLower(host)] = svc.Name
+			served[strings.ToLower(host)] = workload.ServiceRef(svc.Name)
 		}
 	}
 	return served
@@ -86,7 +93,7 @@ func (p *Picture) claimTargetGroups(index claimIndex, origins map[model.ARN]mode
 		id := string(group.ARN)
 		name, bound := p.bound[id]
 		if bound {
-			index.addService(id, name, " (through a TargetGroupBinding)")
+			index.addWorkload(id, workload.ServiceRef(name), " (through a TargetGroupBinding)")
 		}
 		for _, arn := range group.LoadBalancers {
 			if p.Scope.Made(origins[arn]) {
@@ -95,7 +102,7 @@ func (p *Picture) claimTargetGroups(index claimIndex, origins map[model.ARN]mode
 				index.add(id, "load balancer %q", arn.Name())
 			}
 			if bound {
-				index.addService(string(arn), name, " (through a TargetGroupBinding)")
+				index.addWorkload(string(arn), workload.ServiceRef(name), " (through a TargetGroupBinding)")
 			} else if group.Tags.Origin() != origins[arn] {
 				index.addObstacle(string(arn), fmt.Sprintf("It has a listener for target group %q, which belongs to somebody else.", group.Name))
 			}

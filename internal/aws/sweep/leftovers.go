@@ -22,7 +22,7 @@ type artifact struct {
 }
 
 func newArtifact(kind ownership.Kind, name, id string, origin model.Origin, cloudName string) artifact {
-	made := scope.Made{Kind: kind, Name: name, ID: id, Workload: origin.Ref()}
+	made := scope.Made{Kind: kind, Name: name, ID: id, Workload: provable(origin)}
 	made.Workload.CloudName = cloudName
 	switch origin.Workload {
 	case workload.KindService:
@@ -80,8 +80,7 @@ func (p *Picture) loadBalancerArtifact(lb model.LoadBalancer) artifact {
 	return made
 }
 
-// abandoned returns the IDs of the artifacts whose workload is proved gone. The census has only Services, so
-// only a deleted cluster proves that of an Ingress or a Gateway. What the cloud provider makes for a load
+// abandoned returns the IDs of the artifacts whose workload is proved gone. What the cloud provider makes for a load
 // balancer shows no UID, but is never used for another, so it is gone when the Service of that load balancer is.
 func (p *Picture) abandoned() map[string]bool {
 	gone := map[string]bool{}
@@ -99,7 +98,7 @@ func (p *Picture) abandoned() map[string]bool {
 	return gone
 }
 
-// Leftovers returns what the scope's controllers made for Services that are gone.
+// Leftovers returns what the scope's controllers made for workloads that are gone.
 func (p *Picture) Leftovers() scope.Leftovers {
 	found := scope.Leftovers{}
 	if !p.Proof.Holds() {
@@ -108,6 +107,16 @@ func (p *Picture) Leftovers() scope.Leftovers {
 		return found
 	}
 	found = p.judge().Leftovers
+	p.addUnlisted(&found)
+	return found
+}
+
+// LeftoversAndStrangers is Leftovers, with a doubt about load balancers whose tags name no cluster, or another.
+func (p *Picture) LeftoversAndStrangers() scope.Leftovers {
+	found := p.Leftovers()
+	if !p.Proof.Holds() {
+		return found
+	}
 	for _, cluster := range p.otherClusters() {
 		switch {
 		case cluster == "":
@@ -147,7 +156,7 @@ func (p *Picture) judge() scope.Verdict {
 		thing.Wanted = len(claimed)+len(thing.Obstacles) == 0 || claims.onPurpose[made.ID]
 		things = append(things, thing)
 	}
-	slices.SortStableFunc(things, func(a, b scope.Thing) int { return slices.Index(sweepOrder, a.Kind) - slices.Index(sweepOrder, b.Kind) })
+	slices.SortStableFunc(things, func(a, b scope.Thing) int { return p.rank(a.Made) - p.rank(b.Made) })
 	return scope.Judge(p.Proof, p.terms, things, nil)
 }
 

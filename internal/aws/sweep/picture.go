@@ -20,7 +20,7 @@ import (
 )
 
 // Picture is all that load balancing has in a VPC, whoever's it is, with the
-// cluster's Services as they were just afterwards. Its methods are pure.
+// cluster's workloads as they were just afterwards. Its methods are pure.
 type Picture struct {
 	Scope model.ClusterInVPC
 	// LoadBalancers are of every type. Only Classic ones and orphans have their listeners.
@@ -38,6 +38,8 @@ type Picture struct {
 	members   []model.Interface
 	protected map[model.ARN]bool
 	bound     map[string]workload.Name
+	// forwarders are the target groups that forward to an Application Load Balancer, by its ARN.
+	forwarders map[string][]model.TargetGroup
 	// bindings are read only for a target group that is about to be deleted.
 	bindings groupBindings
 	// ofDeleted are the IDs of what belonged to an orphan that this run has deleted.
@@ -51,8 +53,9 @@ func (s Scope) Picture(ctx context.Context, witness workload.Witness, terms scop
 	if err != nil {
 		return nil, err
 	}
-	// The Services are listed after every read of what is judged by them.
-	picture.terms, picture.Census = terms, witness.Census(ctx, snapshot.Fresh)
+	// The workloads are listed after every read of what is judged by them.
+	picture.terms = terms
+	picture.Census = witness.Census(ctx, snapshot.Fresh, picture.otherKinds()...)
 	picture.Proof = terms.Prove(picture.Census, func() scope.Evidence {
 		return evidence.Of(ctx, s.client, witness, s.ClusterInVPC, picture.LoadBalancers, picture.Census)
 	})
@@ -114,6 +117,12 @@ func (s Scope) readClaims(ctx context.Context, witness workload.Witness, picture
 	}
 	picture.LoadBalancers = remaining
 
+	if slices.ContainsFunc(remaining, func(lb model.LoadBalancer) bool { return gone[lb.ID()] && lb.IsApplication() }) {
+		if err := picture.readForwarders(ctx, s.client, picture.TargetGroups); err != nil {
+			return err
+		}
+	}
+
 	var groupIDs []string
 	for _, group := range picture.securityGroups {
 		if gone[group.ID] {
@@ -147,18 +156,6 @@ func (p *Picture) Addresses(lb model.LoadBalancer) []netip.Addr {
 		}
 	}
 	return address.Sorted(addresses)
-}
-
-// OtherKinds lists the kinds of workload besides Services that the scope's load balancers were made for.
-func (p *Picture) OtherKinds() []workload.Kind {
-	var kinds []workload.Kind
-	for _, lb := range p.LoadBalancers {
-		kind := lb.Workload().Kind
-		if p.Scope.Made(lb.Origin()) && kind != workload.KindService && !slices.Contains(kinds, kind) {
-			kinds = append(kinds, kind)
-		}
-	}
-	return kinds
 }
 
 // Entry describes the load balancer itself, with the verdict of the built-in rules.

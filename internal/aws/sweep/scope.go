@@ -31,7 +31,7 @@ func (s Scope) Leftovers(ctx context.Context, witness workload.Witness, terms sc
 	if err != nil {
 		return scope.Leftovers{}, err
 	}
-	return picture.Leftovers(), nil
+	return picture.LeftoversAndStrangers(), nil
 }
 
 // SignOfWrongScope finds nothing wrong with a VPC that shows no cluster at all: one on Fargate has no instance.

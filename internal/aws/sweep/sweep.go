@@ -97,7 +97,7 @@ func (run *sweeping) reread(ctx context.Context, orphan scope.Made) (*Picture, e
 	if err != nil {
 		return nil, err
 	}
-	picture.Census = run.witness.Census(ctx, snapshot.Fresh)
+	picture.Census = run.witness.Census(ctx, snapshot.Fresh, picture.otherKinds()...)
 	picture.Proof = start.Proof.Renew(picture.Census)
 	readBindings(ctx, run.witness, picture)
 	return picture, nil
@@ -118,7 +118,14 @@ func (run *sweeping) rereadLoadBalancer(ctx context.Context, picture *Picture, i
 		return err
 	}
 	picture.TargetGroups, err = client.TargetGroupsIn(ctx, picture.Scope.VPCID, api.GroupFilter{LoadBalancer: arn})
-	return err
+	if err != nil || !lb.IsApplication() {
+		return err
+	}
+	all, err := client.TargetGroupsIn(ctx, picture.Scope.VPCID, api.GroupFilter{})
+	if err != nil {
+		return err
+	}
+	return picture.readForwarders(ctx, client, all)
 }
 
 func (run *sweeping) rereadTargetGroup(ctx context.Context, picture *Picture, id string) (err error) {
@@ -191,7 +198,7 @@ func (run *sweeping) setRequest(next *model.Write, picture *Picture, orphan scop
 		next.Send = run.loadBalancerDeletion(picture)
 	case ownership.TargetGroup:
 		next.LagCodes = []string{"ResourceInUse"}
-		going := picture.addBindings(next)
+		going := picture.addBindings(next, orphan.Workload)
 		next.Send = func(ctx context.Context, w model.Writers) error {
 			run.deleteBindings(ctx, orphan, going)
 			return w.DeleteTargetGroup(ctx, model.ARN(orphan.ID))

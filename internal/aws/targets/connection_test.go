@@ -1,4 +1,4 @@
-package binding
+package targets
 
 import (
 	"strings"
@@ -23,7 +23,7 @@ func TestChooseAPI(t *testing.T) {
 		{served: both[:1], asked: auto, refusal: "does not serve"},
 		{refusal: "no TargetGroupBinding API"},
 	} {
-		got, err := chooseAPI(test.served, test.asked, test.used)
+		got, err := Connection{served: test.served}.ChooseAPI(test.asked, test.used)
 		if got != test.want || (err == nil) != (test.refusal == "") || err != nil && !strings.Contains(err.Error(), test.refusal) {
 			t.Errorf("%+v: got %v, %v", test, got, err)
 		}

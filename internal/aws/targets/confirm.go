@@ -1,4 +1,4 @@
-package binding
+package targets
 
 import (
 	"context"
@@ -17,18 +17,20 @@ import (
 // controllerTime is how long a create or an update waits for a sign that the controller runs.
 const controllerTime = 10 * time.Second
 
-// confirm looks whether a binding that is in place will get targets. It fails only if it was asked to wait for them.
-func (b Binder) confirm(ctx context.Context, client *cluster.Client, made Declaration) ([]refusal.Warning, error) {
+// Confirm looks whether a binding that is in place will get targets. It fails only if it was asked to wait for them.
+// The caller's warnings say why there may be none.
+func (k Keeper) Confirm(ctx context.Context, conn Connection, made Spec, known ...refusal.Warning) ([]refusal.Warning, error) {
+	client := conn.client
 	if made.WaitForTargets {
-		return nil, b.awaitTargets(ctx, client, made)
+		return nil, k.awaitTargets(ctx, client, made, known)
 	}
-	if warnings := b.advice(ctx, made); len(warnings) > 0 {
+	if warnings := append(k.advice(ctx, made), known...); len(warnings) > 0 {
 		return warnings, nil
 	}
 	// A served API does not show that a controller runs: Helm leaves its CRDs behind.
 	var live cluster.Binding
-	err := wait.Briefly(ctx, "the controller to take "+made.InCluster.String(), controllerTime, func(ctx context.Context) (err error) {
-		live, err = checkTaken(ctx, client, made.InCluster)
+	err := wait.Briefly(ctx, "the controller to take "+made.String(), controllerTime, func(ctx context.Context) (err error) {
+		live, err = checkTaken(ctx, client, made.Binding)
 		return err
 	})
 	if err == nil {
@@ -36,8 +38,8 @@ func (b Binder) confirm(ctx context.Context, client *cluster.Client, made Declar
 	}
 	return []refusal.Warning{{
 		Summary: "The controller has not confirmed the binding",
-		Detail:  strings.TrimSpace(fmt.Sprintf("Port %d may have no targets, because %v. %s", made.ID.Port, err, eventOf(ctx, client, live))),
-		Cure:    fmt.Sprintf("Check that %s runs. To make the apply wait for a healthy target, set wait_for_targets = true.", ControllerOfAPI(made.InCluster.API)),
+		Detail:  strings.TrimSpace(fmt.Sprintf("There may be no targets behind %s, because %v. %s", made.Entrance, err, eventOf(ctx, client, live))),
+		Cure:    fmt.Sprintf("Check that %s runs. To make the apply wait for a healthy target, set wait_for_targets = true.", ControllerOfAPI(made.API)),
 	}}, nil
 }
 
@@ -64,25 +66,25 @@ func eventOf(ctx context.Context, client *cluster.Client, live cluster.Binding) 
 }
 
 // awaitTargets waits for the controller first. Until that has finished, a healthy target may be one of the former Service.
-func (b Binder) awaitTargets(ctx context.Context, client *cluster.Client, made Declaration) error {
+func (k Keeper) awaitTargets(ctx context.Context, client *cluster.Client, made Spec, known []refusal.Warning) error {
 	var live cluster.Binding
-	err := wait.Until(ctx, fmt.Sprintf("a healthy target behind port %d", made.ID.Port), func(ctx context.Context) error {
-		seen, err := checkTaken(ctx, client, made.InCluster)
+	err := wait.Until(ctx, "a healthy target behind "+made.Entrance, func(ctx context.Context) error {
+		seen, err := checkTaken(ctx, client, made.Binding)
 		if seen.Name != "" {
 			live = seen
 		}
 		if err != nil {
 			return err
 		}
-		return checkHealthy(ctx, b.AWS, model.ARN(made.InCluster.TargetGroupARN))
+		return checkHealthy(ctx, k.AWS, made.group())
 	})
 	if !errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}
-	ctx, cancel := undoContext(ctx)
+	ctx, cancel := UndoContext(ctx)
 	defer cancel()
 	var hints []string
-	for _, warning := range b.advice(ctx, made) {
+	for _, warning := range append(k.advice(ctx, made), known...) {
 		hints = append(hints, warning.Detail)
 	}
 	hints = append(hints, eventOf(ctx, client, live))
@@ -98,7 +100,7 @@ func checkHealthy(ctx context.Context, client *api.Client, group model.ARN) erro
 	switch targets, err := client.Targets(ctx, group); {
 	case api.Transient(err):
 		return wait.Again(err)
-	case err != nil || targets.Healthy > 0:
+	case err != nil || len(targets.Healthy) > 0:
 		return err
 	case targets.Registered == 0:
 		return wait.Again(errors.New("the target group has no targets"))
