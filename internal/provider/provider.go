@@ -63,6 +63,7 @@ func (p *lbfrontend) Schema(_ context.Context, _ provider.SchemaRequest, resp *p
 			"Each part of the configuration is optional, and environment variables alone are enough for any connection.",
 		Attributes: map[string]schema.Attribute{
 			"kubernetes": clients.KubernetesAttribute(),
+			"clusters":   clients.ClustersAttribute(),
 			"ignore":     attrs.ProviderIgnoreAttribute(),
 		},
 	}
@@ -73,11 +74,11 @@ func (p *lbfrontend) Schema(_ context.Context, _ provider.SchemaRequest, resp *p
 
 // Configure hands no data to the framework: each resource is constructed with the connections that are filled in here.
 func (p *lbfrontend) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
-	var kubernetes types.Object
-	var ignore types.List
-	resp.Diagnostics.Append(req.Config.GetAttribute(ctx, path.Root("kubernetes"), &kubernetes)...)
-	resp.Diagnostics.Append(req.Config.GetAttribute(ctx, path.Root("ignore"), &ignore)...)
-	resp.Diagnostics.Append(p.shared.Configure(ctx, kubernetes, ignore, p.version)...)
+	var shared clients.Settings
+	resp.Diagnostics.Append(req.Config.GetAttribute(ctx, path.Root("kubernetes"), &shared.Kubernetes)...)
+	resp.Diagnostics.Append(req.Config.GetAttribute(ctx, path.Root("clusters"), &shared.Clusters)...)
+	resp.Diagnostics.Append(req.Config.GetAttribute(ctx, path.Root("ignore"), &shared.Ignore)...)
+	resp.Diagnostics.Append(p.shared.Configure(ctx, shared, p.version)...)
 	for _, c := range p.clouds {
 		var settings types.Object
 		resp.Diagnostics.Append(req.Config.GetAttribute(ctx, path.Root(c.Name), &settings)...)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
@@ -36,7 +37,7 @@ func (*bindingResource) Metadata(_ context.Context, req resource.MetadataRequest
 func (r *bindingResource) binder(ctx context.Context, diags *diag.Diagnostics) binding.Binder {
 	ignore, err := r.providerIgnore(ctx)
 	diags.Append(attrs.Errors("Cannot read the ignore rules", err)...)
-	return binding.Binder{AWS: r.client(ctx, diags), Turns: r.account(ctx, diags).turns, Cluster: r.clients.Cluster, Ignore: ignore}
+	return binding.Binder{Keeper: r.keeper(r.client(ctx, diags)), Turns: r.account(ctx, diags).turns, Ignore: ignore}
 }
 
 func (r *bindingResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
@@ -89,8 +90,8 @@ func (r *bindingResource) Read(ctx context.Context, req resource.ReadRequest, re
 	wasInSync := state.InSync.ValueBool()
 	drift := binding.Drift{InAWS: live.Faults(state.spec())}
 	state = state.refreshed(live)
-	reader := binding.Binder{AWS: client, Cluster: r.clients.Cluster}
-	inCluster, err := reader.ReadInCluster(ctx, state.targetGroupBinding(), live.Group)
+	reader := r.keeper(client)
+	inCluster, err := reader.Read(ctx, state.declaration().Targets(), live.Group)
 	found := inCluster.Name != ""
 	switch {
 	case err != nil:
@@ -98,10 +99,7 @@ func (r *bindingResource) Read(ctx context.Context, req resource.ReadRequest, re
 		if !wasInSync {
 			drift.InCluster = attrs.ReadPrivate[binding.Drift](ctx, req.Private, driftKey, &resp.Diagnostics).InCluster
 		}
-		if !errors.Is(err, clients.ErrUnknown) && !errors.Is(err, workload.ErrNoCluster) {
-			resp.Diagnostics.AddWarning("TargetGroupBinding not checked",
-				fmt.Sprintf("The provider could not confirm that the TargetGroupBinding is as declared. The state stays as it was. The cause was:\n\n%v", err))
-		}
+		resp.Diagnostics.Append(bindingNotChecked(err)...)
 	case !found && live.Group.ARN == "" && live.Listener.ARN == "":
 		resp.State.RemoveResource(ctx)
 		return
@@ -112,9 +110,31 @@ func (r *bindingResource) Read(ctx context.Context, req resource.ReadRequest, re
 	attrs.StorePrivate(ctx, resp.Private, driftKey, drift, &resp.Diagnostics)
 	// For one that is out of sync, the plan warns of the drift.
 	if state.InSync.ValueBool() {
-		resp.Diagnostics.Append(attrs.Warnings(reader.CheckTargets(ctx, state.declaration())...)...)
+		resp.Diagnostics.Append(attrs.Warnings(reader.CheckTargets(ctx, state.declaration().Targets())...)...)
 	}
 	resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
+}
+
+// bindingNotChecked is silent if there is no connection, since a plan needs none.
+func bindingNotChecked(err error) diag.Diagnostics {
+	if errors.Is(err, clients.ErrUnknown) || errors.Is(err, workload.ErrNoCluster) {
+		return nil
+	}
+	return attrs.Warnings(refusal.Warning{
+		Summary: "TargetGroupBinding not checked",
+		Detail:  fmt.Sprintf("The provider could not confirm that the TargetGroupBinding is as declared. The state stays as it was. The cause was:\n\n%v", err),
+	})
+}
+
+// checkClusterName refuses a name that the provider does not know, before a plan relies on it.
+func (c configured) checkClusterName(ctx context.Context, name types.String) diag.Diagnostics {
+	if attrs.Text(name) == "" {
+		return nil
+	}
+	if _, err := c.clients.ClusterNamed(ctx, attrs.ClusterName.Value(name)); errors.Is(err, clients.ErrNoSuchCluster) {
+		return attrs.Errors(cannotCheckBinding, err)
+	}
+	return nil
 }
 
 // refreshDeclared reads what costs a request of its own only if the state declares some of it.
@@ -196,6 +216,7 @@ func (r *bindingResource) ImportState(ctx context.Context, req resource.ImportSt
 		resp.Diagnostics.Append(req.Identity.Get(ctx, &identity)...)
 		text = fmt.Sprintf("%s:%d", identity.LoadBalancerARN.ValueString(), identity.Port.ValueInt32())
 	}
+	text, in := cutClusterName(text)
 	id, err := binding.ParseID(text)
 	resp.Diagnostics.Append(attrs.Errors("Invalid import ID", err)...)
 	client := r.client(ctx, &resp.Diagnostics)
@@ -211,7 +232,18 @@ func (r *bindingResource) ImportState(ctx context.Context, req resource.ImportSt
 	resp.Diagnostics.Append(attrs.Errors("Cannot import the binding", err)...)
 	if err == nil {
 		state := newBindingModel(ctx, live, ignore)
+		state.Cluster = attrs.StringOrNull(string(in))
 		resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
 		resp.Diagnostics.Append(resp.Identity.Set(ctx, state.identity())...)
 	}
+}
+
+// cutClusterName splits "cluster:" off an import ID. An ARN and a URL have a colon of their own, and a DNS name has only that of the port.
+func cutClusterName(id string) (rest string, name workload.ClusterName) {
+	first, rest, _ := strings.Cut(strings.TrimSpace(id), ":")
+	name, err := workload.ParseClusterName(first)
+	if _, errRest := binding.ParseID(rest); err != nil || errRest != nil || strings.HasPrefix(rest, "//") {
+		return id, ""
+	}
+	return rest, name
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/binding"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/targets"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
@@ -22,6 +23,7 @@ type bindingModel struct {
 	Port             types.Int32    `tfsdk:"port"`
 	Protocol         types.String   `tfsdk:"protocol"`
 	Service          types.String   `tfsdk:"service"`
+	Cluster          types.String   `tfsdk:"cluster"`
 	ServicePort      types.String   `tfsdk:"service_port"`
 	TargetType       types.String   `tfsdk:"target_type"`
 	AddressType      types.String   `tfsdk:"ip_address_type"`
@@ -86,7 +88,7 @@ func (m bindingModel) targetGroupBinding() cluster.Binding {
 	spec := m.spec()
 	return cluster.Binding{
 		BindingName: cluster.BindingName{
-			API: binding.APIOf(bindingControllerFormat.Value(m.Controller)), Namespace: spec.Service.Namespace, Name: m.BindingName.ValueString(),
+			API: targets.APIOf(bindingControllerFormat.Value(m.Controller)), Namespace: spec.Service.Namespace, Name: m.BindingName.ValueString(),
 		},
 		ServiceName:    spec.Service.Name,
 		ServicePort:    cmp.Or(servicePortFormat.Value(m.ServicePort), m.defaultServicePort()),
@@ -107,7 +109,8 @@ func (m bindingModel) on(lb model.LoadBalancer, name string) bindingModel {
 // declaration is the binding as far as the model knows it.
 func (m bindingModel) declaration() binding.Declaration {
 	return binding.Declaration{
-		ID: m.id(), Spec: m.spec(), InCluster: m.targetGroupBinding(), Force: m.ForceDestroy.ValueBool(), WaitForTargets: m.WaitForTargets.ValueBool(),
+		ID: m.id(), Spec: m.spec(), Cluster: attrs.ClusterName.Value(m.Cluster), InCluster: m.targetGroupBinding(),
+		Force: m.ForceDestroy.ValueBool(), WaitForTargets: m.WaitForTargets.ValueBool(),
 	}
 }
 
@@ -115,7 +118,7 @@ func (m bindingModel) declaration() binding.Declaration {
 func (m bindingModel) applied(result binding.Result) bindingModel {
 	made := result.Made
 	m = m.on(result.LoadBalancer, made.ID.GroupName)
-	m.Controller = attrs.KeepPlanned(m.Controller, types.StringValue(string(binding.ControllerOfAPI(made.InCluster.API))))
+	m.Controller = attrs.KeepPlanned(m.Controller, types.StringValue(string(targets.ControllerOfAPI(made.InCluster.API))))
 	m.TargetGroupARN = attrs.KeepPlanned(m.TargetGroupARN, attrs.StringOrNull(made.InCluster.TargetGroupARN))
 	m.ListenerARN = attrs.KeepPlanned(m.ListenerARN, attrs.StringOrNull(string(made.ID.Listener)))
 	return m
@@ -174,7 +177,8 @@ func (m bindingModel) refreshedFromCluster(live cluster.Binding, group model.Tar
 	if len(binding.FaultsInCluster(live, group)) > 0 {
 		m.InSync = types.BoolValue(false)
 	}
-	if live.Name == "" {
+	// During a move, the values are those of the move.
+	if live.Name == "" || !live.Partner.IsZero() {
 		return m
 	}
 	if live.ServicePort != m.targetGroupBinding().ServicePort {
@@ -184,7 +188,7 @@ func (m bindingModel) refreshedFromCluster(live cluster.Binding, group model.Tar
 		m.AllowFrom = attrs.StringSet(live.Admission.From)
 	}
 	m.Service = attrs.ServiceName.Refresh(m.Service, live.Service().String())
-	m.Controller = refreshOptional(bindingControllerFormat, m.Controller, string(binding.ControllerOfAPI(live.API)))
+	m.Controller = refreshOptional(bindingControllerFormat, m.Controller, string(targets.ControllerOfAPI(live.API)))
 	m.MultiCluster = types.BoolValue(live.MultiCluster)
 	return m
 }
@@ -222,7 +226,7 @@ func (m bindingModel) changesOnlyBehaviour(state bindingModel) bool {
 		controller.Equal(state.Controller) && m.CertificateARN.Equal(state.CertificateARN) && m.SSLPolicy.Equal(state.SSLPolicy) &&
 		m.HealthCheck.Equal(state.HealthCheck) && m.Tags.Equal(state.Tags) && m.Attributes.Equal(state.Attributes) &&
 		m.ALPNPolicy.Equal(state.ALPNPolicy) && m.MoreCertificates.Equal(state.MoreCertificates) && m.AllowFrom.Equal(state.AllowFrom) &&
-		m.DefaultTags.Equal(state.DefaultTags)
+		m.DefaultTags.Equal(state.DefaultTags) && attrs.ClusterName.Same(m.Cluster, state.Cluster)
 	return same && (state.InSync.ValueBool() || m.ForceDestroy.ValueBool() && !state.ForceDestroy.ValueBool())
 }
 
@@ -246,6 +250,7 @@ func (m bindingModel) replaces(state bindingModel) path.Paths {
 		"target_type":       m.TargetType.IsUnknown() || want.TargetType != have.TargetType,
 		"ip_address_type":   m.AddressType.IsUnknown() || want.IPv6 != have.IPv6,
 		"service":           onAutoMode && want.Service.Namespace != have.Service.Namespace,
+		"cluster":           onAutoMode && !attrs.ClusterName.Same(m.Cluster, state.Cluster),
 		"controller":        onAutoMode && bindingControllerFormat.Value(m.Controller) == model.LoadBalancerController,
 	} {
 		if changed {

@@ -13,6 +13,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/api"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/binding"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/targets"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/siblings"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
@@ -59,10 +60,13 @@ func (r *bindingResource) ModifyPlan(ctx context.Context, req resource.ModifyPla
 		attrs.StorePrivate(ctx, resp.Private, replacedKey, state.TargetGroupARN.ValueString(), &resp.Diagnostics)
 	}
 	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
-	resp.Diagnostics.Append(attrs.Warnings(config.cautions(state, exists)...)...)
+	resp.Diagnostics.Append(attrs.Warnings(admissionCautions(config.AllowFrom, state.AllowFrom, exists)...)...)
+	if !plan.Cluster.Equal(state.Cluster) {
+		resp.Diagnostics.Append(r.checkClusterName(ctx, plan.Cluster)...)
+	}
 	if exists && !state.InSync.ValueBool() && len(resp.RequiresReplace) == 0 {
 		drift := attrs.ReadPrivate[binding.Drift](ctx, req.Private, driftKey, &resp.Diagnostics)
-		resp.Diagnostics.Append(attrs.Warnings(drift.Warning(state.spec(), !plan.changesOnlyBehaviour(state)))...)
+		resp.Diagnostics.Append(attrs.Warnings(drift.Warning(state.declaration().Targets(), !plan.changesOnlyBehaviour(state)))...)
 	}
 
 	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
@@ -81,16 +85,16 @@ func (r *bindingResource) ModifyPlan(ctx context.Context, req resource.ModifyPla
 	}
 }
 
-// cautions warn of a rule that is easily forgotten, in the plan that creates a binding without it or drops it.
-func (m bindingModel) cautions(state bindingModel, exists bool) []refusal.Warning {
-	hadRule := len(state.AllowFrom.Elements()) > 0
-	if !m.AllowFrom.IsNull() || exists && !hadRule {
+// admissionCautions warn of a rule that is easily forgotten, in the plan that creates a binding without it or drops it.
+func admissionCautions(configured, stored types.Set, exists bool) []refusal.Warning {
+	hadRule := len(stored.Elements()) > 0
+	if !configured.IsNull() || exists && !hadRule {
 		return nil
 	}
 	return []refusal.Warning{{
 		Summary:  "The binding opens no security group",
 		Detail:   "Traffic flows only if the security groups of the pods or nodes admit the load balancer. This binding adds no rule to them.",
-		Cure:     "Set " + binding.ArgAllowFrom + " to the load balancer's security groups. If you manage such a rule yourself, set it to [].",
+		Cure:     "Set " + targets.ArgAllowFrom + " to the load balancer's security groups. If you manage such a rule yourself, set it to [].",
 		Argument: refusal.At("service"),
 	}}
 }
@@ -102,8 +106,8 @@ func (r *bindingResource) checkCreate(ctx context.Context, plan bindingModel, re
 		id.GroupName = replaced.Name()
 		err := checkPlace(ctx, client, id, plan, bindingModel{})
 		diags.Append(attrs.PlanErrors(cannotCheckBinding, err)...)
-		if portIsTaken := replaced != "" || len(refusal.Obstacles(err)) > 0; portIsTaken && attrs.FullyKnown(ctx, plan.Service, plan.ServicePort, plan.TargetType) {
-			refused := binding.Binder{AWS: client, Cluster: r.clients.Cluster}.CheckTakeover(ctx, plan.declaration())
+		if portIsTaken := replaced != "" || len(refusal.Obstacles(err)) > 0; portIsTaken && attrs.FullyKnown(ctx, plan.Cluster, plan.Service, plan.ServicePort, plan.TargetType) {
+			refused := binding.Binder{Keeper: r.keeper(client)}.CheckTakeover(ctx, plan.declaration())
 			diags.Append(attrs.PlanErrors(cannotCheckBinding, r.clients.Siblings.BeforeDestroy(refused))...)
 		}
 	}
@@ -135,10 +139,10 @@ func checkPlace(ctx context.Context, client *api.Client, id binding.ID, plan, st
 
 // checkSuccessor asks the cluster only if the plan knows which Service and port it is about.
 func (r *bindingResource) checkSuccessor(ctx context.Context, client *api.Client, plan, state bindingModel) error {
-	if !attrs.FullyKnown(ctx, plan.Service, plan.ServicePort, plan.TargetType) {
+	if !attrs.FullyKnown(ctx, plan.Cluster, plan.Service, plan.ServicePort, plan.TargetType) {
 		return nil
 	}
-	return binding.Binder{AWS: client, Cluster: r.clients.Cluster}.CheckSuccessor(ctx, plan.declaration(), state.declaration())
+	return r.keeper(client).CheckSuccessor(ctx, plan.declaration().Targets(), state.declaration().Targets())
 }
 
 // declare tells the run which port an existing resource asks for.
@@ -168,7 +172,7 @@ func (r *bindingResource) checkReplacement(ctx context.Context, plan, state bind
 		replacement.Refused = errors.Join(
 			r.checkSuccessor(ctx, client, plan, state), binding.CheckAttributes(ctx, client, plan.spec(), model.ARN(state.TargetGroupARN.ValueString())),
 		)
-		diags.Append(attrs.Warnings(binding.Binder{Cluster: r.clients.Cluster}.CheckOthersRules(ctx, state.targetGroupBinding())...)...)
+		diags.Append(attrs.Warnings(r.keeper(client).CheckOthersRules(ctx, state.declaration().Targets())...)...)
 		if attrs.FullyKnown(ctx, plan.LoadBalancerARN, plan.Port, plan.Protocol, plan.AddressType) {
 			err := checkPlace(ctx, client, plan.successorOf(state), plan, state)
 			replacement.Refused, replacement.Unchecked = errors.Join(replacement.Refused, err), false

@@ -18,8 +18,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/binding"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/targets"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 )
 
@@ -79,6 +79,19 @@ const (
 	describeBoundPort = "The port that the load balancer listens on."
 )
 
+const describeMove = " If you change this, `service_port` or `cluster`, the old targets [stay until a new one is healthy](../guides/blue-green.md#on-aws). " +
+	"The apply waits ten seconds for the new Service to have that port and a ready endpoint. If it does not, the apply fails, and nothing moves."
+
+func bindingControllerAttribute() schema.StringAttribute {
+	return attrs.SettledString(bindingControllerFormat, "`aws-load-balancer-controller` or `eks-auto-mode`. The provider detects it. Set it if the cluster has both.")
+}
+
+func allowFromAttribute() schema.SetAttribute {
+	return setAttribute(securityGroupFormat,
+		"The load balancer's security groups. The controller adds rules that admit them to the security groups of the pods or nodes. "+
+			"The rules open every port, for TCP and for the binding's protocol. If you manage such a rule yourself, set `[]`.")
+}
+
 func tlsAttributes() map[string]schema.Attribute {
 	return map[string]schema.Attribute{
 		"certificate_arn": attrs.OptionalString(certificateFormat, "The default certificate of a `TLS` listener."),
@@ -97,7 +110,7 @@ func bindingResults() map[string]schema.Attribute {
 		"dns_name":         attrs.ComputedString(describeDNSName),
 		"listener_arn":     attrs.ComputedString("The listener's ARN."),
 		"target_group_arn": attrs.ComputedString("The target group's ARN."),
-		"binding_name":     attrs.ComputedString("The name of the target group and of the TargetGroupBinding. The TargetGroupBinding is in the Service's namespace."),
+		"binding_name":     attrs.ComputedString("The name of the target group and of the TargetGroupBinding. The TargetGroupBinding is in the Service's namespace. After a move within one namespace, its name may have `-b` at the end."),
 		"default_tags":     defaultTagsAttribute("The provider's `default_tags` that this resource sets on the target group."),
 		"in_sync": schema.BoolAttribute{
 			MarkdownDescription: "`false` if the listener, the target group or the TargetGroupBinding is gone or was changed outside Terraform. " +
@@ -125,12 +138,8 @@ func (*bindingResource) Schema(ctx context.Context, _ resource.SchemaRequest, re
 				Required:            true, Validators: []validator.Int32{int32validator.Between(1, maxPort)},
 			},
 			"protocol": choice(listenerProtocolFormat, model.TCP, "`TCP`, `UDP`, `TCP_UDP`, or `TLS`. With `TLS`, the load balancer decrypts the traffic."),
-			"service": schema.StringAttribute{
-				MarkdownDescription: describeService + " A change keeps the listener and the target group. If the namespace changes, the port has no targets for a moment. " +
-					"On EKS Auto Mode, a new namespace replaces the binding. " +
-					"If the port has targets, the apply waits ten seconds for the new Service and its `service_port`. If they do not exist by then, it fails.",
-				Required: true, Validators: attrs.ServiceName.Required(), PlanModifiers: attrs.ServiceName.Updates(),
-			},
+			"service":  attrs.RequiredString(attrs.ServiceName, describeService+describeMove+" On EKS Auto Mode, a new namespace replaces the binding."),
+			"cluster":  attrs.ClusterAttribute("The cluster of the Service"),
 			"service_port": schema.StringAttribute{
 				MarkdownDescription: "The Service's port, by number or by name. Defaults to `port`.",
 				Optional:            true, Computed: true, Validators: servicePortFormat.Optional(), PlanModifiers: servicePortFormat.Updates(),
@@ -139,17 +148,11 @@ func (*bindingResource) Schema(ctx context.Context, _ resource.SchemaRequest, re
 			"ip_address_type": choice(targetFamilyFormat, targetsIPv4, "The targets' IP version: `ipv4`, or `ipv6` on a dual-stack load balancer."),
 			"multi_cluster": schema.BoolAttribute{
 				MarkdownDescription: "Whether to keep targets that others register. A second cluster does that with its own TargetGroupBinding for " +
-					"`target_group_arn`. While such targets exist, a destroy leaves the listener in place. Defaults to `false`.",
+					"`target_group_arn`. After a move, such targets are kept even without this. While such targets exist and this is set, a destroy leaves the listener in place. Defaults to `false`.",
 				Optional: true, Computed: true, Default: booldefault.StaticBool(false),
 			},
-			"controller": schema.StringAttribute{
-				MarkdownDescription: "`aws-load-balancer-controller` or `eks-auto-mode`. The provider detects it. Set it if the cluster has both.",
-				Optional:            true, Computed: true,
-				Validators: bindingControllerFormat.Optional(), PlanModifiers: bindingControllerFormat.Updates(),
-			},
-			binding.ArgAllowFrom: setAttribute(securityGroupFormat,
-				"The load balancer's security groups. The controller adds rules that admit them to the security groups of the pods or nodes. "+
-					"The rules open every port, for TCP and for the binding's protocol. If you manage such a rule yourself, set `[]`."),
+			"controller":         bindingControllerAttribute(),
+			targets.ArgAllowFrom: allowFromAttribute(),
 			"wait_for_targets": schema.BoolAttribute{
 				MarkdownDescription: "Whether a create or an update waits until a target is healthy. If the timeout ends first, the apply fails. " +
 					"A failed create is undone. The changes of a failed update stay. Defaults to `false`.",
@@ -167,7 +170,8 @@ func (*bindingResource) Schema(ctx context.Context, _ resource.SchemaRequest, re
 			},
 			"force_destroy": schema.BoolAttribute{
 				MarkdownDescription: "Use this if the cluster is already gone. A destroy then deletes the listener and the target group, even if it cannot delete the " +
-					"TargetGroupBinding. It also deletes them if others still have targets there. Apply it before the destroy. Defaults to `false`.",
+					"TargetGroupBinding. It also deletes them if others still have targets there. Apply it before the destroy. " +
+					"It also lets a change of `cluster` go on when the old cluster does not answer. Defaults to `false`.",
 				Optional: true, Computed: true, Default: booldefault.StaticBool(false),
 			},
 		},

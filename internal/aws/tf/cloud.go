@@ -30,6 +30,7 @@ func Cloud(shared *clients.Set) cloud.Cloud {
 			func() resource.Resource { return &loadBalancerResource{c} },
 			func() resource.Resource { return &serviceFrontendResource{c} },
 			func() resource.Resource { return &bindingResource{c} },
+			func() resource.Resource { return &targetBindingResource{c} },
 		},
 		DataSources: []func() datasource.DataSource{
 			func() datasource.DataSource { return &loadBalancerDataSource{c} },

@@ -12,6 +12,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/binding"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/nlb"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/targets"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/clients"
 )
@@ -73,6 +74,10 @@ func (c configured) account(ctx context.Context, diags *diag.Diagnostics) accoun
 	connected, err := c.aws.Get(ctx)
 	diags.Append(attrs.Errors("Cannot connect to AWS", err)...)
 	return connected
+}
+
+func (c configured) keeper(client *api.Client) targets.Keeper {
+	return targets.Keeper{AWS: client, Clusters: c.clients.ClusterNamed}
 }
 
 // connect returns the AWS client.

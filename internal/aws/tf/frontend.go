@@ -56,7 +56,7 @@ func withFrontendResults(own map[string]schema.Attribute) map[string]schema.Attr
 		"scheme":     attrs.ComputedString("`internet-facing` or `internal`."),
 		"controller": attrs.ComputedString(describeController),
 		"addresses": attrs.ComputedMap("The IPv4 address that clients use, by subnet ID. It is public for an internet-facing load balancer, " +
-			"and private for an internal one."),
+			"and private for an internal one. Those of an Application Load Balancer change at any time, so use `dns_name` for it."),
 		"ipv6_addresses": attrs.ComputedMap("The IPv6 addresses of a dual-stack load balancer, by subnet ID."),
 		"allocation_ids": attrs.ComputedMap("The allocation IDs of the Elastic IPs, by subnet ID."),
 		"listener_arns":  attrs.ComputedMap("The listeners' ARNs, by port."),
@@ -64,7 +64,7 @@ func withFrontendResults(own map[string]schema.Attribute) map[string]schema.Attr
 			Computed: true, ElementType: types.StringType, MarkdownDescription: "The IDs of the load balancer's security groups.",
 		},
 		"service_annotations": attrs.ComputedMap("The annotations that give a new Service the same subnets and fixed addresses. " +
-			"You can copy them into a chart's values. Null if no controller owns the load balancer."),
+			"You can copy them into a chart's values. Null unless a controller owns the load balancer for a Service."),
 		"ownership": attrs.OwnershipAttribute(),
 	}
 	maps.Copy(attributes, own)
@@ -105,20 +105,35 @@ func (c configured) look(ctx context.Context, client *api.Client, lb model.LoadB
 func await(ctx context.Context, set *clients.Set, client *api.Client, query find.Query) (model.LoadBalancer, error) {
 	lb, err := find.Await(ctx, client, query, set.Witness(ctx))
 	ended, ok := errors.AsType[*wait.EndedError](err)
-	if !ok || !errors.Is(ended.Cause, context.DeadlineExceeded) || query.Service.IsZero() {
+	if !ok || !errors.Is(ended.Cause, context.DeadlineExceeded) || query.Workload.IsZero() {
 		return lb, err
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), diagnosisTimeout)
 	defer cancel()
 	return lb, &refusal.Error{
-		Summary:  "No load balancer for the Service",
-		Detail:   fmt.Sprintf("%s\n\n%s", attrs.Sentence(err.Error()), diagnose(ctx, set.Witness(ctx), query.Service)),
+		Summary:  "No load balancer for the " + string(query.Workload.Kind),
+		Detail:   fmt.Sprintf("%s\n\n%s", attrs.Sentence(err.Error()), diagnose(ctx, set.Witness(ctx), query.Workload)),
 		Cure:     "Check that the controller runs. To wait longer, use the timeouts block.",
-		Argument: refusal.At("service"),
+		Argument: refusal.At(query.Workload.Kind.Argument()),
 	}
 }
 
-func diagnose(ctx context.Context, cluster workload.Witness, name workload.Name) string {
+func diagnose(ctx context.Context, cluster workload.Witness, ref workload.Ref) string {
+	if ref.Kind == workload.KindService {
+		return diagnoseService(ctx, cluster, ref.Name)
+	}
+	census := cluster.Census(ctx, snapshot.Fresh, ref.Kind)
+	switch _, presence := census.Find(ref); presence {
+	case workload.Unknown:
+		return fmt.Sprintf("The provider could not read %s from the cluster: %v.", ref, census.GapOf(ref.Kind))
+	case workload.Absent:
+		return fmt.Sprintf("The cluster has no %s.", ref)
+	default:
+		return fmt.Sprintf("The cluster has %s. Check its class, and read its events with kubectl describe.", ref)
+	}
+}
+
+func diagnoseService(ctx context.Context, cluster workload.Witness, name workload.Name) string {
 	svc, presence, err := cluster.Service(ctx, name, snapshot.Fresh)
 	switch presence {
 	case workload.Unknown:

@@ -46,12 +46,12 @@ func (*loadBalancerResource) ListResourceConfigSchema(_ context.Context, _ list.
 }
 
 func (*serviceFrontendResource) ListResourceConfigSchema(_ context.Context, _ list.ListResourceSchemaRequest, resp *list.ListResourceSchemaResponse) {
-	resp.Schema = listSchema("Lists the Services that have a controller's Network Load Balancer in the region, for import. " +
-		"A Service that has more than one is not listed, and gets a warning.")
+	resp.Schema = listSchema("Lists the Services, Ingresses, Ingress groups and Gateways that have a controller's load balancer in the region, for import. " +
+		"One that has more than one is not listed, and gets a warning.")
 }
 
 func (r *loadBalancerResource) List(ctx context.Context, req list.ListRequest, stream *list.ListResultsStream) {
-	client, found, diags := r.listed(ctx, req)
+	client, found, diags := r.listed(ctx, req, (*api.Client).NetworkLoadBalancers)
 	found = withListeners(ctx, req, client, found, &diags)
 	labels := rowLabels(ctx, client, found, &diags)
 	var results []attrs.Listing[loadBalancerIdentity, loadBalancerModel]
@@ -66,11 +66,10 @@ func (r *loadBalancerResource) List(ctx context.Context, req list.ListRequest, s
 
 func (r *serviceFrontendResource) List(ctx context.Context, req list.ListRequest, stream *list.ListResultsStream) {
 	identify := func(lb model.LoadBalancer) serviceFrontendIdentity {
-		origin := lb.Origin()
-		return newServiceFrontendIdentity(origin.Cluster, origin.Service)
+		return newServiceFrontendIdentity(find.QueryOf(lb))
 	}
-	client, found, diags := r.listed(ctx, req)
-	found = slices.DeleteFunc(found, func(lb model.LoadBalancer) bool { return lb.Origin().Cluster == "" || lb.Origin().Service.IsZero() })
+	client, found, diags := r.listed(ctx, req, (*api.Client).LoadBalancersOfAnyType)
+	found = slices.DeleteFunc(found, func(lb model.LoadBalancer) bool { return lb.Origin().Cluster == "" || lb.Origin().Ref().Name.IsZero() })
 	counts := map[serviceFrontendIdentity]int{}
 	for _, lb := range found {
 		counts[identify(lb)]++
@@ -87,14 +86,19 @@ func (r *serviceFrontendResource) List(ctx context.Context, req list.ListRequest
 	for _, lb := range found {
 		results = append(results, attrs.Listing[serviceFrontendIdentity, serviceFrontendModel]{
 			Name: identify(lb).id() + labels[lb.ARN].addresses(), Identity: identify(lb),
-			State: func(ctx context.Context) (serviceFrontendModel, error) { return r.imported(ctx, client, lb) },
+			State: func(ctx context.Context) (serviceFrontendModel, error) {
+				return r.imported(ctx, client, find.QueryOf(lb), lb)
+			},
 		})
 	}
 	stream.Results = attrs.ListResults(ctx, req, diags, results)
 }
 
+// listing reads the load balancers of a region.
+type listing func(*api.Client, context.Context, snapshot.Freshness) ([]model.LoadBalancer, error)
+
 // listed returns the load balancers that pass a list block's filter.
-func (c configured) listed(ctx context.Context, req list.ListRequest) (*api.Client, []model.LoadBalancer, diag.Diagnostics) {
+func (c configured) listed(ctx context.Context, req list.ListRequest, read listing) (*api.Client, []model.LoadBalancer, diag.Diagnostics) {
 	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
 	defer cancel()
 	var filter listFilter
@@ -106,10 +110,12 @@ func (c configured) listed(ctx context.Context, req list.ListRequest) (*api.Clie
 	if diags.HasError() {
 		return nil, nil, diags
 	}
-	found, err := find.Matching(ctx, client, find.Query{Cluster: clusterFormat.Value(filter.ClusterName)}, snapshot.Shared)
+	found, err := read(client, ctx, snapshot.Shared)
 	diags.Append(attrs.Errors("Cannot list the load balancers", err)...)
-	vpcID := attrs.Text(filter.VPCID)
-	return client, slices.DeleteFunc(found, func(lb model.LoadBalancer) bool { return vpcID != "" && !strings.EqualFold(lb.VPCID, vpcID) }), diags
+	vpcID, cluster := attrs.Text(filter.VPCID), clusterFormat.Value(filter.ClusterName)
+	return client, slices.DeleteFunc(slices.Clone(found), func(lb model.LoadBalancer) bool {
+		return vpcID != "" && !strings.EqualFold(lb.VPCID, vpcID) || cluster != "" && cluster != lb.Origin().Cluster
+	}), diags
 }
 
 // withListeners completes as many load balancers as Terraform asks for in full, and leaves out those

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/datasource/timeouts"
@@ -36,11 +37,12 @@ type loadBalancerDataModel struct {
 	ARN          types.String   `tfsdk:"arn"`
 	Name         types.String   `tfsdk:"name"`
 	IPAddress    types.String   `tfsdk:"ip_address"`
-	Service      types.String   `tfsdk:"service"`
 	ClusterName  types.String   `tfsdk:"cluster_name"`
 	Wait         types.Bool     `tfsdk:"wait"`
 	AllowMissing types.Bool     `tfsdk:"allow_missing"`
 	Timeouts     timeouts.Value `tfsdk:"timeouts"`
+
+	workloadModel
 
 	Exists    types.Bool `tfsdk:"exists"`
 	PublicIPs types.List `tfsdk:"public_ips"`
@@ -51,12 +53,13 @@ type loadBalancerDataModel struct {
 
 func (m loadBalancerDataModel) query() find.Query {
 	return find.Query{
-		Reference: cmp.Or(referenceFormat.Value(m.ARN), referenceFormat.Value(m.ID)),
-		Name:      attrs.Text(m.Name),
-		Address:   attrs.Address.Value(m.IPAddress),
-		Cluster:   clusterFormat.Value(m.ClusterName),
-		Service:   attrs.ServiceName.Value(m.Service),
-		Bindings:  true,
+		Reference:   cmp.Or(referenceFormat.Value(m.ARN), referenceFormat.Value(m.ID)),
+		Name:        attrs.Text(m.Name),
+		Address:     attrs.Address.Value(m.IPAddress),
+		Cluster:     clusterFormat.Value(m.ClusterName),
+		Workload:    m.workloads().Ref(),
+		FrontendNLB: m.FrontendNLB.ValueBool(),
+		Bindings:    true,
 	}
 }
 
@@ -106,11 +109,16 @@ func (*loadBalancerDataSource) Schema(ctx context.Context, _ datasource.SchemaRe
 		"services":   attrs.ComputedList(describeServices),
 		"tags":       attrs.ComputedMap("All of the load balancer's tags."),
 	}
+	attributes["frontend_nlb"] = schema.BoolAttribute{MarkdownDescription: describeFrontendNLB, Optional: true}
+	for _, kind := range otherKinds {
+		attributes[kind.Argument()] = attrs.OptionalString(attrs.NameOf(kind), kindDescriptions[kind])
+	}
 	for name, attribute := range withFrontendResults(nil) {
 		attributes[name] = attribute
 	}
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "Finds one Network Load Balancer by its Service, an address, its name or its ARN. Each argument that you give must match. " +
+		MarkdownDescription: "Finds one Network Load Balancer by its Service, an address, its name or its ARN. " +
+			"For an Ingress, an Ingress group or a Gateway, it also finds an Application Load Balancer. Each argument that you give must match. " +
 			"More than one match is an error. It needs no connection to the cluster.",
 		Attributes: attributes,
 		Blocks: map[string]schema.Block{"timeouts": timeouts.BlockWithOpts(ctx, timeouts.Opts{
@@ -126,9 +134,11 @@ func (*loadBalancerDataSource) ValidateConfig(ctx context.Context, req datasourc
 		return
 	}
 	given := func(value types.String) bool { return value.IsUnknown() || attrs.Text(value) != "" }
-	if !slices.ContainsFunc([]types.String{config.ID, config.ARN, config.Name, config.IPAddress, config.Service}, given) {
-		resp.Diagnostics.AddError("Nothing to look up", "Give service, ip_address, name or arn. An empty string counts as not given.")
+	if !slices.ContainsFunc([]types.String{config.ID, config.ARN, config.Name, config.IPAddress, config.Service, config.Gateway, config.Ingress, config.IngressGroup}, given) {
+		resp.Diagnostics.AddError("Nothing to look up", "Give service, gateway, ingress, ingress_group, ip_address, name or arn. An empty string counts as not given.")
 	}
+	resp.Diagnostics.Append(config.workloads().CheckAtMostOne(path.Empty())...)
+	resp.Diagnostics.Append(config.checkFrontendNLB()...)
 	if attrs.Text(config.ID) != "" && attrs.Text(config.ARN) != "" {
 		resp.Diagnostics.AddAttributeError(path.Root("id"), "Both id and arn are given", "They mean the same. Set only one of them.")
 	}
@@ -153,7 +163,7 @@ func (d *loadBalancerDataSource) Read(ctx context.Context, req datasource.ReadRe
 	if config.Wait.ValueBool() {
 		lb, err = await(ctx, d.clients, client, config.query())
 	} else {
-		lb, err = find.LoadBalancer(ctx, client, config.query(), snapshot.Fresh)
+		lb, err = d.findNow(ctx, client, config.query())
 	}
 	if errors.Is(err, api.ErrNotFound) && config.AllowMissing.ValueBool() {
 		config.Exists = types.BoolValue(false)
@@ -170,5 +180,19 @@ func (d *loadBalancerDataSource) Read(ctx context.Context, req datasource.ReadRe
 	resp.Diagnostics.Append(attrs.Errors("Cannot read the load balancer", err)...)
 	if err == nil {
 		resp.Diagnostics.Append(resp.State.Set(ctx, config.observed(seen))...)
+	}
+}
+
+// findNow does not take a load balancer for missing while a cluster that is configured cannot say how it is tagged.
+func (d *loadBalancerDataSource) findNow(ctx context.Context, client *api.Client, query find.Query) (model.LoadBalancer, error) {
+	tagged, sure := query.AsTagged(ctx, d.clients.Witness(ctx), snapshot.Fresh)
+	lb, err := find.LoadBalancer(ctx, client, tagged, snapshot.Fresh)
+	if _, unconnected := d.clients.Cluster(ctx); sure || !errors.Is(err, api.ErrNotFound) || errors.Is(unconnected, workload.ErrNoCluster) {
+		return lb, err
+	}
+	return lb, &refusal.Error{
+		Summary: "Cannot tell whether the load balancer exists",
+		Detail:  fmt.Sprintf("No load balancer is tagged for %s. It may be tagged for a group or a generated Service, and the provider could not ask the cluster.", query.Workload),
+		Cure:    "Check the provider's kubernetes setting, and its rights to list Ingresses, Gateways and Services.", Argument: refusal.At(query.Workload.Kind.Argument()),
 	}
 }

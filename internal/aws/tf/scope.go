@@ -11,7 +11,6 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/inventory"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/scope"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/cloud"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
@@ -57,9 +56,5 @@ func (s vpcScope) Inventory(ctx context.Context, witness workload.Witness, ignor
 	if err != nil {
 		return inventory.Inventory{}, err
 	}
-	found := findings.Of(picture, ignore, providers)
-	if kinds := picture.OtherKinds(); len(kinds) > 0 {
-		found = findings.ReportOtherWorkloads(found, picture, witness.Census(ctx, snapshot.Fresh, kinds...))
-	}
-	return found, nil
+	return findings.Of(picture, ignore, providers), nil
 }

@@ -10,8 +10,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
-	"github.com/hashicorp/terraform-plugin-framework/resource/identityschema"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/api"
@@ -24,9 +22,10 @@ import (
 )
 
 var (
-	_ resource.ResourceWithIdentity    = (*serviceFrontendResource)(nil)
-	_ resource.ResourceWithImportState = (*serviceFrontendResource)(nil)
-	_ resource.ResourceWithModifyPlan  = (*serviceFrontendResource)(nil)
+	_ resource.ResourceWithIdentity       = (*serviceFrontendResource)(nil)
+	_ resource.ResourceWithImportState    = (*serviceFrontendResource)(nil)
+	_ resource.ResourceWithValidateConfig = (*serviceFrontendResource)(nil)
+	_ resource.ResourceWithModifyPlan     = (*serviceFrontendResource)(nil)
 )
 
 type serviceFrontendResource struct {
@@ -45,27 +44,25 @@ type serviceFrontendModel struct {
 
 type serviceFrontendIdentity struct {
 	ClusterName types.String `tfsdk:"cluster_name"`
-	Service     types.String `tfsdk:"service"`
+	workloadModel
 }
 
-func newServiceFrontendIdentity(cluster string, name workload.Name) serviceFrontendIdentity {
-	return serviceFrontendIdentity{ClusterName: types.StringValue(cluster), Service: types.StringValue(name.String())}
+func newServiceFrontendIdentity(query find.Query) serviceFrontendIdentity {
+	return serviceFrontendIdentity{ClusterName: types.StringValue(query.Cluster), workloadModel: newWorkloadModel(query)}
 }
 
 func (i serviceFrontendIdentity) query() find.Query {
-	return find.Query{Cluster: clusterFormat.Value(i.ClusterName), Service: attrs.ServiceName.Value(i.Service)}
+	query := i.workloadQuery()
+	query.Cluster = clusterFormat.Value(i.ClusterName)
+	return query
 }
 
 // canonical is the same however the arguments are spelled, as an identity must be.
 func (i serviceFrontendIdentity) canonical() serviceFrontendIdentity {
-	query := i.query()
-	return newServiceFrontendIdentity(query.Cluster, query.Service)
+	return newServiceFrontendIdentity(i.query())
 }
 
-func (i serviceFrontendIdentity) id() string {
-	query := i.query()
-	return query.Cluster + "/" + query.Service.String()
-}
+func (i serviceFrontendIdentity) id() string { return i.query().ID() }
 
 func (m serviceFrontendModel) observed(seen nlb.Observation) serviceFrontendModel {
 	m.ID, m.ARN, m.Name = types.StringValue(m.id()), types.StringValue(string(seen.ARN)), types.StringValue(seen.Name)
@@ -77,40 +74,6 @@ func (m serviceFrontendModel) observed(seen nlb.Observation) serviceFrontendMode
 
 func (*serviceFrontendResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
 	resp.TypeName = req.ProviderTypeName + "_aws_service_frontend"
-}
-
-const (
-	describeClusterName = "The cluster's name, as it is in the controller's tags. You can also give an EKS cluster's ARN."
-	describeService     = "The Service, as `namespace/name`."
-)
-
-func (*serviceFrontendResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
-	resp.Schema = schema.Schema{
-		MarkdownDescription: "Reads the Network Load Balancer that a controller makes for a Service. A create waits until the load balancer is active " +
-			"and has its listeners. The values stay known while the Service is updated, which those of a data source do not.\n\n" +
-			"It finds the load balancer by its tags, so it needs no connection to the cluster. If the Service is created again, it finds the new load balancer. " +
-			"It never changes or deletes anything.",
-		Attributes: withFrontendResults(map[string]schema.Attribute{
-			"cluster_name": schema.StringAttribute{
-				MarkdownDescription: describeClusterName, Required: true, Validators: clusterFormat.Required(), PlanModifiers: clusterFormat.Replaces(),
-			},
-			"service": schema.StringAttribute{
-				MarkdownDescription: describeService + " It does not have to exist yet.",
-				Required:            true, Validators: attrs.ServiceName.Required(), PlanModifiers: attrs.ServiceName.Replaces(),
-			},
-			"id":   attrs.ComputedString("`<cluster>/<namespace>/<service>`."),
-			"arn":  attrs.ComputedString(describeARN),
-			"name": attrs.ComputedString("The load balancer's name."),
-		}),
-		Blocks: map[string]schema.Block{"timeouts": attrs.TimeoutsBlock(ctx, frontendTimeout)},
-	}
-}
-
-func (*serviceFrontendResource) IdentitySchema(_ context.Context, _ resource.IdentitySchemaRequest, resp *resource.IdentitySchemaResponse) {
-	resp.IdentitySchema = identityschema.Schema{Attributes: map[string]identityschema.Attribute{
-		"cluster_name": identityschema.StringAttribute{RequiredForImport: true, Description: describeClusterName},
-		"service":      identityschema.StringAttribute{RequiredForImport: true, Description: describeService},
-	}}
 }
 
 // ModifyPlan keeps every result known through an update, which can only be one of the timeouts.
@@ -142,7 +105,7 @@ func (r *serviceFrontendResource) Create(ctx context.Context, req resource.Creat
 	if err == nil {
 		seen, err = r.look(limited, client, lb, snapshot.Fresh)
 	}
-	resp.Diagnostics.Append(attrs.Errors("Cannot find the Service's load balancer", err)...)
+	resp.Diagnostics.Append(attrs.Errors("Cannot find the controller's load balancer", err)...)
 	if err == nil {
 		resp.Diagnostics.Append(resp.State.Set(ctx, plan.observed(seen))...)
 		resp.Diagnostics.Append(resp.Identity.Set(ctx, plan.canonical())...)
@@ -160,7 +123,7 @@ func (r *serviceFrontendResource) Read(ctx context.Context, req resource.ReadReq
 		return
 	}
 
-	lb, err := state.find(ctx, client, &resp.Diagnostics)
+	lb, err := state.find(ctx, client, r.clients.Witness(ctx), &resp.Diagnostics)
 	if errors.Is(err, api.ErrNotFound) {
 		resp.State.RemoveResource(ctx)
 		return
@@ -169,7 +132,7 @@ func (r *serviceFrontendResource) Read(ctx context.Context, req resource.ReadReq
 	if err == nil {
 		seen, err = r.look(ctx, client, lb, snapshot.Shared)
 	}
-	resp.Diagnostics.Append(attrs.Errors("Cannot read the Service's load balancer", err)...)
+	resp.Diagnostics.Append(attrs.Errors("Cannot read the controller's load balancer", err)...)
 	if err == nil {
 		resp.Diagnostics.Append(resp.State.Set(ctx, state.observed(seen))...)
 	}
@@ -177,18 +140,23 @@ func (r *serviceFrontendResource) Read(ctx context.Context, req resource.ReadReq
 
 // find stays with the load balancer in the state when a second one turns up. An
 // error here would stop every plan, also the one that removes the other.
-func (m serviceFrontendModel) find(ctx context.Context, client *api.Client, diags *diag.Diagnostics) (model.LoadBalancer, error) {
-	known := referenceFormat.Value(m.ARN)
-	lb, err := find.LoadBalancer(ctx, client, m.query(), snapshot.Shared)
+func (m serviceFrontendModel) find(ctx context.Context, client *api.Client, witness workload.Witness, diags *diag.Diagnostics) (model.LoadBalancer, error) {
+	arn := model.ARN(m.ARN.ValueString())
+	known := model.Reference{ARN: arn, Region: arn.Region()}
+	query, sure := m.query().AsTagged(ctx, witness, snapshot.Shared)
+	lb, err := find.LoadBalancer(ctx, client, query, snapshot.Shared)
 	if errors.Is(err, api.ErrNotFound) {
 		// In another region or account it is not gone, and asking for the ARN says so.
-		_, elsewhere := client.LoadBalancer(ctx, known, snapshot.Shared)
+		last, elsewhere := client.LoadBalancer(ctx, known, snapshot.Shared)
+		if !sure {
+			return last, elsewhere // Its tags may name a group or a generated Service.
+		}
 		return lb, cmp.Or(elsewhere, err)
 	}
 	if !errors.Is(err, find.ErrAmbiguous) {
 		return lb, err
 	}
-	matches, _ := find.Matching(ctx, client, m.query(), snapshot.Shared) // This is the read that Find just made.
+	matches, _ := find.Matching(ctx, client, query, snapshot.Shared) // This is the read that Find just made.
 	at := slices.IndexFunc(matches, known.Matches)
 	if at < 0 {
 		return lb, err
@@ -211,36 +179,38 @@ func (*serviceFrontendResource) Delete(context.Context, resource.DeleteRequest, 
 func (r *serviceFrontendResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
 	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
 	defer cancel()
-	id := req.ID
+	id, frontendNLB := req.ID, false
 	if id == "" && req.Identity != nil {
 		var identity serviceFrontendIdentity
 		resp.Diagnostics.Append(req.Identity.Get(ctx, &identity)...)
-		id = identity.ClusterName.ValueString() + "/" + identity.Service.ValueString()
+		id = identity.ClusterName.ValueString() + "/" + identity.workloads().ID()
+		frontendNLB = identity.FrontendNLB.ValueBool()
 	}
-	cluster, name, err := find.ParseServiceID(id)
+	query, err := find.ParseID(id, otherKinds...)
+	query.FrontendNLB = query.FrontendNLB || frontendNLB && query.IsForIngress()
 	resp.Diagnostics.Append(attrs.Errors("Invalid import ID", err)...)
 	client := r.client(ctx, &resp.Diagnostics)
 	if resp.Diagnostics.HasError() {
 		return
 	}
 
-	lb, err := find.LoadBalancer(ctx, client, find.Query{Cluster: cluster, Service: name}, snapshot.Shared)
+	tagged, _ := query.AsTagged(ctx, r.clients.Witness(ctx), snapshot.Shared)
+	lb, err := find.LoadBalancer(ctx, client, tagged, snapshot.Shared)
 	var state serviceFrontendModel
 	if err == nil {
-		state, err = r.imported(ctx, client, lb)
+		state, err = r.imported(ctx, client, query, lb)
 	}
-	resp.Diagnostics.Append(attrs.Errors("Cannot import the Service's load balancer", err)...)
+	resp.Diagnostics.Append(attrs.Errors("Cannot import the controller's load balancer", err)...)
 	if err == nil {
 		resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
 		resp.Diagnostics.Append(resp.Identity.Set(ctx, state.canonical())...)
 	}
 }
 
-func (r *serviceFrontendResource) imported(ctx context.Context, client *api.Client, lb model.LoadBalancer) (serviceFrontendModel, error) {
-	origin := lb.Origin()
+func (r *serviceFrontendResource) imported(ctx context.Context, client *api.Client, query find.Query, lb model.LoadBalancer) (serviceFrontendModel, error) {
 	seen, err := r.look(ctx, client, lb, snapshot.Shared)
 	state := serviceFrontendModel{
-		serviceFrontendIdentity: newServiceFrontendIdentity(origin.Cluster, origin.Service),
+		serviceFrontendIdentity: newServiceFrontendIdentity(query),
 		Timeouts:                attrs.NoTimeouts(ctx),
 	}
 	return state.observed(seen), err

@@ -44,7 +44,7 @@ func Cloud(shared *clients.Set) cloud.Cloud {
 			func() list.ListResource { return &serviceFrontendResource{c} },
 			func() list.ListResource { return &loadBalancerResource{c} },
 		},
-		Dialects: []dialect.Dialect{azuredialect.New(azuredialect.Live(reader))},
+		Dialects: []dialect.Dialect{azuredialect.New(azuredialect.Live{Connect: reader, Ignore: shared.ProviderIgnore})},
 		Scope:    c.scopeArgument(),
 	}
 }

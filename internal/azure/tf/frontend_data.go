@@ -32,6 +32,7 @@ type frontendDataModel struct {
 
 	Group        types.String   `tfsdk:"resource_group_name"`
 	Service      types.String   `tfsdk:"service"`
+	Gateway      types.String   `tfsdk:"gateway"`
 	Family       types.String   `tfsdk:"ip_family"`
 	Wait         types.Bool     `tfsdk:"wait"`
 	AllowMissing types.Bool     `tfsdk:"allow_missing"`
@@ -51,14 +52,15 @@ func (*frontendDataSource) Metadata(_ context.Context, req datasource.MetadataRe
 
 func (*frontendDataSource) Schema(ctx context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "Finds one frontend of an Azure load balancer, by its Service, its address or its ID. " +
+		MarkdownDescription: "Finds one frontend of an Azure load balancer, by its Service or Gateway, its address or its ID. " +
 			"The values of a data source become unknown in each plan that changes something it depends on. " +
 			"To avoid that, use `lbfrontend_azure_service_frontend`.",
 		Attributes: map[string]schema.Attribute{
-			"id":                  attrs.SettledString(frontendID, "The frontend's ARM ID. Set exactly one of `id`, `service` and `ip_address`."),
+			"id":                  attrs.SettledString(frontendID, "The frontend's ARM ID. Set exactly one of `id`, `service`, `gateway` and `ip_address`."),
 			"service":             attrs.OptionalString(attrs.ServiceName, "The Service that the frontend serves, as `namespace/name`."),
+			"gateway":             gatewayAttribute(),
 			"ip_address":          attrs.SettledString(attrs.Address, "The frontend's public or private address."),
-			"resource_group_name": attrs.OptionalString(groupName, "The resource group in which to look for `service` or `ip_address`."),
+			"resource_group_name": attrs.OptionalString(groupName, "The resource group in which to look for `service`, `gateway` or `ip_address`."),
 			"load_balancer_id": attrs.SettledString(loadBalancerID, "The ID of the frontend's load balancer. "+
 				"Set it instead of `resource_group_name` to search only that load balancer."),
 			"ip_family": attrs.OptionalString(attrs.Family, "`IPv4` or `IPv6`. It chooses one of the two frontends of a dual-stack Service."),
@@ -93,11 +95,11 @@ func (*frontendDataSource) ValidateConfig(ctx context.Context, req datasource.Va
 		return
 	}
 	switch {
-	case !couldBeOne(config.ID, config.Service, config.IPAddress):
-		resp.Diagnostics.AddAttributeError(path.Root("service"), "Unclear which frontend is meant", "Set exactly one of id, service and ip_address.")
+	case !couldBeOne(config.ID, config.Service, config.Gateway, config.IPAddress):
+		resp.Diagnostics.AddAttributeError(path.Root("service"), "Unclear which frontend is meant", "Set exactly one of id, service, gateway and ip_address.")
 	case attrs.IsUnset(config.ID) && !couldBeOne(config.Group, config.LoadBalancerID):
 		resp.Diagnostics.AddAttributeError(path.Root("resource_group_name"), "Unclear where to look",
-			"With service or ip_address, set exactly one of resource_group_name and load_balancer_id.")
+			"With service, gateway or ip_address, set exactly one of resource_group_name and load_balancer_id.")
 	}
 }
 
@@ -154,9 +156,10 @@ func (d *frontendDataSource) Read(ctx context.Context, req datasource.ReadReques
 }
 
 func (c connection) query(m frontendDataModel) (query find.Query, err error) {
+	workloads := attrs.ServiceOrGateway(m.Service, m.Gateway)
 	query = find.Query{
 		Frontend: frontendID.Value(m.ID), LoadBalancer: loadBalancerID.Value(m.LoadBalancerID), IP: attrs.Address.Value(m.IPAddress),
-		Service: attrs.ServiceName.Value(m.Service), Family: attrs.Family.Value(m.Family), Argument: refusal.At("service"),
+		Workload: workloads.Ref(), Family: attrs.Family.Value(m.Family), Argument: workloads.Argument(),
 	}
 	switch {
 	case !query.Frontend.IsZero():

@@ -17,10 +17,11 @@ import (
 )
 
 var (
-	_ resource.ResourceWithIdentity    = (*serviceFrontendResource)(nil)
-	_ resource.ResourceWithImportState = (*serviceFrontendResource)(nil)
-	_ resource.ResourceWithModifyPlan  = (*serviceFrontendResource)(nil)
-	_ resource.ResourceWithMoveState   = (*serviceFrontendResource)(nil)
+	_ resource.ResourceWithIdentity       = (*serviceFrontendResource)(nil)
+	_ resource.ResourceWithImportState    = (*serviceFrontendResource)(nil)
+	_ resource.ResourceWithModifyPlan     = (*serviceFrontendResource)(nil)
+	_ resource.ResourceWithValidateConfig = (*serviceFrontendResource)(nil)
+	_ resource.ResourceWithMoveState      = (*serviceFrontendResource)(nil)
 )
 
 type serviceFrontendResource struct {
@@ -72,11 +73,11 @@ func (r *serviceFrontendResource) Read(ctx context.Context, req resource.ReadReq
 		return
 	}
 
-	if state.Service.IsNull() {
+	if state.workloads().Ref().IsZero() {
 		state.Service = conn.serviceOn(ctx, state)
 		resp.Diagnostics.Append(resp.Identity.Set(ctx, state.identity())...)
 	}
-	if state.Service.IsNull() {
+	if state.workloads().Ref().IsZero() {
 		return // The update that gives it a Service reads the rest.
 	}
 	var current observation
@@ -92,7 +93,7 @@ func (r *serviceFrontendResource) Read(ctx context.Context, req resource.ReadReq
 		resp.Diagnostics.Append(attrs.Warnings(state.drift(position)...)...)
 		resp.State.RemoveResource(ctx)
 	default:
-		resp.Diagnostics.Append(attrs.Warnings(append(state.drift(position), position.LeftWarning(last.Service)...)...)...)
+		resp.Diagnostics.Append(attrs.Warnings(append(state.drift(position), position.LeftWarning(last.Workload)...)...)...)
 		resp.Diagnostics.Append(resp.State.Set(ctx, state.refreshed(position, current))...)
 	}
 }

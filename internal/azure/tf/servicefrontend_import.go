@@ -10,6 +10,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/find"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/owners"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 func (r *serviceFrontendResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
@@ -22,7 +23,7 @@ func (r *serviceFrontendResource) ImportState(ctx context.Context, req resource.
 		id = identity.id()
 	}
 	query, err := find.ParseImportID(id)
-	if err == nil && query.Service.IsZero() {
+	if err == nil && query.Workload.IsZero() {
 		err = fmt.Errorf("%q does not name a Service. Use <resource group>/<namespace>/<service>, or import the frontend as an lbfrontend_azure_frontend", id)
 	}
 	resp.Diagnostics.Append(attrs.Errors(invalidImportID, err)...)
@@ -48,7 +49,8 @@ func (c connection) importedServiceFrontend(ctx context.Context, query find.Quer
 	spec := find.ServiceTakeover(found)
 	state := serviceFrontendModel{
 		Group:          types.StringValue(query.Group.Name),
-		Service:        types.StringValue(query.Service.String()),
+		Service:        attrs.NameIn(query.Workload, workload.KindService),
+		Gateway:        attrs.NameIn(query.Workload, workload.KindGateway),
 		Family:         attrs.StringOrNull(string(query.Family)),
 		Retain:         types.StringValue(string(spec.Retain)),
 		PinPort:        types.Int32Value(spec.PinPort),

@@ -19,6 +19,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 func (*serviceFrontendResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
@@ -30,10 +31,11 @@ func (*serviceFrontendResource) Schema(ctx context.Context, _ resource.SchemaReq
 			"A destroy removes the pin, if there is one. The Service keeps working, and a retained public IP stays retained.",
 		Attributes: map[string]schema.Attribute{
 			"resource_group_name": attrs.RequiredString(groupName, "The resource group of the cluster's load balancers. On AKS that is the node resource group."),
-			"service": attrs.RequiredString(attrs.ServiceName, "The Service, as `namespace/name`. "+
+			"service": attrs.OptionalString(attrs.ServiceName, "The Service, as `namespace/name`. Set this or `gateway`. "+
 				"Without a cluster connection, the provider finds it only by the tags of a public IP that the controller made. "+
 				"If you change it, Terraform first retains the address of the new Service, and then stops managing the old frontend. "+
 				"`ownership` shows the new frontend after the next refresh."),
+			"gateway":          gatewayAttribute(),
 			"ip_family":        attrs.OptionalString(attrs.Family, "`IPv4` or `IPv6`. It chooses one of the two frontends of a dual-stack Service."),
 			"retain":           attrs.DefaultedString(retain, model.RetainNone, retainDescription),
 			"pin_port":         pinPortAttribute(),
@@ -62,10 +64,16 @@ func (*serviceFrontendResource) Schema(ctx context.Context, _ resource.SchemaReq
 	}
 }
 
+func gatewayAttribute() schema.StringAttribute {
+	return attrs.OptionalString(attrs.NameOf(workload.KindGateway), "A Gateway, as `namespace/name`, in place of `service`. "+
+		"The provider finds the Service that was generated for it. That needs a cluster connection.")
+}
+
 func (*serviceFrontendResource) IdentitySchema(_ context.Context, _ resource.IdentitySchemaRequest, resp *resource.IdentitySchemaResponse) {
 	resp.IdentitySchema = identityschema.Schema{Attributes: map[string]identityschema.Attribute{
 		"resource_group_name": identityschema.StringAttribute{RequiredForImport: true, Description: "The resource group of the cluster's load balancers."},
-		"service":             identityschema.StringAttribute{RequiredForImport: true, Description: "The Service, as `namespace/name`."},
+		"service":             identityschema.StringAttribute{OptionalForImport: true, Description: "The Service, as `namespace/name`. Set this or `gateway`."},
+		"gateway":             identityschema.StringAttribute{OptionalForImport: true, Description: "The Gateway, as `namespace/name`."},
 		"ip_family":           identityschema.StringAttribute{OptionalForImport: true, Description: "`IPv4` or `IPv6`, for a dual-stack Service."},
 	}}
 }
@@ -75,6 +83,7 @@ type serviceFrontendModel struct {
 
 	Group          types.String   `tfsdk:"resource_group_name"`
 	Service        types.String   `tfsdk:"service"`
+	Gateway        types.String   `tfsdk:"gateway"`
 	Family         types.String   `tfsdk:"ip_family"`
 	Retain         types.String   `tfsdk:"retain"`
 	PinPort        types.Int32    `tfsdk:"pin_port"`
@@ -117,27 +126,33 @@ func (m placeModel) seen(spec edit.FrontendSpec, status edit.Status) placeModel 
 type serviceFrontendIdentity struct {
 	Group   types.String `tfsdk:"resource_group_name"`
 	Service types.String `tfsdk:"service"`
+	Gateway types.String `tfsdk:"gateway"`
 	Family  types.String `tfsdk:"ip_family"`
 }
 
 func newServiceFrontendIdentity(query find.Query) serviceFrontendIdentity {
 	return serviceFrontendIdentity{
 		Group:   types.StringValue(strings.ToLower(query.Group.Name)),
-		Service: types.StringValue(query.Service.String()),
+		Service: attrs.NameIn(query.Workload, workload.KindService),
+		Gateway: attrs.NameIn(query.Workload, workload.KindGateway),
 		Family:  attrs.StringOrNull(string(query.Family)),
 	}
 }
 
 // id returns the import ID that means the same.
 func (i serviceFrontendIdentity) id() string {
-	return strings.TrimSuffix(attrs.Text(i.Group)+"/"+attrs.Text(i.Service)+"/"+attrs.Text(i.Family), "/")
+	return strings.TrimSuffix(attrs.Text(i.Group)+"/"+attrs.ServiceOrGateway(i.Service, i.Gateway).ID()+"/"+attrs.Text(i.Family), "/")
+}
+
+func (m serviceFrontendModel) workloads() attrs.WorkloadArguments {
+	return attrs.ServiceOrGateway(m.Service, m.Gateway)
 }
 
 // query looks in the subscription in which the frontend was last seen, if it was.
 func (m serviceFrontendModel) query() find.Query {
 	return find.Query{
-		Group:   armid.Group{Subscription: loadBalancerID.Value(m.LoadBalancerID).Group.Subscription, Name: groupName.Value(m.Group)},
-		Service: attrs.ServiceName.Value(m.Service), Family: attrs.Family.Value(m.Family), Argument: refusal.At("service"),
+		Group:    armid.Group{Subscription: loadBalancerID.Value(m.LoadBalancerID).Group.Subscription, Name: groupName.Value(m.Group)},
+		Workload: m.workloads().Ref(), Family: attrs.Family.Value(m.Family), Argument: m.workloads().Argument(),
 	}
 }
 

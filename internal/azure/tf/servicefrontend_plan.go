@@ -3,6 +3,7 @@ package tf
 import (
 	"context"
 
+	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
@@ -12,6 +13,14 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 )
+
+func (*serviceFrontendResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+	var config serviceFrontendModel
+	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
+	if !resp.Diagnostics.HasError() {
+		resp.Diagnostics.Append(config.workloads().CheckOne(path.Empty())...)
+	}
+}
 
 // ModifyPlan makes no live check: the Service may well be created by the same run.
 func (r *serviceFrontendResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
@@ -63,5 +72,5 @@ func (m serviceFrontendModel) planOwnership(prior serviceFrontendModel, ignore p
 // follows reports whether the plan m is known to be for the same frontend as prior. If it is not, the
 // update retains the new Service's address before it unpins the old one, which a replacement could not do.
 func (m serviceFrontendModel) follows(prior serviceFrontendModel) bool {
-	return groupName.Same(m.Group, prior.Group) && attrs.ServiceName.Same(m.Service, prior.Service) && attrs.Family.Same(m.Family, prior.Family)
+	return groupName.Same(m.Group, prior.Group) && m.workloads().Same(prior.workloads()) && attrs.Family.Same(m.Family, prior.Family)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringplanmodifier"
@@ -33,7 +34,16 @@ var (
 	ServiceName = NewFormat("Service name", workload.ParseName)
 	Address     = NewFormat("IP address", address.Parse)
 	Family      = OneOf("IP version", address.IPv4, address.IPv6)
+	Duration    = NewFormat("duration", parseDuration)
 )
+
+func parseDuration(text string) (time.Duration, error) {
+	duration, err := time.ParseDuration(text)
+	if err != nil || duration <= 0 {
+		return 0, fmt.Errorf("%q is not a duration above zero. Write a number and a unit, such as \"30s\" or \"2m\"", text)
+	}
+	return duration, nil
+}
 
 // OneOf returns the Format of a choice among words, in any letter case.
 func OneOf[T ~string](noun string, choices ...T) Format[T] {

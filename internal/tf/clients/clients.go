@@ -1,4 +1,4 @@
-// Package clients holds what a configured provider gives to its resources: the cluster, the provider's
+// Package clients holds what a configured provider gives to its resources: the clusters, the provider's
 // ignore rules, and the Connection that each cloud keeps its client in.
 package clients
 
@@ -22,6 +22,7 @@ type Set struct {
 	// Siblings is what the resources know of each other.
 	Siblings *siblings.Run
 	cluster  *Connection[*cluster.Client]
+	clusters namedClusters
 	ignore   atomic.Pointer[types.List]
 }
 
@@ -30,18 +31,36 @@ func New() *Set {
 	return &Set{Siblings: siblings.NewRun(), cluster: NewConnection("kubernetes", readKubernetes)}
 }
 
-// Configure takes the provider's kubernetes and ignore arguments. It builds no client.
-func (s *Set) Configure(ctx context.Context, kubernetes types.Object, ignore types.List, version string) diag.Diagnostics {
-	s.ignore.Store(&ignore)
-	return s.cluster.Configure(ctx, kubernetes, version)
+// Settings are the provider's arguments that belong to no cloud.
+type Settings struct {
+	Kubernetes types.Object
+	Clusters   types.Map
+	Ignore     types.List
 }
 
-// Cluster returns the Kubernetes client. With no connection configured, the error is workload.ErrNoCluster.
+// Configure builds no client.
+func (s *Set) Configure(ctx context.Context, settings Settings, version string) diag.Diagnostics {
+	s.ignore.Store(&settings.Ignore)
+	return append(s.cluster.Configure(ctx, settings.Kubernetes, version), s.clusters.configure(ctx, settings.Clusters, version)...)
+}
+
+// Cluster returns the client of the provider's own cluster. With no connection configured, the error is workload.ErrNoCluster.
 func (s *Set) Cluster(ctx context.Context) (*cluster.Client, error) { return s.cluster.Get(ctx) }
 
-// Witness returns the cluster as the clouds see it. A connection that is missing, unknown or invalid has nothing to say but why.
-func (s *Set) Witness(ctx context.Context) workload.Witness {
-	client, err := s.Cluster(ctx)
+// ClusterNamed returns the client of the cluster that a `cluster` argument selects.
+func (s *Set) ClusterNamed(ctx context.Context, name workload.ClusterName) (*cluster.Client, error) {
+	if name == "" {
+		return s.Cluster(ctx)
+	}
+	return s.clusters.get(ctx, name)
+}
+
+// Witness returns the provider's own cluster as the clouds see it.
+func (s *Set) Witness(ctx context.Context) workload.Witness { return s.WitnessNamed(ctx, "") }
+
+// WitnessNamed returns a cluster as the clouds see it. A connection that is missing, unknown or invalid has nothing to say but why.
+func (s *Set) WitnessNamed(ctx context.Context, name workload.ClusterName) workload.Witness {
+	client, err := s.ClusterNamed(ctx, name)
 	if err != nil {
 		return workload.Silent{Reason: err}
 	}

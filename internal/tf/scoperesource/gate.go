@@ -31,7 +31,7 @@ func (r *gateResource) Schema(ctx context.Context, _ resource.SchemaRequest, res
 	attributes["ignore"] = attrs.IgnoreAttribute()
 	attributes["id"] = attrs.ComputedString("The name of the scope.")
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "Makes a destroy wait until the controllers have removed what they made for Services, and on AWS for Ingresses. " +
+		MarkdownDescription: "Makes a destroy wait until the controllers have removed what they made for Services, and on AWS for Ingresses and Gateways. " +
 			"Make the gate depend on the controller and the network. Terraform then destroys those only after the load balancers are gone.\n\n" +
 			"The gate does nothing until it is destroyed. It deletes nothing, and needs no connection to the cluster. No edit replaces it.",
 		Attributes: attributes,
@@ -63,11 +63,12 @@ func (r *gateResource) Update(ctx context.Context, req resource.UpdateRequest, r
 func (r *gateResource) check(ctx context.Context, gate source) (diags diag.Diagnostics) {
 	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
 	defer cancel()
-	opened, _, err := r.open(ctx, r.read(ctx, gate, &diags))
+	model := r.read(ctx, gate, &diags)
+	opened, _, err := r.open(ctx, model)
 	if err != nil {
 		return diags // The destroy reports it.
 	}
-	return append(diags, attrs.Warnings(scope.CheckScope(ctx, opened, r.clients.Witness(ctx))...)...)
+	return append(diags, attrs.Warnings(scope.CheckScope(ctx, opened, r.witness(ctx, model))...)...)
 }
 
 // name sets the ID of a plan or a state.
@@ -90,7 +91,7 @@ func (r *gateResource) Delete(ctx context.Context, req resource.DeleteRequest, r
 	opening, cancelOpening := context.WithTimeout(ctx, attrs.ReadTimeout)
 	defer cancelOpening()
 	opened, ignore, err := r.open(opening, state)
-	witness := r.clients.Witness(opening)
+	witness := r.witness(opening, state)
 
 	ctx, cancel := attrs.WithTimeout(ctx, limits.Delete, gateTimeout, &resp.Diagnostics)
 	defer cancel()

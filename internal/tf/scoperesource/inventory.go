@@ -81,6 +81,9 @@ func (d *inventoryDataSource) Read(ctx context.Context, req datasource.ReadReque
 }
 
 func (d *inventoryDataSource) take(ctx context.Context, model inventoryModel) (inventory.Inventory, error) {
+	if err := d.checkCluster(ctx, model.scopeModel); err != nil {
+		return inventory.Inventory{}, err
+	}
 	if !model.Kubernetes.IsNull() {
 		return d.takeKubernetes(ctx, model)
 	}
@@ -88,7 +91,7 @@ func (d *inventoryDataSource) take(ctx context.Context, model inventoryModel) (i
 	if err != nil {
 		return inventory.Inventory{}, err
 	}
-	witness := d.clients.Witness(ctx)
+	witness := d.witness(ctx, model.scopeModel)
 	first, err := opened.Inventory(ctx, witness, ignore)
 	if err != nil || !first.Has(inventory.DeadAddress) {
 		return first, err
@@ -99,7 +102,7 @@ func (d *inventoryDataSource) take(ctx context.Context, model inventoryModel) (i
 
 func (d *inventoryDataSource) takeKubernetes(ctx context.Context, model inventoryModel) (inventory.Inventory, error) {
 	ignore, errIgnore := d.clients.Ignore(ctx, model.ignore)
-	client, err := d.clients.Cluster(ctx)
+	client, err := d.clients.ClusterNamed(ctx, model.clusterName())
 	if err := cmp.Or(err, errIgnore); err != nil {
 		return inventory.Inventory{}, err
 	}
@@ -136,6 +139,7 @@ func encodeInventory(taken inventory.Inventory, providers ownership.IgnoreRules)
 			"owner":         types.StringValue(string(f.Owner)),
 			"reason":        types.StringValue(f.Reason),
 			"services":      attrs.StringList(workload.Strings(f.Services)),
+			"workloads":     attrs.StringList(f.Workloads()),
 			"orphaned":      types.BoolValue(f.Orphaned),
 			"resource_type": attrs.StringOrNull(f.Import.ResourceType),
 			"import_id":     attrs.StringOrNull(f.Import.ID),

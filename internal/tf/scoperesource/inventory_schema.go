@@ -72,9 +72,11 @@ func frontendsAttribute() schema.ListNestedAttribute {
 		"owner":         attrs.ComputedString("`terraform`, `controller`, `platform`, `ignored` or `unmanaged`."),
 		"reason":        attrs.ComputedString("Why it has this owner."),
 		"services":      attrs.ComputedList("The Services that use it or ask for it, as `namespace/name`."),
-		"orphaned":      schema.BoolAttribute{MarkdownDescription: "Whether its Service is gone and nothing else needs it.", Computed: true},
+		"workloads": attrs.ComputedList("The same, after the Gateways, Ingresses and Ingress groups that it serves. " +
+			"Those are `gateway/namespace/name`, `ingress/namespace/name` and `ingress_group/name`."),
+		"orphaned": schema.BoolAttribute{MarkdownDescription: "Whether its Service, Ingress or Gateway is gone and nothing else needs it.", Computed: true},
 		"resource_type": attrs.ComputedString("The resource type to import it as. " +
-			"Null for an Application or Classic Load Balancer, and for a Service whose controller the provider cannot detect."),
+			"Null for a Classic Load Balancer, for an Application Load Balancer that no controller made, and for a Service whose controller the provider cannot detect."),
 		"import_id": attrs.ComputedString("The ID to use in an `import` block."),
 	})
 }
@@ -85,7 +87,7 @@ func findingsAttribute() schema.ListNestedAttribute {
 			"`address_conflict`: something else uses the address or the port that a Service asks for. " +
 			"`address_mismatch`: a Service does not have the address that it asks for. " +
 			"`stuck_address`: a Service is gone, but its leftovers still use an address. " +
-			"`orphan`: a controller made something for a Service that is gone. " +
+			"`orphan`: a controller made something for a Service, an Ingress or a Gateway that is gone. " +
 			"`idle_address`: the controller made an Azure public IP, `retain` kept it, and nothing uses it now. A sweep never deletes it. " +
 			"`unprotected`: if you delete the Service, you lose its address."),
 		"subject": attrs.ComputedString("The Service, as `namespace/name`. For `orphan`, `stuck_address` and `idle_address`, the name of the object in the cloud."),

@@ -2,6 +2,7 @@ package scoperesource
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -18,6 +19,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/clients"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/cloud"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // scopes gives the inventory, the sweep and the gate the clouds that a scope may be in. Each cloud adds an argument to their
@@ -32,9 +34,9 @@ type onChange func(attrs.Format[string]) []planmodifier.String
 
 func unplanned(attrs.Format[string]) []planmodifier.String { return nil }
 
-// attributes returns the argument of each cloud. They demand exactly one scope, of these and the others named.
+// attributes returns `cluster`, and the argument of each cloud. They demand exactly one scope, of these and the others named.
 func (s scopes) attributes(modifiers onChange, others ...path.Expression) map[string]schema.Attribute {
-	attributes := map[string]schema.Attribute{}
+	attributes := map[string]schema.Attribute{"cluster": attrs.ClusterAttribute("The cluster to ask which workloads exist")}
 	for i, c := range slices.Backward(s.clouds) {
 		argument := schema.SingleNestedAttribute{
 			MarkdownDescription: c.Scope.Description + " Set exactly one scope.", Optional: true, Attributes: map[string]schema.Attribute{},
@@ -87,10 +89,25 @@ type scopeModel struct {
 	cloud    cloud.Cloud
 	argument types.Object
 	ignore   types.List
+	cluster  types.String
+}
+
+func (m scopeModel) clusterName() workload.ClusterName { return attrs.ClusterName.Value(m.cluster) }
+
+func (s scopes) witness(ctx context.Context, m scopeModel) workload.Witness {
+	return s.clients.WitnessNamed(ctx, m.clusterName())
+}
+
+// checkCluster refuses a name that the provider does not know.
+func (s scopes) checkCluster(ctx context.Context, m scopeModel) error {
+	if _, err := s.clients.ClusterNamed(ctx, m.clusterName()); errors.Is(err, clients.ErrNoSuchCluster) {
+		return err
+	}
+	return nil
 }
 
 func (s scopes) read(ctx context.Context, from source, diags *diag.Diagnostics) scopeModel {
-	m := scopeModel{ignore: get[types.List](ctx, from, "ignore", diags)}
+	m := scopeModel{ignore: get[types.List](ctx, from, "ignore", diags), cluster: get[types.String](ctx, from, "cluster", diags)}
 	for _, c := range s.clouds {
 		if argument := get[types.Object](ctx, from, c.Name, diags); !argument.IsNull() && !m.argument.IsUnknown() {
 			m.cloud, m.argument = c, argument
@@ -113,7 +130,7 @@ func (s scopes) open(ctx context.Context, m scopeModel) (cloud.Scope, ownership.
 	if err != nil {
 		return nil, nil, err
 	}
-	if m.id(ctx).IsUnknown() {
+	if m.id(ctx).IsUnknown() || m.cluster.IsUnknown() {
 		return nil, nil, fmt.Errorf("the scope is %w", clients.ErrUnknown)
 	}
 	opened, err := m.cloud.Scope.Open(ctx, m.argument)

@@ -43,6 +43,9 @@ func (r *sweepResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanR
 		}
 	}
 	resp.Diagnostics.Append(plan.store(ctx, &resp.Plan)...)
+	if !resp.Plan.Raw.Equal(req.State.Raw) {
+		resp.Diagnostics.Append(attrs.Errors("Cannot look for orphans", r.checkCluster(ctx, plan.scopeModel))...)
+	}
 	if resp.Diagnostics.HasError() || resp.Plan.Raw.Equal(req.State.Raw) || !plan.ClusterDeleted.ValueBool() {
 		return
 	}
@@ -109,14 +112,14 @@ func (r *sweepResource) Update(ctx context.Context, req resource.UpdateRequest, 
 	var left scope.Leftovers
 	opened, terms, err := r.openSweep(ctx, plan)
 	if listed, _ := plan.partition(prior); err == nil && len(listed) > 0 {
-		left, err = opened.Sweep(ctx, r.clients.Witness(ctx), terms.Only(listed...))
+		left, err = opened.Sweep(ctx, r.witness(ctx, plan.scopeModel), terms.Only(listed...))
 	}
 	resp.Diagnostics.Append(attrs.Errors("Cannot remove the orphans", err)...)
 	if err != nil {
 		return
 	}
 	if plan.ClusterDeleted.ValueBool() && !prior.ClusterDeleted.ValueBool() {
-		found, err := opened.Leftovers(ctx, r.clients.Witness(ctx), terms)
+		found, err := opened.Leftovers(ctx, r.witness(ctx, plan.scopeModel), terms)
 		resp.Diagnostics.Append(attrs.Errors("Cannot look for orphans", err)...)
 		if err != nil {
 			return
@@ -136,7 +139,7 @@ func (r *sweepResource) look(ctx context.Context, m sweepModel) (scope.Leftovers
 	if err != nil {
 		return scope.Leftovers{}, err
 	}
-	return opened.Leftovers(ctx, r.clients.Witness(ctx), terms)
+	return opened.Leftovers(ctx, r.witness(ctx, m.scopeModel), terms)
 }
 
 // openSweep returns the model's scope, and the terms on which to judge it. It checks cluster_deleted each time.
@@ -144,7 +147,7 @@ func (r *sweepResource) openSweep(ctx context.Context, m sweepModel) (scope.Scop
 	opened, ignore, err := r.open(ctx, m.scopeModel)
 	terms := scope.Terms{Ignore: ignore}
 	if err == nil && m.ClusterDeleted.ValueBool() {
-		census := r.clients.Witness(ctx).Census(ctx, snapshot.Fresh)
+		census := r.witness(ctx, m.scopeModel).Census(ctx, snapshot.Fresh)
 		terms.Deleted, err = scope.ConfirmDeleted(census, func() (string, error) { return opened.LivingMachine(ctx) })
 	}
 	return opened, terms, err

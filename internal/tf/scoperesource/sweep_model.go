@@ -49,7 +49,7 @@ func (m sweepModel) store(ctx context.Context, to target) diag.Diagnostics {
 
 func (r *sweepResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "Deletes what a controller left in the cloud for Services that are gone. Each refresh lists these leftovers in `orphans`, " +
+		MarkdownDescription: "Deletes what a controller left in the cloud for Services, Ingresses and Gateways that are gone. Each refresh lists these leftovers in `orphans`, " +
 			"and the plan shows them as removed from that list. The apply deletes only those, and checks each one again first.\n\n" +
 			"Creating this resource deletes nothing, and neither does destroying it. A change of scope replaces it.",
 		Attributes: map[string]schema.Attribute{
@@ -84,9 +84,11 @@ func (r *sweepResource) Schema(ctx context.Context, _ resource.SchemaRequest, re
 		resp.RequiresReplace = req.PlanValue.IsUnknown()
 	}
 	for name, attribute := range r.attributes(attrs.Format[string].Replaces) {
-		argument, _ := attribute.(schema.SingleNestedAttribute)
-		argument.PlanModifiers = []planmodifier.Object{objectplanmodifier.RequiresReplaceIf(ifUnknown, description, description)}
-		resp.Schema.Attributes[name] = argument
+		if argument, isScope := attribute.(schema.SingleNestedAttribute); isScope {
+			argument.PlanModifiers = []planmodifier.Object{objectplanmodifier.RequiresReplaceIf(ifUnknown, description, description)}
+			attribute = argument
+		}
+		resp.Schema.Attributes[name] = attribute
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
-	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/assignment"
@@ -37,17 +36,20 @@ func (*addressResource) Metadata(_ context.Context, req resource.MetadataRequest
 	resp.ResourceBehavior.MutableIdentity = true // An update can name another Service.
 }
 
-func (r *addressResource) assigner(ctx context.Context) (assignment.Assigner, error) {
-	client, err := r.clients.Cluster(ctx)
+func (r *addressResource) assigner(ctx context.Context, at workload.Location) (assignment.Assigner, error) {
+	client, err := r.clients.ClusterNamed(ctx, at.Cluster)
 	return assignment.Assigner{Cluster: client, Dialects: r.dialects, Pace: assignment.DefaultPace, Notes: &dialect.Notes{}}, err
 }
 
 func (r *addressResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
 	var config addressModel
 	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
-	if !resp.Diagnostics.HasError() {
-		resp.Diagnostics.Append(validateAddresses(ctx, config.Addresses, controllerFormat(r.dialects).Value(config.Controller))...)
+	if resp.Diagnostics.HasError() {
+		return
 	}
+	resp.Diagnostics.Append(config.target().workloads().CheckOne(path.Empty())...)
+	resp.Diagnostics.Append(validateAddresses(ctx, path.Root("addresses"), config.Addresses, controllerFormat(r.dialects).Value(config.Controller))...)
+	resp.Diagnostics.Append(validateProbe(config.Probe)...)
 }
 
 func (r *addressResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
@@ -65,7 +67,7 @@ func (r *addressResource) ModifyPlan(ctx context.Context, req resource.ModifyPla
 	plan = plan.planned(ctx, prior)
 	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
 	resp.Diagnostics.Append(r.declare(ctx, plan)...)
-	if !attrs.Settle(req, resp) && !plan.Service.IsUnknown() {
+	if !attrs.Settle(req, resp) && plan.target().known() {
 		resp.Diagnostics.Append(r.check(ctx, plan, prior, req.Config.Raw.IsFullyKnown())...)
 	}
 }
@@ -74,10 +76,10 @@ func (r *addressResource) ModifyPlan(ctx context.Context, req resource.ModifyPla
 // addresses, so that one resource that is planned twice does not meet itself.
 func (r *addressResource) declare(ctx context.Context, plan addressModel) diag.Diagnostics {
 	spec := plan.spec(r.dialects)
-	if !attrs.FullyKnown(ctx, plan.Service, plan.Addresses, plan.Mode) || !spec.MayWrite() {
+	if !plan.target().known() || !attrs.FullyKnown(ctx, plan.Addresses, plan.Mode) || !spec.MayWrite() {
 		return nil
 	}
-	err := r.clients.Siblings.Claims.Declare(fmt.Sprint(spec.Addresses), siblings.Sets, "the address of Service "+spec.Service.String())
+	err := r.clients.Siblings.Claims.Declare(fmt.Sprint(spec.Addresses), siblings.Sets, addressClaim(plan.location()))
 	return attrs.Errors("Cannot give the Service its address", err)
 }
 
@@ -90,7 +92,7 @@ func (r *addressResource) check(ctx context.Context, plan, prior addressModel, f
 	if !attrs.FullyKnown(ctx, plan.Addresses) {
 		spec.Addresses = nil
 	}
-	assigner, err := r.assigner(ctx)
+	assigner, err := r.assigner(ctx, plan.location())
 	if err == nil && fullyKnown {
 		err = assigner.Check(ctx, spec)
 	}
@@ -106,7 +108,7 @@ func (r *addressResource) check(ctx context.Context, plan, prior addressModel, f
 	}
 	return attrs.Warnings(refusal.Warning{
 		Summary: "Cannot check the address before the apply",
-		Detail:  fmt.Sprintf("The provider could not check Service %s: %v. The apply checks again before it changes anything.", plan.name(), err),
+		Detail:  fmt.Sprintf("The provider could not check %s: %v. The apply checks again before it changes anything.", plan.location(), err),
 	})
 }
 
@@ -119,7 +121,7 @@ func (r *addressResource) Create(ctx context.Context, req resource.CreateRequest
 	ctx, cancel := attrs.WithTimeout(ctx, plan.Timeouts.Create, addressTimeout, &resp.Diagnostics)
 	defer cancel()
 	// A failure saves no state, so the next apply starts again instead of replacing a tainted resource.
-	if result, ok := r.assign(ctx, plan.spec(r.dialects), &resp.Diagnostics); ok {
+	if result, ok := r.assign(ctx, plan.location(), plan.spec(r.dialects), &resp.Diagnostics); ok {
 		resp.Diagnostics.Append(resp.State.Set(ctx, plan.applied(result))...)
 		resp.Diagnostics.Append(resp.Identity.Set(ctx, plan.identity())...)
 	}
@@ -135,19 +137,19 @@ func (r *addressResource) Update(ctx context.Context, req resource.UpdateRequest
 	resp.Diagnostics.Append(resp.Identity.Set(ctx, prior.identity())...)
 	ctx, cancel := attrs.WithTimeout(ctx, plan.Timeouts.Update, addressTimeout, &resp.Diagnostics)
 	defer cancel()
-	result, ok := r.assign(ctx, plan.specAfter(prior, r.dialects), &resp.Diagnostics)
+	result, ok := r.assign(ctx, plan.location(), plan.specAfter(prior, r.dialects), &resp.Diagnostics)
 	if !ok {
 		return
 	}
-	if plan.verifies() || plan.name() != prior.name() {
+	if plan.verifies() || plan.location() != prior.location() {
 		resp.Diagnostics.Append(r.release(ctx, prior)...)
 	}
 	resp.Diagnostics.Append(resp.Identity.Set(ctx, plan.identity())...)
 	resp.Diagnostics.Append(resp.State.Set(ctx, plan.applied(result))...)
 }
 
-func (r *addressResource) assign(ctx context.Context, spec assignment.Spec, diags *diag.Diagnostics) (result assignment.Result, ok bool) {
-	assigner, err := r.assigner(ctx)
+func (r *addressResource) assign(ctx context.Context, at workload.Location, spec assignment.Spec, diags *diag.Diagnostics) (result assignment.Result, ok bool) {
+	assigner, err := r.assigner(ctx, at)
 	if err == nil {
 		result, err = assigner.Assign(ctx, spec)
 	}
@@ -164,7 +166,7 @@ func (r *addressResource) Read(ctx context.Context, req resource.ReadRequest, re
 	}
 	// OpenTofu sends no identity, and the framework demands one back even for a resource that is gone.
 	resp.Diagnostics.Append(resp.Identity.Set(ctx, state.identity())...)
-	result, err := r.observe(ctx, state.spec(r.dialects), &resp.Diagnostics)
+	result, err := r.observe(ctx, state, &resp.Diagnostics)
 	switch {
 	case err == nil:
 		resp.Diagnostics.Append(attrs.Warnings(result.Drift(state.spec(r.dialects))...)...)
@@ -174,18 +176,18 @@ func (r *addressResource) Read(ctx context.Context, req resource.ReadRequest, re
 	case errors.Is(err, assignment.ErrNoController):
 		resp.Diagnostics.Append(resp.State.SetAttribute(ctx, path.Root("addresses"), addressList(nil))...)
 	case !errors.Is(err, clients.ErrUnknown):
-		resp.Diagnostics.AddWarning("Cannot refresh a Service's address", fmt.Sprintf("The provider could not read Service %s: %v. The state keeps what was last known.", state.name(), err))
+		resp.Diagnostics.AddWarning("Cannot refresh a Service's address", fmt.Sprintf("The provider could not read %s: %v. The state keeps what was last known.", state.location(), err))
 	}
 }
 
-func (r *addressResource) observe(ctx context.Context, spec assignment.Spec, diags *diag.Diagnostics) (assignment.Result, error) {
+func (r *addressResource) observe(ctx context.Context, state addressModel, diags *diag.Diagnostics) (assignment.Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
 	defer cancel()
-	assigner, err := r.assigner(ctx)
+	assigner, err := r.assigner(ctx, state.location())
 	if err != nil {
 		return assignment.Result{}, err
 	}
-	result, err := assigner.Observe(ctx, spec)
+	result, err := assigner.Observe(ctx, state.spec(r.dialects))
 	diags.Append(attrs.Warnings(assigner.Notes.Warnings()...)...)
 	return result, err
 }
@@ -201,55 +203,61 @@ func (r *addressResource) Delete(ctx context.Context, req resource.DeleteRequest
 	resp.Diagnostics.Append(r.release(ctx, state)...)
 }
 
-// release only warns of a failure: the values stay either way, and the cluster may be gone already.
-// An interrupt is an error, so that the resource stays in the state and the next run finishes the job.
 func (r *addressResource) release(ctx context.Context, state addressModel) diag.Diagnostics {
 	if !state.spec(r.dialects).MayWrite() {
 		return nil
 	}
-	assigner, err := r.assigner(ctx)
+	assigner, err := r.assigner(ctx, state.location())
 	if err == nil {
-		err = assigner.Release(ctx, state.name())
+		err = assigner.Release(ctx, state.location().Ref)
 	}
+	return explainRelease(ctx, state.location(), err)
+}
+
+// explainRelease only warns of a failure: the values stay either way, and the cluster may be gone already.
+// An interrupt is an error, so that the resource stays in the state and the next run finishes the job.
+func explainRelease(ctx context.Context, at workload.Location, err error) diag.Diagnostics {
 	const failed = "Cannot stop managing the Service's address"
 	if err == nil || errors.Is(ctx.Err(), context.Canceled) {
 		return attrs.Errors(failed, err)
 	}
 	return attrs.Warnings(refusal.Warning{
 		Summary: failed,
-		Detail: fmt.Sprintf("The provider could not update Service %s: %v. If the Service still exists, it keeps its address. Its field manager for the address stays %s.",
-			state.name(), err, cluster.FieldManager),
+		Detail: fmt.Sprintf("The provider could not update %s: %v. If it still exists, it keeps its address. Its field manager for the address stays %s.",
+			at, err, cluster.FieldManager),
 		Cure: "The next server-side apply that changes the address needs --force-conflicts.",
 	})
 }
 
 func (r *addressResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
-	identity := addressIdentity{Service: types.StringValue(req.ID)}
-	if req.ID == "" && req.Identity != nil {
+	id := req.ID
+	if id == "" && req.Identity != nil {
+		var identity addressIdentity
 		resp.Diagnostics.Append(req.Identity.Get(ctx, &identity)...)
+		id = identity.id()
 	}
-	name, err := workload.ParseName(identity.Service.ValueString())
+	at, err := workload.ParseLocation(id, workload.KindGateway)
 	if err != nil {
 		resp.Diagnostics.Append(attrs.Errors("Invalid import ID", err)...)
 		return
 	}
-	result, err := r.adopt(ctx, name)
+	result, err := r.adopt(ctx, at)
 	if err != nil {
 		resp.Diagnostics.Append(attrs.Errors("Cannot import the Service's address", err)...)
 		return
 	}
-	state := imported(ctx, name, result)
+	state := imported(ctx, at, result)
 	resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
 	resp.Diagnostics.Append(resp.Identity.Set(ctx, state.identity())...)
 }
 
 // adopt leaves it to the refresh, which follows each import, to say what could not be checked.
-func (r *addressResource) adopt(ctx context.Context, name workload.Name) (assignment.Result, error) {
+func (r *addressResource) adopt(ctx context.Context, at workload.Location) (assignment.Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
 	defer cancel()
-	assigner, err := r.assigner(ctx)
+	assigner, err := r.assigner(ctx, at)
 	if err != nil {
 		return assignment.Result{}, err
 	}
-	return assigner.Adopt(ctx, name)
+	return assigner.Adopt(ctx, at.Ref)
 }

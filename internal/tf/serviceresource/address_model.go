@@ -15,7 +15,10 @@ import (
 
 type addressModel struct {
 	Service          types.String   `tfsdk:"service"`
+	Gateway          types.String   `tfsdk:"gateway"`
+	Cluster          types.String   `tfsdk:"cluster"`
 	Addresses        types.List     `tfsdk:"addresses"`
+	Probe            types.Object   `tfsdk:"probe"`
 	Controller       types.String   `tfsdk:"controller"`
 	Mode             types.String   `tfsdk:"mode"`
 	SharingKey       types.String   `tfsdk:"sharing_key"`
@@ -31,15 +34,35 @@ type addressModel struct {
 
 type addressIdentity struct {
 	Service types.String `tfsdk:"service"`
+	Gateway types.String `tfsdk:"gateway"`
+	Cluster types.String `tfsdk:"cluster"`
 }
 
-func (m addressModel) name() workload.Name { return attrs.ServiceName.Value(m.Service) }
+func identityOf(at workload.Location) addressIdentity {
+	return addressIdentity{
+		Service: attrs.NameIn(at.Ref, workload.KindService), Gateway: attrs.NameIn(at.Ref, workload.KindGateway),
+		Cluster: attrs.StringOrNull(string(at.Cluster)),
+	}
+}
+
+// id returns the import ID that means the same, valid or not.
+func (i addressIdentity) id() string {
+	id := attrs.ServiceOrGateway(i.Service, i.Gateway).ID()
+	if !attrs.IsUnset(i.Cluster) {
+		id = attrs.Text(i.Cluster) + ":" + id
+	}
+	return id
+}
+
+func (m addressModel) target() target {
+	return target{Service: m.Service, Gateway: m.Gateway, Cluster: m.Cluster}
+}
+
+func (m addressModel) location() workload.Location { return m.target().location() }
 
 func (m addressModel) verifies() bool { return modeFormat.Value(m.Mode) == modeVerify }
 
-func (m addressModel) identity() addressIdentity {
-	return addressIdentity{Service: types.StringValue(m.name().String())}
-}
+func (m addressModel) identity() addressIdentity { return identityOf(m.location()) }
 
 func (m addressModel) spec(dialects dialect.Set) assignment.Spec {
 	return assignment.Spec{
@@ -49,17 +72,18 @@ func (m addressModel) spec(dialects dialect.Set) assignment.Spec {
 			AllowOutsidePool: m.AllowOutsidePool.ValueBool(),
 			AllowNodeAddress: m.AllowNodeAddress.ValueBool(),
 		},
-		Service: m.name(),
-		Dialect: controllerFormat(dialects).Value(m.Controller),
-		Verify:  m.verifies(),
-		Force:   m.Force.ValueBool(),
+		Workload: m.location().Ref,
+		Probe:    probeOf(m.Probe),
+		Dialect:  controllerFormat(dialects).Value(m.Controller),
+		Verify:   m.verifies(),
+		Force:    m.Force.ValueBool(),
 	}
 }
 
 // specAfter presumes the controller that was last detected for the Service.
 func (m addressModel) specAfter(prior addressModel, dialects dialect.Set) assignment.Spec {
 	spec := m.spec(dialects)
-	if m.name() == prior.name() {
+	if m.location() == prior.location() {
 		spec.Presumed = controllerFormat(dialects).Value(prior.Controller)
 	}
 	return spec
@@ -68,8 +92,8 @@ func (m addressModel) specAfter(prior addressModel, dialects dialect.Set) assign
 // planned fills in what the plan can know: success means that exactly the declared addresses are
 // served. The zero prior is that of a new resource.
 func (m addressModel) planned(ctx context.Context, prior addressModel) addressModel {
-	if !m.Service.IsUnknown() {
-		m.ID = m.identity().Service
+	if m.target().known() {
+		m.ID = types.StringValue(m.location().ID())
 	}
 	if !attrs.FullyKnown(ctx, m.Addresses) {
 		return m
@@ -91,7 +115,7 @@ func (m addressModel) planned(ctx context.Context, prior addressModel) addressMo
 
 // applied fills in what the plan left unknown.
 func (m addressModel) applied(result assignment.Result) addressModel {
-	m.ID = m.identity().Service
+	m.ID = types.StringValue(m.location().ID())
 	m.Controller = attrs.KeepPlanned(m.Controller, types.StringValue(result.Dialect.Traits().Name))
 	m.ServedAddresses = attrs.KeepPlanned(m.ServedAddresses, addressList(result.Served))
 	m.Hostname = attrs.KeepPlanned(m.Hostname, attrs.StringOrNull(result.Hostname))
@@ -117,14 +141,18 @@ func (m addressModel) refreshed(result assignment.Result) addressModel {
 
 // imported describes a Service as it is found. One that is served at addresses it has not asked for
 // is in mode verify, so that a configuration in mode apply plans the request.
-func imported(ctx context.Context, name workload.Name, result assignment.Result) addressModel {
+func imported(ctx context.Context, at workload.Location, result assignment.Result) addressModel {
 	found := modeApply
 	if result.ServedByChance() {
 		found = modeVerify
 	}
+	identity := identityOf(at)
 	return addressModel{
-		ID:               types.StringValue(name.String()),
-		Service:          types.StringValue(name.String()),
+		ID:               types.StringValue(at.ID()),
+		Service:          identity.Service,
+		Gateway:          identity.Gateway,
+		Cluster:          identity.Cluster,
+		Probe:            types.ObjectNull(probeType.AttrTypes),
 		Addresses:        addressList(result.Served),
 		Controller:       types.StringValue(result.Dialect.Traits().Name),
 		Mode:             types.StringValue(string(found)),

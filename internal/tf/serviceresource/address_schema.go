@@ -2,7 +2,6 @@ package serviceresource
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
@@ -23,23 +22,17 @@ func (r *addressResource) Schema(ctx context.Context, _ resource.SchemaRequest, 
 			"Then it sets only the fields for the address, and waits until the Service is served. If the Service loses an address later, the next plan shows that. " +
 			"It never creates or deletes a Service. After a destroy, the Service keeps its address.",
 		Attributes: map[string]schema.Attribute{
-			"service": schema.StringAttribute{
-				Required:            true,
-				MarkdownDescription: "The Service, as `namespace/name`. If it does not exist yet, the apply waits for it. If you change this, the new Service gets the addresses. The old Service keeps what it has.",
-				Validators:          attrs.ServiceName.Required(),
-				PlanModifiers:       attrs.ServiceName.Updates(),
-			},
+			"service": attrs.OptionalString(attrs.ServiceName, "The Service, as `namespace/name`. Set this or `gateway`. If it does not exist yet, the apply waits for it. "+
+				"If you change this, the new Service gets the addresses. The old Service keeps what it has. To move an address between two Services, use `lbfrontend_address_handover`."),
+			"gateway": gatewayAttribute(),
+			"cluster": attrs.ClusterAttribute("The cluster of the Service or the Gateway"),
+			"probe":   probeAttribute("If it fails, the apply fails, and the Service keeps its new request."),
 			"addresses": schema.ListAttribute{
 				Required:            true,
 				ElementType:         types.StringType,
 				MarkdownDescription: "The addresses to serve. kube-vip and Cilium take any number. MetalLB and Azure take at most one IPv4 and one IPv6 address. On AWS, the address in each zone. Order and spelling do not matter.",
 			},
-			"controller": schema.StringAttribute{
-				Optional: true, Computed: true,
-				MarkdownDescription: "The load balancer controller: `" + strings.Join(r.dialects.Names(), "`, `") + "`. By default the provider detects it from the Service's class, annotations, labels and field managers. You cannot ask k3s's ServiceLB or Cilium's Node IPAM for an address, so their Services are refused.",
-				Validators:          controllerFormat(r.dialects).Optional(),
-				PlanModifiers:       controllerFormat(r.dialects).Updates(),
-			},
+			"controller": attrs.SettledString(controllerFormat(r.dialects), describeController(r.dialects)),
 			"mode": schema.StringAttribute{
 				Optional: true, Computed: true,
 				MarkdownDescription: "`apply` (the default) sets the request on the Service. `verify` changes nothing. It waits for the addresses, and reports when they change. On AWS both only verify, because the controllers there ignore a new address on an existing Service.",
@@ -57,16 +50,9 @@ func (r *addressResource) Schema(ctx context.Context, _ resource.SchemaRequest, 
 				MarkdownDescription: "Whether to overwrite an address that Helm, Argo CD, kubectl or another tool has set. The next run of that tool may undo the change, or fail. It skips no other check. Defaults to `false`.",
 				Default:             booldefault.StaticBool(false),
 			},
-			"allow_outside_pool": schema.BoolAttribute{
-				Optional: true, Computed: true,
-				MarkdownDescription: "Whether to skip the check that a pool covers the addresses. kube-vip announces addresses outside its pools. MetalLB and Cilium do not. Defaults to `false`.",
-				Default:             booldefault.StaticBool(false),
-			},
-			"allow_node_address": schema.BoolAttribute{
-				Optional:            true,
-				MarkdownDescription: "Whether the Service may be given a Node's own address on MetalLB or Cilium, as on a cluster of one machine. On kube-vip such an address is always refused, because the Node would lose it. Defaults to `false`.",
-			},
-			"id": schema.StringAttribute{Computed: true, MarkdownDescription: "The Service, as `namespace/name`."},
+			"allow_outside_pool": allowOutsidePoolAttribute(),
+			"allow_node_address": schema.BoolAttribute{Optional: true, MarkdownDescription: allowNodeAddressDescription + " Defaults to `false`."},
+			"id":                 attrs.ComputedString("The Service as `namespace/name`, or the Gateway as `gateway/namespace/name`. With `cluster`, that name and a colon come first."),
 			"served_addresses": schema.ListAttribute{
 				Computed:            true,
 				ElementType:         types.StringType,
@@ -85,6 +71,8 @@ func (r *addressResource) Schema(ctx context.Context, _ resource.SchemaRequest, 
 
 func (*addressResource) IdentitySchema(_ context.Context, _ resource.IdentitySchemaRequest, resp *resource.IdentitySchemaResponse) {
 	resp.IdentitySchema = identityschema.Schema{Attributes: map[string]identityschema.Attribute{
-		"service": identityschema.StringAttribute{RequiredForImport: true, Description: "The Service, as namespace/name."},
+		"service": identityschema.StringAttribute{OptionalForImport: true, Description: "The Service, as namespace/name. Set this or gateway."},
+		"gateway": identityschema.StringAttribute{OptionalForImport: true, Description: "The Gateway, as namespace/name."},
+		"cluster": identityschema.StringAttribute{OptionalForImport: true, Description: "A key of the provider's clusters."},
 	}}
 }

@@ -76,7 +76,7 @@ func (d *annotationsDataSource) ValidateConfig(ctx context.Context, req datasour
 		return
 	}
 	controller := controllerFormat(d.dialects).Value(config.Controller)
-	resp.Diagnostics.Append(validateAddresses(ctx, config.Addresses, controller)...)
+	resp.Diagnostics.Append(validateAddresses(ctx, path.Root("addresses"), config.Addresses, controller)...)
 	if controller != nil && controller.Traits().NodeScheme == "" && len(itemsOf(config.SubnetIDs)) > 0 {
 		resp.Diagnostics.AddAttributeError(path.Root("subnet_ids"), "Invalid subnets", controller.Traits().Name+" does not use subnets. Remove subnet_ids.")
 	}

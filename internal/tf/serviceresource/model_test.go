@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
@@ -50,7 +51,7 @@ func TestARefreshChangesWhatIsDeclaredOnlyForDrift(t *testing.T) {
 }
 
 func TestThePlanKeepsResultsKnownUnlessTheyMayChange(t *testing.T) {
-	prior := imported(t.Context(), workload.Name{Namespace: "dns", Name: "coredns"}, onMetalLB(one, one, ""))
+	prior := imported(t.Context(), workload.Location{Ref: workload.ServiceRef(workload.Name{Namespace: "dns", Name: "coredns"})}, onMetalLB(one, one, ""))
 	for name, test := range map[string]struct {
 		edit             func(*addressModel)
 		served           types.List
@@ -80,7 +81,7 @@ func FuzzAddresses(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, first, second string) {
 		list := listOf(first, second)
-		if validateAddresses(t.Context(), list, nil).HasError() {
+		if validateAddresses(t.Context(), path.Root("addresses"), list, nil).HasError() {
 			return
 		}
 		addresses := addressesOf(list)
@@ -100,7 +101,7 @@ func FuzzImportID(f *testing.F) {
 		if err != nil {
 			return
 		}
-		got, want := imported(t.Context(), name, onMetalLB(one, one, "")).identity(), addressModel{Service: types.StringValue(id)}.identity()
+		got, want := imported(t.Context(), workload.Location{Ref: workload.ServiceRef(name)}, onMetalLB(one, one, "")).identity(), addressModel{Service: types.StringValue(id)}.identity()
 		if got != want {
 			t.Errorf("%q is imported as %v, and declared as %v", id, got, want)
 		}

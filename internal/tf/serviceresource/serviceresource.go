@@ -6,12 +6,17 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/handover"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/clients"
 )
 
 // Resources returns the package's resources.
 func Resources(shared *clients.Set, dialects dialect.Set) []func() resource.Resource {
-	return []func() resource.Resource{func() resource.Resource { return &addressResource{clients: shared, dialects: dialects} }}
+	turns := &handover.Turns{}
+	return []func() resource.Resource{
+		func() resource.Resource { return &addressResource{clients: shared, dialects: dialects} },
+		func() resource.Resource { return &handoverResource{clients: shared, dialects: dialects, turns: turns} },
+	}
 }
 
 // DataSources returns the package's data sources.
