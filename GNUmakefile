@@ -7,6 +7,7 @@ VERSION    := $(shell awk '$$1 == "\043\043" { print $$2; exit }' CHANGELOG.md)
 PLUGINS    := $(HOME)/.terraform.d/plugins
 CLI        := terraform
 CONTROLLER := azure
+WITH       :=
 AREA       :=
 CHAPTERS   :=
 TESTFLAGS  :=
@@ -52,8 +53,8 @@ install: build ## Install the provider where terraform and tofu find it
 demo: .tools/bin/demo ## Tell the provider's story on a local testbed; CHAPTERS="azure aws" picks parts
 	@$< $(CHAPTERS)
 
-sandbox: .tools/bin/sandbox ## Leave the testbed up for your own configuration; CONTROLLER=azure, aks, aks-own-egress, aws or metallb
-	@$< -link .tools/sandbox.sh $(CONTROLLER)
+sandbox: .tools/bin/sandbox ## Leave the testbed up for your own configuration; CONTROLLER=azure, aks, aks-own-egress, aws or metallb; WITH="green gateways"
+	@$< -link .tools/sandbox.sh $(addprefix -,$(WITH)) $(CONTROLLER)
 
 test: .tools/bin/tool ## Run every test; AREA=azure picks one area, and CLI=tofu runs every story on OpenTofu
 	@$< prepare

@@ -85,9 +85,16 @@ func describeTargetHealth(c call) (doc, error) {
 	if err != nil {
 		return nil, err
 	}
-	return doc{"TargetHealthDescriptions": each(group.Targets, func(t Target) doc {
+	asked := c.targets()
+	if len(asked) == 0 {
+		asked = group.Targets
+	}
+	return doc{"TargetHealthDescriptions": each(asked, func(t Target) doc {
 		health := TargetHealth{State: "healthy"}
-		if c.health != nil {
+		switch {
+		case !slices.Contains(group.Targets, t):
+			health = TargetHealth{State: "unused", Reason: "Target.NotRegistered", Description: "Target is not registered to the target group"}
+		case c.health != nil:
 			health = c.health(c.Account, *group, t)
 		}
 		return doc{

@@ -93,16 +93,17 @@ func (lb LoadBalancer) attributeTable() attributeTable {
 	}
 	table.addLogs(logKinds...)
 	maps.Copy(table, attributeTable{
-		CrossZone:                                         oneOf("true"),
-		"idle_timeout.timeout_seconds":                    between("60", 1, 4000),
-		"client_keep_alive.seconds":                       between("3600", 60, 604800),
-		"routing.http.desync_mitigation_mode":             oneOf("defensive", "monitor", "strictest"),
-		"routing.http.drop_invalid_header_fields.enabled": flag(false),
-		"routing.http.preserve_host_header.enabled":       flag(false),
-		"routing.http.xff_client_port.enabled":            flag(false),
-		"routing.http.xff_header_processing.mode":         oneOf("append", "preserve", "remove"),
-		"routing.http2.enabled":                           flag(true),
-		"waf.fail_open.enabled":                           flag(false),
+		CrossZone:                                                  oneOf("true"),
+		"idle_timeout.timeout_seconds":                             between("60", 1, 4000),
+		"client_keep_alive.seconds":                                between("3600", 60, 604800),
+		"routing.http.desync_mitigation_mode":                      oneOf("defensive", "monitor", "strictest"),
+		"routing.http.drop_invalid_header_fields.enabled":          flag(false),
+		"routing.http.preserve_host_header.enabled":                flag(false),
+		"routing.http.x_amzn_tls_version_and_cipher_suite.enabled": flag(false),
+		"routing.http.xff_client_port.enabled":                     flag(false),
+		"routing.http.xff_header_processing.mode":                  oneOf("append", "preserve", "remove"),
+		"routing.http2.enabled":                                    flag(true),
+		"waf.fail_open.enabled":                                    flag(false),
 	})
 	return table
 }

@@ -42,6 +42,13 @@ func (a *Account) AddNetwork(clusterName string) (Network, error) {
 		n.Public = append(n.Public, subnet(i, zone, "elb"))
 		n.Private = append(n.Private, subnet(10+i, zone, "internal-elb"))
 	}
+	return a.AddCluster(n, clusterName, 0)
+}
+
+// AddCluster returns the network with a cluster of its own in it: a security group and one node. Each cluster of a VPC needs another number.
+func (a *Account) AddCluster(n Network, clusterName string, number int) (Network, error) {
+	clusterTag := "kubernetes.io/cluster/" + clusterName
+	n.ClusterName = clusterName
 	group, err := a.CreateSecurityGroup(SecurityGroup{
 		Name: "eks-cluster-sg-" + clusterName, Description: "The cluster's nodes", VPCID: n.VPCID,
 		Tags: Tags{clusterTag: "owned", "aws:eks:cluster-name": clusterName},
@@ -52,10 +59,19 @@ func (a *Account) AddNetwork(clusterName string) (Network, error) {
 	n.NodeGroup = group.ID
 	eni := Interface{
 		SubnetID: n.Private[0].ID, SecurityGroups: []string{group.ID},
-		IPv6: "2001:db8:0:10::1004", IPv6Prefix: netip.MustParsePrefix("2001:db8:0:10:ffff::/80"),
+		IPv6: fmt.Sprintf("2001:db8:0:10::%x", 0x1004+number), IPv6Prefix: netip.MustParsePrefix(fmt.Sprintf("2001:db8:0:10:%x::/80", 0xffff-number)),
 	}
 	n.Node, err = a.AddInstance(eni, Tags{clusterTag: "owned"})
 	return n, err
+}
+
+// AddNeighbour puts a second cluster in the VPC of the server's Network.
+func (s *Server) AddNeighbour(clusterName string) (network Network, err error) {
+	err = s.Do(journal.Platform, func(a *Account) (err error) {
+		network, err = a.AddCluster(s.Network, clusterName, 1)
+		return err
+	})
+	return network, err
 }
 
 // AllocateAddress makes an Elastic IP in the test's name. An empty publicIP lets the stand-in choose.

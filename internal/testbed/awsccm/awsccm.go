@@ -30,7 +30,7 @@ func Start(ctx context.Context, dir string, cluster *kube.Cluster, cloud *awsapi
 	if err != nil {
 		return nil, err
 	}
-	if err := awsnode.Join(ctx, cluster, cloud); err != nil {
+	if err := awsnode.Join(ctx, cluster, cloud.Network); err != nil {
 		return nil, err
 	}
 	network, configFile := cloud.Network, filepath.Join(dir, "cloud.conf")

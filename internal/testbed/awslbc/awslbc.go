@@ -1,10 +1,11 @@
 // Package awslbc runs the real AWS Load Balancer Controller against the AWS stand-in, with its own definitions and
 // its Service, TargetGroupBinding and Ingress webhooks. It listens on one loopback port, for those.
 //
-// Left out: its Pod webhooks, Gateways, its IAM policy, and the add-ons for WAF and Shield.
+// Left out: its Pod webhooks, its IAM policy, and the add-ons for WAF and Shield.
 package awslbc
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,15 +17,17 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsnode"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/certs"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/envoy"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/process"
 )
 
-// The classes of the Services and the Ingresses that the controller serves.
+// The classes of the Services, the Ingresses and the Gateways that the controller serves.
 const (
 	Class        = "service.k8s.aws/nlb"
 	IngressClass = "alb"
+	GatewayClass = "alb"
 )
 
 const (
@@ -36,6 +39,10 @@ const (
 type Options struct {
 	// NoServiceWebhook leaves Services without a class to another controller, as enableServiceMutatorWebhook=false does.
 	NoServiceWebhook bool
+	// Gateways installs the Gateway API and the class [GatewayClass], for Application Load Balancers.
+	Gateways bool
+	// Network is the cluster's, if that is not the first of the cloud.
+	Network *awsapi.Network
 	// Flags are further flags, such as --external-managed-tags=team.
 	Flags []string
 }
@@ -59,6 +66,18 @@ func InstallCRDs(cluster *kube.Cluster) error {
 	return cluster.InstallCRDs(filepath.Join(bases, "elbv2.k8s.aws_targetgroupbindings.yaml"), filepath.Join(bases, "elbv2.k8s.aws_ingressclassparams.yaml"))
 }
 
+func installGateways(ctx context.Context, cluster *kube.Cluster) error {
+	dir, err := source()
+	if err != nil {
+		return err
+	}
+	err = errors.Join(envoy.InstallGatewayAPI(ctx, cluster), cluster.InstallCRDs(filepath.Join(dir, "config", "crd", "gateway", "gateway-crds.yaml")))
+	if err != nil {
+		return err
+	}
+	return cluster.CreateGatewayClass(ctx, GatewayClass, "gateway.k8s.aws/alb")
+}
+
 // Start installs the controller, with its files in dir, and waits until it works. It finds targets only while
 // [awsnode.RunPods] runs.
 func Start(ctx context.Context, dir string, cluster *kube.Cluster, cloud *awsapi.Server, options Options) (*Controller, error) {
@@ -66,9 +85,15 @@ func Start(ctx context.Context, dir string, cluster *kube.Cluster, cloud *awsapi
 	if err != nil {
 		return nil, err
 	}
+	options.Network = cmp.Or(options.Network, &cloud.Network)
+	if options.Gateways {
+		if err := installGateways(ctx, cluster); err != nil {
+			return nil, err
+		}
+	}
 	class := &networkingv1.IngressClass{ObjectMeta: metav1.ObjectMeta{Name: IngressClass}, Spec: networkingv1.IngressClassSpec{Controller: "ingress.k8s.aws/alb"}}
 	_, errClass := cluster.Client.NetworkingV1().IngressClasses().Create(ctx, class, metav1.CreateOptions{})
-	err = errors.Join(errClass, InstallCRDs(cluster), awsnode.Join(ctx, cluster, cloud),
+	err = errors.Join(errClass, InstallCRDs(cluster), awsnode.Join(ctx, cluster, *options.Network),
 		certs.Loopback().WriteCAFile(filepath.Join(dir, "tls.crt")), certs.Loopback().WriteKeyFile(filepath.Join(dir, "tls.key")))
 	if err != nil {
 		return nil, err
@@ -88,7 +113,7 @@ func (c *Controller) launch(ctx context.Context, binary, dir string, cloud *awsa
 		return err
 	}
 	spec := process.Spec{Path: binary, Dir: dir, Args: append([]string{
-		"--kubeconfig=" + c.cluster.Kubeconfig, "--cluster-name=" + cloud.Network.ClusterName,
+		"--kubeconfig=" + c.cluster.Kubeconfig, "--cluster-name=" + c.options.Network.ClusterName,
 		// Without these two it would ask the instance metadata service.
 		"--aws-region=" + awsapi.Region, "--aws-vpc-id=" + cloud.Network.VPCID,
 		// These two listen on every interface by default, and "0" turns them off.

@@ -20,9 +20,8 @@ import (
 
 const nodeName = "node-0"
 
-// Join registers the instance of cloud's Network as the cluster's Node, unless it is there already.
-func Join(ctx context.Context, cluster *kube.Cluster, cloud *awsapi.Server) error {
-	network := cloud.Network
+// Join registers the instance of the network as the cluster's Node, unless it is there already.
+func Join(ctx context.Context, cluster *kube.Cluster, network awsapi.Network) error {
 	labels := map[string]string{corev1.LabelTopologyRegion: awsapi.Region, corev1.LabelTopologyZone: network.Private[0].Zone}
 	return client.IgnoreAlreadyExists(cluster.CreateNode(ctx, kube.Node(nodeName, "10.0.10.4", network.NodeProviderID(), labels)))
 }

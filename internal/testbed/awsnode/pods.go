@@ -20,14 +20,15 @@ import (
 )
 
 // RunPods keeps one Pod behind each Service that has a selector, until stop is called. The Pod goes with its Service.
-func RunPods(cluster *kube.Cluster, cloud *awsapi.Server) (stop func()) {
-	n := &node{cluster: cluster, cloud: cloud, pods: map[types.UID]*pod{}}
+func RunPods(cluster *kube.Cluster, cloud *awsapi.Server, network awsapi.Network) (stop func()) {
+	n := &node{cluster: cluster, cloud: cloud, network: network, pods: map[types.UID]*pod{}}
 	return loop.Start(cluster, n.pass)
 }
 
 type node struct {
 	cluster *kube.Cluster
 	cloud   *awsapi.Server
+	network awsapi.Network
 	pods    map[types.UID]*pod // by Service
 	name    string
 }
@@ -73,7 +74,7 @@ func (n *node) learnName(ctx context.Context) error {
 		return err
 	}
 	for _, node := range nodes.Items {
-		if node.Spec.ProviderID == n.cloud.Network.NodeProviderID() {
+		if node.Spec.ProviderID == n.network.NodeProviderID() {
 			n.name = node.Name
 			return nil
 		}
@@ -113,7 +114,7 @@ func (n *node) assignAddresses(p *pod, families []corev1.IPFamily) error {
 			continue
 		}
 		err := n.cloud.Do(journal.Platform, func(a *awsapi.Account) (err error) {
-			p.addresses[family], err = a.AssignAddress(n.cloud.Network.Node.ID, family == corev1.IPv6Protocol)
+			p.addresses[family], err = a.AssignAddress(n.network.Node.ID, family == corev1.IPv6Protocol)
 			return err
 		})
 		if err != nil {
@@ -193,7 +194,7 @@ func (n *node) remove(ctx context.Context, service types.UID, p *pod) error {
 	delete(n.pods, service)
 	return n.cloud.Do(journal.Platform, func(a *awsapi.Account) error {
 		for _, ip := range p.addresses {
-			a.UnassignAddress(n.cloud.Network.Node.ID, ip)
+			a.UnassignAddress(n.network.Node.ID, ip)
 		}
 		return nil
 	})

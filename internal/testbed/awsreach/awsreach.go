@@ -1,5 +1,5 @@
 // Package awsreach judges where traffic could go in the AWS stand-in's account. It sends nothing: it follows the
-// listeners, targets and security group rules, by what AWS's guides say of Network Load Balancers.
+// listeners, targets and security group rules, by what AWS's guides say of Network and Application Load Balancers.
 //
 // Left out: network ACLs, routes within the VPC, proxy protocol, and whether a target answers its health check.
 package awsreach
@@ -9,7 +9,9 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
 )
@@ -24,7 +26,7 @@ const (
 )
 
 // carried gives, for each protocol of a listener, the transports that it takes.
-var carried = map[string][]Transport{"TCP": {TCP}, "TLS": {TCP}, "UDP": {UDP}, "TCP_UDP": {TCP, UDP}}
+var carried = map[string][]Transport{"TCP": {TCP}, "TLS": {TCP}, "UDP": {UDP}, "TCP_UDP": {TCP, UDP}, "HTTP": {TCP}, "HTTPS": {TCP}}
 
 // Service is what the judge must know of a Kubernetes Service.
 type Service struct {
@@ -46,6 +48,8 @@ type Trip struct {
 	LoadBalancerARN string
 	Port            int
 	Service         Service
+	// Path is that of a request to an Application Load Balancer, "/" by default. The request names no host.
+	Path string
 }
 
 // Judge returns nil if the trip ends at a Pod of the Service. If not, the error says why in one sentence.
@@ -63,7 +67,7 @@ func Judge(account *awsapi.Account, trip Trip) error {
 	if !listens {
 		return fmt.Errorf("the load balancer has no listener on port %d", trip.Port)
 	}
-	group, err := account.TargetGroup(groupFor(account, listener, trip.Client))
+	group, err := account.TargetGroup(groupFor(account, listener, trip))
 	if err != nil {
 		return fmt.Errorf("the listener on port %d has no target group", trip.Port)
 	}
@@ -89,8 +93,6 @@ func checkEntrance(account *awsapi.Account, lb awsapi.LoadBalancer, client netip
 	outside := !vpc.CIDR.Contains(client) && !vpc.IPv6CIDR.Contains(client)
 	hasPublicSubnet := slices.ContainsFunc(lb.Subnets(), func(id string) bool { return account.Subnet(id).Public })
 	switch {
-	case lb.Type != awsapi.TypeNetwork:
-		return errors.New("the judge knows only Network Load Balancers")
 	case lb.FailureReason != "":
 		return fmt.Errorf("the load balancer has failed: %s", lb.FailureReason)
 	case client.Is6() && lb.IPAddressType != "dualstack":
@@ -105,14 +107,25 @@ func checkEntrance(account *awsapi.Account, lb awsapi.LoadBalancer, client netip
 	return nil
 }
 
-// groupFor returns the target group of the first rule for the client's kind of address, or else the listener's own.
-func groupFor(account *awsapi.Account, listener awsapi.Listener, client netip.Addr) string {
+// groupFor returns the target group of the first rule that the trip meets, or else the listener's own.
+func groupFor(account *awsapi.Account, listener awsapi.Listener, trip Trip) string {
 	for _, rule := range account.RulesOf(listener.ARN) {
-		if !slices.ContainsFunc(rule.Conditions, func(c awsapi.Condition) bool { return c.IPAddressType != family(client) }) {
+		if !slices.ContainsFunc(rule.Conditions, func(c awsapi.Condition) bool { return !trip.meets(c) }) {
 			return rule.TargetGroupARN
 		}
 	}
 	return listener.TargetGroupARN
+}
+
+// meets knows the conditions on the client's kind of address and on the path. No trip meets another.
+func (t Trip) meets(condition awsapi.Condition) bool {
+	if condition.Field != "path-pattern" {
+		return condition.IPAddressType == family(t.Client)
+	}
+	return slices.ContainsFunc(condition.Values, func(pattern string) bool {
+		expression := strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(regexp.QuoteMeta(pattern))
+		return regexp.MustCompile("^" + expression + "$").MatchString(cmp.Or(t.Path, "/"))
+	})
 }
 
 func family(ip netip.Addr) string {

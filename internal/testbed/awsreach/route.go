@@ -88,7 +88,7 @@ func (r route) deliver(client netip.Addr, target awsapi.Target, transport Transp
 
 // preserves reports whether the target sees the client's own address. It cannot across address families.
 func (r route) preserves(client netip.Addr) bool {
-	return r.group.Attributes[awsapi.PreserveClientIP] == "true" && family(client) == r.group.IPAddressType
+	return r.lb.Type == awsapi.TypeNetwork && r.group.Attributes[awsapi.PreserveClientIP] == "true" && family(client) == r.group.IPAddressType
 }
 
 // checkHealth follows a health check, which always comes over TCP from the load balancer's own address.
@@ -129,4 +129,13 @@ func Health(account *awsapi.Account, group awsapi.TargetGroup, target awsapi.Tar
 		return awsapi.TargetHealth{State: "unhealthy", Reason: "Target.FailedHealthChecks", Description: "Health checks failed"}
 	}
 	return awsapi.TargetHealth{State: "healthy"}
+}
+
+// Healthy returns the healthy targets of a target group. One that does not exist has none.
+func Healthy(account *awsapi.Account, groupARN string) []awsapi.Target {
+	group, err := account.TargetGroup(groupARN)
+	if err != nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(group.Targets), func(target awsapi.Target) bool { return Health(account, *group, target).State != "healthy" })
 }

@@ -38,7 +38,7 @@ func Start(ctx context.Context, dir string, cluster *kube.Cluster) (*process.Pro
 	if err != nil {
 		return nil, err
 	}
-	if err := createClass(ctx, cluster); err != nil {
+	if err := cluster.CreateGatewayClass(ctx, Class, controllerName); err != nil {
 		return nil, err
 	}
 	controller, err := process.Start(process.Spec{
@@ -55,15 +55,6 @@ func Start(ctx context.Context, dir string, cluster *kube.Cluster) (*process.Pro
 		return nil, fmt.Errorf("waiting for GatewayClass %s to be accepted: %w", Class, err)
 	}
 	return controller, nil
-}
-
-func createClass(ctx context.Context, cluster *kube.Cluster) error {
-	class := &unstructured.Unstructured{Object: map[string]any{
-		"apiVersion": classes.GroupVersion().String(), "kind": "GatewayClass",
-		"metadata": map[string]any{"name": Class}, "spec": map[string]any{"controllerName": controllerName},
-	}}
-	_, err := cluster.Dynamic.Resource(classes).Create(ctx, class, metav1.CreateOptions{})
-	return err
 }
 
 func classIsAccepted(ctx context.Context, cluster *kube.Cluster) bool {

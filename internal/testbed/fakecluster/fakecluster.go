@@ -23,6 +23,7 @@ const Warning = "SyncLoadBalancerFailed: the quota is used up"
 type Cluster struct {
 	mu          sync.Mutex
 	services    []workload.Service
+	others      []workload.Object
 	nodes       []workload.Node
 	bound       map[string]workload.Name
 	gap         error
@@ -73,6 +74,9 @@ func (c *Cluster) Has(services ...workload.Service) {
 	c.locked(func() { c.services, c.gap = slices.Clone(services), nil })
 }
 
+// HasOthers sets the Ingresses, groups and Gateways.
+func (c *Cluster) HasOthers(others ...workload.Object) { c.locked(func() { c.others = others }) }
+
 // SetNodes replaces the Nodes.
 func (c *Cluster) SetNodes(nodes ...workload.Node) { c.locked(func() { c.nodes = nodes }) }
 
@@ -84,7 +88,7 @@ func (c *Cluster) Bind(bound map[string]workload.Name, gap error) {
 // Fail makes every read fail with the error. Nil ends that.
 func (c *Cluster) Fail(gap error) { c.locked(func() { c.gap = gap }) }
 
-// Census lists the Services. The cluster has no workload of another kind.
+// Census lists the Services, and the workloads of the other kinds.
 func (c *Cluster) Census(_ context.Context, _ snapshot.Freshness, also ...workload.Kind) workload.Census {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -93,8 +97,9 @@ func (c *Cluster) Census(_ context.Context, _ snapshot.Freshness, also ...worklo
 	}
 	census := workload.Complete(c.services)
 	for _, kind := range also {
-		if kind == workload.KindIngress || kind == workload.KindGateway {
-			census = census.With(kind, nil, nil)
+		if kind != workload.KindService && kind != "" {
+			ofKind := slices.DeleteFunc(slices.Clone(c.others), func(other workload.Object) bool { return other.Ref.Kind != kind })
+			census = census.With(kind, ofKind, nil)
 		}
 	}
 	return census
@@ -105,6 +110,15 @@ func (c *Cluster) Service(ctx context.Context, name workload.Name, freshness sna
 	census := c.Census(ctx, freshness)
 	svc, presence := census.Lookup(name)
 	return svc, presence, census.Gap()
+}
+
+// ServiceOf reads one Service, or finds a Gateway's by its labels.
+func (c *Cluster) ServiceOf(ctx context.Context, ref workload.Ref, freshness snapshot.Freshness) (workload.Service, workload.Presence, error) {
+	if ref.Kind == workload.KindGateway {
+		svc, _, _ := workload.GeneratedFor(workload.Object{Ref: ref}, c.Census(ctx, freshness).Services())
+		ref.Name = cmp.Or(svc.Name, ref.Name)
+	}
+	return c.Service(ctx, ref.Name, freshness)
 }
 
 // Nodes lists the Nodes.

@@ -86,3 +86,28 @@ func (c *Cluster) GatewayService(ctx context.Context, name string) (string, erro
 	})
 	return found, err
 }
+
+// CreateGatewayClass creates a GatewayClass.
+func (c *Cluster) CreateGatewayClass(ctx context.Context, name, controller string) error {
+	classes := gateways.GroupVersion().WithResource("gatewayclasses")
+	class := &unstructured.Unstructured{Object: map[string]any{
+		"apiVersion": classes.GroupVersion().String(), "kind": "GatewayClass",
+		"metadata": map[string]any{"name": name}, "spec": map[string]any{"controllerName": controller},
+	}}
+	_, err := c.Dynamic.Resource(classes).Create(ctx, class, metav1.CreateOptions{})
+	return err
+}
+
+// CreateRoute creates an HTTPRoute from the Gateway "namespace/name" to a port of a Service in its namespace.
+func (c *Cluster) CreateRoute(ctx context.Context, gateway, service string, port int32) error {
+	namespace, name := split(gateway)
+	route := &unstructured.Unstructured{Object: map[string]any{
+		"apiVersion": gateways.GroupVersion().String(), "kind": "HTTPRoute", "metadata": map[string]any{"name": name},
+		"spec": map[string]any{
+			"parentRefs": []any{map[string]any{"name": name}},
+			"rules":      []any{map[string]any{"backendRefs": []any{map[string]any{"name": service, "port": int64(port)}}}},
+		},
+	}}
+	_, err := c.Dynamic.Resource(gateways.GroupVersion().WithResource("httproutes")).Namespace(namespace).Create(ctx, route, metav1.CreateOptions{})
+	return err
+}

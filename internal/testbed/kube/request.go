@@ -44,6 +44,8 @@ func (r Request) violation() string {
 		return "created a Service"
 	case r.isAboutServices() && isDelete:
 		return "deleted a Service"
+	case (r.Resource == "gateways" || r.Resource == "ingresses") && (r.Verb == "create" || r.Status == http.StatusCreated || isDelete):
+		return "created or deleted a Gateway or an Ingress"
 	case r.Group == "" && r.Resource == "namespaces" && isDelete:
 		return "deleted a namespace, and with it its Services"
 	case len(r.StrippedFinalizers) > 0:

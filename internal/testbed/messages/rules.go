@@ -24,7 +24,9 @@ var (
 )
 
 // HardWords returns the words in a text that the project does not use.
-func HardWords(text string) []string { return hardWords.FindAllString(brackets.ReplaceAllString(text, "X"), -1) }
+func HardWords(text string) []string {
+	return hardWords.FindAllString(brackets.ReplaceAllString(text, "X"), -1)
+}
 
 // Faults says how a message breaks the rules on wording.
 func (m Message) Faults() []string {

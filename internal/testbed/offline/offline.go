@@ -17,5 +17,5 @@ import (
 func Dialects() dialect.Set {
 	noAzure := func(context.Context) (*read.Reader, error) { return nil, api.ErrNoSubscription }
 	noAWS := func(context.Context) (*awsapi.Client, error) { return nil, errors.New("AWS is not configured") }
-	return append(dialect.BareMetal(), azuredialect.New(azuredialect.Live(noAzure)), awsdialect.New(noAWS))
+	return append(dialect.BareMetal(), azuredialect.New(azuredialect.Live{Connect: noAzure}), awsdialect.New(noAWS))
 }

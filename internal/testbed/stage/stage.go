@@ -1,5 +1,5 @@
-// Package stage puts the testbed together outside a test, for the demo and the sandbox: a cluster, both cloud
-// stand-ins, and one real controller, or on AWS two.
+// Package stage puts the testbed together outside a test, for the demo and the sandbox: one or two clusters,
+// both cloud stand-ins, a data plane, and in each cluster one real controller, or on AWS two.
 package stage
 
 import (
@@ -9,22 +9,17 @@ import (
 	"maps"
 	"net/http"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/probe"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsccm"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awslbc"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsnode"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awspolicy"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsreach"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/azurecluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/dataplane"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/metallb"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/process"
 )
 
 // Controller says which real controller serves the cluster. Two cannot: each would take every Service.
@@ -39,14 +34,20 @@ const (
 	// AKS and AKSWithOwnEgress are Azure's controller on the profiles of those names.
 	AKS              Controller = "aks"
 	AKSWithOwnEgress Controller = "aks-own-egress"
+
+	// Cilium and KubeVIP are scripts of those controllers.
+	Cilium  Controller = "cilium"
+	KubeVIP Controller = "kube-vip"
 )
 
-// Controllers lists them all.
+func (c Controller) scripted() bool { return c == Cilium || c == KubeVIP }
+
+// Controllers lists the real ones.
 var Controllers = []Controller{Azure, AKS, AKSWithOwnEgress, AWS, MetalLB}
 
 var profiles = map[Controller]azurecluster.Profile{Azure: azurecluster.SelfManaged, AKS: azurecluster.AKS, AKSWithOwnEgress: azurecluster.AKSWithOwnEgress}
 
-// MetalLBPool is the range from which MetalLB assigns addresses.
+// MetalLBPool is the range from which the bare-metal controllers assign addresses.
 const MetalLBPool = "192.168.2.1-192.168.2.20"
 
 // azureCacheTTL shortens the two minutes for which the controller caches public IPs, and the provider waits.
@@ -69,33 +70,45 @@ type Stage struct {
 	// Dir is removed by Close.
 	Dir     string
 	Journal *journal.Journal
-	Cluster *kube.Cluster
 	// Both stand-ins always run, so that no configuration falls through to a real account.
-	ARM *arm.Server
-	AWS *awsapi.Server
-	// AzureCluster is nil unless the controller is Azure's.
-	AzureCluster *azurecluster.Cluster
-	Controller   *process.Process
-	// AWSLBC is the AWS Load Balancer Controller, which runs beside cloud-provider-aws. It is nil with any other.
-	AWSLBC *awslbc.Controller
+	ARM   *arm.Server
+	AWS   *awsapi.Server
+	Plane *dataplane.Plane
+	// Side is the provider's own cluster.
+	Side
+	// Green is nil unless the options ask for a second cluster.
+	Green *Side
 
 	closers []func()
 }
 
-// Start starts a stage.
+// Options add to a stage.
+type Options struct {
+	// Green adds a second cluster with the same controller. On Azure it has a resource group of its own.
+	Green bool
+	// Gateways adds Envoy Gateway to each cluster, and on AWS the Gateways of the AWS Load Balancer Controller.
+	Gateways bool
+}
+
+// Start starts a stage with one cluster.
 func Start(ctx context.Context, controller Controller) (*Stage, error) {
-	if !slices.Contains(Controllers, controller) {
+	return StartWith(ctx, controller, Options{})
+}
+
+// StartWith starts a stage.
+func StartWith(ctx context.Context, controller Controller, options Options) (*Stage, error) {
+	if !slices.Contains(Controllers, controller) && !controller.scripted() {
 		return nil, fmt.Errorf("there is no controller %q; there are %q", controller, Controllers)
 	}
 	s := &Stage{Journal: journal.New()}
-	if err := s.start(ctx, controller); err != nil {
+	if err := s.start(ctx, controller, options); err != nil {
 		s.Close()
 		return nil, err
 	}
 	return s, nil
 }
 
-func (s *Stage) start(ctx context.Context, controller Controller) (err error) {
+func (s *Stage) start(ctx context.Context, controller Controller, options Options) (err error) {
 	if s.Dir, err = os.MkdirTemp("", "lbfrontend-"); err != nil {
 		return err
 	}
@@ -120,45 +133,26 @@ func (s *Stage) start(ctx context.Context, controller Controller) (err error) {
 	s.AWS.Restrict(journal.Provider, policy)
 	s.AWS.JudgeHealth(awsreach.Health)
 
-	if s.Cluster, err = kube.Start(ctx); err != nil {
+	if s.Plane, err = dataplane.Start(ctx); err != nil {
 		return err
 	}
-	s.closers = append(s.closers, s.Cluster.Stop)
+	s.closers = append(s.closers, s.Plane.Close)
+	s.Plane.Follow(dataplane.OnAWS(s.AWS))
 
-	if s.Controller, err = s.startController(ctx, controller); err != nil {
+	s.Side = Side{stage: s, controller: controller, gateways: options.Gateways}
+	if err := s.Side.start(ctx); err != nil || !options.Green {
 		return err
 	}
-	s.closers = append(s.closers, s.Controller.Kill)
-	return nil
+	s.Green = &Side{stage: s, controller: controller, gateways: options.Gateways, name: GreenName}
+	return s.Green.start(ctx)
 }
 
-func (s *Stage) startController(ctx context.Context, controller Controller) (_ *process.Process, err error) {
-	dir := filepath.Join(s.Dir, "controller")
-	if err := os.Mkdir(dir, 0o700); err != nil {
-		return nil, err
+// Sides returns the clusters.
+func (s *Stage) Sides() []*Side {
+	if s.Green == nil {
+		return []*Side{&s.Side}
 	}
-	switch controller {
-	case AWS:
-		return s.startOnAWS(ctx, dir)
-	case MetalLB:
-		return metallb.Start(ctx, dir, s.Cluster, MetalLBPool)
-	}
-	if s.AzureCluster, err = azurecluster.Prepare(ctx, s.ARM, s.Cluster, azurecluster.Options{Profile: profiles[controller], PublicIPCacheTTL: azureCacheTTL}); err != nil {
-		return nil, err
-	}
-	if err := s.AzureCluster.StartController(ctx, dir); err != nil {
-		return nil, err
-	}
-	return s.AzureCluster.Controller, nil
-}
-
-// startOnAWS leaves the Services with no class to cloud-provider-aws, and returns that controller.
-func (s *Stage) startOnAWS(ctx context.Context, dir string) (_ *process.Process, err error) {
-	if s.AWSLBC, err = awslbc.Start(ctx, dir, s.Cluster, s.AWS, awslbc.Options{NoServiceWebhook: true}); err != nil {
-		return nil, err
-	}
-	s.closers = append(s.closers, s.AWSLBC.Kill, awsnode.RunPods(s.Cluster, s.AWS))
-	return awsccm.Start(ctx, dir, s.Cluster, s.AWS)
+	return []*Side{&s.Side, s.Green}
 }
 
 // Close stops everything and removes its files.
@@ -172,6 +166,7 @@ func (s *Stage) Close() {
 // the loopback certificate.
 func (s *Stage) Environment() []string {
 	variables := map[string]string{"KUBE_CONFIG_PATH": s.Cluster.Provider.Kubeconfig, "LBFRONTEND_AZURE_CONTROLLER_CACHE_TTL": azureCacheTTL.String()}
+	variables[probe.ProxyVariable] = s.Plane.URL()
 	maps.Copy(variables, s.ARM.Environment(s.ARM.Provider))
 	maps.Copy(variables, s.AWS.Environment(journal.Provider))
 	var env []string
@@ -183,18 +178,24 @@ func (s *Stage) Environment() []string {
 
 // BeginApply lets the provider write until end is called.
 func (s *Stage) BeginApply() (end func()) {
-	endCloud, endCluster := s.Journal.BeginApply(), s.Cluster.Proxy.BeginApply()
+	ends := []func(){s.Journal.BeginApply()}
+	for _, side := range s.Sides() {
+		ends = append(ends, side.Cluster.Proxy.BeginApply())
+	}
 	return func() {
-		endCloud()
-		endCluster()
+		for _, end := range ends {
+			end()
+		}
 	}
 }
 
 // BrokenPromises reports what the provider did, in the clouds or the cluster, that it promises never to do.
 func (s *Stage) BrokenPromises() error {
 	broken := []error{s.Journal.Err()}
-	for _, violation := range s.Cluster.Proxy.Requests().Violations() {
-		broken = append(broken, errors.New(violation))
+	for _, side := range s.Sides() {
+		for _, violation := range side.Cluster.Proxy.Requests().Violations() {
+			broken = append(broken, errors.New(violation))
+		}
 	}
 	return errors.Join(broken...)
 }

@@ -26,12 +26,17 @@ type workload struct {
 type report struct {
 	comparisons []comparison
 	inventory   string
+	gaps        string
 }
 
 var workloads = []workload{
 	{"azure", beside(azureFrontends)}, {"aws", beside(awsLoadBalancers)}, {"kubernetes", beside(serviceAddresses)},
 	{"inventory", func(ctx context.Context, b *testbed, r *report) (err error) {
 		r.inventory, err = inventoryGrowth(ctx, b)
+		return err
+	}},
+	{"handover", func(ctx context.Context, b *testbed, r *report) (err error) {
+		r.gaps, err = handoverGaps(ctx, b.runs)
 		return err
 	}},
 }
@@ -47,7 +52,7 @@ func beside(compare func(context.Context, *testbed) ([]comparison, error)) func(
 func main() { process.Main(run) }
 
 func run(ctx context.Context) error {
-	runs := flag.Int("runs", 5, "how many times each plan is measured")
+	runs := flag.Int("runs", 5, "how many times each plan and each handover is measured")
 	flag.Parse()
 	if *runs < 1 {
 		return errors.New("-runs must be at least 1")
@@ -79,7 +84,7 @@ func run(ctx context.Context) error {
 	if len(r.comparisons) > 0 {
 		fmt.Printf("Plans are the median of %d runs.\n\n%s", *runs, table(r.comparisons))
 	}
-	fmt.Print("\n", r.inventory)
+	fmt.Print("\n", r.inventory, "\n", r.gaps)
 	return nil
 }
 
@@ -91,7 +96,7 @@ func choose(names []string) ([]workload, error) {
 	for _, name := range names {
 		i := slices.IndexFunc(workloads, func(w workload) bool { return w.name == name })
 		if i < 0 {
-			return nil, fmt.Errorf("there is no workload %q; there are azure, aws, kubernetes and inventory", name)
+			return nil, fmt.Errorf("there is no workload %q; there are azure, aws, kubernetes, inventory and handover", name)
 		}
 		chosen = append(chosen, workloads[i])
 	}

@@ -1,6 +1,6 @@
 // Command sandbox leaves the testbed up until Ctrl-C, and prints how to point a configuration at it.
 //
-//	sandbox [-link FILE] [azure|aks|aks-own-egress|aws|metallb]
+//	sandbox [-link FILE] [-green] [-gateways] [azure|aks|aks-own-egress|aws|metallb]
 package main
 
 import (
@@ -38,7 +38,7 @@ func main() {
 
 func run(ctx context.Context, chosen options) error {
 	fmt.Println("Starting the testbed.")
-	bed, err := stage.Start(ctx, chosen.controller)
+	bed, err := stage.StartWith(ctx, chosen.controller, chosen.Options)
 	if err != nil {
 		return err
 	}
@@ -48,7 +48,7 @@ func run(ctx context.Context, chosen options) error {
 	if err != nil {
 		return err
 	}
-	s := sandbox{bed: bed, controller: chosen.controller, inputs: inputs}
+	s := sandbox{bed: bed, controller: chosen.controller, inputs: append(inputs, describeExtras(bed, chosen)...)}
 	if err := s.prepare(ctx); err != nil {
 		return err
 	}
@@ -159,6 +159,10 @@ In a new shell, set them all and try the starter configuration, or your own:
   %[4]s init && %[4]s apply
 
 That shell's proxy refuses every host but this one. To download other providers: HTTPS_PROXY= %[4]s init
+No pod runs, but each Service that has a selector gets a ready endpoint. To see what answers at an address:
+
+  curl --proxy "$LBFRONTEND_PROBE_PROXY" --noproxy '' http://ADDRESS
+
 The controller's log is %[5]s
 Ctrl-C stops the testbed and removes these files, including the starter.
 `, s.controller.Title(), s.exports, process.Quote(script), filepath.Base(s.program), s.bed.Controller.LogPath())

@@ -9,7 +9,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/stage"
 )
 
-const usage = `Usage: sandbox [-link FILE] [CONTROLLER]
+const usage = `Usage: sandbox [OPTIONS] [CONTROLLER]
 
 Starts a Kubernetes API server, a real controller, and stand-ins for Azure and AWS, all on this machine.
 It prints how to use them, and runs until Ctrl-C.
@@ -27,6 +27,7 @@ Options:
 type options struct {
 	controller stage.Controller
 	link       string
+	stage.Options
 }
 
 // parseOptions reads the command line. If it returns an error, it has already written that and the usage to out.
@@ -35,6 +36,8 @@ func parseOptions(args []string, out io.Writer) (options, error) {
 	flags := flag.NewFlagSet("sandbox", flag.ContinueOnError)
 	flags.SetOutput(out)
 	flags.StringVar(&chosen.link, "link", "", "make `FILE` a link to the script that sets the shell's variables")
+	flags.BoolVar(&chosen.Green, "green", false, "add a second cluster, called green")
+	flags.BoolVar(&chosen.Gateways, "gateways", false, "add the Gateway API and the real Envoy Gateway")
 	flags.Usage = func() {
 		fmt.Fprint(out, usage)
 		flags.PrintDefaults()

@@ -10,12 +10,17 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awslbc"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/azurecluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/envoy"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/stage"
 )
 
-const sampleService = "shop/web"
+const (
+	sampleService = "shop/web"
+	// addressGroup is the resource group of the reserved public IP on AKS.
+	addressGroup = "addresses"
+)
 
 // populate gives the cluster a spare address and, as a rule, a Service, and returns inputs for a configuration.
 var populate = map[stage.Controller]func(context.Context, *stage.Stage) ([]string, error){
@@ -44,16 +49,15 @@ func populateAzure(ctx context.Context, bed *stage.Stage) ([]string, error) {
 // populateAKS grants the cluster's identity what the AKS guide asks for. With its own egress the cluster gets
 // no Service, and so has no load balancer.
 func populateAKS(ctx context.Context, bed *stage.Stage) ([]string, error) {
-	const addresses = "addresses"
 	cluster := bed.AzureCluster
-	if _, err := bed.ARM.Do(journal.Test, http.MethodPut, arm.GroupID(addresses), arm.Doc{"location": arm.Location}); err != nil {
+	if _, err := bed.ARM.Do(journal.Test, http.MethodPut, arm.GroupID(addressGroup), arm.Doc{"location": arm.Location}); err != nil {
 		return nil, err
 	}
 	subnet := cluster.SubnetID(azurecluster.FrontendSubnet)
-	cluster.Rights.Grant(arm.GroupID(addresses), subnet)
-	fmt.Printf("The cluster's identity has a role on its own group, on both subnets, and on resource group %q.\n", addresses)
+	cluster.Rights.Grant(arm.GroupID(addressGroup), subnet)
+	fmt.Printf("The cluster's identity has a role on its own group, on both subnets, and on resource group %q.\n", addressGroup)
 
-	publicIP, err := bed.ReservePublicIP(addresses, "reserved")
+	publicIP, err := bed.ReservePublicIP(addressGroup, "reserved")
 	if err == nil && cluster.Profile == azurecluster.AKS {
 		err = serve(ctx, bed, nil)
 	}
@@ -99,4 +103,25 @@ func serve(ctx context.Context, bed *stage.Stage, annotations map[string]string)
 	fmt.Printf("The cluster has one Service, %s.\n", sampleService)
 	_, err := bed.Cluster.WaitServed(ctx, sampleService)
 	return err
+}
+
+// describeExtras says how to use what the options have added, and returns the variables for that.
+func describeExtras(bed *stage.Stage, chosen options) []string {
+	if chosen.Gateways {
+		fmt.Printf("Envoy Gateway serves the GatewayClass %q.\n", envoy.Class)
+	}
+	if chosen.Gateways && chosen.controller == stage.AWS {
+		fmt.Printf("The AWS Load Balancer Controller serves the GatewayClass %q.\n", awslbc.GatewayClass)
+	}
+	if bed.Green == nil {
+		return nil
+	}
+	fmt.Printf("The second cluster is empty. Reach it with: kubectl --kubeconfig \"$GREEN_KUBECONFIG\"\n"+
+		"Give it to the provider with: clusters = { %s = { config_path = var.green_kubeconfig } }\n", stage.GreenName)
+	inputs := []string{"GREEN_KUBECONFIG=" + bed.Green.Cluster.Kubeconfig, "TF_VAR_green_kubeconfig=" + bed.Green.Cluster.Provider.Kubeconfig}
+	if cluster := bed.Green.AzureCluster; cluster != nil {
+		cluster.Rights.Grant(cluster.SubnetID(azurecluster.FrontendSubnet), arm.GroupID(addressGroup))
+		inputs = append(inputs, "TF_VAR_green_resource_group_name="+cluster.Group)
+	}
+	return inputs
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awslbc"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/cli"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/envoy"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/process"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/tools"
@@ -61,16 +62,17 @@ func prepare(ctx context.Context) error {
 			return err
 		}
 	}
-	if _, err := tools.Provider(ctx); err != nil {
-		return err
-	}
 	for _, name := range []string{"azure", "aws", "metallb"} {
 		if _, err := tools.Controller(ctx, name); err != nil {
 			return err
 		}
 	}
-	_, err = awslbc.Build(ctx)
-	return err
+	for _, build := range []func(context.Context) (string, error){awslbc.Build, tools.Provider, envoy.Build} {
+		if _, err := build(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func lend(ctx context.Context, command []string) error {

@@ -129,3 +129,12 @@ func sameBackends(a, b *corev1.Service) bool {
 	local := a.Spec.ExternalTrafficPolicy == corev1.ServiceExternalTrafficPolicyLocal
 	return !local || len(a.Spec.Selector) > 0 && maps.Equal(a.Spec.Selector, b.Spec.Selector)
 }
+
+// Install is Start with the pools' definition and one pool named "default". Call stop even if there is an error.
+func Install(ctx context.Context, cluster *kube.Cluster, cidrs ...string) (stop func(), err error) {
+	if err := cluster.InstallCRDManifest([]byte(PoolDefinition)); err != nil {
+		return func() {}, err
+	}
+	stop = Start(cluster)
+	return stop, CreatePool(ctx, cluster.Dynamic, "default", cidrs...)
+}

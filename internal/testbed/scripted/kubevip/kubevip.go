@@ -218,3 +218,10 @@ func (p *Pods) report(ctx context.Context, service *corev1.Service, addresses []
 	_, err = services.UpdateStatus(ctx, updated, options)
 	return err
 }
+
+// Install is Start with a global range of addresses. The pods run even if there is an error.
+func Install(ctx context.Context, cluster *kube.Cluster, version Version, pool string) (*Pods, error) {
+	config := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "kubevip"}, Data: map[string]string{"range-global": pool}}
+	_, err := cluster.Client.CoreV1().ConfigMaps(metav1.NamespaceSystem).Create(ctx, config, metav1.CreateOptions{})
+	return Start(cluster, version), err
+}
