@@ -211,7 +211,7 @@ func TestThePlanSaysWhichPartOfABindingWasChanged(t *testing.T) {
 	arn := w.State()[edge]["arn"]
 	repairs := func(parts []string, flags ...string) {
 		t.Helper()
-		want := story.Want{Text: "changed outside Terraform: Port 443" + `[^\n]*\n\n  ` + strings.Join(parts, `\n  `) + `\n\nThe apply creates`}
+		want := story.Want{Text: "changed outside Terraform: Traffic to port 443" + `[^\n]*\n\n  ` + strings.Join(parts, `\n  `) + `\n\nThe apply creates`}
 		w.Apply(flags...).Does(actions{api: "update"}).Warned(want)
 		waitForwarded(a, arn, 443, "web/api")
 	}

@@ -270,5 +270,5 @@ func TestWaitingForAServiceThatHasAClassicLoadBalancerEndsAtOnce(t *testing.T) {
 		service      = "voice/sip"
 		timeouts { create = "1m" }
 	}`)
-	w.Apply().Refused(on("service", naming("has a Classic Load Balancer", "Re-create")))
+	w.Apply().Refused(on("service", naming("has a Classic Load Balancer", "Create the Service again")))
 }

@@ -58,7 +58,7 @@ func TestOneDestroyTakesDownAMixedConfiguration(t *testing.T) {
 	workspace.Apply().OK()
 	state := workspace.State()
 	w.equal("the Service's address", state[service]["status.0.load_balancer.0.ingress.0.ip"], state[peerPublicIP]["ip_address"])
-	workspace.Plan().Empty()
+	workspace.Plan().Does(nil).Warned(naming("no known owner", `rule "ssh"`))
 
 	mark := w.Journal.Len()
 	workspace.Destroy().OK()

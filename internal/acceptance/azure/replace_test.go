@@ -73,7 +73,7 @@ func TestAnotherPublicIPGoesUnderAnAzureRMRule(t *testing.T) {
 	w.equal("the address of the rule's frontend", w.azure.FrontendAddress(id), address)
 	w.azure.RequireNames(w.public, arm.Rules, "ssh")
 	w.requirePinned(w.public, "web")
-	workspace.Plan().Empty()
+	workspace.Plan().Does(nil).Warned(naming("no known owner", `rule "ssh"`))
 
 	w.azure.Hand.PrivateLinkService(w.azure.Group, "link", id, w.subnet)
 	defer w.azure.Unchanged()()

@@ -37,7 +37,7 @@ func TestAnElementMayBeUnknownAsAWhole(t *testing.T) {
 	unchanged := w.azure.Unchanged()
 	workspace.Config(lateZero(2) + resources).Apply().OK()
 	unchanged()
-	workspace.Plan().Empty()
+	workspace.Plan().Does(nil).Warned(naming("inventory is not complete"))
 }
 
 func TestAnUnknownLocationReplacesNothing(t *testing.T) {

@@ -54,6 +54,12 @@ func (w world) populate() (config string, services []story.AzureService) {
 	w.azure.AllowUntagging(kept.PublicIPID)
 	services = append(services, kept, w.azure.Serve(kube.LoadBalancer(namespace+"/moved", nil)))
 
+	old, next := w.azure.Serve(kube.LoadBalancer(namespace+"/old", nil)), w.azure.Serve(kube.LoadBalancer(namespace+"/new", nil))
+	w.azure.AllowUntagging(old.PublicIPID)
+	w.azure.AllowUntagging(next.PublicIPID)
+	services = append(services, old, next)
+	theirs := w.aws.SeedNLB(journal.Peer, awsapi.LoadBalancer{Name: "theirs", Mappings: []awsapi.Mapping{{SubnetID: w.aws.Public[0]}}})
+
 	w.aws.ServeNLB(story.ClassService(awslbc.Class, followed, map[string]string{story.AWSAnnotation + "nlb-target-type": "ip"}))
 	backend := kube.LoadBalancer(namespace+"/bound", nil, 8443)
 	backend.Spec.Type = corev1.ServiceTypeClusterIP
@@ -66,6 +72,8 @@ func (w world) populate() (config string, services []story.AzureService) {
 		{"public_ip_id", ingress},
 		{"azure_subnet_id", w.azure.SubnetID(azurecluster.FrontendSubnet)},
 		{"address", w.azure.Cloud.Address(moved)},
+		{"passed_address", old.Address},
+		{"target_group_arn", w.aws.SeedTargetGroup(theirs, 443)},
 		{"cluster_name", awsapi.ClusterName},
 		{"vpc_id", w.aws.Cloud.Network.VPCID},
 		{"aws_subnet_id", w.aws.Public[0]},

@@ -19,7 +19,8 @@ import (
 var (
 	awsLoadBalancer    = edits.Subject{Type: "lbfrontend_aws_load_balancer", Most: 2, Always: []string{"public_ip", "allow_zone_outage"}}
 	awsBinding         = edits.Subject{Type: "lbfrontend_aws_binding", Most: 3, Always: []string{"service_port"}}
-	awsServiceFrontend = edits.Subject{Type: "lbfrontend_aws_service_frontend", Most: 1}
+	awsServiceFrontend = edits.Subject{Type: "lbfrontend_aws_service_frontend", Most: 1, Always: []string{"service"}}
+	awsTargetBinding   = edits.Subject{Type: "lbfrontend_aws_target_binding", Most: 1}
 )
 
 // awsWorld has the real AWS Load Balancer Controller.
@@ -69,7 +70,9 @@ func newAWS(s *story.Story) world {
 	return w
 }
 
-func newAWSForBindings(s *story.Story) world {
+func newAWSForBindings(s *story.Story) world { return startAWSForBindings(s) }
+
+func startAWSForBindings(s *story.Story) *awsWorld {
 	w := startAWS(s)
 	for _, name := range []string{"web/shop", "web/blog", "sip/proxy"} {
 		service := kube.LoadBalancer(name, nil, 8080, 8443)
@@ -88,6 +91,15 @@ func newAWSForBindings(s *story.Story) world {
 	}) {
 		w.words[name] = words
 	}
+	return w
+}
+
+// newAWSForTargets has somebody else's target groups, whose targets get healthy. So a new Service is a real move.
+func newAWSForTargets(s *story.Story) world {
+	w := startAWSForBindings(s)
+	lb := w.SeedNLB(journal.Peer, awsapi.LoadBalancer{Name: "theirs", Mappings: []awsapi.Mapping{{SubnetID: w.Public[0]}}})
+	w.OpenNodes()
+	w.words["target_group_arn"] = quoted(w.SeedTargetGroup(lb, 80), w.SeedTargetGroup(lb, 443))
 	return w
 }
 

@@ -24,7 +24,7 @@ var (
 
 	azureFrontend        = edits.Subject{Type: "lbfrontend_azure_frontend", Most: 3, Always: azureAlways}
 	azureLoadBalancer    = edits.Subject{Type: "lbfrontend_azure_load_balancer", Most: 1, Always: azureAlways}
-	azureServiceFrontend = edits.Subject{Type: "lbfrontend_azure_service_frontend", Most: 2, Always: []string{"retain"}}
+	azureServiceFrontend = edits.Subject{Type: "lbfrontend_azure_service_frontend", Most: 2, Always: []string{"service", "retain"}}
 	sweep                = edits.Subject{Type: "lbfrontend_orphan_sweep", Most: 1, Always: []string{"azure"}}
 	gate                 = edits.Subject{Type: "lbfrontend_teardown_gate", Most: 1, Always: []string{"azure"}}
 )

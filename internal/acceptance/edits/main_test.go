@@ -49,6 +49,8 @@ var scenes = map[string]scene{
 	"azure service frontends":     {azureWithServices, []edits.Subject{azureServiceFrontend, sweep, gate}},
 	"aws load balancers":          {newAWS, []edits.Subject{awsLoadBalancer, awsServiceFrontend}},
 	"aws bindings":                {newAWSForBindings, []edits.Subject{awsLoadBalancer, awsBinding}},
+	"aws target bindings":         {newAWSForTargets, []edits.Subject{awsTargetBinding}},
+	"handovers":                   {newMetalLBForHandovers, []edits.Subject{addressHandover}},
 	"metallb":                     {newMetalLB, []edits.Subject{serviceAddress}},
 }
 
@@ -135,6 +137,7 @@ func commonWords(more edits.Words) edits.Words {
 		"tags.key": {"team", "env", "cost", "tier"}, "tags": quoted("red", "green", "blue"),
 		"ignore.kind": quoted("rule", "probe"), "ignore.name": quoted("legacy-*", "old-?"), "ignore.address": quoted("192.0.2.0/24"),
 		"unmanaged": quoted("keep", "warn", "remove"),
+		"gateway":   never, "ingress": never, "ingress_group": never, "frontend_nlb": never, "cluster": never,
 	}
 	maps.Copy(words, more)
 	return words

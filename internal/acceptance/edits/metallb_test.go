@@ -11,7 +11,10 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
 )
 
-var serviceAddress = edits.Subject{Type: "lbfrontend_service_address", Most: 2}
+var (
+	serviceAddress  = edits.Subject{Type: "lbfrontend_service_address", Most: 2, Always: []string{"service"}}
+	addressHandover = edits.Subject{Type: "lbfrontend_address_handover", Most: 1, Always: []string{"service"}}
+)
 
 // metalLBWorld has the real controller, and Services on the low addresses of its pool.
 type metalLBWorld struct {
@@ -21,10 +24,22 @@ type metalLBWorld struct {
 	visitor  bool
 }
 
-func newMetalLB(s *story.Story) world {
+func newMetalLB(s *story.Story) world { return startMetalLB(s) }
+
+func newMetalLBForHandovers(s *story.Story) world {
+	w := startMetalLB(s)
+	for _, name := range w.services {
+		s.Must(s.Cluster.SetPodsRunning(s.T.Context(), name, true))
+	}
+	w.words["candidates.key"], w.words["active"] = []string{"old", "new"}, quoted("old", "new")
+	w.words["standby_addresses"], w.words["controller_timeout"] = quoted("192.0.2.30", "192.0.2.31", "192.0.2.32"), quoted("30s", "1m")
+	return w
+}
+
+func startMetalLB(s *story.Story) *metalLBWorld {
 	s.MetalLB("192.0.2.1-192.0.2.60")
 	// mode = "verify" waits for a move that nobody makes here.
-	w := &metalLBWorld{Story: s, words: commonWords(edits.Words{"controller": quoted("metallb"), "mode": quoted("apply"), "sharing_key": quoted("red", "blue")})}
+	w := &metalLBWorld{Story: s, words: commonWords(edits.Words{"probe": never, "controller": quoted("metallb"), "mode": quoted("apply"), "sharing_key": quoted("red", "blue")})}
 	for i := range 5 {
 		name := fmt.Sprint("default/standing-", i)
 		s.Serve(kube.LoadBalancer(name, nil))

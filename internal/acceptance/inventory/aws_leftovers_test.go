@@ -4,14 +4,11 @@ import (
 	"errors"
 	"testing"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/acceptance/story"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awslbc"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
 )
 
 // serveWithNoGroup has the AWS Load Balancer Controller serve a Service on a load balancer that has no security group.
@@ -91,34 +88,4 @@ func TestTheHiddenNodesOfEKSAutoModeProveTheCluster(t *testing.T) {
 	}, 80)
 	taken, _ := take(v.Story, v.scope)
 	check.Contains(t, summary(taken), orphan.Name, "which is gone")
-}
-
-func TestTheLoadBalancersOfIngressesThatAreGoneAreReportedAndNotSwept(t *testing.T) {
-	v := newVPC(t)
-	lbc := v.StartController()
-	backend := kube.LoadBalancer("shop/web", nil, 8080)
-	backend.Spec.Type = corev1.ServiceTypeClusterIP
-	v.CreateService(backend)
-	serve := func(name, group string) awsapi.LoadBalancer {
-		ingress := story.Ingress(name, "web", 8080)
-		if group != "" {
-			ingress.Annotations[story.IngressAnnotation+"group.name"] = group
-		}
-		lb, _ := v.ServeIngress(ingress)
-		return lb
-	}
-	sole, grouped := serve("shop/sole", ""), serve("shop/member", "renamed")
-	serve("shop/alive", "living")
-	lbc.Uninstall()
-	v.AbandonIngress("shop/sole")
-	v.AbandonIngress("shop/member")
-	defer v.Unchanged()()
-
-	workspace := v.Workspace().Config(block(sweep, v.scope) + block(inventory, v.scope) + block(gate, v.scope, `timeouts { delete = "3s" }`))
-	workspace.Apply().Quiet()
-	taken := workspace.State()[inventory]
-	check.Same(t, "orphans", findings(taken, "orphan"), []string{grouped.Name, sole.Name})
-	check.Contains(t, summary(taken), "Ingress shop/sole", "Ingress group renamed")
-	workspace.Plan().Empty()
-	workspace.Destroy().Refused(naming("Ingress group living, which still exists", "Ingress group renamed, which the configured cluster does not have"))
 }

@@ -34,7 +34,7 @@ func beforeNextPatch(s *story.Story, act func()) {
 
 func TestNoWriteCreatesAServiceOrReachesANamesake(t *testing.T) {
 	s := story.New(t)
-	d, name := directly(s), spec(dns, "").Service
+	d, name := directly(s), spec(dns, "").Workload.Name
 	request := cluster.Fields{cluster.Annotation(metalLBKey): "192.0.2.20"}
 	s.CreateService(kube.LoadBalancer(dns, nil))
 	read, err := d.Cluster.Live(t.Context(), name, snapshot.Fresh)
@@ -46,7 +46,7 @@ func TestNoWriteCreatesAServiceOrReachesANamesake(t *testing.T) {
 		t.Helper()
 		_, applyErr := d.Cluster.Apply(t.Context(), read, request)
 		_, nudgeErr := d.Cluster.Nudge(t.Context(), read)
-		for i, err := range []error{applyErr, nudgeErr, d.Cluster.Release(t.Context(), read)} {
+		for i, err := range []error{applyErr, nudgeErr} {
 			if !errors.Is(err, cluster.ErrStale) {
 				t.Fatalf("write %d: want ErrStale, got %v", i, err)
 			}

@@ -124,7 +124,7 @@ func spec(name, addresses string, edits ...func(*assignment.Spec)) assignment.Sp
 	if err := errors.Join(nameErr, addressErr); err != nil {
 		panic(err)
 	}
-	made := assignment.Spec{Service: parsedName, Request: dialect.Request{Addresses: parsed}}
+	made := assignment.Spec{Workload: workload.ServiceRef(parsedName), Request: dialect.Request{Addresses: parsed}}
 	for _, edit := range edits {
 		edit(&made)
 	}
@@ -156,16 +156,16 @@ func (d direct) start(ctx context.Context, spec assignment.Spec) func() error {
 func (d direct) assigns(spec assignment.Spec) {
 	d.s.T.Helper()
 	d.s.Must(d.start(d.s.T.Context(), spec)())
-	servedNow(d.s, spec.Service.String(), strings.Join(address.Strings(spec.Addresses), " "))
+	servedNow(d.s, spec.Workload.Name.String(), strings.Join(address.Strings(spec.Addresses), " "))
 }
 
 // refuses demands an error that matches the pattern, with nothing written and the Service still served.
 func (d direct) refuses(spec assignment.Spec, pattern string) {
 	d.s.T.Helper()
-	before, unwritten := kube.Served(d.s.Service(spec.Service.String())), noWrites(d.s)
+	before, unwritten := kube.Served(d.s.Service(spec.Workload.Name.String())), noWrites(d.s)
 	matches(d.s.T, d.start(d.s.T.Context(), spec)(), pattern)
 	unwritten()
-	servedNow(d.s, spec.Service.String(), strings.Join(slices.Sorted(slices.Values(before)), " "))
+	servedNow(d.s, spec.Workload.Name.String(), strings.Join(slices.Sorted(slices.Values(before)), " "))
 }
 
 func matches(t *testing.T, err error, pattern string) {

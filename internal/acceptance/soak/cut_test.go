@@ -53,7 +53,7 @@ type sample struct {
 // The resources that are missing here never write: lbfrontend_aws_service_frontend and lbfrontend_teardown_gate.
 func TestAnApplyCutAtAWriteIsMadeGoodByTheNext(t *testing.T) {
 	t.Parallel()
-	for _, l := range slices.Concat(azureLives, awsLives, clusterLives) {
+	for _, l := range slices.Concat(azureLives, awsLives, clusterLives, handoverLives) {
 		for _, b := range []blow{kill, interrupt} {
 			if *everyWrite || b == l.sample.blow {
 				t.Run(l.name+"/"+string(b), func(t *testing.T) { l.live(t, b) })
@@ -69,8 +69,8 @@ func (l life) live(t *testing.T, b blow) {
 	s, stages := l.start(t, c)
 	c.Story = s
 	c.workspace, c.provider = trackedWorkspace(s)
-	if s.Cluster != nil {
-		t.Cleanup(s.Cluster.Proxy.Before(func(r kube.Request) int {
+	for _, cluster := range s.Clusters() {
+		t.Cleanup(cluster.Proxy.Before(func(r kube.Request) int {
 			if r.IsWrite() {
 				c.onWrite()
 			}
@@ -198,8 +198,8 @@ func (c *cutter) interrupt(running *cli.Running, ended <-chan cli.Result, releas
 func (c *cutter) awaitAnswers() {
 	c.Eventually("the write to be answered", func() error {
 		answered := len(c.Journal.Requests().By(journal.Provider).Writes())
-		if c.Cluster != nil {
-			answered += len(c.Cluster.Proxy.Requests().Writes().Where(func(r kube.Request) bool { return r.Status != 0 }))
+		for _, cluster := range c.Clusters() {
+			answered += len(cluster.Proxy.Requests().Writes().Where(func(r kube.Request) bool { return r.Status != 0 }))
 		}
 		c.mu.Lock()
 		defer c.mu.Unlock()

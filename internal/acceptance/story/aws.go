@@ -27,7 +27,8 @@ type AWS struct {
 	// Public and Private are the IDs of the subnets in zones a, b and c.
 	Public, Private []string
 
-	pods sync.Once
+	network awsapi.Network
+	pods    sync.Once
 }
 
 // NewAWS starts a story whose provider is pointed at a new AWS stand-in. No controller runs yet.
@@ -47,7 +48,7 @@ func (s *Story) WithAWS() *AWS {
 			s.T.Errorf("requests were meant for %v, past the configured endpoints", strays)
 		}
 	})
-	a := &AWS{Story: s, Cloud: cloud}
+	a := &AWS{Story: s, Cloud: cloud, network: cloud.Network}
 	cloud.Restrict(journal.Provider, a.GuidePolicy(awspolicy.Plan, awspolicy.Apply))
 	cloud.JudgeHealth(awsreach.Health)
 	for i := range awsapi.Zones {
@@ -58,9 +59,19 @@ func (s *Story) WithAWS() *AWS {
 		s.Setenv(name + "=" + value)
 	}
 	if s.Cluster != nil {
-		s.Must(awsnode.Join(s.T.Context(), s.Cluster, cloud))
+		s.Must(awsnode.Join(s.T.Context(), s.Cluster, cloud.Network))
 	}
 	return a
+}
+
+// AddCluster adds a second cluster in the same VPC, with a node and a security group of its own. No controller runs in it yet.
+func (a *AWS) AddCluster(name string) *AWS {
+	a.T.Helper()
+	network, err := a.Cloud.AddNeighbour(name)
+	a.Must(err)
+	second := &AWS{Story: a.Story.AddCluster(name), Cloud: a.Cloud, Public: a.Public, Private: a.Private, network: network}
+	a.Must(awsnode.Join(a.T.Context(), second.Cluster, network))
+	return second
 }
 
 // GuidePolicy returns the actions that the permissions guide lists for these phases.
@@ -134,6 +145,21 @@ func (a *AWS) SeedNLB(actor journal.Actor, lb awsapi.LoadBalancer, ports ...int)
 	lb, err := a.Cloud.Seed(actor, lb, ports...)
 	a.Must(err)
 	return lb
+}
+
+// SeedTargetGroup gives a port of a Network Load Balancer a listener and an empty target group for pods, and returns the group's ARN.
+func (a *AWS) SeedTargetGroup(lb awsapi.LoadBalancer, port int) (arn string) {
+	a.T.Helper()
+	a.ByHand(func(account *awsapi.Account) error {
+		group, err := account.CreateTargetGroup(awsapi.TargetGroup{Name: fmt.Sprint("pods-", port), VPCID: lb.VPCID, Protocol: "TCP", Port: port, TargetType: "ip"})
+		if err != nil {
+			return err
+		}
+		arn = group.ARN
+		_, err = account.CreateListener(awsapi.Listener{LoadBalancerARN: lb.ARN, Port: port, Protocol: "TCP", TargetGroupARN: arn})
+		return err
+	})
+	return arn
 }
 
 // ByHand changes the account as a person at the console would.

@@ -17,7 +17,7 @@ import (
 
 // RunPods gives each Service a Pod until the story ends. Starting a controller does this too.
 func (a *AWS) RunPods() {
-	a.pods.Do(func() { a.T.Cleanup(awsnode.RunPods(a.Cluster, a.Cloud)) })
+	a.pods.Do(func() { a.T.Cleanup(awsnode.RunPods(a.Cluster, a.Cloud, a.network)) })
 }
 
 // StartCloudProvider runs the real cloud-provider-aws until the story ends.
@@ -65,6 +65,7 @@ func (a *AWS) StartControllerBesideOthers() AWSController {
 func (a *AWS) StartControllerWith(options awslbc.Options) AWSController {
 	a.T.Helper()
 	a.RunPods()
+	options.Network = &a.network
 	controller, err := awslbc.Start(a.T.Context(), a.T.TempDir(), a.Cluster, a.Cloud, options)
 	a.Must(err)
 	a.Supervise(controller.Process)

@@ -52,7 +52,7 @@ func (a *AWS) CreateIngress(ingress *networkingv1.Ingress) {
 }
 
 // ServeIngress creates an Ingress, and returns the load balancers that its status then names. frontend is the zero
-// value unless the Ingress asks for one. The judge of reachability does not follow traffic through them.
+// value unless the Ingress asks for one. The judge of reachability does not follow traffic through the frontend.
 func (a *AWS) ServeIngress(ingress *networkingv1.Ingress) (application, frontend awsapi.LoadBalancer) {
 	a.T.Helper()
 	a.CreateIngress(ingress)

@@ -44,23 +44,29 @@ func (s *Story) Azure(options AzureOptions) *Azure {
 	s.T.Helper()
 	cloud := arm.StartOn(s.Journal)
 	s.T.Cleanup(cloud.Close)
+	role, err := azurecluster.RoleOf(azurecluster.Plan, azurecluster.Apply, azurecluster.DeleteAddresses)
+	s.Must(err)
+	cloud.Provider = cloud.NewPrincipal(journal.Provider, role)
+	a := s.JoinAzure(cloud, options)
+	s.Set(a.Setting(nil))
+	s.Setenv("ARM_PROVIDER_ENHANCED_VALIDATION=false", "GO_AZURE_SDK_SKIP_POLLING_DELAY=true")
+	return a
+}
+
+// JoinAzure puts the story's cluster in an Azure that runs already. A second cluster needs a Group of its own.
+func (s *Story) JoinAzure(cloud *arm.Server, options AzureOptions) *Azure {
+	s.T.Helper()
 	options.PublicIPCacheTTL = cmp.Or(options.PublicIPCacheTTL, time.Second)
 	if options.AKS {
 		options.Profile = azurecluster.AKS
 	}
-	role, err := azurecluster.RoleOf(azurecluster.Plan, azurecluster.Apply, azurecluster.DeleteAddresses)
-	s.Must(err)
-	cloud.Provider = cloud.NewPrincipal(journal.Provider, role)
 	cluster, err := azurecluster.Prepare(s.T.Context(), cloud, s.Cluster, options.Options)
 	s.Must(err)
 	if s.Cluster != nil && !options.NoController {
 		s.Must(cluster.StartController(s.T.Context(), s.T.TempDir()))
 		s.Supervise(cluster.Controller)
 	}
-	a := &Azure{Cluster: cluster, Cloud: cloud, Hand: cloud.As(s.T, journal.Test), story: s}
-	s.Set(a.Setting(nil))
-	s.Setenv("ARM_PROVIDER_ENHANCED_VALIDATION=false", "GO_AZURE_SDK_SKIP_POLLING_DELAY=true")
-	return a
+	return &Azure{Cluster: cluster, Cloud: cloud, Hand: cloud.As(s.T, journal.Test), story: s}
 }
 
 // Setting is the provider's azure argument with some of its own arguments

@@ -1,9 +1,6 @@
 package story
 
 import (
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/metallb"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/process"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/scripted/cilium"
@@ -23,18 +20,16 @@ func (s *Story) MetalLB(pool ...string) *process.Process {
 // Service that has a selector gets an endpoint.
 func (s *Story) KubeVIP(version kubevip.Version, pool string) *kubevip.Pods {
 	s.T.Helper()
-	config := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "kubevip"}, Data: map[string]string{"range-global": pool}}
-	_, err := s.Cluster.Client.CoreV1().ConfigMaps(metav1.NamespaceSystem).Create(s.T.Context(), config, metav1.CreateOptions{})
-	s.Must(err)
-	pods := kubevip.Start(s.Cluster, version)
+	pods, err := kubevip.Install(s.T.Context(), s.Cluster, version, pool)
 	s.T.Cleanup(pods.Stop)
+	s.Must(err)
 	return pods
 }
 
 // Cilium starts the scripted LB IPAM with one pool named "default", for Services that have no class.
 func (s *Story) Cilium(cidrs ...string) {
 	s.T.Helper()
-	s.Must(s.Cluster.InstallCRDManifest([]byte(cilium.PoolDefinition)))
-	s.T.Cleanup(cilium.Start(s.Cluster))
-	s.Must(cilium.CreatePool(s.T.Context(), s.Cluster.Dynamic, "default", cidrs...))
+	stop, err := cilium.Install(s.T.Context(), s.Cluster, cidrs...)
+	s.T.Cleanup(stop)
+	s.Must(err)
 }

@@ -15,6 +15,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/probe"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/cli"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
@@ -65,6 +66,7 @@ func isolate(home string) (err error) {
 		return err
 	}
 	for name, value := range map[string]string{
+		probe.ProxyVariable:         "none", // It is no URL, so a probe that has no data plane fails before it connects.
 		"TF_CLI_CONFIG_FILE":        cliConfig,
 		"TF_ACC_TERRAFORM_PATH":     program,
 		"TF_ACC_PROVIDER_HOST":      registryHost(),
@@ -95,6 +97,11 @@ type Story struct {
 	Journal *journal.Journal
 	// Cluster is nil with [NoCluster].
 	Cluster *kube.Cluster
+
+	// ClusterName is empty, except in the story of a second cluster.
+	ClusterName string
+	// Second is nil until [Story.AddCluster].
+	Second *Story
 
 	mu       sync.Mutex
 	settings []Setting
@@ -141,17 +148,39 @@ func (s *Story) checkPromises() {
 	}
 }
 
+// Clusters returns the story's clusters: none, one or two.
+func (s *Story) Clusters() []*kube.Cluster {
+	switch {
+	case s.Cluster == nil:
+		return nil
+	case s.Second == nil:
+		return []*kube.Cluster{s.Cluster}
+	default:
+		return []*kube.Cluster{s.Cluster, s.Second.Cluster}
+	}
+}
+
+// AddCluster adds a second cluster, which the provider knows under that name. The story that it returns is for
+// that cluster's controllers and Services. It shares this one's journal.
+func (s *Story) AddCluster(name string) *Story {
+	s.T.Helper()
+	s.Second = &Story{T: s.T, Journal: s.Journal, Cluster: clusters.Lease(s.T), ClusterName: name}
+	s.Set(Setting{Name: "clusters", HCL: fmt.Sprintf("{ %s = %s }", name, Kubernetes(s.Second.Cluster.Provider).HCL)})
+	s.T.Cleanup(s.Second.checkPromises)
+	return s.Second
+}
+
 // BeginApply lets the provider write, to the clouds and the cluster, until end is called.
 // [Story.Run] and [Workspace.Apply] call it themselves.
 func (s *Story) BeginApply() (end func()) {
-	endCloud := s.Journal.BeginApply()
-	if s.Cluster == nil {
-		return endCloud
+	ends := []func(){s.Journal.BeginApply()}
+	for _, cluster := range s.Clusters() {
+		ends = append(ends, cluster.Proxy.BeginApply())
 	}
-	endCluster := s.Cluster.Proxy.BeginApply()
 	return func() {
-		endCloud()
-		endCluster()
+		for _, end := range ends {
+			end()
+		}
 	}
 }
 

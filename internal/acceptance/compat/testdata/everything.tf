@@ -88,3 +88,21 @@ resource "lbfrontend_teardown_gate" "azure" {
 resource "lbfrontend_teardown_gate" "aws" {
   aws = { cluster_name = local.cluster_name, vpc_id = local.vpc_id }
 }
+
+resource "lbfrontend_address_handover" "passed" {
+  addresses = [local.passed_address]
+  active    = "new"
+
+  candidates = {
+    old = { service = "shop/old", controller = "azure" }
+    new = { service = "shop/new", controller = "azure" }
+  }
+}
+
+resource "lbfrontend_aws_target_binding" "filled" {
+  target_group_arn = local.target_group_arn
+  service          = "shop/bound"
+  service_port     = 8443
+
+  allow_from_security_groups = []
+}
