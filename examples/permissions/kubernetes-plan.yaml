@@ -16,4 +16,7 @@ rules:
     verbs: [list]
   - apiGroups: [gateway.networking.k8s.io]
     resources: [gateways]
+    verbs: [get, list]
+  - apiGroups: [discovery.k8s.io]
+    resources: [endpointslices]
     verbs: [list]

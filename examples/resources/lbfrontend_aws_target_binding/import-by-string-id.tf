@@ -1,0 +1,4 @@
+import {
+  to = lbfrontend_aws_target_binding.web
+  id = "shop/web"
+}
