@@ -95,7 +95,7 @@ func (s Subnet) FromTop(index uint32) (netip.Addr, error) {
 
 func (s Subnet) tooSmall(count, dynamic uint32, needed uint64) error {
 	usable := max(s.size(), reservedInTotal) - reservedInTotal
-	advice := "No subnet is that large"
+	advice := "No subnet is that large. Ask for fewer addresses"
 	if length := s.prefix.Addr().BitLen() - bits.Len64(needed-1); length >= 0 {
 		advice = fmt.Sprintf("A /%d would fit", length)
 	}

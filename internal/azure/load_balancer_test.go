@@ -30,9 +30,14 @@ func updatingLB(lb string, prior []edit.FrontendSpec, specs ...edit.FrontendSpec
 func (w *world) destroyLB(removal edit.Removal) error {
 	w.t.Helper()
 	removal.LoadBalancer = id(publicLB)
-	_, foreseen := frontend.CheckDestroy(w.ctx, w.client().Reader, removal)
+	warnings, foreseen := frontend.CheckDestroy(w.ctx, w.client().Reader, removal)
 	defer w.Journal.BeginApply()()
 	_, err := w.client().Destroy(w.ctx, removal)
+	if foreseen == nil && err != nil {
+		// The same run may destroy those resources, so the plan only warns.
+		wantWarning(w.t, warnings, "Other resources must be destroyed first")
+		return err
+	}
 	wantEqual(w.t, "what the plan foresaw", fmt.Sprint(foreseen), fmt.Sprint(err))
 	return err
 }

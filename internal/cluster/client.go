@@ -122,4 +122,4 @@ func coreClient(connection *rest.Config, httpClient *http.Client) (*rest.RESTCli
 	return rest.RESTClientForConfigAndClient(core, httpClient)
 }
 
-var errRedirected = errors.New("the API server's address answered with a redirect, which is not followed")
+var errRedirected = errors.New("the API server's address answered with a redirect, and the provider follows none. Check the host, the kubeconfig and any proxy")

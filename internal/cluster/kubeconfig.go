@@ -175,7 +175,7 @@ func existingKubeconfigs(paths []string) ([]string, error) {
 func syntaxProblem(path string, err error) string {
 	content, _ := os.ReadFile(filepath.Clean(path))
 	if bytes.HasPrefix(content, []byte("<<EOT")) || bytes.HasPrefix(content, []byte("```")) {
-		return "its first line is not part of one. If `terraform output` wrote the file, add -raw"
+		return "its first line does not belong in a kubeconfig. If `terraform output` wrote the file, add -raw"
 	}
 	if runtime.IsNotRegisteredError(err) {
 		return "its apiVersion must be v1 and its kind Config"

@@ -93,9 +93,9 @@ func (k Kept) Explain(doubt error) ([]refusal.Warning, error) {
 	inUse := &refusal.Error{
 		Summary: "The load balancer is in use",
 		Detail:  fmt.Sprintf("The provider does not delete %s while it has these parts:\n\n%s", k.Entry, refusal.List(k.HolderNames())),
-		Unless:  "The destroy is refused unless this run removes these parts first. That is normal when the same run destroys the Services or the cluster.",
+		Unless:  "Unless this run removes these parts first, the destroy is refused. That is normal when the same run destroys the Services or the cluster.",
 		Cure: "Remove what uses the load balancer, and destroy again. To keep the load balancer and only stop managing it, use a removed block with destroy = false.\n\n" +
-			"To also delete the parts of other people and of a deleted cluster, first apply force_destroy = true. It deletes nothing of a cluster that may still exist.",
+			"To also delete what other tools or a deleted cluster made, set force_destroy = true, apply, and then destroy. The parts of a cluster that may still exist always stay.",
 		Live: true,
 	}
 	if doubt != nil {

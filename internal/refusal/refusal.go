@@ -35,7 +35,7 @@ type Error struct {
 	// Live marks a refusal that rests on something the same run may yet change,
 	// such as a Service's claim. It warns at plan and fails at apply.
 	Live bool
-	// Unless is the sentence that the warning at plan adds: "The apply fails unless this run deletes the Service first."
+	// Unless is the sentence that the warning at plan adds: "Unless this run deletes the Service first, the apply fails."
 	Unless string
 
 	// Expected marks a Live refusal that the same run commonly ends, before it gets to this resource.
@@ -47,7 +47,7 @@ type Error struct {
 }
 
 // UnlessChanged stands in for an Unless where the provider cannot name what would resolve the refusal.
-const UnlessChanged = "The apply fails unless this run changes that first."
+const UnlessChanged = "Unless this run changes that first, the apply fails."
 
 // Obstacle is a thing that has the address, name or port which a resource asks for.
 type Obstacle struct {

@@ -47,7 +47,7 @@ func ConfirmDeleted(census workload.Census, livingMachine func() (string, error)
 func notDeleted(detail, cure string, cause error) error {
 	return &refusal.Error{
 		Summary: "The cluster is not deleted", Detail: detail, Cure: cure,
-		Unless:   "The apply fails unless this run deletes the cluster first.",
+		Unless:   "Unless this run deletes the cluster first, the apply fails.",
 		Argument: refusal.At("cluster_deleted"), Live: true, Cause: errors.Join(ErrNotDeleted, cause),
 	}
 }

@@ -62,9 +62,9 @@ func Forced(census workload.Census, livingMachine func() (string, error)) Proof 
 	}
 	switch machine, err := livingMachine(); {
 	case err != nil:
-		return Unproved(fmt.Errorf("force_destroy does not apply, because the search for the cluster's machines failed: %w", err))
+		return Unproved(fmt.Errorf("force_destroy has no effect, because the search for the cluster's machines failed: %w", err))
 	case machine != "":
-		return Unproved(fmt.Errorf("force_destroy does not apply, because the cloud still shows a machine of the cluster: %s", machine))
+		return Unproved(fmt.Errorf("force_destroy has no effect while the cloud shows a machine of the cluster: %s", machine))
 	default:
 		return Proof{basis: deleted, census: census}
 	}

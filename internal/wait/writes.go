@@ -27,6 +27,11 @@ func WatchWrites(ctx context.Context) (watched context.Context, soFar func() []s
 	}
 }
 
+// Unwatched returns a context whose writes no caller so far takes for its own.
+func Unwatched(ctx context.Context) context.Context {
+	return context.WithValue(ctx, sentKey{}, (*sent)(nil))
+}
+
 // Writing notes that a write is about to be sent. What is a short order, such as `delete load balancer "edge"`.
 func Writing(ctx context.Context, what string) {
 	for s, _ := ctx.Value(sentKey{}).(*sent); s != nil; s = s.outer {

@@ -85,13 +85,16 @@ func TestEditsConvergeOrAreRefused(t *testing.T) {
 					return
 				}
 				var finding error
-				t.Run("sequence", func(t *testing.T) {
+				passed := t.Run("sequence", func(t *testing.T) {
 					p := newPlayer(story.New(t, story.Serial), scene, &total)
 					finding = p.play(first, steps[:min(len(steps), share)])
 					if finding != nil {
 						t.Fail()
 					}
 				})
+				if !passed && finding == nil {
+					t.FailNow() // The scene is at fault, and no other edit would help.
+				}
 				if finding != nil && *keepGoing {
 					t.Error(finding)
 				} else if finding != nil {

@@ -80,7 +80,7 @@ func startSandbox(t *testing.T, clone string) {
 		}
 	})
 	for lines := bufio.NewScanner(stdout); lines.Scan(); {
-		if strings.HasPrefix(lines.Text(), "The testbed is up") {
+		if strings.HasPrefix(lines.Text(), "The sandbox is up") {
 			return
 		}
 	}

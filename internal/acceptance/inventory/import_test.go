@@ -144,7 +144,6 @@ func TestFortyAWSServicesAreImportedToAnEmptyPlan(t *testing.T) {
 		}
 	}
 	hostnames := serveAll(v.Story, services)
-	v.seedIngress("shop/site")
 	v.Cloud.SetPageSize(7)
 	check := func(state cli.State) {
 		check.Same(t, "imported names", strings.ToLower(fmt.Sprint(values(state, "dns_name"))), strings.ToLower(fmt.Sprint(hostnames)))

@@ -135,14 +135,14 @@ func TestAWSSweepLeavesOtherClustersAndDoesNotBelieveThem(t *testing.T) {
 	stale.Status.LoadBalancer.Ingress = []corev1.LoadBalancerIngress{{Hostname: gateway.DNSName}}
 	_, err := v.Cluster.Client.CoreV1().Services(stale.Namespace).UpdateStatus(t.Context(), stale, metav1.UpdateOptions{})
 	v.Must(err)
-	workspace.Plan().Does(nil).Warned(naming(unconfirmed, `shows it to be cluster "prod"`))
+	workspace.Plan().Does(nil).Warned(naming(unconfirmed, `shows that it is cluster "prod"`))
 }
 
 func TestClusterDeletedIsBelievedOnlyOfASilentCluster(t *testing.T) {
 	g := newGroup(t, story.AzureOptions{})
 	web := g.serve("shop/web", nil)
 	g.azure.Controller.Kill()
-	config, notDeleted := block(sweep, g.scope, clusterDeleted, deleteAddresses), naming("not deleted", "answers")
+	config, notDeleted := block(sweep, g.scope, clusterDeleted, deleteAddresses), naming("The cluster is not deleted")
 	workspace := g.Workspace().Config(g.Provider(as(g.Story)) + config)
 	workspace.Plan().OK().Warned(notDeleted)
 	workspace.ApplySaved().Refused(notDeleted)

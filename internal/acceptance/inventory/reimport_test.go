@@ -136,8 +136,11 @@ func TestTerraformsNetworkLoadBalancersAreImportedAgain(t *testing.T) {
 	lost.Apply().OK()
 	v.Serve(story.ClassService(awslbc.Class, "shop/api", lost.State()[nlb+"lent"].Under("service_annotations")))
 
-	state, blocks := reimport(v.Story, v.scope, nlb+"shop_web", nlb+"shop_api")
-	check.Same(t, "load balancers", values(state, "arn"), values(lost.State(), "arn"))
+	state, blocks := reimport(v.Story, v.scope, nlb+"shop_web")
+	check.Same(t, "load balancers", values(state, "arn"), []string{lost.State()[nlb+"edge"]["arn"]})
+	// The controller removes the provider's mark from a lent load balancer, which then looks like its own.
+	taken, _ := take(v.Story, v.scope)
+	check.Contains(t, taken["import_blocks"], nlb+"shop_api", lost.State()[nlb+"lent"]["arn"])
 	check.Contains(t, blocks, "# Service shop/web is bound to this load balancer.")
 }
 

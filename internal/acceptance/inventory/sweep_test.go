@@ -104,9 +104,10 @@ func TestAWSOrphansAreRemovedInOrderAndFreeTheirElasticIP(t *testing.T) {
 	elastic := v.Cloud.AllocateAddress("203.0.113.10").AllocationID
 	network, classic := v.ServeNLB(v.networkService("voice/trunk", elastic)), v.serveClassic("shop/classic")
 	tagged := v.ServeNLB(story.ClassService(awslbc.Class, "shop/api", nil))
-	ingress := v.seedIngress("shop/site")
 	controller.Kill()
 	lbc.Uninstall()
+	ingress := v.seedIngress("shop/site")
+	v.CreateIngress(story.Ingress("shop/site", "web", 80))
 	v.abandon("voice/trunk", network)
 	v.abandon("shop/api", tagged)
 	v.AbandonService("shop/classic")

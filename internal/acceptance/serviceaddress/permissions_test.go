@@ -63,7 +63,7 @@ func TestGetAndPatchOnOneServiceAreEnough(t *testing.T) {
 	outcome, err := d.Observe(t.Context(), spec(dns, ""))
 	s.Must(err)
 	check.Same(t, "what is in force", fmt.Sprint(outcome.InForce(false)), "[192.168.2.120]")
-	s.Must(d.Release(t.Context(), spec(dns, "").Workload.Name))
+	s.Must(d.Release(t.Context(), spec(dns, "").Workload))
 	check.Same(t, "the provider managing fields", managedByProvider(s.Service(dns)), false)
 
 	// Another Service is forbidden, which is not the same as absent.

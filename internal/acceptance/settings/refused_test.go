@@ -62,7 +62,11 @@ func arguments(values map[string]string) string {
 		nested[outer][inner] = value
 	}
 	for name, inner := range nested {
-		fmt.Fprintf(&text, "%s = {\n%s}\n", name, arguments(inner))
+		body := arguments(inner)
+		if name == "clusters" {
+			body = "green = {\n" + body + "}\n"
+		}
+		fmt.Fprintf(&text, "%s = {\n%s}\n", name, body)
 	}
 	return text.String()
 }
@@ -70,6 +74,7 @@ func arguments(values map[string]string) string {
 func TestEachRefusedSettingIsNamedAndMayBeUnset(t *testing.T) {
 	w := story.New(t, story.NoCluster).Workspace()
 	given := map[string]string{"kubernetes.exec.api_version": `"client.authentication.k8s.io/v1"`, "kubernetes.exec.command": `"false"`}
+	given["clusters.exec.api_version"], given["clusters.exec.command"] = given["kubernetes.exec.api_version"], `"false"`
 	unset := maps.Clone(given)
 	var wants []story.Want
 	for name, valueType := range refusedIn(t, w) {
@@ -81,7 +86,7 @@ func TestEachRefusedSettingIsNamedAndMayBeUnset(t *testing.T) {
 		default:
 			given[name], unset[name] = `"hunter2"`, `""`
 		}
-		wants = append(wants, unsupported(name))
+		wants = append(wants, unsupported(strings.Replace(name, "clusters.", `clusters["green"].`, 1)))
 	}
 	refused := w.Config(providerBlock(arguments(given))).Plan().Refused(wants...)
 	if strings.Contains(refused.Diagnostics.String(), "hunter2") {
@@ -99,9 +104,11 @@ func TestThePageListsEachRefusedSetting(t *testing.T) {
 	quoted, aside := regexp.MustCompile("`([^`]+)`"), regexp.MustCompile(`\(.*?\)`)
 	var listed []string
 	for row := range strings.Lines(aside.ReplaceAllString(table, "")) {
-		names := quoted.FindAllStringSubmatch(row, -1)
-		for _, name := range names[1:] {
-			listed = append(listed, names[0][1]+"."+name[1])
+		parts, names, _ := strings.Cut(row, " | ")
+		for _, part := range quoted.FindAllStringSubmatch(parts, -1) {
+			for _, name := range quoted.FindAllStringSubmatch(names, -1) {
+				listed = append(listed, part[1]+"."+name[1])
+			}
 		}
 	}
 	slices.Sort(listed)

@@ -317,8 +317,16 @@ func (o *operator) verify() error {
 	return nil
 }
 
+// requireEmptyPlan allows one more apply for what nothing holds. The controller may remove that in its last pass.
 func (o *operator) requireEmptyPlan(ctx context.Context) error {
 	plan := o.command(ctx, "plan")
+	isHeld := func(at *slot) bool { return plan.Actions[at.address] != "" && !at.current.drifts }
+	if len(plan.Actions) > 0 && !slices.ContainsFunc(o.slots, isHeld) {
+		if err := o.round(ctx, func(*slot) fate { return kept }); err != nil {
+			return err
+		}
+		plan = o.command(ctx, "plan")
+	}
 	if plan.Err == nil && len(plan.Actions) > 0 {
 		return fmt.Errorf("things have settled, and the plan is %v\n%s", plan.Actions, plan.Diagnostics)
 	}

@@ -70,7 +70,7 @@ func CheckAttributes(ctx context.Context, client *api.Client, spec Spec, existin
 		if _, known := live[key]; err == nil && !known {
 			return &refusal.Error{
 				Summary: "No such attribute", Detail: fmt.Sprintf("A target group has no attribute %q.", key),
-				Unless: "The apply fails unless this run first replaces the target group with one that has this attribute.",
+				Unless: "Unless this run first replaces the target group with one that has this attribute, the apply fails.",
 				Cure:   "Check the spelling.", Argument: refusal.At("target_group_attributes").Key(key), Live: true,
 			}
 		}

@@ -40,7 +40,7 @@ func checkBindable(lb model.LoadBalancer, id ID, spec Spec) error {
 			Summary: "Load balancer belongs to a controller",
 			Detail: fmt.Sprintf("The %s cannot have a binding. Its controller deletes each listener that it did not make. "+
 				"It also deletes the load balancer with its %s.", lb.Describe(), lb.Origin().Workload),
-			Unless:   "The apply fails unless this run removes lend_to from the load balancer first.",
+			Unless:   "Unless this run removes lend_to from the load balancer first, the apply fails.",
 			Cure:     "Create an " + model.LoadBalancerType + " without lend_to. Then add an " + model.BindingType + " for each Service port.",
 			Argument: refusal.At("load_balancer_arn"),
 			// The same run can take back a loan that no controller has taken up.
@@ -51,7 +51,7 @@ func checkBindable(lb model.LoadBalancer, id ID, spec Spec) error {
 		return &refusal.Error{
 			Summary:  "IPv6 targets on an IPv4 load balancer",
 			Detail:   fmt.Sprintf("Load balancer %q is not dual-stack, so it cannot have IPv6 targets.", lb.Name),
-			Unless:   "The apply fails unless this run makes the load balancer dual-stack first.",
+			Unless:   "Unless this run makes the load balancer dual-stack first, the apply fails.",
 			Cure:     "Set the load balancer's ip_address_type to \"dualstack\".",
 			Argument: refusal.At("ip_address_type"),
 			Live:     true, Expected: true,
@@ -67,7 +67,7 @@ func checkBindable(lb model.LoadBalancer, id ID, spec Spec) error {
 	refused := &refusal.Error{
 		Summary:  "Port in use",
 		Detail:   fmt.Sprintf("Load balancer %q already has a %s listener on port %d. Its ARN is %s.", lb.Name, listener.Protocol, id.Port, listener.ARN),
-		Unless:   fmt.Sprintf("The apply fails unless this run frees port %d first. If this run moves the port here, there is nothing to do.", id.Port),
+		Unless:   fmt.Sprintf("Unless this run frees port %d first, the apply fails. If this run moves the port here, there is nothing to do.", id.Port),
 		Cure:     "Choose another port. For TCP and UDP on one port, use one binding with protocol = \"TCP_UDP\".",
 		Argument: refusal.At("port"),
 		Live:     true,
@@ -90,11 +90,11 @@ func checkUDP(lb model.LoadBalancer, spec Spec) error {
 		return nil
 	case !lb.SourceNAT:
 		refused.Detail = fmt.Sprintf("Load balancer %q is dual-stack, so UDP needs source NAT prefixes. It has none.", lb.Name)
-		refused.Unless = "The apply fails unless this run turns on ipv6_source_nat first."
+		refused.Unless = "Unless this run turns on ipv6_source_nat first, the apply fails."
 		refused.Cure, refused.Argument = "Set the load balancer's ipv6_source_nat to true.", refusal.At("protocol")
 	case !spec.IPv6:
 		refused.Detail = fmt.Sprintf("Load balancer %q is dual-stack, so it sends UDP only to IPv6 targets.", lb.Name)
-		refused.Unless = "The apply fails unless this run changes the load balancer to IPv4 first."
+		refused.Unless = "Unless this run changes the load balancer to IPv4 first, the apply fails."
 		refused.Cure, refused.Argument = `Set ip_address_type = "ipv6" here, and give the pods IPv6 addresses.`, refusal.At("ip_address_type")
 	default:
 		return nil
@@ -145,7 +145,7 @@ func (b Binding) CheckUnbind() error {
 	return &refusal.Error{
 		Summary: "Target group still in use",
 		Detail:  fmt.Sprintf("Target group %q is also used by %s. This resource did not set that up.", b.Group.Name, strings.Join(users, " and ")),
-		Unless:  "The destroy fails unless this run sends that traffic to another target group first.",
+		Unless:  "Unless this run sends that traffic to another target group first, the destroy fails.",
 		Cure:    "Send that traffic to another target group, and then destroy again.",
 		Live:    true,
 	}
@@ -155,7 +155,7 @@ func ruleOnListener(listener model.Listener, rule model.ListenerRule) error {
 	return &refusal.Error{
 		Summary: "Listener still in use",
 		Detail:  fmt.Sprintf("The listener on port %d has a rule with priority %s, which somebody else made. It would be deleted with the listener.", listener.Port, rule.Priority),
-		Unless:  "The destroy fails unless this run removes that rule first.",
+		Unless:  "Unless this run removes that rule first, the destroy fails.",
 		Cure:    "Remove that rule, and then destroy again.",
 		Live:    true,
 	}

@@ -121,12 +121,12 @@ func checkLoan(lb model.LoadBalancer, hold owners.Hold, loan *model.Loan) error 
 		return nil
 	case hold.Held:
 		refused.Detail = fmt.Sprintf("The %s is in use. The new lend_to would take it from its %s.", lb.Describe(), hold.Origin.Workload)
-		refused.Unless = fmt.Sprintf("The apply fails unless this run deletes that %s first.", hold.Origin.Workload)
+		refused.Unless = fmt.Sprintf("Unless this run deletes that %s first, the apply fails.", hold.Origin.Workload)
 		refused.Cure = fmt.Sprintf("Delete that %s first, or leave lend_to as it was.", hold.Origin.Workload)
 	case len(lb.Listeners) > 0:
 		refused.Detail = fmt.Sprintf("Load balancer %q has a listener on port %d. The controller would delete each listener that its Service does not have.",
 			lb.Name, lb.Listeners[0].Port)
-		refused.Unless = "The apply fails unless this run removes the listeners first."
+		refused.Unless = "Unless this run removes the listeners first, the apply fails."
 		refused.Cure = "Put the Service on this load balancer with " + model.BindingType + " instead."
 	default:
 		return nil
@@ -224,6 +224,7 @@ func keptWarnings(lb model.LoadBalancer, hold owners.Hold, request Request, deci
 			warnings = append(warnings, refusal.Warning{
 				Summary: "Entry left in place",
 				Detail:  fmt.Sprintf("The %s stays on load balancer %q because %s.", kept.Entry, lb.Name, kept.Why()),
+				Cure:    "You need not do anything. To remove it, first remove what needs it.",
 			})
 		}
 	}

@@ -71,7 +71,7 @@ func planSourceNAT(lb model.LoadBalancer, desired Spec) (*SourceNATStep, error) 
 		Summary: "Source NAT is in use",
 		Detail: fmt.Sprintf("Load balancer %q has a UDP listener on port %d. So AWS does not allow you to change the source NAT prefixes, or to turn them off.",
 			lb.Name, lb.Listeners[udp].Port),
-		Unless:   "The apply fails unless this run removes the UDP listeners first.",
+		Unless:   "Unless this run removes the UDP listeners first, the apply fails.",
 		Cure:     "Remove the UDP listeners first.",
 		Argument: refusal.At(ArgSourceNAT), Live: true,
 	}

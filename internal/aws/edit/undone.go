@@ -19,7 +19,7 @@ func RefuseUndone(undone []refusal.Warning) error {
 	for i, w := range undone {
 		faults[i] = &refusal.Error{
 			Summary: w.Summary, Detail: w.Detail, Cure: w.Cure, Argument: w.Argument, Live: true,
-			Unless: "The apply fails unless this run first makes the same change in the cluster.",
+			Unless: "Unless this run first makes the same change in the cluster, the apply fails.",
 		}
 	}
 	return errors.Join(faults...)

@@ -84,5 +84,5 @@ func TestOnlyZoneIsSwappedBehindANewOne(t *testing.T) {
 	for _, step := range steps {
 		got = append(got, step.what)
 	}
-	check.Equal(t, got, []string{"add subnet-b (b)", "take out subnet-a (a)", "add subnet-a (a)"})
+	check.Equal(t, got, []string{"add subnet-b (b)", "remove subnet-a (a)", "add subnet-a (a)"})
 }

@@ -112,7 +112,7 @@ func NoSecurityGroup(vpcID, groupID string, argument refusal.Path) *refusal.Erro
 	return &refusal.Error{
 		Summary:  "No such security group",
 		Detail:   fmt.Sprintf("The load balancer's VPC, %s, has no security group %s.", vpcID, groupID),
-		Unless:   "The apply fails unless this run creates that security group first.",
+		Unless:   "Unless this run creates that security group first, the apply fails.",
 		Cure:     "Check the ID.",
 		Argument: argument, Live: true,
 	}

@@ -90,7 +90,7 @@ func nameTaken(holder model.LoadBalancer) error {
 	return &refusal.Error{
 		Summary:  "Load balancer name in use",
 		Detail:   detail,
-		Unless:   fmt.Sprintf("The apply fails unless this run deletes load balancer %q first.", holder.Name),
+		Unless:   fmt.Sprintf("Unless this run deletes load balancer %q first, the apply fails.", holder.Name),
 		Cure:     "Choose another name. " + adviceOn(holder),
 		Argument: refusal.At("name"),
 		Live:     true,
@@ -125,7 +125,7 @@ func checkLendable(ctx context.Context, client *api.Client, lb model.LoadBalance
 	for _, rival := range rivals {
 		if rival.ARN != lb.ARN {
 			return nil, refuse(fmt.Sprintf("The Service already has %s. The controller would delete one of the two load balancers.", rival.Describe()),
-				fmt.Sprintf("The apply fails unless this run deletes load balancer %q first.", rival.Name),
+				fmt.Sprintf("Unless this run deletes load balancer %q first, the apply fails.", rival.Name),
 				"Delete the Service first, or import its load balancer:\n\n"+refusal.ImportBlock(model.LoadBalancerType, string(rival.ARN)))
 		}
 	}
@@ -134,7 +134,7 @@ func checkLendable(ctx context.Context, client *api.Client, lb model.LoadBalance
 	hold.Service, hold.Presence = evidence.CensusFor(ctx, request.Witness, workload.ServiceRef(loan.Service), freshness).Lookup(loan.Service)
 	if askedFor, ok := askedScheme(hold.Service); ok && askedFor != lb.Scheme {
 		return nil, refuse(fmt.Sprintf("Service %s asks for an %s load balancer, but this one is %s. The controller would delete it.", loan.Service, askedFor, lb.Scheme),
-			fmt.Sprintf("The apply fails unless this run changes the scheme of Service %s first.", loan.Service),
+			fmt.Sprintf("Unless this run changes the scheme of Service %s first, the apply fails.", loan.Service),
 			"Give the Service and the load balancer the same scheme.")
 	}
 	everything := edit.Change{AddTags: request.Desired.Tags, SecurityGroups: request.Desired.SecurityGroups, Retyped: lb.Zones, Attributes: request.Desired.Attributes}

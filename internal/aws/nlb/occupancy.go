@@ -138,7 +138,7 @@ func (o occupancy) taken(zone model.Zone, addr netip.Addr, holder string) *refus
 	return &refusal.Error{
 		Summary:  "Address in use",
 		Detail:   fmt.Sprintf("%s is used by %s.", addr, holder),
-		Unless:   fmt.Sprintf("The apply fails unless this run frees %s first. If this run moves the address here, there is nothing to do.", addr),
+		Unless:   fmt.Sprintf("Unless this run frees %s first, the apply fails. If this run moves the address here, there is nothing to do.", addr),
 		Cure:     cure,
 		Obstacle: refusal.Obstacle{ID: addr.String()},
 		Argument: o.Mappings[zone.SubnetID].ArgumentOf(zone, addr),

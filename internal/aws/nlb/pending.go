@@ -82,7 +82,7 @@ func asked(by workload.Ref, addr netip.Addr, at refusal.Path) error {
 		Summary: "Address in use",
 		Detail: fmt.Sprintf("%s asks for %s in its annotations. Its controller has not made its load balancer yet. "+
 			"A create waits a short time for that load balancer, and adopts it if it has the declared subnets and addresses.", by, addr),
-		Unless: "The apply fails unless this run adopts that load balancer, or first removes the address from those annotations.",
+		Unless: "Unless this run adopts that load balancer, or first removes the address from those annotations, the apply fails.",
 		Cure: fmt.Sprintf("If the load balancer does not come, read the events of %s. "+
 			"To keep the address for Terraform, remove it from the annotations.", by),
 		Argument: at,

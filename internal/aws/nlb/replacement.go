@@ -74,7 +74,7 @@ func BoundPorts(ctx context.Context, client *api.Client, arn model.ARN) []refusa
 	}
 	return []refusal.Warning{{
 		Summary: "The bindings must be destroyed before the load balancer",
-		Detail: fmt.Sprintf("Load balancer %q has these bindings:\n\n%s\n\nThe apply fails unless this run destroys or replaces each of them. "+
+		Detail: fmt.Sprintf("Load balancer %q has these bindings:\n\n%s\n\nUnless this run destroys or replaces each of them, the apply fails. "+
 			"If it fails, the ports of the destroyed bindings stay down.", lb.Name, refusal.List(ports)),
 		Cure: "Check that the plan has each binding. If another configuration has one, destroy it there first.",
 	}}

@@ -50,9 +50,10 @@ func TestAWSOwnersAndImports(t *testing.T) {
 	})
 	check.Equal(t, inv.Doubts, nil)
 	check.Equal(t, scopetest.ImportIDs(t, inv.ImportBlocks()), map[string]string{
-		"lbfrontend_aws_service_frontend.shop_web": "prod/shop/web",
-		"lbfrontend_aws_load_balancer.shop_fixed":  fixed.id,
-		"lbfrontend_aws_load_balancer.stray":       stray.id,
+		"lbfrontend_aws_service_frontend.shop_web":  "prod/shop/web",
+		"lbfrontend_aws_service_frontend.shop_site": "prod/ingress/shop/site",
+		"lbfrontend_aws_load_balancer.shop_fixed":   fixed.id,
+		"lbfrontend_aws_load_balancer.stray":        stray.id,
 	})
 }
 

@@ -141,8 +141,9 @@ func (v *vpc) serveClassic(name string) stack {
 	return v.admit(s)
 }
 
-// serveIngress makes an Application Load Balancer, which has no Service.
+// serveIngress makes an Ingress and its Application Load Balancer.
 func (v *vpc) serveIngress() stack {
+	v.cluster.HasOthers(workload.Object{Ref: workload.Ref{Kind: workload.KindIngress, Name: workload.Name{Namespace: "shop", Name: "site"}}})
 	return v.build(workload.Service{}, awsapi.LoadBalancer{
 		Name: "k8s-shop-site-0123456789", Type: awsapi.TypeApplication,
 		Mappings: append(v.mappings(), awsapi.Mapping{SubnetID: v.Network.Public[1].ID}),
@@ -168,7 +169,9 @@ func (v *vpc) holdings(sweep scope.Terms) *sweep.Picture {
 	return picture
 }
 
-func (v *vpc) look(sweep scope.Terms) scope.Leftovers { return v.holdings(sweep).Leftovers() }
+func (v *vpc) look(sweep scope.Terms) scope.Leftovers {
+	return v.holdings(sweep).LeftoversAndStrangers()
+}
 
 func (v *vpc) inventory(ignore ownership.IgnoreRules) inventory.Inventory {
 	return findings.Of(v.holdings(scope.Terms{Ignore: ignore}), ignore, nil)

@@ -119,7 +119,7 @@ func (k Keeper) CheckSuccessor(ctx context.Context, want, prior Spec) error {
 	return &refusal.Error{
 		Summary:  "The port would lose its targets",
 		Detail:   fmt.Sprintf("%s With this change, there would be no targets. For now, %s still leads to %s.", missing.detail, prior.Entrance, prior.service()),
-		Unless:   fmt.Sprintf("The apply fails unless this run creates or changes Service %s first.", want.Service()),
+		Unless:   fmt.Sprintf("Unless this run creates or changes Service %s first, the apply fails.", want.Service()),
 		Cure:     "Check the value. If this configuration creates or changes the Service, make this resource depend on it.",
 		Argument: refusal.At(missing.argument), Live: true, Obstacle: refusal.Obstacle{ID: want.Service().String()},
 	}

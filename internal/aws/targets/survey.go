@@ -39,7 +39,7 @@ func (k Keeper) checkUnserved(ctx context.Context, group model.TargetGroup) erro
 		Summary: "Target group is served from elsewhere",
 		Detail: fmt.Sprintf("The connected cluster has no TargetGroupBinding for target group %q. But that group has healthy targets (%d). "+
 			"They may belong to another cluster, and a new TargetGroupBinding would remove them.", group.Name, len(targets.Healthy)),
-		Unless: "The apply fails unless this run deregisters those targets first.",
+		Unless: "Unless this run deregisters those targets first, the apply fails.",
 		Cure: "Check the provider's kubernetes settings. To move the binding, give the provider both clusters, and change cluster. " +
 			"To use both clusters, set multi_cluster = true in both. If there is no other cluster, deregister the targets.",
 		Live: true, Obstacle: refusal.Obstacle{ID: string(group.ARN)},

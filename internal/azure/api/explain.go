@@ -17,7 +17,7 @@ func ExplainRead(err error, argument refusal.Path, kind armid.ResourceType, id a
 	}
 	refused := &refusal.Error{
 		Summary: "No such " + kind.Noun, Detail: fmt.Sprintf("The %s %s does not exist.", kind.Noun, id),
-		Unless: "The apply fails unless this run creates it first.",
+		Unless: "Unless this run creates it first, the apply fails.",
 		Cure:   "Check the ID. If this run creates it, make this resource depend on it.", Argument: argument, Live: true, Cause: err,
 	}
 	switch {

@@ -71,7 +71,7 @@ func (c *Client) Taken(ctx context.Context, in armid.ID, ip netip.Addr) (bool, e
 // NameHolder names what has a private address, looking through a private endpoint's interface.
 func (c *Client) NameHolder(ctx context.Context, holder string) string {
 	if holder == "" {
-		return "something that the subnet does not list"
+		return "a resource that Azure does not name"
 	}
 	if id := armid.Reference(&holder); strings.EqualFold(id.Type, "networkInterfaces") {
 		nic, _ := get[armnetwork.Interface](ctx, c, c.url(id.Parent().String())) // Without it, the interface is named.

@@ -36,6 +36,8 @@ type job struct {
 	edit.Change
 	*caller
 	done chan Result
+	// adds says that the write that is being drafted has something of this job's.
+	adds bool
 }
 
 // batch is the jobs that share one write.
@@ -90,10 +92,13 @@ func (b *batch) next(ctx context.Context) (*model.Write, error) {
 			return true
 		default:
 		}
+		j.adds = false
 		if b.sent && draft.Changed() && !mustWrite && madeIn(read, j) {
 			return settleMade(j, read, draft)
 		}
+		before := draft.View()
 		err := draft.Add(j.Change)
+		j.adds = mustWrite || draft.View() != before
 		finished := err != nil || !draft.Changed() && !mustWrite
 		if finished {
 			j.done <- Result{View: read, Err: err}
@@ -109,7 +114,9 @@ func (b *batch) next(ctx context.Context) (*model.Write, error) {
 		return nil, err
 	}
 	for _, j := range b.pending {
-		j.writing(write.String())
+		if j.adds {
+			j.writing(write.String())
+		}
 	}
 	return write, nil
 }

@@ -52,8 +52,7 @@ func (qs *Queues) Submit(ctx context.Context, reader *read.Reader, id armid.ID, 
 	q, idle := qs.add(queueKey{reader: reader, loadBalancer: id.Key()}, jobs)
 	if idle {
 		// The queue also writes for other callers, and those writes must not count as this one's.
-		shared, _ := wait.WatchWrites(context.WithoutCancel(ctx))
-		go qs.drain(shared, reader, id, q)
+		go qs.drain(wait.Unwatched(context.WithoutCancel(ctx)), reader, id, q)
 	}
 
 	results := make([]Result, len(jobs))

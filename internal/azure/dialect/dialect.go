@@ -110,7 +110,7 @@ func (d controller) checkOtherFamily(ctx context.Context, from dialect.Sources, 
 	return &refusal.Error{
 		Summary:  "The Service would lose its other address",
 		Detail:   fmt.Sprintf("Service %s is also served at %s. It cannot keep that address together with %s. %s", svc.Name, kept[0], addresses[0], pairing),
-		Unless:   "The apply fails unless this run makes the Service single-stack first.",
+		Unless:   "Unless this run makes the Service single-stack first, the apply fails.",
 		Cure:     "Give both an IPv4 and an IPv6 address.",
 		Argument: refusal.At("addresses"), Live: true,
 	}

@@ -92,7 +92,7 @@ func (s site) checkDeparture(ctx context.Context, passage dialect.Passage, held 
 		Summary: "The holder's frontend is shared",
 		Detail: fmt.Sprintf("Frontend %q has %s, and is named after Service %s. The controller removes or changes it when that Service moves. "+
 			"That would break these:\n\n%s", held.Frontend.Name, held.IP(), s.svc.Name, refusal.List(needs)),
-		Unless: "The apply fails unless this run removes these first.",
+		Unless: "Unless this run removes these first, the apply fails.",
 		Cure: "Pin the frontend with lbfrontend_azure_frontend. Then re-create the Service with the annotations of that resource. " +
 			"The frontend is then no longer named after the Service, and a handover leaves it in place.",
 	}
@@ -114,7 +114,7 @@ func (s site) checkCanRemove(held owners.Found, needs []string) error {
 		Summary: "The address cannot leave its load balancer",
 		Detail: fmt.Sprintf("%s can be on only one load balancer. So frontend %q of load balancer %q must go before the other cluster can have it. "+
 			"These still use that frontend:\n\n%s", held.IP(), held.Frontend.Name, lb.ID.Name, refusal.List(needs)),
-		Unless: "The apply fails unless this run removes these first.",
+		Unless: "Unless this run removes these first, the apply fails.",
 		Cure: `For a pin on a public IP, first apply retain = "address" to the resource that has the pin. For a private address, destroy that resource. ` +
 			"Move or remove anything else.",
 	}

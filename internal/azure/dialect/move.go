@@ -167,7 +167,7 @@ func (m serviceMove) destination(addr netip.Addr) (*model.LoadBalancer, *model.P
 	return nil, nil, &refusal.Error{
 		Summary: "Public IP is in use",
 		Detail:  fmt.Sprintf("The %s is used by %s. So the cluster's load balancer cannot use it.", ip, edit.DescribeHolder(ip.Holder)),
-		Unless:  "The apply fails unless this run detaches the public IP first.",
+		Unless:  "Unless this run detaches the public IP first, the apply fails.",
 		Cure:    "Choose a public IP that is free, or detach this one first." + m.howToStandBy(m.LoadBalancer(ip.HeldBy().Parent())),
 	}
 }
@@ -182,7 +182,7 @@ func (m serviceMove) checkPorts(lb *model.LoadBalancer, frontend *model.Part, ad
 			return &refusal.Error{
 				Summary: "Port is taken",
 				Detail:  fmt.Sprintf("Service %s needs port %d/%s at %s. But %s of load balancer %q uses that port.", m.svc.Name, port.Number, port.Protocol, addr, rule, lb.ID.Name),
-				Unless:  "The apply fails unless this run removes that rule first.",
+				Unless:  "Unless this run removes that rule first, the apply fails.",
 				Cure:    "Choose another address or port, or remove that rule. If a deleted Service left the rule behind, lbfrontend_orphan_sweep removes it.",
 			}
 		}
@@ -239,7 +239,7 @@ func (m serviceMove) refuseMove(lb *model.LoadBalancer, own, other *model.Part, 
 		Summary: summary,
 		Detail: fmt.Sprintf("Frontend %q of load balancer %q has %s, and is named after Service %s. It is also used by %s. %s",
 			own.Name, lb.ID.Name, m.PublicIPs.IP(own.Address), m.svc.Name, user, harm),
-		Unless: "The apply fails unless this run frees the frontend first.",
+		Unless: "Unless this run frees the frontend first, the apply fails.",
 		Cure:   cure + " Or re-create the Service with the new address. A new Service does not touch this frontend.",
 	}
 }

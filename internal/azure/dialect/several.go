@@ -24,7 +24,7 @@ func checkNoChoice(svc workload.Service) error {
 				Summary: "The Service chooses its load balancer",
 				Detail: fmt.Sprintf("Service %s has the annotation %s. In a cluster with several load balancers, "+
 					"the controller ignores a Service that has this annotation and also asks for an address.", svc.Name, key),
-				Unless: "The apply fails unless this run removes the annotation first.",
+				Unless: "Unless this run removes the annotation first, the apply fails.",
 				Cure: "Remove the annotation where the Service is defined. The Service then goes to the load balancer that has the address. " +
 					"In a cluster with one load balancer, the annotation does nothing.",
 				Argument: refusal.At("service"), Live: true,

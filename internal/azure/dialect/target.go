@@ -62,7 +62,7 @@ func checkTargets(targets []target, served []netip.Addr) error {
 			return &refusal.Error{
 				Summary:  "Public IP not found",
 				Detail:   fmt.Sprintf("The provider found no public IP with the address %s in the subscription. Azure cannot create a public IP with an address that you choose.", target.addr),
-				Unless:   "The apply fails unless this run makes that public IP visible first.",
+				Unless:   "Unless this run makes that public IP visible first, the apply fails.",
 				Cure:     "Create a static Standard public IP, and use its address. If the public IP exists, let the provider's identity read it.",
 				Argument: refusal.At("addresses"), Live: true,
 			}

@@ -22,7 +22,7 @@ func (s FrontendSpec) CheckPublicIP(lb *model.LoadBalancer, ip *model.PublicIP) 
 		return &refusal.Error{
 			Summary:  "The public IP is in use elsewhere",
 			Detail:   fmt.Sprintf("The %s is used by %s.", ip, DescribeHolder(ip.Holder)),
-			Unless:   "The apply fails unless this run frees the public IP first. That is normal when the same run moves it.",
+			Unless:   "Unless this run frees the public IP first, the apply fails. That is normal when the same run moves it.",
 			Cure:     "Detach it there, or choose another address. If you meant that load balancer, correct load_balancer_id.",
 			Argument: s.AtAddress(), Live: true, Obstacle: refusal.Obstacle{ID: s.Address.Identity()}, Cause: &ElsewhereError{Holder: ip.Holder},
 		}
@@ -49,7 +49,7 @@ func (s FrontendSpec) checkAttachable(lb *model.LoadBalancer, ip *model.PublicIP
 		return &refusal.Error{
 			Summary:  "The public IP is in state Failed",
 			Detail:   fmt.Sprintf("The last operation on %s failed. Azure does not attach a public IP in that state.", ip),
-			Unless:   "The apply fails unless this run updates or replaces the public IP first.",
+			Unless:   "Unless this run updates or replaces the public IP first, the apply fails.",
 			Cure:     "Update the public IP, for example with az network public-ip update. Or choose another address.",
 			Argument: s.AtAddress(), Live: true,
 		}
@@ -57,7 +57,7 @@ func (s FrontendSpec) checkAttachable(lb *model.LoadBalancer, ip *model.PublicIP
 		return &refusal.Error{
 			Summary:  "The public IP is in another region",
 			Detail:   fmt.Sprintf("The %s is in %s, and load balancer %q is in %s.", ip, ip.Location, lb.ID.Name, lb.Location),
-			Unless:   "The apply fails unless this run first puts both in the same region.",
+			Unless:   "Unless this run first puts both in the same region, the apply fails.",
 			Cure:     "Use a public IP in the load balancer's region.",
 			Argument: s.AtAddress(), Live: true,
 		}
@@ -65,14 +65,14 @@ func (s FrontendSpec) checkAttachable(lb *model.LoadBalancer, ip *model.PublicIP
 		summary, detail, cure := otherSubscription(lb, ip)
 		return &refusal.Error{
 			Summary: summary, Detail: detail, Cure: cure,
-			Unless:   "The apply fails unless this run first changes the load balancer so that Terraform can create the frontend.",
+			Unless:   "Unless this run first changes the load balancer so that Terraform can create the frontend, the apply fails.",
 			Argument: s.AtAddress(), Live: true,
 		}
 	case s.creates(lb) && isBasic(ip.SKU) != isBasic(lb.SKU):
 		return &refusal.Error{
 			Summary:  "The public IP has another SKU",
 			Detail:   fmt.Sprintf("The %s has the SKU %s, and load balancer %q has the SKU %s.", ip, ip.SKU, lb.ID.Name, lb.SKU),
-			Unless:   "The apply fails unless this run first gives both the same SKU.",
+			Unless:   "Unless this run first gives both the same SKU, the apply fails.",
 			Cure:     "Use a public IP with the same SKU as the load balancer.",
 			Argument: s.AtAddress(), Live: true,
 		}
@@ -99,7 +99,7 @@ func (s FrontendSpec) CheckIPVersions(before, after *owners.View) error {
 	return &refusal.Error{
 		Summary:  "An IPv6 frontend needs an IPv4 one beside it",
 		Detail:   fmt.Sprintf("With this frontend, load balancer %q has only IPv6 frontends. Azure does not allow that.", before.LoadBalancer.ID.Name),
-		Unless:   "The apply fails unless this run adds an IPv4 frontend first.",
+		Unless:   "Unless this run adds an IPv4 frontend first, the apply fails.",
 		Cure:     "Declare an IPv4 frontend too. If it is a separate resource, add it to the depends_on of this resource.",
 		Argument: s.AtAddress(), Live: true,
 	}

@@ -95,7 +95,7 @@ func (h holding) checkAdoption(view *owners.View, frontend *model.Part) error {
 		return &refusal.Error{
 			Summary:  "The address is taken",
 			Detail:   fmt.Sprintf("The %s was free when the provider chose it. Now %s has it.", spec.Address, frontend),
-			Unless:   "The apply fails unless this run chooses another address, which it normally does.",
+			Unless:   "This run normally chooses another address by itself. Unless this run does so, the apply fails.",
 			Cure:     "Apply again, or set private_ip_address.",
 			Argument: spec.AtAddress(), Live: true, Cause: &LostChoiceError{IP: spec.Address.Private},
 		}
@@ -104,7 +104,7 @@ func (h holding) checkAdoption(view *owners.View, frontend *model.Part) error {
 			Summary: "Another resource owns this frontend",
 			Detail: fmt.Sprintf("The %s of load balancer %q is on %s. Another lbfrontend resource owns that frontend, as its %s shows.",
 				spec.Address, lb.ID.Name, frontend, pinOrRule),
-			Unless: "The apply fails unless this run destroys the other resource first. That is normal after you rename a resource.",
+			Unless: "Unless this run destroys the other resource first, the apply fails. That is normal after you rename a resource.",
 			Cure: "Declare each address in only one resource, and do not use create_before_destroy. " +
 				"The other resource may also be gone, or come from an apply that was interrupted. In that case, you can take the frontend over.\n\n" + spec.importAdvice(lb, frontend),
 			Argument: spec.AtAddress(), Live: true, Cause: &PinnedError{Token: pinOrRule.Token},
@@ -115,7 +115,7 @@ func (h holding) checkAdoption(view *owners.View, frontend *model.Part) error {
 			Summary: "The address is on a frontend with another name",
 			Detail: fmt.Sprintf("The %s of load balancer %q is on %s. The controller did not make that frontend, and its name is not %q.",
 				spec.Address, lb.ID.Name, frontend, spec.FrontendName()),
-			Unless:   "The apply fails unless this run removes that frontend first.",
+			Unless:   "Unless this run removes that frontend first, the apply fails.",
 			Cure:     "Choose another address, or take that frontend over.\n\n" + spec.importAdvice(lb, frontend),
 			Argument: spec.AtAddress(), Live: true, Obstacle: refusal.Obstacle{ID: frontend.Address.Identity(), Ours: view.HeldByAResource(frontend)},
 		}
@@ -123,7 +123,7 @@ func (h holding) checkAdoption(view *owners.View, frontend *model.Part) error {
 		return &refusal.Error{
 			Summary:  "The address is in another subnet",
 			Detail:   fmt.Sprintf("The %s is on %s, in subnet %s.", spec.Address, frontend, frontend.Address.Subnet),
-			Unless:   "The apply fails unless this run removes that frontend first.",
+			Unless:   "Unless this run removes that frontend first, the apply fails.",
 			Cure:     "Set subnet_id to that subnet, or choose another address.",
 			Argument: spec.Argument("subnet_id"), Live: true, Obstacle: view.Obstacle(frontend),
 		}
@@ -131,7 +131,7 @@ func (h holding) checkAdoption(view *owners.View, frontend *model.Part) error {
 		return &refusal.Error{
 			Summary:  "The frontend has other zones",
 			Detail:   fmt.Sprintf("The %s is on %s, which has the zones %q. Azure cannot change the zones of a frontend.", spec.Address, frontend, frontend.Address.Zones),
-			Unless:   "The apply fails unless this run removes that frontend first.",
+			Unless:   "Unless this run removes that frontend first, the apply fails.",
 			Cure:     "Leave zones out, or set the zones that the frontend has. Or choose another address and name.",
 			Argument: spec.Argument("zones"), Live: true, Obstacle: view.Obstacle(frontend),
 		}
@@ -188,7 +188,7 @@ func (s FrontendSpec) checkPrivacy(lb *model.LoadBalancer) error {
 	return &refusal.Error{
 		Summary:  "Public and private frontends cannot share a load balancer",
 		Detail:   fmt.Sprintf("Load balancer %q has %s, with %s. Your frontend asks for %s. Azure does not allow both kinds on one load balancer.", lb.ID.Name, frontend, frontend.Address, s.Address),
-		Unless:   "The apply fails unless this run first removes the frontends of the other kind.",
+		Unless:   "Unless this run first removes the frontends of the other kind, the apply fails.",
 		Cure:     fmt.Sprintf("Use another load balancer. The controller puts public frontends on %q and private frontends on %q.", lb.ClusterName(), lb.ClusterName()+model.InternalSuffix),
 		Argument: argument, Live: true, Obstacle: refusal.Obstacle{ID: frontend.Address.Identity()},
 	}
@@ -198,7 +198,7 @@ func (s FrontendSpec) nameTaken(frontend *model.Part) *refusal.Error {
 	return &refusal.Error{
 		Summary:  "The frontend's name is taken",
 		Detail:   fmt.Sprintf("The load balancer already has %s, with %s.", frontend, frontend.Address),
-		Unless:   "The apply fails unless this run removes that frontend first.",
+		Unless:   "Unless this run removes that frontend first, the apply fails.",
 		Cure:     "Choose another name, or declare the address that the frontend has.",
 		Argument: s.Argument("name"), Live: true, Obstacle: refusal.Obstacle{ID: frontend.Address.Identity()},
 	}
@@ -210,7 +210,7 @@ func (s FrontendSpec) nameKept(frontend *model.Part, kept []ownership.Kept) *ref
 		return &refusal.Error{
 			Summary:  "The frontend's name is taken",
 			Detail:   fmt.Sprintf("The load balancer already has %s, with %s. It has other zones, and Azure cannot change its zones.", frontend, frontend.Address),
-			Unless:   "The apply fails unless this run removes that frontend first.",
+			Unless:   "Unless this run removes that frontend first, the apply fails.",
 			Cure:     "Choose another name, or keep the zones.",
 			Argument: s.Argument("name"), Live: true, Obstacle: refusal.Obstacle{ID: frontend.Address.Identity()},
 		}
@@ -218,7 +218,7 @@ func (s FrontendSpec) nameKept(frontend *model.Part, kept []ownership.Kept) *ref
 	return &refusal.Error{
 		Summary:  "The frontend's name is taken",
 		Detail:   fmt.Sprintf("The load balancer already has %s, with %s. The provider does not change its address, because %s.", frontend, frontend.Address, kept[0].Why()),
-		Unless:   "The apply fails unless this run first removes what uses that frontend.",
+		Unless:   "Unless this run first removes what uses that frontend, the apply fails.",
 		Cure:     "Remove what uses the frontend, or choose another name. If the cluster did not answer, fix the connection.",
 		Argument: s.Argument("name"), Live: true, Obstacle: refusal.Obstacle{ID: frontend.Address.Identity()},
 	}
@@ -232,7 +232,7 @@ func (s FrontendSpec) checkNothingToHold(lb *model.LoadBalancer) error {
 	return &refusal.Error{
 		Summary:  "No frontend to pin",
 		Detail:   fmt.Sprintf("Load balancer %q no longer has a frontend with %s.", lb.ID.Name, s.Address),
-		Unless:   "The apply fails unless this run first brings the Service back to that address.",
+		Unless:   "Unless this run first brings the Service back to that address, the apply fails.",
 		Cure:     `Bring the Service back to that address, or set retain = "address".`,
 		Argument: s.Argument("retain"), Live: true,
 	}

@@ -108,7 +108,7 @@ func (s *LoadBalancerSpec) CheckAdoption(view *owners.View, own ownership.Intent
 	}
 	refused := &refusal.Error{
 		Summary:  "The load balancer already exists",
-		Unless:   "The apply fails unless this run destroys that load balancer first.",
+		Unless:   "Unless this run destroys that load balancer first, the apply fails.",
 		Cure:     "Choose another name. Or import the load balancer to manage it here:\n\n" + refusal.ImportBlock("lbfrontend_azure_load_balancer", lb.ID.String()),
 		Argument: refusal.At("name"), Live: true, Cause: &PinnedError{Token: LoadBalancerToken(lb.ID)}, Obstacle: refusal.Obstacle{ID: lb.ID.String()},
 	}

@@ -25,7 +25,7 @@ func (s FrontendSpec) checkPin(view *owners.View, frontend *model.Part) error {
 		return &refusal.Error{
 			Summary:  "This load balancer cannot take a pin",
 			Detail:   fmt.Sprintf("A pin is an inbound NAT rule. Azure accepts no new NAT rule while the load balancer has %s.", natPool),
-			Unless:   "The apply fails unless this run removes the NAT pools first.",
+			Unless:   "Unless this run removes the NAT pools first, the apply fails.",
 			Cure:     `Set retain = "address". To keep the frontend too, add a rule to rules.`,
 			Argument: s.Argument("retain"), Live: true,
 		}
@@ -50,7 +50,7 @@ func (s FrontendSpec) checkRule(view *owners.View, frontend *model.Part, key str
 		return errors.Join(portErr, &refusal.Error{
 			Summary:  "No such backend pool",
 			Detail:   fmt.Sprintf("Load balancer %q has no backend pool %q.", lb.ID.Name, rule.Pool.ChildName),
-			Unless:   "The apply fails unless this run creates the pool first.",
+			Unless:   "Unless this run creates the pool first, the apply fails.",
 			Cure:     "Check the name, or create the pool, for example with backend_pools. The controller creates its own pool for the first Service.",
 			Argument: at, Live: true,
 		})
@@ -65,7 +65,7 @@ func (s FrontendSpec) checkPort(view *owners.View, frontend *model.Part, ports m
 		return &refusal.Error{
 			Summary:  "The port is taken",
 			Detail:   fmt.Sprintf("On %s, %s is taken by %s.", frontend, ports, holder),
-			Unless:   "The apply fails unless this run frees the port first.",
+			Unless:   "Unless this run frees the port first, the apply fails.",
 			Cure:     "Choose another port, or first remove what uses this port.",
 			Argument: argument, Live: true, Obstacle: refusal.Obstacle{ID: fmt.Sprint(ports, " of ", frontend.Address.Identity())},
 		}
@@ -97,7 +97,7 @@ func (s FrontendSpec) checkLimits(lb *model.LoadBalancer) error {
 		return &refusal.Error{
 			Summary:  "The load balancer is full",
 			Detail:   fmt.Sprintf("This change gives load balancer %q %d %s. Azure allows %d.", lb.ID.Name, count, what, limit),
-			Unless:   "The apply fails unless this run first removes enough of them.",
+			Unless:   "Unless this run first removes enough of them, the apply fails.",
 			Cure:     "Remove what you do not need, or use another load balancer.",
 			Argument: argument, Live: true,
 		}
@@ -117,7 +117,7 @@ func (s FrontendSpec) checkOutboundUse(view *owners.View, frontend *model.Part, 
 	return &refusal.Error{
 		Summary:  "An outbound rule uses this frontend",
 		Detail:   fmt.Sprintf("The %s is used by %s. Azure does not allow another rule to send outbound traffic through the same frontend.", frontend, outbound),
-		Unless:   "The apply fails unless this run first takes the frontend out of the outbound rule.",
+		Unless:   "Unless this run first takes the frontend out of the outbound rule, the apply fails.",
 		Cure:     "Set disable_outbound_snat = true.",
 		Argument: s.Argument("rules").Key(key).Attribute("disable_outbound_snat"), Live: true,
 	}
@@ -142,7 +142,7 @@ func (s FrontendSpec) checkRulesPerInterface(lb *model.LoadBalancer, key string)
 		Summary: "The pool's machines have too many rules",
 		Detail: fmt.Sprintf("With this rule, %d rules send traffic to the network interfaces in %s. Azure allows %d for each interface. "+
 			"The ports of Services count too.", count, pool, model.MaxRulesPerInterface),
-		Unless:   "The apply fails unless this run first removes enough rules.",
+		Unless:   "Unless this run first removes enough rules, the apply fails.",
 		Cure:     "Remove some ports, or use a pool with other machines.",
 		Argument: s.Argument("rules").Key(key), Live: true,
 	}
@@ -171,7 +171,7 @@ func (h holding) checkBackendPort(view *owners.View, key string) error {
 			return &refusal.Error{
 				Summary: "The backend port is taken",
 				Detail:  fmt.Sprintf("Port %d of backend pool %q already gets traffic from %s.", rule.BackendPort, rule.Pool.ChildName, otherRule),
-				Unless:  "The apply fails unless this run removes that rule first.",
+				Unless:  "Unless this run removes that rule first, the apply fails.",
 				Cure:    cure, Argument: argument, Live: true,
 				Obstacle: refusal.Obstacle{ID: frontend.Address.Identity(), Ours: otherRule.Token != ""},
 			}

@@ -56,7 +56,7 @@ func Place(
 		return at, nil, &refusal.Error{
 			Summary:  "The subnet is delegated",
 			Detail:   fmt.Sprintf("The %s is delegated to %s. Azure does not allow a frontend there.", subnet, subnet.DelegatedTo),
-			Unless:   "The apply fails unless this run removes the delegation first.",
+			Unless:   "Unless this run removes the delegation first, the apply fails.",
 			Cure:     "Choose a subnet with no delegation.",
 			Argument: spec.Argument("subnet_id"), Live: true,
 		}
@@ -88,7 +88,7 @@ func (p Placement) choose(ctx context.Context, reserved *Reservations) (netip.Ad
 	return netip.Addr{}, &refusal.Error{
 		Summary:  "No free address in the subnet",
 		Detail:   fmt.Sprintf("The provider found no free %s address in %s.", p.Spec.Address.Family, p.Subnet),
-		Unless:   "The apply fails unless this run first frees an address or adds a range.",
+		Unless:   "Unless this run first frees an address or adds a range, the apply fails.",
 		Cure:     "Free an address, add a range to the subnet, or set private_ip_address.",
 		Argument: p.Spec.Argument("subnet_id"), Live: true,
 	}
@@ -146,7 +146,7 @@ func (p Placement) Check(ctx context.Context) ([]refusal.Warning, error) {
 		user := p.Client.NameHolder(ctx, p.Subnet.Holders[ip])
 		return nil, &refusal.Error{
 			Summary: "The address is taken", Detail: fmt.Sprintf("%s is in use by %s.", ip, user),
-			Unless: "The apply fails unless this run frees the address first. That is normal when the same run moves it.",
+			Unless: "Unless this run frees the address first, the apply fails. That is normal when the same run moves it.",
 			Cure:   p.alternatives(ctx), Argument: p.Spec.AtAddress(), Live: true,
 			Obstacle: refusal.Obstacle{ID: p.Spec.Address.Identity()}, Cause: &edit.ElsewhereError{Holder: p.Subnet.Holders[ip]},
 		}

@@ -146,7 +146,7 @@ func (r *serviceFrontendResource) Delete(ctx context.Context, req resource.Delet
 	if conn, ok := r.connect(ctx, state.Ignore, &resp.Diagnostics); ok {
 		result := conn.Unpin(ctx, state.lastSeen(conn.ignore), frontend.Retention{Ignore: conn.ignore, UntaggedAt: loadUntagged(ctx, req.Private)})
 		resp.Diagnostics.Append(attrs.Warnings(result.Warnings...)...)
-		resp.Diagnostics.Append(attrs.Errors("Cannot stop managing the Service's frontend", result.Err)...)
+		resp.Diagnostics.Append(attrs.Errors("Cannot remove the Service's frontend from Terraform", result.Err)...)
 	}
 }
 

@@ -53,7 +53,7 @@ func checkType(svc *cluster.Live) error {
 	return &refusal.Error{
 		Summary:  "Service is not a LoadBalancer",
 		Detail:   fmt.Sprintf("Service %s has the type %s. Only a Service of type LoadBalancer gets an address.", svc.Name, svc.Type),
-		Unless:   "The apply fails unless this run changes the type first.",
+		Unless:   "Unless this run changes the type first, the apply fails.",
 		Cure:     "Change its type where the Service is defined, such as in its chart's values.",
 		Argument: refusal.At("service"), Live: true,
 	}
@@ -69,7 +69,7 @@ func checkShape(d dialect.Dialect, svc *cluster.Live, addresses []netip.Addr) er
 			return &refusal.Error{
 				Summary:  "Address is of the wrong IP family",
 				Detail:   fmt.Sprintf("%s is an %s address, and Service %s does not have that IP family.", addr, family, svc.Name),
-				Unless:   "The apply fails unless this run adds the family to the Service first.",
+				Unless:   "Unless this run adds the family to the Service first, the apply fails.",
 				Cure:     "Choose another address, or add the family to the Service's spec.ipFamilies.",
 				Argument: refusal.At("addresses"), Live: true,
 			}
@@ -88,7 +88,7 @@ func checkStaysPut(ctx context.Context, from dialect.Sources, d dialect.Dialect,
 		Summary: "This resource cannot move the Service",
 		Detail: fmt.Sprintf("Service %s is served at %s. On %s this resource changes nothing. It only waits until the Service has %s.",
 			svc.Name, address.Phrase(result.Served), d.Traits().Name, address.Phrase(addresses)),
-		Unless: "The apply times out unless this run moves the Service in another way.",
+		Unless: "Unless this run moves the Service in another way, the apply times out.",
 		Cure:   d.Traits().Cure, Argument: refusal.At("addresses"), Live: true,
 	}
 }

@@ -61,7 +61,7 @@ func NoService(gateway workload.Name, ending string) error {
 	return &refusal.Error{
 		Summary: "The Gateway has no Service",
 		Detail:  strings.TrimSpace(fmt.Sprintf("Gateway %s exists, but the provider found no Service that was made for it. %s", gateway, ending)),
-		Unless:  "The apply fails unless this run starts the Gateway's controller first.",
+		Unless:  "Unless this run starts the Gateway's controller first, the apply fails.",
 		Cure: "Check that the Gateway's controller runs, and that the provider may list Services in all namespaces. " +
 			"Traefik, and Envoy Gateway with mergeGateways, use one Service for all Gateways. For those, use service in place of gateway.",
 		Argument: refusal.At("gateway"), Live: true,

@@ -66,7 +66,7 @@ func checkHolders(d dialect.Dialect, svc *cluster.Live, sharingKey string, addr 
 		return &refusal.Error{
 			Summary:  "Address is taken",
 			Detail:   fmt.Sprintf("%s So Service %s cannot have it. %s", held.sentence, svc.Name, held.obstacle),
-			Unless:   fmt.Sprintf("The apply fails unless this run moves or deletes Service %s first.", other.Name),
+			Unless:   fmt.Sprintf("Unless this run moves or deletes Service %s first, the apply fails.", other.Name),
 			Cure:     "Choose another address, or move that Service first. To pass an address from one Service to another, use lbfrontend_address_handover.",
 			Argument: refusal.At("addresses"), Live: true,
 			Cause: heldError{holder: other, leaving: other.Terminating || held.leaving},

@@ -69,7 +69,7 @@ func CheckGateway(notes *dialect.Notes, d dialect.Dialect, svc *cluster.Live, fi
 	return &refusal.Error{
 		Summary: "The Gateway's controller sets another address",
 		Detail:  fmt.Sprintf("The controller of Gateway %s sets these fields of Service %s:\n\n%s", svc.Gateway, svc.Name, refusal.List(conflicts)),
-		Unless:  "The apply fails unless this run removes that setting first.",
+		Unless:  "Unless this run removes that setting first, the apply fails.",
 		Cure: "Remove the address from where the controller takes it. Look at spec.addresses and metadata.annotations of the Gateway, " +
 			"and at the controller's own settings, such as an EnvoyProxy.",
 		Argument: refusal.At("gateway"), Live: true,
@@ -94,7 +94,7 @@ func checkManagers(d dialect.Dialect, svc *cluster.Live, fields cluster.Fields) 
 	return &refusal.Error{
 		Summary: "Another manager sets the Service's address",
 		Detail:  fmt.Sprintf("Another tool, such as Helm or Argo CD, sets the address of %s:\n\n%s", svc.Title(), refusal.List(conflicts)),
-		Unless:  "The apply fails unless this run removes that setting first.",
+		Unless:  "Unless this run removes that setting first, the apply fails.",
 		Cure:    cure, Argument: refusal.At("addresses"), Live: true,
 	}
 }

@@ -3,6 +3,9 @@ package assignment
 import (
 	"context"
 	"fmt"
+	"strings"
+
+	"github.com/agext/levenshtein"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
@@ -49,7 +52,7 @@ func (a Assigner) notThereYet(ctx context.Context, spec Spec) refusal.Warning {
 	others, _ := a.Cluster.Visible(ctx, name.Namespace, snapshot.Shared) // Without the list there is nothing to suggest.
 	var similar []string
 	for _, other := range others {
-		if checkType(other) == nil && (other.Name.Namespace == name.Namespace || other.Name.Name == name.Name) {
+		if checkType(other) == nil && isClose(other.Name, name) {
 			similar = append(similar, other.Name.String())
 		}
 	}
@@ -57,6 +60,15 @@ func (a Assigner) notThereYet(ctx context.Context, spec Spec) refusal.Warning {
 		warning.Cure += " These Services have a similar name:\n\n" + refusal.List(similar)
 	}
 	return warning
+}
+
+// isClose reports whether one name may be a slip for the other: a few wrong letters, a missing part, or another namespace.
+func isClose(a, b workload.Name) bool {
+	const fewLetters = 3
+	if a.Namespace != b.Namespace {
+		return a.Name == b.Name
+	}
+	return levenshtein.Distance(a.Name, b.Name, nil) <= fewLetters || strings.Contains(a.Name, b.Name) || strings.Contains(b.Name, a.Name)
 }
 
 // Drift says what happened to a Service that no longer stands as the Spec of its last apply says.

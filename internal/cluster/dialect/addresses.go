@@ -57,7 +57,7 @@ func (t Traits) CheckFamilies(svc *cluster.Live, addresses []netip.Addr) error {
 	return &refusal.Error{
 		Summary:  "A dual-stack Service needs two addresses",
 		Detail:   fmt.Sprintf("Service %s is dual-stack. If it asks for only one address, %s gives it no address at all.", svc.Name, t.Name),
-		Unless:   "The apply fails unless this run makes the Service single-stack first.",
+		Unless:   "Unless this run makes the Service single-stack first, the apply fails.",
 		Cure:     "Give one IPv4 and one IPv6 address from the same pool. Or set the Service's spec.ipFamilyPolicy to SingleStack.",
 		Argument: refusal.At("addresses"), Live: true,
 	}

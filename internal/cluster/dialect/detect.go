@@ -47,7 +47,7 @@ func (s Set) Detect(ctx context.Context, from Cluster, svc *cluster.Live) (Diale
 	}
 	return nil, &refusal.Error{
 		Summary: "Cannot detect the load balancer controller", Detail: detail,
-		Unless:   "The apply fails unless this run starts the controller, and the controller serves the Service.",
+		Unless:   "Unless this run starts the controller, and the controller serves the Service, the apply fails.",
 		Cure:     "Set controller to one of " + strings.Join(s.matching(svc, mayServe).Names(), ", ") + ".",
 		Argument: refusal.At("controller"), Live: true,
 	}

@@ -29,7 +29,7 @@ func (s Set) checkOnNodes(svc *cluster.Live, nodes []workload.Node) error {
 		return &refusal.Error{
 			Summary: "The Service's controller cannot be asked for an address",
 			Detail:  detail + " That controller uses the addresses of the Nodes. You cannot ask it for another address.",
-			Unless:  "The apply fails unless this run gives the Service to another controller first.",
+			Unless:  "Unless this run gives the Service to another controller first, the apply fails.",
 			Cure:    cure, Argument: refusal.At("service"), Live: true, Cause: ErrOnNodes,
 		}
 	}
@@ -69,7 +69,7 @@ func checkGround(ctx context.Context, from Sources, d Dialect, svc *cluster.Live
 	if reason := traits.Ignores(svc); reason != "" {
 		return &refusal.Error{
 			Summary: "The controller ignores the Service", Detail: reason,
-			Unless:   "The apply fails unless this run removes that setting first.",
+			Unless:   "Unless this run removes that setting first, the apply fails.",
 			Cure:     "Remove that setting where the Service is defined. Or set controller to the one that serves the Service.",
 			Argument: refusal.At("service"), Live: true,
 		}
@@ -103,7 +103,7 @@ func checkNodeAddresses(traits Traits, nodes []workload.Node, svc *cluster.Live,
 		if node := nodeAt(nodes, addr); node != "" && !allowed {
 			return &refusal.Error{
 				Summary: "Address is taken", Detail: fmt.Sprintf("Node %s has %s, so Service %s cannot have it.", node, addr, svc.Name),
-				Unless: "The apply fails unless this run removes the Node, or changes its address, first.",
+				Unless: "Unless this run removes the Node, or changes its address, first, the apply fails.",
 				Cure:   cure, Argument: refusal.At("addresses"), Live: true,
 			}
 		}
@@ -113,7 +113,7 @@ func checkNodeAddresses(traits Traits, nodes []workload.Node, svc *cluster.Live,
 			return &refusal.Error{
 				Summary:  "The move would cut a Node off",
 				Detail:   fmt.Sprintf("Service %s is served at a Node's own address. If it moves, %s would take %s from Node %s.", svc.Name, traits.Name, addr, node),
-				Unless:   "The apply fails unless this run removes the Node first.",
+				Unless:   "Unless this run removes the Node first, the apply fails.",
 				Cure:     "First open a console on the Node. Then change the Service's address by hand, and restart the Node's network.",
 				Argument: refusal.At("addresses"), Live: true,
 			}

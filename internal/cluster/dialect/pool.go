@@ -70,7 +70,7 @@ func checkPools(pools []pool, svc *cluster.Live, addresses []netip.Addr, cure st
 	return &refusal.Error{
 		Summary: "Address is outside the pools",
 		Detail:  fmt.Sprintf("No pool gives out %s to Service %s. %s", address.Phrase(addresses), svc.Name, known),
-		Unless:  "The apply fails unless this run adds the address to a pool first.",
+		Unless:  "Unless this run adds the address to a pool first, the apply fails.",
 		Cure:    cure, Argument: refusal.At("addresses"), Live: true,
 	}
 }

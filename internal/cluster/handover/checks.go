@@ -123,7 +123,7 @@ func missing(successor *side) error {
 	return &refusal.Error{
 		Summary:  "The active candidate does not exist",
 		Detail:   fmt.Sprintf("%s does not exist, or is being deleted. So the provider does not move the address to it.", successor),
-		Unless:   "The apply fails unless this run creates it first.",
+		Unless:   "Unless this run creates it first, the apply fails.",
 		Cure:     "Check its name and its cluster. If this configuration creates it, add depends_on to the handover.",
 		Argument: successor.argument(), Live: true, Cause: errNotReady,
 	}
@@ -183,7 +183,7 @@ func (p plan) checkReady(ctx context.Context) error {
 	return &refusal.Error{
 		Summary:  "The active candidate has no ready endpoint",
 		Detail:   fmt.Sprintf("No pod of %s is ready. Nothing would answer at %s, so the provider does not move the address to it.", successor, address.Phrase(p.Addresses)),
-		Unless:   "The apply fails unless this run starts its pods first.",
+		Unless:   "Unless this run starts its pods first, the apply fails.",
 		Cure:     "Start its pods, and check the selector of the Service. Then apply again.",
 		Argument: successor.argument(), Live: true, Cause: errNotReady,
 	}
@@ -205,7 +205,7 @@ func (sc scene) checkNoOtherTool(s *side, request cluster.Fields) error {
 	}
 	return &refusal.Error{
 		Summary: "Another tool would undo the handover", Detail: detail,
-		Unless: "The apply fails unless this run removes these settings first.",
+		Unless: "Unless this run removes these settings first, the apply fails.",
 		Cure: "First set force = true, and apply. The provider then overwrites these fields. " +
 			"Then remove them from that tool's chart values or manifest, before it runs again.\n\n" +
 			"Do not remove them first from the Service that has the address. It could lose the address before the handover.",
@@ -229,7 +229,7 @@ func (p plan) checkLeftBehind(ctx context.Context) error {
 				Summary: "Another Service shares the address",
 				Detail: fmt.Sprintf("%s shares %s with %s, and is no candidate. Two clusters would use the address at once.",
 					svc.Title(), address.Phrase(p.Addresses), p.from),
-				Unless: "The apply fails unless this run moves or deletes that Service first.",
+				Unless: "Unless this run moves or deletes that Service first, the apply fails.",
 				Cure:   "Move that Service to another address first.", Argument: p.from.argument(), Live: true,
 			}
 		}

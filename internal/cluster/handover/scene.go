@@ -157,7 +157,7 @@ func unread(c Candidate, err error) error {
 	return &refusal.Error{
 		Summary: "Cannot read a candidate",
 		Detail:  fmt.Sprintf("The provider could not read %s: %v. That candidate may have the address, so the provider moves nothing.", c, err),
-		Unless:  "The apply fails unless this run makes that cluster answer first.",
+		Unless:  "Unless this run makes that cluster answer first, the apply fails.",
 		Cure: "Fix the connection or the permissions, and apply again. " +
 			"If you are sure that the cluster is deleted or serves nothing, remove the candidate from candidates.",
 		Argument: c.argument(), Live: true, Cause: &UnreadError{Cause: err},

@@ -70,7 +70,7 @@ func (r *move) giveBack(ctx context.Context) error {
 	var departures []departure
 	if r.touchedSuccessor {
 		_, err := r.within(ctx, func(ctx context.Context) error {
-			d, err := r.withdrawSuccessor(ctx)
+			d, err := r.sendSuccessorBack(ctx)
 			departures = append(departures, d)
 			return err
 		})
@@ -95,8 +95,8 @@ func (r *move) giveBack(ctx context.Context) error {
 	return err
 }
 
-// withdrawSuccessor sends the successor back to where it was, if it can.
-func (r *move) withdrawSuccessor(ctx context.Context) (d departure, err error) {
+// sendSuccessorBack sends the successor back to where it was, if it can.
+func (r *move) sendSuccessorBack(ctx context.Context) (d departure, err error) {
 	successor := r.active
 	err = successor.assigner.Insist(ctx, successor.String()+" to answer", func(ctx context.Context) error {
 		if err := errors.Join(successor.read(ctx), r.from.read(ctx)); err != nil {

@@ -60,7 +60,7 @@ func (p Probe) Check(svc workload.Service) error {
 		return &refusal.Error{
 			Summary: "The Service does not have the probe's port",
 			Detail:  fmt.Sprintf("The probe uses TCP port %d, and Service %s does not have that port.", p.Port, svc.Name),
-			Unless:  "The apply fails unless this run adds the port to the Service first.",
+			Unless:  "Unless this run adds the port to the Service first, the apply fails.",
 			Cure:    "Give the probe one of the Service's TCP ports.", Argument: refusal.At("probe").Attribute("port"), Live: true,
 		}
 	}

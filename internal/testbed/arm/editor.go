@@ -210,7 +210,8 @@ func (e Editor) PrivateEndpoint(group, name, subnetID, address string) string {
 // PrivateLinkService makes one on a frontend, with a Dynamic address in the subnet.
 func (e Editor) PrivateLinkService(group, name, frontendID, subnetID string) string {
 	e.t.Helper()
-	return e.Put(ID(group, PrivateLinkServices, name), withIPConfigurations(subnetID, "").Set(linkedFrontendsPath, []any{Ref(frontendID)}))
+	primary := PrivateFrontend("ipconfig1", subnetID, "").Set("properties.primary", true).Set(versionPath, "IPv4")
+	return e.Put(ID(group, PrivateLinkServices, name), Doc{}.Add(IPConfigurations, primary).Set(linkedFrontendsPath, []any{Ref(frontendID)}))
 }
 
 // CrossRegionLoadBalancer makes a global load balancer whose pool holds a regional frontend.

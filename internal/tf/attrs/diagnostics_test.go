@@ -17,7 +17,7 @@ func TestALiveRefusalWarnsAtPlanAndFailsAtApply(t *testing.T) {
 	port := path.Root("rules").AtMapKey("ssh").AtName("frontend_port")
 	err := errors.Join(
 		&refusal.Error{Summary: "Taken", Detail: "A Service has it.", Cure: "Choose another.", Argument: refusal.At("rules").Key("ssh").Attribute("frontend_port"), Live: true,
-			Unless: "The apply fails unless this run deletes the Service first."},
+			Unless: "Unless this run deletes the Service first, the apply fails."},
 		&refusal.Error{Summary: "Reserved", Detail: "It is the controller's.", Argument: refusal.At("name")},
 		errors.New("the connection was reset"),
 	)
@@ -30,7 +30,7 @@ func TestALiveRefusalWarnsAtPlanAndFailsAtApply(t *testing.T) {
 	if got := attrs.Errors("Failed", err); !got.Equal(want) {
 		t.Errorf("at apply: got %v, want %v", got, want)
 	}
-	want[0] = diag.NewAttributeWarningDiagnostic(port, "Taken", "A Service has it.\n\nThe apply fails unless this run deletes the Service first.\n\nChoose another.")
+	want[0] = diag.NewAttributeWarningDiagnostic(port, "Taken", "A Service has it.\n\nUnless this run deletes the Service first, the apply fails.\n\nChoose another.")
 	if got := attrs.PlanErrors("Failed", err); !got.Equal(want) {
 		t.Errorf("at plan: got %v, want %v", got, want)
 	}

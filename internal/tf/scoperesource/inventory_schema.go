@@ -50,7 +50,8 @@ func (d *inventoryDataSource) Schema(_ context.Context, _ datasource.SchemaReque
 			"summary": attrs.ComputedString("The frontends as a table for a terminal, followed by each finding and its next step."),
 			"diagram": attrs.ComputedString("The frontends and their Services as a Mermaid flowchart."),
 			"import_blocks": attrs.ComputedString("An `import` block and a `resource` block for each frontend that is new to this provider. Save them as a `.tf` file. " +
-				"Left out are orphans, the platform's frontends, what an ignore rule matches, what is in `managed_ids`, and what is in `reimport_blocks`."),
+				"Left out are orphans, the platform's frontends, what an ignore rule matches, what is in `managed_ids`, and what is in `reimport_blocks`. " +
+				"A lent AWS load balancer looks like the controller's own, so put its ID in `managed_ids`."),
 			"reimport_blocks": attrs.ComputedString("The same blocks for each frontend that an lbfrontend resource has pinned, made or changed. " +
 				"Use them after you lost a state, or after a `removed` block with `destroy = false`. " +
 				"They include what a state still holds, unless its ID is in `managed_ids`. Never import a frontend into two states."),

@@ -217,7 +217,7 @@ func (r *addressResource) release(ctx context.Context, state addressModel) diag.
 // explainRelease only warns of a failure: the values stay either way, and the cluster may be gone already.
 // An interrupt is an error, so that the resource stays in the state and the next run finishes the job.
 func explainRelease(ctx context.Context, at workload.Location, err error) diag.Diagnostics {
-	const failed = "Cannot stop managing the Service's address"
+	const failed = "Cannot remove the Service's address from Terraform"
 	if err == nil || errors.Is(ctx.Err(), context.Canceled) {
 		return attrs.Errors(failed, err)
 	}

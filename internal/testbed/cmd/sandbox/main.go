@@ -37,7 +37,7 @@ func main() {
 }
 
 func run(ctx context.Context, chosen options) error {
-	fmt.Println("Starting the testbed.")
+	fmt.Println("Starting the sandbox.")
 	bed, err := stage.StartWith(ctx, chosen.controller, chosen.Options)
 	if err != nil {
 		return err
@@ -148,7 +148,7 @@ func (s *sandbox) installProvider(ctx context.Context) error {
 
 func (s *sandbox) print(script string) {
 	fmt.Printf(`
-The testbed is up: a real API server, the real %[1]s, and stand-ins for Azure and AWS.
+The sandbox is up: a real API server, the real %[1]s, and stand-ins for Azure and AWS.
 These variables point the provider and kubectl at it:
 
 %[2]s
@@ -158,12 +158,12 @@ In a new shell, set them all and try the starter configuration, or your own:
   cd "$SANDBOX/starter"
   %[4]s init && %[4]s apply
 
-That shell's proxy refuses every host but this one. To download other providers: HTTPS_PROXY= %[4]s init
+That shell can reach only your own machine. To download other providers: HTTPS_PROXY= %[4]s init
 No pod runs, but each Service that has a selector gets a ready endpoint. To see what answers at an address:
 
   curl --proxy "$LBFRONTEND_PROBE_PROXY" --noproxy '' http://ADDRESS
 
 The controller's log is %[5]s
-Ctrl-C stops the testbed and removes these files, including the starter.
+Ctrl-C stops the sandbox and removes these files, including the starter.
 `, s.controller.Title(), s.exports, process.Quote(script), filepath.Base(s.program), s.bed.Controller.LogPath())
 }
