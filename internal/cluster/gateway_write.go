@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -46,6 +48,21 @@ func (l *Live) Inherited() map[string]string {
 		}
 	}
 	return inherited
+}
+
+// MaxGatewayAnnotations is how many annotations the Gateway API allows in spec.infrastructure.
+const MaxGatewayAnnotations = 16
+
+// GatewayAnnotationsAfter counts the annotations in spec.infrastructure once the fields are applied through the Gateway.
+func (l *Live) GatewayAnnotationsAfter(fields Fields) int {
+	after := l.Inherited()
+	for key, value := range l.through.infrastructure {
+		if !slices.Equal(l.Managers(Annotation(key)), []string{FieldManager}) {
+			after[key] = value
+		}
+	}
+	maps.Copy(after, fields.Annotations())
+	return len(after)
 }
 
 // applyThroughGateway first writes down what the Service inherits. That is no part of the provider's request, so it stays when the request changes.

@@ -60,7 +60,7 @@ func ParseRef(id string, kinds ...Kind) (Ref, error) {
 	first, rest, _ := strings.Cut(strings.TrimSpace(id), "/")
 	for _, other := range kinds {
 		// "gateway/web" is a Service in the namespace "gateway". No namespace has the underscore of "ingress_group".
-		if first == other.Argument() && (strings.Contains(rest, "/") || other == KindIngressGroup) {
+		if strings.EqualFold(first, other.Argument()) && (strings.Contains(rest, "/") || other == KindIngressGroup) {
 			kind, text = other, rest
 		}
 	}

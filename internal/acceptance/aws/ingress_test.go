@@ -97,3 +97,15 @@ func TestAnIngressWithAFrontendNLBHasTwoLoadBalancers(t *testing.T) {
 	w.Config(followed("service = \"shop/web\"\ningress = \"shop/web\"")).Plan().Refused(on("ingress", naming("Both service and ingress")))
 	w.Config(followed(`ingress_group = "shop/web"`)).Plan().Refused(on("ingress_group", naming("without a namespace")))
 }
+
+func TestTheLoadBalancerOfAnIngressThatIsGoneIsNotGivenInSilence(t *testing.T) {
+	a := story.NewAWS(t)
+	controller := a.StartController()
+	createBackends(a, "shop/web")
+	a.ServeIngress(story.Ingress("shop/web", "web", 8080))
+	w := a.Attached().Config(followed(`ingress = "shop/web"`))
+	w.Apply().Quiet()
+	controller.Uninstall()
+	a.AbandonIngress("shop/web")
+	w.Plan().Does(nil).Warned(naming("may be left over", "Ingress shop/web"))
+}

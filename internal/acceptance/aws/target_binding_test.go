@@ -93,7 +93,7 @@ func TestATargetBindingMovesIsRepairedAndIsImported(t *testing.T) {
 	w.Config(a.Provider(story.Without("kubernetes")) + config("shop/web", noRule)).Plan().Does(actions{webTargets: "create"}).Quiet()
 	w.Config(config("shop/web", noRule)).Apply().Quiet()
 	waitForwarded(a, lb, 443, "shop/web")
-	refused(a.Attached().Config(config("shop/next", noRule)), naming("served from elsewhere"))
+	refused(a.Attached().Config(config("shop/next", noRule)), naming("another TargetGroupBinding", "shop/"))
 
 	w.Config(config("shop/next", noRule)).Apply().Quiet()
 	waitForwarded(a, lb, 443, "shop/next")

@@ -91,6 +91,7 @@ func TestAGatewayKeepsItsAddressOnAzure(t *testing.T) {
 	service := installGateway(z.Story)
 	z.blue.AllowUntagging(z.blue.PublicIPID(z.Service(service)))
 	z.address = kube.Served(z.Service(service))[0]
+	z.w.Config(addressOfGateway(z.address, "")).Plan().OK().Warned(saying(`does not protect the public IP.*retain = "address"`))
 	found := fmt.Sprintf("resource_group_name = %q\ngateway = %q\n", z.blue.Group, gateway)
 	retained := "resource \"lbfrontend_azure_service_frontend\" \"edge\" {\n" + found + "retain = \"address\"\n}\n"
 	z.w.Config(retained + "data \"lbfrontend_azure_frontend\" \"edge\" {\n" + found + "}\n" + fmt.Sprintf(
@@ -115,9 +116,7 @@ func TestAGatewaysStatusIsNoProof(t *testing.T) {
 	s := story.New(t)
 	s.MetalLB(pool)
 	service := installGateway(s)
-	s.Must(s.Cluster.UpdateGateway(t.Context(), gateway, func(object *unstructured.Unstructured) {
-		s.Must(unstructured.SetNestedSlice(object.Object, []any{map[string]any{"type": "IPAddress", "value": echoed}}, "spec", "addresses"))
-	}))
+	setSpecAddress(s, service, echoed)
 	s.Eventually("the Gateway's status to show "+echoed, func() error {
 		object, err := s.Cluster.Gateway(t.Context(), gateway)
 		if shown, _, _ := unstructured.NestedSlice(object.Object, "status", "addresses"); err == nil && !strings.Contains(fmt.Sprint(shown), echoed) {
@@ -127,6 +126,43 @@ func TestAGatewaysStatusIsNoProof(t *testing.T) {
 	})
 	check.Same(t, "the Service has it", slices.Contains(kube.Served(s.Service(service)), echoed), false)
 	s.Workspace().Config(addressOfGateway(echoed, "mode = \"verify\"\ntimeouts { create = \"5s\" }")).Apply().Refused(saying("Gateway's status shows " + echoed + ", but its Service does not"))
+	s.Workspace().Config(addressOfGateway("192.168.2.17", "")).Plan().OK().Warned(saying("also names another address.*" + echoed))
+}
+
+// setSpecAddress sets the Gateway's spec.addresses, which Envoy Gateway copies to spec.externalIPs.
+func setSpecAddress(s *story.Story, service, address string) {
+	s.T.Helper()
+	s.Must(s.Cluster.UpdateGateway(s.T.Context(), gateway, func(object *unstructured.Unstructured) {
+		s.Must(unstructured.SetNestedSlice(object.Object, []any{map[string]any{"type": "IPAddress", "value": address}}, "spec", "addresses"))
+	}))
+	s.Eventually("the Service's spec.externalIPs", func() error {
+		if external := s.Service(service).Spec.ExternalIPs; !slices.Contains(external, address) {
+			return fmt.Errorf("they are %v", external)
+		}
+		return nil
+	})
+}
+
+func TestAGatewayThatCannotTakeOrLeaveTheAddressIsRefusedFirst(t *testing.T) {
+	w := onMetalLB(t)
+	w.candidates = withGateway
+	service := installGateway(w.Story)
+	annotate := func(count int) {
+		annotations := map[string]string{}
+		for i := range count {
+			annotations[fmt.Sprint("example.com/note-", i)] = "yes"
+		}
+		w.Must(w.Cluster.UpdateGateway(t.Context(), gateway, func(object *unstructured.Unstructured) {
+			w.Must(unstructured.SetNestedStringMap(object.Object, annotations, "spec", "infrastructure", "annotations"))
+		}))
+	}
+	annotate(16)
+	w.refuses("envoy", saying("too many annotations.*would have 17"))
+	annotate(15)
+	w.moves("envoy", nginx, service)
+
+	setSpecAddress(w.Story, service, w.address)
+	w.refuses("nginx", saying("idle candidate keeps the address.*spec.addresses"))
 }
 
 func TestAnAddressMovesFromAServiceToAGatewayAndBack(t *testing.T) {

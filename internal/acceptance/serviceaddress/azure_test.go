@@ -155,7 +155,7 @@ func TestOnAzureAServiceMovesFromItsRetainedAddressToAFrontendOfTerraforms(t *te
 	a.RequireServed(served)
 	a.RequireNames(a.LoadBalancerID(), arm.Frontends, "chosen")
 	check.Same(t, "the retained address", a.Cloud.Address(served.PublicIPID), served.Address)
-	w.Plan().Empty()
+	w.Plan().Does(nil).Warned(story.Want{Text: "has left its retained address"})
 }
 
 func TestOnAzureLeftoverRequestsDualStackAndSides(t *testing.T) {

@@ -163,7 +163,7 @@ func TestAMoveThatKubeVIPDropsEndsEarlyWithBothCures(t *testing.T) {
 
 	// One more address is a change too.
 	matches(t, d.start(t.Context(), spec(dns, "192.168.2.100 192.168.2.120"))(),
-		`Served: 192\.168\.2\.100.*MAY BE DOWN[^\n]*\n\nThe Service still asks for the new address.*1\.2\.3.*--servicesElection.*restart the kube-vip pods`)
+		`Served: 192\.168\.2\.100.*MAY BE DOWN[^\n]*\n\nThe Service still asks for the new address.*--servicesElection.*1\.2\.3.*restart the kube-vip pods`)
 	awaitInterface(s, pods)
 	check.Same(t, "writes, since a nudge does nothing", len(s.Cluster.Proxy.Requests().Writes()), 1)
 }

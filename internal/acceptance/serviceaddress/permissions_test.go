@@ -71,7 +71,7 @@ func TestGetAndPatchOnOneServiceAreEnough(t *testing.T) {
 		t.Fatalf("want a 403, got %v", err)
 	}
 	readOnly := directly(s, kube.ReadNamespace("dns"))
-	matches(t, readOnly.start(t.Context(), spec(dns, "192.168.2.121"))(), `^The cluster refused the request.*cannot patch resource "services".*needs the verb patch`)
+	matches(t, readOnly.start(t.Context(), spec(dns, "192.168.2.121"))(), `^The cluster refused the request.*cannot patch resource "services".*has the verb patch`)
 	readOnly.assigns(spec(dns, "192.168.2.120", func(spec *assignment.Spec) { spec.Verify = true }))
 }
 

@@ -93,11 +93,14 @@ func noMatch(ctx context.Context, client *api.Client, query Query) error {
 			return api.NotFound(summary, fmt.Sprintf("%s But it has %s.", detail, others[0].Describe()), "Check the cluster name.")
 		}
 	}
+	if query.FrontendNLB {
+		return api.NotFound(summary, detail, "Check the name. With frontend_nlb = true, the Ingress needs the annotation alb.ingress.kubernetes.io/enable-frontend-nlb.")
+	}
 	if query.Workload.Kind == workload.KindGateway {
-		return api.NotFound(summary, detail, "Check the name, and the provider's account and region. If the Gateway's controller generates a Service, connect the provider to the cluster.")
+		return api.NotFound(summary, detail, "Check the name, and the provider's account and region. If the Gateway's controller generates a Service, the provider needs a cluster connection.")
 	}
 	if query.Workload.Kind == workload.KindIngress {
-		return api.NotFound(summary, detail, "Check the name, and the provider's account and region. If the Ingress is in a group, use ingress_group, or connect the provider to the cluster.")
+		return api.NotFound(summary, detail, "Check the name, and the provider's account and region. An Ingress in a group needs ingress_group, or a cluster connection.")
 	}
 	return api.NotFound(summary, detail, "Check the value, and the provider's account and region.")
 }

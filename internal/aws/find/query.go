@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
@@ -111,6 +112,22 @@ func (q Query) AsTagged(ctx context.Context, witness workload.Witness, freshness
 	default:
 		return q, true
 	}
+}
+
+// WarnIfLeftOver tells of a load balancer that matches an Ingress, a group or a Gateway that the cluster does not have.
+// It is no error, since the provider may be connected to another cluster.
+func (q Query) WarnIfLeftOver(ctx context.Context, witness workload.Witness, lb model.LoadBalancer) []refusal.Warning {
+	if !q.takesAnyType() || lb.Workload().Kind == workload.KindService {
+		return nil
+	}
+	if _, presence := witness.Census(ctx, snapshot.Shared, lb.Workload().Kind).Find(lb.Workload()); presence != workload.Absent {
+		return nil
+	}
+	return []refusal.Warning{{
+		Summary: "The load balancer may be left over",
+		Detail:  fmt.Sprintf("Load balancer %q was made for %s. The connected cluster does not have that, so the load balancer may serve nothing.", lb.Name, lb.Workload()),
+		Cure:    "Check the name and the cluster before you point DNS at it. To remove a leftover, use lbfrontend_orphan_sweep.", Argument: refusal.At(q.Workload.Kind.Argument()),
+	}}
 }
 
 func (q Query) String() string {

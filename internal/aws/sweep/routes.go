@@ -47,8 +47,8 @@ func (p *Picture) addUnlisted(found *scope.Leftovers) {
 		_, ignored := p.terms.Ignores(made.Made, made.Entries()...)
 		matters := made.Kind == ownership.LoadBalancer && p.terms.Covers(made.ID) && !ignored && !p.Proof.ClusterDeleted()
 		if matters && gap != nil && !p.Census.Has(made.Workload) {
-			found.AddDoubt(fmt.Sprintf("The provider could not confirm that %s of load balancer %q still exists: %v.", made.For, made.Name, gap),
-				"Allow the provider to list Ingresses and Gateways, or add an ignore rule for the load balancer.")
+			found.AddDoubt(fmt.Sprintf("The provider could not confirm that %s of load balancer %q is gone: %v.", made.For, made.Name, gap),
+				"Fix that cause, or add an ignore rule for the load balancer. The provider needs the right to list Ingresses and Gateways.")
 		}
 	}
 }

@@ -22,18 +22,29 @@ func (k Keeper) Read(ctx context.Context, applied Spec, group model.TargetGroup)
 	if err != nil || live.Name != "" || applied.MultiCluster {
 		return live.Binding, err
 	}
-	return live.Binding, k.checkUnserved(ctx, group)
+	return live.Binding, k.checkUnserved(ctx, client, group)
 }
 
 // checkUnserved is for a binding whose TargetGroupBinding the connected cluster does not have. Healthy
 // targets then show that it lives in another, whose targets a second one would deregister.
-func (k Keeper) checkUnserved(ctx context.Context, group model.TargetGroup) error {
+func (k Keeper) checkUnserved(ctx context.Context, client *cluster.Client, group model.TargetGroup) error {
 	if group.ARN == "" {
 		return nil
 	}
 	targets, err := k.AWS.Targets(ctx, group.ARN)
 	if err != nil || len(targets.Healthy) == 0 {
 		return err
+	}
+	others, _ := client.Bindings(ctx) // The list only tells which refusal fits.
+	if at := slices.IndexFunc(others, func(other cluster.Binding) bool { return other.TargetGroupARN == string(group.ARN) }); at >= 0 {
+		return &refusal.Error{
+			Summary: "Target group has another TargetGroupBinding",
+			Detail: fmt.Sprintf("TargetGroupBinding %s/%s already registers the targets of target group %q. A second one would remove them.",
+				others[at].Namespace, others[at].Name, group.Name),
+			Unless: "Unless this run removes that TargetGroupBinding first, the apply fails.",
+			Cure:   "Use a target group of your own. If no controller made that TargetGroupBinding, you can also import it.",
+			Live:   true, Obstacle: refusal.Obstacle{ID: string(group.ARN)},
+		}
 	}
 	return &refusal.Error{
 		Summary: "Target group is served from elsewhere",
@@ -92,7 +103,7 @@ func (k Keeper) Survey(ctx context.Context, wanted Connection, want, prior Spec,
 	if len(seen.all) > 0 || want.MultiCluster || seen.leftBehind {
 		return seen, nil
 	}
-	return seen, k.checkUnserved(ctx, group)
+	return seen, k.checkUnserved(ctx, wanted.client, group)
 }
 
 func (k Keeper) locateIn(ctx context.Context, have Connection, in workload.ClusterName, name cluster.BindingName, group model.TargetGroup) (located, error) {

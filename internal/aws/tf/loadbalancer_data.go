@@ -179,6 +179,7 @@ func (d *loadBalancerDataSource) Read(ctx context.Context, req datasource.ReadRe
 	}
 	resp.Diagnostics.Append(attrs.Errors("Cannot read the load balancer", err)...)
 	if err == nil {
+		resp.Diagnostics.Append(attrs.Warnings(config.query().WarnIfLeftOver(ctx, d.clients.Witness(ctx), lb)...)...)
 		resp.Diagnostics.Append(resp.State.Set(ctx, config.observed(seen))...)
 	}
 }

@@ -107,6 +107,7 @@ func (r *serviceFrontendResource) Create(ctx context.Context, req resource.Creat
 	}
 	resp.Diagnostics.Append(attrs.Errors("Cannot find the controller's load balancer", err)...)
 	if err == nil {
+		resp.Diagnostics.Append(attrs.Warnings(plan.query().WarnIfLeftOver(ctx, r.clients.Witness(ctx), lb)...)...)
 		resp.Diagnostics.Append(resp.State.Set(ctx, plan.observed(seen))...)
 		resp.Diagnostics.Append(resp.Identity.Set(ctx, plan.canonical())...)
 	}
@@ -134,6 +135,7 @@ func (r *serviceFrontendResource) Read(ctx context.Context, req resource.ReadReq
 	}
 	resp.Diagnostics.Append(attrs.Errors("Cannot read the controller's load balancer", err)...)
 	if err == nil {
+		resp.Diagnostics.Append(attrs.Warnings(state.query().WarnIfLeftOver(ctx, r.clients.Witness(ctx), lb)...)...)
 		resp.Diagnostics.Append(resp.State.Set(ctx, state.observed(seen))...)
 	}
 }

@@ -116,24 +116,39 @@ func (d controller) checkOtherFamily(ctx context.Context, from dialect.Sources, 
 	}
 }
 
-func (d controller) Warnings(ctx context.Context, from dialect.Sources, svc *cluster.Live, leaving []netip.Addr) []refusal.Warning {
-	if len(leaving) == 0 {
+func (d controller) Warnings(ctx context.Context, from dialect.Sources, svc *cluster.Live, wanted, leaving []netip.Addr) []refusal.Warning {
+	if len(svc.Addresses) == 0 {
 		return nil
 	}
 	perishable, err := d.cloud.PerishableAddresses(ctx, from, svc.Service)
-	if err := goOnWithout(from.Notes, err); err != nil {
-		warnUnchecked(from.Notes, "The provider did not check what the Service loses when it moves. The controller may delete its present public IP.", err)
+	if len(leaving) > 0 {
+		if err := goOnWithout(from.Notes, err); err != nil {
+			warnUnchecked(from.Notes, "The provider did not check what the Service loses when it moves. The controller may delete its present public IP.", err)
+		}
 	}
-	lost := slices.DeleteFunc(perishable, func(addr netip.Addr) bool { return !slices.Contains(leaving, addr) })
-	if len(lost) == 0 {
-		return nil
+	var warnings []refusal.Warning
+	if lost := among(perishable, leaving); len(lost) > 0 {
+		warnings = append(warnings, refusal.Warning{
+			Summary:  "The Service's present public IP will be deleted",
+			Detail:   fmt.Sprintf("The controller created %s for Service %s. It deletes that public IP when the Service moves, and you cannot get the address back.", address.Phrase(lost), svc.Name),
+			Cure:     `To keep it, first apply an lbfrontend_azure_service_frontend with retain = "address" for the Service.`,
+			Argument: refusal.At("addresses"),
+		})
 	}
-	return []refusal.Warning{{
-		Summary:  "The Service's present public IP will be deleted",
-		Detail:   fmt.Sprintf("The controller created %s for Service %s. It deletes that public IP when the Service moves, and you cannot get the address back.", address.Phrase(lost), svc.Name),
-		Cure:     `To keep it, first apply an lbfrontend_azure_service_frontend with retain = "address" for the Service.`,
-		Argument: refusal.At("addresses"),
-	}}
+	if unprotected := among(perishable, wanted); len(unprotected) > 0 {
+		warnings = append(warnings, refusal.Warning{
+			Summary: "This resource does not protect the public IP",
+			Detail: fmt.Sprintf("The controller created %s for %s. It deletes that public IP with the Service, even if the Service asks for the address. "+
+				"A Service that is created again cannot get it back.", address.Phrase(unprotected), svc.Title()),
+			Cure:     `Add an lbfrontend_azure_service_frontend with retain = "address". If this run applies one, there is nothing to do.`,
+			Argument: refusal.At("addresses"),
+		})
+	}
+	return warnings
+}
+
+func among(addresses, chosen []netip.Addr) []netip.Addr {
+	return address.Without(addresses, address.Without(addresses, chosen))
 }
 
 // Obstacle is none: Services that ask for one address share its frontend.

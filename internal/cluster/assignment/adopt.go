@@ -26,7 +26,7 @@ func (a Assigner) Adopt(ctx context.Context, ref workload.Ref) (Result, error) {
 		return refuse(fmt.Sprintf("The provider found no load balancer controller for %s. Its type may not be LoadBalancer.", ref),
 			"Do not import it. Declare the resource, and set controller. A Service that already has the address keeps it.")
 	case errors.Is(err, ErrAbsent):
-		return refuse(fmt.Sprintf("%s does not exist.", ref), "Check the name and the cluster.")
+		return refuse(fmt.Sprintf("%s does not exist.", ref), "Check the name and the cluster. The ID of a Gateway is gateway/<namespace>/<name>.")
 	case err != nil:
 		return Result{}, err
 	case len(result.Served) == 0:

@@ -110,6 +110,7 @@ func prepare(ctx context.Context, from dialect.Sources, d dialect.Dialect, svc *
 	if err := checkTakeover(from.Notes, d, svc, fields, spec.Force); err != nil {
 		return nil, err
 	}
+	warnOfGatewayAddresses(from.Notes, svc, spec.Addresses)
 	fields = svc.Writable(fields)
 	key := sharingKeyAfter(d, svc, spec.SharingKey)
 	if keyNow, _ := d.Traits().SharingKey(svc); key != keyNow {

@@ -37,9 +37,12 @@ func (r *attempt) explainWrite(err error) error {
 	if !rejected(err) {
 		return err
 	}
+	cure := fmt.Sprintf("Check that the provider's user has the verb patch on the %s, and that no admission policy forbids the change.", r.spec.Workload.Kind)
+	if !r.spec.NoWayBack { // A handover has no mode.
+		cure += ` To write nothing, set mode = "verify".`
+	}
 	return &refusal.Error{
-		Summary: "The cluster refused the request", Detail: fmt.Sprintf("The API server refused the change: %v.", err),
-		Cure:     `Give the provider's user the verb patch on the Service. Check that no admission policy forbids the change. To write nothing, set mode = "verify".`,
+		Summary: "The cluster refused the request", Detail: fmt.Sprintf("The API server refused the change: %v.", err), Cure: cure,
 		Argument: r.spec.argument(), Cause: err,
 	}
 }

@@ -3,9 +3,11 @@ package assignment
 import (
 	"fmt"
 	"maps"
+	"net/netip"
 	"slices"
 	"strings"
 
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
@@ -60,6 +62,15 @@ func CheckGateway(notes *dialect.Notes, d dialect.Dialect, svc *cluster.Live, fi
 			Cure: "From now on, change them in spec.infrastructure.annotations.", Argument: refusal.At("gateway"),
 		})
 	}
+	if count := svc.GatewayAnnotationsAfter(fields); count > cluster.MaxGatewayAnnotations {
+		return &refusal.Error{
+			Summary: "The Gateway has too many annotations",
+			Detail: fmt.Sprintf("With the provider's request, Gateway %s would have %d annotations in spec.infrastructure. The Gateway API allows %d.",
+				svc.Gateway, count, cluster.MaxGatewayAnnotations),
+			Unless: "Unless this run removes some of them first, the apply fails.",
+			Cure:   "Remove annotations that the Service does not need.", Argument: refusal.At("gateway"), Live: true,
+		}
+	}
 	elsewhere := maps.Clone(fields)
 	maps.DeleteFunc(elsewhere, func(field cluster.Field, _ string) bool { return svc.OnGateway(field) })
 	conflicts := Conflicts(d, svc, elsewhere)
@@ -74,6 +85,20 @@ func CheckGateway(notes *dialect.Notes, d dialect.Dialect, svc *cluster.Live, fi
 			"and at the controller's own settings, such as an EnvoyProxy.",
 		Argument: refusal.At("gateway"), Live: true,
 	}
+}
+
+// warnOfGatewayAddresses is for the controllers that turn spec.addresses into spec.externalIPs, which asks no load balancer for anything.
+func warnOfGatewayAddresses(notes *dialect.Notes, svc *cluster.Live, wanted []netip.Addr) {
+	others := address.Without(svc.ExternalIPs, wanted)
+	if !svc.ThroughGateway() || len(others) == 0 {
+		return
+	}
+	notes.Warn(refusal.Warning{
+		Summary: "The Gateway also names another address",
+		Detail: fmt.Sprintf("%s has %s in spec.externalIPs. No load balancer serves that address, but the Gateway's status may show it.",
+			svc.Title(), address.Phrase(others)),
+		Cure: "Remove spec.addresses from the Gateway.", Argument: refusal.At("gateway"),
+	})
 }
 
 func gatewayCure(svc *cluster.Live) string {

@@ -33,7 +33,7 @@ func (a Assigner) Cautions(ctx context.Context, spec Spec) []refusal.Warning {
 	case dialect.Announcer:
 		return d.Risks(ctx, a.sources(snapshot.Shared), svc, spec.Addresses)
 	case dialect.Warner:
-		return d.Warnings(ctx, a.sources(snapshot.Shared), svc, leaving)
+		return d.Warnings(ctx, a.sources(snapshot.Shared), svc, spec.Addresses, leaving)
 	}
 	return nil
 }

@@ -48,8 +48,8 @@ type Dialect interface {
 
 // A Warner is a Dialect whose controller may destroy something when a Service moves.
 type Warner interface {
-	// Warnings says what the Service would lose by leaving those of its addresses.
-	Warnings(ctx context.Context, from Sources, svc *cluster.Live, leaving []netip.Addr) []refusal.Warning
+	// Warnings says what the Service would lose by leaving some of its addresses, and what it is not sure to keep of those wanted.
+	Warnings(ctx context.Context, from Sources, svc *cluster.Live, wanted, leaving []netip.Addr) []refusal.Warning
 }
 
 // An Announcer is a Dialect whose controller writes status only as it starts to announce an address.

@@ -131,6 +131,15 @@ func (sc scene) checkIdle(s *side) error {
 			Cure:    "Check their names. If they are in different clusters, check that the provider's connections lead to different clusters.", Argument: s.argument(),
 		}
 	}
+	if s.svc != nil && overlap(s.svc.ExternalIPs, sc.Addresses) {
+		return &refusal.Error{
+			Summary: "An idle candidate keeps the address",
+			Detail: fmt.Sprintf("%s has %s in spec.externalIPs. The nodes would still send it traffic after the handover, and the provider cannot change that field.",
+				s.svc.Title(), address.Phrase(s.svc.ExternalIPs)),
+			Unless: "Unless this run removes that setting first, the apply fails.",
+			Cure:   "Remove the address from spec.externalIPs of the Service. For a Gateway, remove it from spec.addresses.", Argument: s.argument(), Live: true,
+		}
+	}
 	if s.noService == nil {
 		return nil
 	}
