@@ -65,7 +65,7 @@ func clash(thing string, a, b Aim) error {
 		return &refusal.Error{
 			Summary: "Two resources set the same thing",
 			Detail:  fmt.Sprintf("This resource and another one give different values to %s. Each apply would undo one of them.", thing),
-			Cure:    "Remove one of the two resources.",
+			Cure:    "Remove one of the two resources. If they are two handovers that exchange their addresses, change active in both.",
 		}
 	case greater == Replaces:
 		return &refusal.Error{

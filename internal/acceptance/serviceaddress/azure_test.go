@@ -115,7 +115,7 @@ func TestOnAzureThePlanSaysThatAMoveDeletesTheAllocatedAddress(t *testing.T) {
 	deleted := onAddresses("public IP will be deleted.*" + allocated.Address + `.*retain = "address"`)
 	w := s.Workspace()
 
-	w.Config(declare(dns, allocated.Address)).Apply().Quiet()
+	w.Config(declare(dns, allocated.Address)).Apply().OK().Warned(onAddresses("does not protect the public IP"))
 	w.Config(declare(dns, "${terraform_data.ip.output}") + fmt.Sprintf(`resource "terraform_data" "ip" { input = %q }`, first)).Plan().OK().Warned(deleted)
 	w.Config(declare(dns, first)).Apply().OK().Warned(deleted)
 	check.Same(t, "the allocated public IP being gone", a.Cloud.Get(allocated.PublicIPID) == nil, true)

@@ -116,7 +116,7 @@ func (s site) checkCanRemove(held owners.Found, needs []string) error {
 			"These still use that frontend:\n\n%s", held.IP(), held.Frontend.Name, lb.ID.Name, refusal.List(needs)),
 		Unless: "Unless this run removes these first, the apply fails.",
 		Cure: `For a pin on a public IP, first apply retain = "address" to the resource that has the pin. For a private address, destroy that resource. ` +
-			"Move or remove anything else.",
+			"If the frontend is named after a Service that has left, delete that Service, or hand the address over from it. Move or remove anything else.",
 	}
 }
 

@@ -149,7 +149,7 @@ func (p Position) LeftWarning(name workload.Ref) []refusal.Warning {
 	warning := refusal.Warning{
 		Summary: "The Service has left its retained address",
 		Detail:  fmt.Sprintf("%s has no frontend. Terraform still retains %s for it.", name, status.IP),
-		Cure: p.obstacle() + "To bring the Service back, give it these annotations:\n\n" + strings.Join(annotations, "\n") +
+		Cure: p.obstacle() + "If a handover moved the Service, leave it there. To bring the Service back by hand, give it these annotations:\n\n" + strings.Join(annotations, "\n") +
 			"\n\nTo stop retaining the address, apply retain = \"none\", or destroy or replace this resource. A public IP then stays in Azure until you delete it.",
 		Argument: refusal.At(name.Kind.Argument()),
 	}

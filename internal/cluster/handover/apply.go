@@ -213,6 +213,11 @@ func (m Mover) Release(ctx context.Context, c Candidate, addresses []netip.Addr)
 		if err := s.note(ctx, LeavingAnnotation, nil); err != nil {
 			return err
 		}
+		m.Notes.Warn(refusal.Warning{
+			Summary: "The last handover did not finish",
+			Detail:  fmt.Sprintf("An earlier apply began to take %s from %s, and did not finish. NO SERVICE MAY HAVE THE ADDRESS NOW.", address.Phrase(addresses), s),
+			Cure:    "Check who has the address. To give it to a Service, declare the handover again and apply.",
+		})
 	}
 	return s.assigner.Release(ctx, c.Workload)
 }

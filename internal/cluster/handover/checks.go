@@ -22,8 +22,12 @@ var errNotReady = errors.New("the successor is not ready")
 func (m Mover) Check(ctx context.Context, spec Spec) error {
 	check := func(freshness snapshot.Freshness) error {
 		seen, err := m.look(ctx, spec, freshness)
+		if err != nil {
+			return err
+		}
+		p, err := m.plan(ctx, seen)
 		if err == nil {
-			_, err = m.plan(ctx, seen)
+			p.warnOfSurprises(ctx)
 		}
 		return err
 	}

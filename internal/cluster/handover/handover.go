@@ -44,6 +44,8 @@ type Spec struct {
 	Step time.Duration
 	// Secured are addresses that an earlier run has secured.
 	Secured []netip.Addr
+	// Before are the addresses of the last apply. A new handover has none.
+	Before []netip.Addr
 }
 
 // Candidate is a Service or a Gateway that may have the addresses.

@@ -32,6 +32,7 @@ func (m Mover) Observe(ctx context.Context, spec Spec) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
+	seen.warnOfSecondHolders(ctx)
 	status := seen.status()
 	cause := seen.drift()
 	if cause == "" {
@@ -42,7 +43,7 @@ func (m Mover) Observe(ctx context.Context, spec Spec) (Status, error) {
 	if cause != "" {
 		status.Drift = []refusal.Warning{{
 			Summary: "The address is not as the last apply left it", Detail: cause, Argument: refusal.At("active"),
-			Cure: "The next apply gives the address to the active candidate. If a chart or a GitOps tool made the change, remove the setting there first.",
+			Cure: "An apply gives the address to the active candidate. If a chart or a GitOps tool made the change, remove the setting there first.",
 		}}
 	}
 	return status, nil

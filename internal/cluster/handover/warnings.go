@@ -19,6 +19,17 @@ func (p plan) warnOfRisks(ctx context.Context) {
 			notes.Warn(warning)
 		}
 	}
+	custodian, inCloud := successor.Dialect.(dialect.Custodian)
+	former := address.Without(successor.servedLike(p.Addresses), p.Addresses)
+	turnsPrivate := inCloud && len(former) > 0 && p.Addresses[0].IsPrivate() && !custodian.MayRest(p.Addresses, former)
+	if turnsPrivate {
+		notes.Warn(refusal.Warning{
+			Summary: "The active candidate stops being public",
+			Detail: fmt.Sprintf("%s leaves the public address %s for a private one. The public IP stays, but the Service does not return to it by itself.",
+				successor, address.Phrase(former)),
+			Cure: "If it must return there when it is idle, put that address in its standby_addresses.", Argument: successor.argument(),
+		})
+	}
 	if p.from == nil {
 		return
 	}

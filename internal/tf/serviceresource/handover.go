@@ -200,11 +200,12 @@ func (r *handoverResource) Delete(ctx context.Context, req resource.DeleteReques
 func (r *handoverResource) release(ctx context.Context, state handoverModel, candidates []handover.Candidate) diag.Diagnostics {
 	var diags diag.Diagnostics
 	r.connect(ctx, candidates)
+	mover := r.mover()
 	for _, c := range candidates {
 		// A cluster that has left the provider's configuration is no longer Terraform's to change.
 		if !errors.Is(c.Unconnected, clients.ErrNoSuchCluster) {
-			diags.Append(explainRelease(ctx, c.Location(), r.mover().Release(ctx, c, addressesOf(state.Addresses)))...)
+			diags.Append(explainRelease(ctx, c.Location(), mover.Release(ctx, c, addressesOf(state.Addresses)))...)
 		}
 	}
-	return diags
+	return append(diags, attrs.Warnings(mover.Notes.Warnings()...)...)
 }

@@ -86,6 +86,7 @@ func (m handoverModel) spec(dialects dialect.Set) handover.Spec {
 // specAfter adds the last holder, if this configuration no longer names it. The zero prior is that of a new resource.
 func (m handoverModel) specAfter(prior handoverModel, dialects dialect.Set) handover.Spec {
 	spec := m.spec(dialects)
+	spec.Before = addressesOf(prior.Addresses)
 	for _, c := range m.dropped(prior, dialects) {
 		if c.Key == attrs.Text(prior.Active) || c.Key == attrs.Text(prior.ServedBy) {
 			spec.Candidates = append(spec.Candidates, c)
