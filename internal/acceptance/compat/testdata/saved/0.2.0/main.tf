@@ -89,14 +89,34 @@ resource "lbfrontend_teardown_gate" "aws" {
   aws = { cluster_name = local.cluster_name, vpc_id = local.vpc_id }
 }
 
+resource "lbfrontend_address_handover" "passed" {
+  addresses = [local.passed_address]
+  active    = "new"
+
+  candidates = {
+    old = { service = "shop/old", controller = "azure" }
+    new = { service = "shop/new", controller = "azure" }
+  }
+}
+
+resource "lbfrontend_aws_target_binding" "filled" {
+  target_group_arn = local.target_group_arn
+  service          = "shop/bound"
+  service_port     = 8443
+
+  allow_from_security_groups = []
+}
+
 locals {
   resource_group   = "cluster"
   load_balancer_id = "/subscriptions/5ab50000-0000-4000-8000-000000000002/resourceGroups/cluster/providers/Microsoft.Network/loadBalancers/kubernetes"
   public_ip_id     = "/subscriptions/5ab50000-0000-4000-8000-000000000002/resourceGroups/cluster/providers/Microsoft.Network/publicIPAddresses/ingress"
   azure_subnet_id  = "/subscriptions/5ab50000-0000-4000-8000-000000000002/resourceGroups/cluster/providers/Microsoft.Network/virtualNetworks/vnet/subnets/frontends"
   address          = "198.18.0.2"
+  passed_address   = "198.18.0.5"
+  target_group_arn = "arn:aws:elasticloadbalancing:eu-west-1:111122223333:targetgroup/pods-443/c2356069e9d1e79c"
   cluster_name     = "prod"
   vpc_id           = "vpc-06b86b273ff34fce1"
   aws_subnet_id    = "subnet-0d4735e3a265e16ee"
-  elastic_ip       = "198.18.0.22"
+  elastic_ip       = "198.18.0.27"
 }
