@@ -3,6 +3,7 @@ package serviceaddress_test
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -96,6 +97,8 @@ func TestTheWaitOutlastsALateServiceADroppedWatchAndARestart(t *testing.T) {
 		return nil
 	})
 	awaitRequest(s, mark, "watch")
+	watches := s.Cluster.Proxy.Requests()[mark:].Where(func(r kube.Request) bool { return r.Verb == "watch" })
+	check.Same(t, "the watch starts from the version that was read", regexp.MustCompile(`resourceVersion=\d`).MatchString(watches[0].URL), true)
 
 	s.CreateService(kube.LoadBalancer(dns, nil))
 	awaitRequest(s, mark, "patch")

@@ -70,7 +70,10 @@ func metalLBHandoverLife(t *testing.T, _ *cutter) (*story.Story, []stage) {
 
 func azureHandoverLife(annotations map[string]string, twoClusters bool) func(*testing.T, *cutter) (*story.Story, []stage) {
 	return func(t *testing.T, c *cutter) (*story.Story, []stage) {
-		z := cutAzure(t, c)
+		z := newAzureWorld(story.New(t))
+		if annotations == nil { // A private address moves with no write to Azure.
+			z.Cloud.BeforeEach(azureProviderWrite, c.onWrite)
+		}
 		plane := z.DataPlane()
 		plane.Follow(z.WatchServices().OnAzure(z.Cloud, z.Group))
 		other, otherAzure := z.Story, z.Azure
@@ -87,8 +90,8 @@ func azureHandoverLife(annotations map[string]string, twoClusters bool) func(*te
 	}
 }
 
-func targetBindingLife(t *testing.T, c *cutter) (*story.Story, []stage) {
-	a := cutAWS(t, c)
+func targetBindingLife(t *testing.T, _ *cutter) (*story.Story, []stage) {
+	a := awsWorld{story.NewAWS(t)} // The resource writes only to the clusters.
 	green := a.AddCluster("green")
 	group := a.ClientGroup("clients", 443)
 	lb := a.SeedNLB(journal.Peer, awsapi.LoadBalancer{Name: "edge", SecurityGroups: []string{group}, Mappings: []awsapi.Mapping{{SubnetID: a.Public[0]}}})
