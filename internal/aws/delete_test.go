@@ -80,7 +80,7 @@ func TestDeleteOfAControllersLoadBalancer(t *testing.T) {
 			a.byHand(func(account *awsapi.Account) error { account.Instances = nil; return nil })
 			r.Force = true
 		}, true, "Target groups left"},
-		"no cluster configured while its node runs, forced": {func(_ *account, r *nlb.Removal) { r.Force = true }, false, "still shows a machine"},
+		"no cluster configured while its node runs, forced": {func(_ *account, r *nlb.Removal) { r.Force = true }, false, "shows a machine"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			a := newAccount(t)

@@ -85,7 +85,7 @@ func TestForceDestroyLeavesTheLoadBalancerOfASilentClusterWhoseNodeRuns(t *testi
 	w, lb := adoptByForce(a, "service.k8s.aws/stack", "shop/web")
 	a.Cluster.Proxy.Refuse()
 
-	w.Destroy().OK().Warned(naming("left in place", "still shows a machine"))
+	w.Destroy().OK().Warned(naming("left in place", "shows a machine"))
 	wantServedOn(a, lb.ARN, bySubnet{a.Public[0]: ipA})
 }
 

@@ -62,7 +62,7 @@ func TestUnmanagedRemoveTakesNoFrontendWhileTheClusterIsForbidden(t *testing.T) 
 
 	forbidden := w.Provider(blindSpots["forbidden"](w)) + config
 	workspace.Config(forbidden).Apply("-refresh=false").Does(does(loadBalancer, "update")).Warned(naming(`frontend "asked"`, "forbidden"))
-	workspace.Plan().Does(nil).Warned(naming(`frontend "asked"`, "forbidden"))
+	workspace.Plan().Does(nil).Warned(naming("forbidden", `frontend "asked"`))
 	w.requireFrontends(w.public, "web", "asked")
 }
 

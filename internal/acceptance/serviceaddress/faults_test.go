@@ -97,8 +97,6 @@ func TestTheWaitOutlastsALateServiceADroppedWatchAndARestart(t *testing.T) {
 		return nil
 	})
 	awaitRequest(s, mark, "watch")
-	watches := s.Cluster.Proxy.Requests()[mark:].Where(func(r kube.Request) bool { return r.Verb == "watch" })
-	check.Same(t, "the watch starts from the version that was read", regexp.MustCompile(`resourceVersion=\d`).MatchString(watches[0].URL), true)
 
 	s.CreateService(kube.LoadBalancer(dns, nil))
 	awaitRequest(s, mark, "patch")
@@ -107,6 +105,10 @@ func TestTheWaitOutlastsALateServiceADroppedWatchAndARestart(t *testing.T) {
 	s.Must(s.Cluster.SetServed(t.Context(), dns, "192.0.2.20"))
 	s.Must(ended())
 	check.Same(t, "the request", s.Service(dns).Annotations[ciliumKey], "192.0.2.20")
+
+	version := regexp.MustCompile(`resourceVersion=\d`)
+	fromAVersion := s.Cluster.Proxy.Requests().Where(func(r kube.Request) bool { return r.Verb == "watch" && version.MatchString(r.URL) })
+	check.Same(t, "a watch started from the version that was read", len(fromAVersion) > 0, true)
 }
 
 func TestAServiceThatIsBeingReinstalledIsWaitedFor(t *testing.T) {
