@@ -31,3 +31,11 @@ func Without(addresses, others []netip.Addr) []netip.Addr {
 func HasFamilyOf(addresses []netip.Addr, addr netip.Addr) bool {
 	return slices.ContainsFunc(addresses, func(other netip.Addr) bool { return other.Is4() == addr.Is4() })
 }
+
+// Common returns those of the addresses that are also among the others.
+func Common(addresses, others []netip.Addr) []netip.Addr {
+	return Without(addresses, Without(addresses, others))
+}
+
+// Overlap reports whether the lists have an address in common.
+func Overlap(a, b []netip.Addr) bool { return len(Common(a, b)) > 0 }

@@ -127,7 +127,7 @@ func (d controller) Warnings(ctx context.Context, from dialect.Sources, svc *clu
 		}
 	}
 	var warnings []refusal.Warning
-	if lost := among(perishable, leaving); len(lost) > 0 {
+	if lost := address.Common(perishable, leaving); len(lost) > 0 {
 		warnings = append(warnings, refusal.Warning{
 			Summary:  "The Service's present public IP will be deleted",
 			Detail:   fmt.Sprintf("The controller created %s for Service %s. It deletes that public IP when the Service moves, and you cannot get the address back.", address.Phrase(lost), svc.Name),
@@ -135,7 +135,7 @@ func (d controller) Warnings(ctx context.Context, from dialect.Sources, svc *clu
 			Argument: refusal.At("addresses"),
 		})
 	}
-	if unprotected := among(perishable, wanted); len(unprotected) > 0 {
+	if unprotected := address.Common(perishable, wanted); len(unprotected) > 0 {
 		warnings = append(warnings, refusal.Warning{
 			Summary: "This resource does not protect the public IP",
 			Detail: fmt.Sprintf("The controller created %s for %s. It deletes that public IP with the Service, even if the Service asks for the address. "+
@@ -145,10 +145,6 @@ func (d controller) Warnings(ctx context.Context, from dialect.Sources, svc *clu
 		})
 	}
 	return warnings
-}
-
-func among(addresses, chosen []netip.Addr) []netip.Addr {
-	return address.Without(addresses, address.Without(addresses, chosen))
 }
 
 // Obstacle is none: Services that ask for one address share its frontend.

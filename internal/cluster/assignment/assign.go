@@ -318,7 +318,7 @@ func (r *attempt) unblockWaiters(ctx context.Context) []refusal.Warning {
 	var warnings []refusal.Warning
 	for _, other := range others {
 		awaited := address.Without(r.result.Dialect.Asked(other), other.Addresses)
-		if checkType(other) != nil || len(address.Without(awaited, left)) == len(awaited) {
+		if checkType(other) != nil || !address.Overlap(awaited, left) {
 			continue
 		}
 		// A Service that has changed since the list is being reconciled anyway.

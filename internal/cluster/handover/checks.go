@@ -166,7 +166,7 @@ func (p plan) checkSuccessor(ctx context.Context, leavers []*side) (cluster.Fiel
 // checkPassages also checks a leaver that is served beside the successor. It may only have the same private address in another network.
 func (p plan) checkPassages(ctx context.Context, custodian dialect.Custodian, leavers []*side) error {
 	for _, s := range leavers {
-		if s != p.from && overlap(s.served, p.Addresses) {
+		if s != p.from && address.Overlap(s.served, p.Addresses) {
 			if err := custodian.CheckPassage(ctx, p.scene.passage(ctx, s, p.active)); err != nil {
 				return err
 			}
@@ -228,7 +228,7 @@ func (p plan) checkLeftBehind(ctx context.Context) error {
 	}
 	for _, svc := range services {
 		isCandidate := slices.ContainsFunc(p.idle, func(s *side) bool { return s.svc != nil && s.svc.UID == svc.UID })
-		if !isCandidate && overlap(slices.Concat(svc.Addresses, svc.ExternalIPs), p.Addresses) {
+		if !isCandidate && address.Overlap(slices.Concat(svc.Addresses, svc.ExternalIPs), p.Addresses) {
 			return &refusal.Error{
 				Summary: "Another Service shares the address",
 				Detail: fmt.Sprintf("%s shares %s with %s, and is no candidate. Two clusters would use the address at once.",

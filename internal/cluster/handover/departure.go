@@ -89,7 +89,7 @@ func (sc scene) departure(ctx context.Context, leaver, taker *side, choices []ch
 
 // keptBy returns the Service's other addresses, which it must not lose.
 func (sc scene) keptBy(leaver *side) ([]netip.Addr, error) {
-	if !overlap(leaver.served, sc.Addresses) {
+	if !address.Overlap(leaver.served, sc.Addresses) {
 		return nil, nil
 	}
 	kept := address.Without(leaver.served, sc.Addresses)

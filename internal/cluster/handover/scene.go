@@ -89,7 +89,7 @@ func (sc scene) claimants() []*side {
 // holder returns the candidate that gets the addresses back if the active one fails. That is the one whose handover
 // has not ended, or else the one that has them. There is none if the active one had them before this handover.
 func (sc scene) holder() *side {
-	hasThem := func(s *side) bool { return overlap(s.served, sc.Addresses) && !sc.active.serves(sc.Addresses) }
+	hasThem := func(s *side) bool { return address.Overlap(s.served, sc.Addresses) && !sc.active.serves(sc.Addresses) }
 	for _, fits := range []func(*side) bool{hasThem, func(s *side) bool { return s.isLeaving(sc.Addresses) }} {
 		if i := slices.IndexFunc(sc.idle, fits); i >= 0 {
 			return sc.idle[i]
@@ -131,7 +131,7 @@ func (sc scene) checkIdle(s *side) error {
 			Cure:    "Check their names. If they are in different clusters, check that the provider's connections lead to different clusters.", Argument: s.argument(),
 		}
 	}
-	if s.svc != nil && overlap(s.svc.ExternalIPs, sc.Addresses) {
+	if s.svc != nil && address.Overlap(s.svc.ExternalIPs, sc.Addresses) {
 		return &refusal.Error{
 			Summary: "An idle candidate keeps the address",
 			Detail: fmt.Sprintf("%s has %s in spec.externalIPs. The nodes would still send it traffic after the handover, and the provider cannot change that field.",

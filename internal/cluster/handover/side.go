@@ -76,7 +76,7 @@ func (s *side) servedLike(like []netip.Addr) []netip.Addr {
 
 // claims reports whether the Service has one of the addresses, or asks for one.
 func (s *side) claims(addresses []netip.Addr) bool {
-	return overlap(s.asked(addresses), addresses) || overlap(s.served, addresses)
+	return address.Overlap(s.asked(addresses), addresses) || address.Overlap(s.served, addresses)
 }
 
 func (s *side) serves(addresses []netip.Addr) bool {
@@ -85,7 +85,7 @@ func (s *side) serves(addresses []netip.Addr) bool {
 
 // isLeaving reports whether a handover of the addresses began with this Service, and has not ended.
 func (s *side) isLeaving(addresses []netip.Addr) bool {
-	return overlap(s.noted(LeavingAnnotation), addresses)
+	return address.Overlap(s.noted(LeavingAnnotation), addresses)
 }
 
 func (s *side) noted(annotation string) []netip.Addr {
@@ -94,8 +94,6 @@ func (s *side) noted(annotation string) []netip.Addr {
 	}
 	return dialect.Listed(s.svc.Annotations[annotation])
 }
-
-func overlap(some, others []netip.Addr) bool { return len(address.Without(some, others)) < len(some) }
 
 // observe finds out where the Service is served.
 func (s *side) observe(ctx context.Context) (err error) {
@@ -176,18 +174,18 @@ func (s *side) hasLeft(ctx context.Context, addresses []netip.Addr) (bool, error
 		return false, err
 	}
 	switch {
-	case overlap(s.asked(addresses), addresses):
+	case address.Overlap(s.asked(addresses), addresses):
 		return false, nil
 	case !s.isLoadBalancer():
 		s.served = nil
-	case !overlap(s.svc.Addresses, addresses):
+	case !address.Overlap(s.svc.Addresses, addresses):
 		s.served = slices.Clone(s.svc.Addresses)
 	default:
 		if err := s.observe(ctx); err != nil {
 			return false, err
 		}
 	}
-	return !overlap(s.served, addresses), nil
+	return !address.Overlap(s.served, addresses), nil
 }
 
 // lastWord returns the best reason why a wait was in vain, if there is one.

@@ -46,7 +46,7 @@ func (m handoverModel) validateStandby(ctx context.Context, at path.Path, c cand
 	}
 	diags := validateAddresses(ctx, at, c.Standby, controllerFormat(dialects).Value(c.Controller))
 	standby := addressesOf(c.Standby)
-	if both := address.Without(standby, address.Without(standby, addressesOf(m.Addresses))); len(both) > 0 {
+	if both := address.Common(standby, addressesOf(m.Addresses)); len(both) > 0 {
 		diags.AddAttributeError(at, "A standby address is handed over",
 			fmt.Sprintf("%s is in addresses too. The candidate cannot stay there when it is idle.\n\nGive it another address, or leave standby_addresses out.", address.Phrase(both)))
 	}
