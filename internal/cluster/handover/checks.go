@@ -227,8 +227,7 @@ func (p plan) checkLeftBehind(ctx context.Context) error {
 		return unread(p.from.Candidate, err)
 	}
 	for _, svc := range services {
-		isCandidate := slices.ContainsFunc(p.idle, func(s *side) bool { return s.svc != nil && s.svc.UID == svc.UID })
-		if !isCandidate && address.Overlap(slices.Concat(svc.Addresses, svc.ExternalIPs), p.Addresses) {
+		if !includes(p.idle, svc) && address.Overlap(slices.Concat(svc.Addresses, svc.ExternalIPs), p.Addresses) {
 			return &refusal.Error{
 				Summary: "Another Service shares the address",
 				Detail: fmt.Sprintf("%s shares %s with %s, and is no candidate. Two clusters would use the address at once.",

@@ -57,7 +57,7 @@ func (sc scene) all() []*side { return append([]*side{sc.active}, sc.idle...) }
 // sameAs returns another candidate that is the same Service, if there is one.
 func (sc scene) sameAs(s *side) *side {
 	for _, other := range sc.all() {
-		if other != s && other.svc != nil && s.svc != nil && other.svc.UID == s.svc.UID {
+		if other != s && other.is(s.svc) {
 			return other
 		}
 	}
@@ -107,7 +107,7 @@ func (sc scene) usedAddresses(ctx context.Context, except ...*side) (map[netip.A
 			return nil, unread(s.Candidate, err)
 		}
 		for _, svc := range services {
-			if slices.ContainsFunc(except, func(own *side) bool { return own.svc != nil && own.svc.UID == svc.UID }) {
+			if includes(except, svc) {
 				continue
 			}
 			addresses := slices.Concat(svc.Addresses, svc.ExternalIPs)

@@ -45,6 +45,14 @@ func (s *side) read(ctx context.Context) error {
 	return nil
 }
 
+// is reports whether the candidate is that Service, under whatever name.
+func (s *side) is(svc *cluster.Live) bool { return s.svc != nil && svc != nil && s.svc.UID == svc.UID }
+
+// includes reports whether one of the candidates is that Service.
+func includes(sides []*side, svc *cluster.Live) bool {
+	return slices.ContainsFunc(sides, func(s *side) bool { return s.is(svc) })
+}
+
 func (s *side) isLoadBalancer() bool { return s.svc != nil && s.svc.Type == workload.LoadBalancer }
 
 func (s *side) sources() dialect.Sources {
@@ -237,5 +245,5 @@ func (s *side) sharesClusterWith(ctx context.Context, other *side) bool {
 		return s.Cluster == other.Cluster
 	}
 	same, _ := s.Cluster.Live(ctx, other.svc.Name, snapshot.Shared)
-	return same != nil && same.UID == other.svc.UID
+	return other.is(same)
 }

@@ -81,7 +81,6 @@ func (sc scene) warnOfSecondHolders(ctx context.Context) {
 func (sc scene) strangersBeside(ctx context.Context, s *side) []*cluster.Live {
 	services, _ := s.Cluster.Visible(ctx, s.Workload.Name.Namespace, s.freshness) // Without the list there is nothing to warn of.
 	return slices.DeleteFunc(slices.Clone(services), func(svc *cluster.Live) bool {
-		isCandidate := slices.ContainsFunc(sc.all(), func(c *side) bool { return c.svc != nil && c.svc.UID == svc.UID })
-		return isCandidate || !address.Overlap(svc.Addresses, sc.Addresses)
+		return includes(sc.all(), svc) || !address.Overlap(svc.Addresses, sc.Addresses)
 	})
 }
