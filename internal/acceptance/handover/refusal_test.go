@@ -97,3 +97,14 @@ func TestTwoResourcesThatWouldFightAreRefused(t *testing.T) {
 		w.config("traefik").Plan().Refused(saying("Two resources set the same thing"))
 	}
 }
+
+func TestACandidateMayBeUnknownAsAWholeButNotNull(t *testing.T) {
+	w := onMetalLB(t)
+	w.beside = fmt.Sprintf("resource \"terraform_data\" \"later\" {\ninput = { service = %q }\n}\n", traefik)
+	holder := fmt.Sprintf("nginx = { service = %q }\n", nginx)
+	w.candidates = holder + "traefik = null"
+	w.config("nginx").Plan().Refused(story.Want{Attribute: "traefik", Text: "needs a value: service, gateway"})
+
+	w.candidates = holder + "traefik = terraform_data.later.output"
+	w.moves("traefik", nginx, traefik)
+}

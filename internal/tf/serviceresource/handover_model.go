@@ -55,7 +55,10 @@ func (m handoverModel) candidates() []candidateModel {
 	elements := m.Candidates.Elements()
 	for _, key := range slices.Sorted(maps.Keys(elements)) {
 		object, _ := elements[key].(types.Object)
-		standby, _ := object.Attributes()["standby_addresses"].(types.List)
+		standby, isThere := object.Attributes()["standby_addresses"].(types.List)
+		if !isThere {
+			standby = types.ListUnknown(types.StringType)
+		}
 		all = append(all, candidateModel{
 			target: target{Service: attrs.Field(object, "service"), Gateway: attrs.Field(object, "gateway"), Cluster: attrs.Field(object, "cluster")},
 			Key:    key, Controller: attrs.Field(object, "controller"), Standby: standby,
