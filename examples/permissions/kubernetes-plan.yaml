@@ -8,6 +8,10 @@ rules:
   - apiGroups: [""]
     resources: [nodes, events]
     verbs: [list]
+  - apiGroups: [""] # On Google Cloud, these two have the cluster's IDs.
+    resources: [namespaces, configmaps]
+    resourceNames: [kube-system, ingress-uid]
+    verbs: [get]
   - apiGroups: [elbv2.k8s.aws, eks.amazonaws.com]
     resources: [targetgroupbindings]
     verbs: [get, list]

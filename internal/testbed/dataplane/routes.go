@@ -15,6 +15,8 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsreach"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/azurecluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/gcpapi"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/gcpcluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/scripted/loop"
 )
@@ -101,5 +103,17 @@ func OnAWS(cloud *awsapi.Server) Route {
 			}
 		}
 		return nil
+	}
+}
+
+// OnGoogle is the Route through the forwarding rules of the cluster's Services.
+func (s *Services) OnGoogle(cloud *gcpapi.Server) Route {
+	return func(target netip.AddrPort) (backends []string) {
+		for _, rule := range cloud.All(gcpapi.Rules) {
+			if gcpapi.Forwards(rule, target) {
+				backends = append(backends, s.where(func(service *corev1.Service) bool { return gcpcluster.IsRuleOf(rule, service) })...)
+			}
+		}
+		return backends
 	}
 }

@@ -42,6 +42,8 @@ func Environment(home string) ([]string, error) {
 		"HTTPS_PROXY=" + deadEnd(),
 		"CHECKPOINT_DISABLE=1",
 		"AWS_EC2_METADATA_DISABLED=true",
+		// Google's libraries use no proxy for the metadata server.
+		"GCE_METADATA_HOST=" + strings.TrimPrefix(deadEnd(), "http://"),
 		// The children are short-lived and memory is cheaper than processor time.
 		"GOGC=400",
 	}

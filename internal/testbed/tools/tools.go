@@ -54,6 +54,7 @@ var (
 
 	AzureRMProvider    = peer("azurerm", "4.74.0")
 	AWSProvider        = peer("aws", "6.46.0")
+	GoogleProvider     = peer("google", "7.33.0")
 	KubernetesProvider = peer("kubernetes", "3.1.0")
 )
 
@@ -66,7 +67,7 @@ const (
 func All() []Tool {
 	return []Tool{
 		Terraform, Tofu, Etcd, KubeAPIServer, Kubectl, GolangciLint, Actionlint, GoReleaser,
-		AzureRMProvider, AWSProvider, KubernetesProvider,
+		AzureRMProvider, AWSProvider, GoogleProvider, KubernetesProvider,
 	}
 }
 

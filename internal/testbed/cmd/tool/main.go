@@ -56,13 +56,13 @@ func prepare(ctx context.Context) error {
 		return err
 	}
 	for _, tool := range []tools.Tool{
-		chosen, tools.Etcd, tools.KubeAPIServer, tools.Kubectl, tools.AzureRMProvider, tools.AWSProvider, tools.KubernetesProvider,
+		chosen, tools.Etcd, tools.KubeAPIServer, tools.Kubectl, tools.AzureRMProvider, tools.AWSProvider, tools.GoogleProvider, tools.KubernetesProvider,
 	} {
 		if _, err := tools.Find(ctx, tool); err != nil {
 			return err
 		}
 	}
-	for _, name := range []string{"azure", "aws", "metallb"} {
+	for _, name := range []string{"azure", "aws", "gcp", "metallb"} {
 		if _, err := tools.Controller(ctx, name); err != nil {
 			return err
 		}
