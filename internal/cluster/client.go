@@ -37,6 +37,7 @@ type Client struct {
 	gateways   *snapshot.Cache[workload.Name, *gateway]
 	workloads  *snapshot.Cache[workload.Kind, []workload.Object]
 	nodes      *snapshot.Cache[struct{}, []workload.Node]
+	uid        *snapshot.Cache[struct{}, string]
 	configMaps *snapshot.Cache[objectName, map[string]string]
 	namespaces *snapshot.Cache[struct{}, map[string]map[string]string]
 	endpoints  *snapshot.Cache[workload.Name, []Endpoint]
@@ -94,6 +95,7 @@ func connect(connection *rest.Config, timeout time.Duration) (*Client, error) {
 	c.gateways = snapshot.New(c.getGateway)
 	c.workloads = snapshot.New(c.listWorkloads)
 	c.nodes = snapshot.New(c.listNodes)
+	c.uid = snapshot.New(c.getUID)
 	c.configMaps = snapshot.New(c.getConfigMap)
 	c.namespaces = snapshot.New(c.listNamespaces)
 	c.endpoints = snapshot.New(c.listReadyEndpoints)

@@ -53,7 +53,7 @@ func newGateway(item *unstructured.Unstructured) *gateway {
 func (c *Client) getGateway(ctx context.Context, name workload.Name) (*gateway, error) {
 	item, err := c.dynamic.Resource(gateways).Namespace(name.Namespace).Get(ctx, name.Name, metav1.GetOptions{})
 	switch {
-	case absent(err, name.Name):
+	case Absent(err, name.Name):
 		return nil, nil //nolint:nilnil // nil is the answer "there is none"
 	case NotFound(err):
 		return nil, fmt.Errorf("reading Gateway %s: the cluster does not seem to have version 1 of the Gateway API: %w", name, err)

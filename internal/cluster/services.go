@@ -122,12 +122,9 @@ func (c *Client) listServices(ctx context.Context, namespace string) (listing, e
 
 func (c *Client) getService(ctx context.Context, name workload.Name) (*Live, error) {
 	var object corev1.Service
-	err := onService(c.core.Get(), name).Do(ctx).Into(&object)
-	switch {
-	case absent(err, name.Name):
+	err := getObject(ctx, onService(c.core.Get(), name), &object)
+	if Absent(err, name.Name) {
 		return nil, nil //nolint:nilnil // nil is the answer "there is none"
-	case err == nil && object.UID == "":
-		err = errNotKubernetes
 	}
 	if err != nil {
 		return nil, fmt.Errorf("reading Service %s: %w", name, err)
@@ -135,12 +132,24 @@ func (c *Client) getService(ctx context.Context, name workload.Name) (*Live, err
 	return newLive(&object), nil
 }
 
+// getObject reads one object. An answer that has no UID is not the API server's.
+func getObject(ctx context.Context, request *rest.Request, into interface {
+	runtime.Object
+	metav1.Object
+}) error {
+	err := request.Do(ctx).Into(into)
+	if err == nil && into.GetUID() == "" {
+		return errNotKubernetes
+	}
+	return err
+}
+
 func onService(request *rest.Request, name workload.Name) *rest.Request {
 	return request.Namespace(name.Namespace).Resource("services").Name(name.Name)
 }
 
-// absent tells the API server's own "no such object" from the 404 of a proxy or a wrong path.
-func absent(err error, name string) bool {
+// Absent tells the API server's own "no such object" from the 404 of a proxy or a wrong path.
+func Absent(err error, name string) bool {
 	status, ok := errors.AsType[*apierrors.StatusError](err)
 	if !ok || !apierrors.IsNotFound(err) || apierrors.IsUnexpectedServerError(err) {
 		return false

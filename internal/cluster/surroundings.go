@@ -8,6 +8,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
@@ -37,6 +38,19 @@ func (c *Client) listNodes(ctx context.Context, _ struct{}) ([]workload.Node, er
 		return nil, fmt.Errorf("listing the cluster's Nodes: %w", err)
 	}
 	return nodes, nil
+}
+
+// UID returns that of the namespace kube-system, which lasts as long as the cluster.
+func (c *Client) UID(ctx context.Context, freshness snapshot.Freshness) (string, error) {
+	return c.uid.Get(ctx, struct{}{}, freshness)
+}
+
+func (c *Client) getUID(ctx context.Context, _ struct{}) (string, error) {
+	var object corev1.Namespace
+	if err := getObject(ctx, c.core.Get().Resource("namespaces").Name(metav1.NamespaceSystem), &object); err != nil {
+		return "", fmt.Errorf("reading the namespace %s: %w", metav1.NamespaceSystem, err)
+	}
+	return string(object.UID), nil
 }
 
 // NamespaceLabels returns the labels of every namespace, by its name.
@@ -112,7 +126,7 @@ func (c *Client) ConfigMap(ctx context.Context, namespace, name string, freshnes
 
 func (c *Client) getConfigMap(ctx context.Context, name objectName) (map[string]string, error) {
 	var object corev1.ConfigMap
-	if err := c.core.Get().Namespace(name.namespace).Resource("configmaps").Name(name.name).Do(ctx).Into(&object); err != nil {
+	if err := getObject(ctx, c.core.Get().Namespace(name.namespace).Resource("configmaps").Name(name.name), &object); err != nil {
 		return nil, fmt.Errorf("reading ConfigMap %s/%s: %w", name.namespace, name.name, err)
 	}
 	return object.Data, nil

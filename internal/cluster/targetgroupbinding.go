@@ -115,7 +115,7 @@ func (c *Client) BindingAPIs(ctx context.Context) ([]Resource, error) {
 // Binding reads a TargetGroupBinding. With no error, found is the cluster's own word.
 func (c *Client) Binding(ctx context.Context, name BindingName) (binding Binding, found bool, err error) {
 	object, err := c.dynamic.Resource(name.API).Namespace(name.Namespace).Get(ctx, name.Name, metav1.GetOptions{})
-	if absent(err, name.Name) {
+	if Absent(err, name.Name) {
 		return Binding{}, false, nil
 	}
 	if apierrors.IsNotFound(err) {

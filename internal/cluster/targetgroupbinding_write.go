@@ -193,7 +193,7 @@ func (c *Client) requestDeletion(ctx context.Context, live Binding) error {
 	}
 	options := metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: new(live.object.GetUID())}}
 	err := c.dynamic.Resource(live.API).Namespace(live.Namespace).Delete(ctx, live.Name, options)
-	if err != nil && !absent(err, live.Name) {
+	if err != nil && !Absent(err, live.Name) {
 		return fmt.Errorf("deleting %s: %w", live, err)
 	}
 	return nil

@@ -144,7 +144,7 @@ func (c *Client) patch(ctx context.Context, read *Live, patchType types.PatchTyp
 // staleOr returns ErrStale for each way in which the API server says that the object is no longer as it was read.
 func staleOr(err error, name string) error {
 	cause, invalid := apierrors.StatusCause(err, metav1.CauseTypeFieldValueInvalid)
-	if apierrors.IsConflict(err) || absent(err, name) || invalid && cause.Field == "metadata.uid" {
+	if apierrors.IsConflict(err) || Absent(err, name) || invalid && cause.Field == "metadata.uid" {
 		return ErrStale
 	}
 	return err

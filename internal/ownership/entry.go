@@ -45,6 +45,11 @@ const (
 	TargetGroup      Kind = "target_group"
 	SecurityGroup    Kind = "security_group"
 	NetworkInterface Kind = "network_interface"
+	PrivateIP        Kind = "private_ip"
+	BackendService   Kind = "backend_service"
+	InstanceGroup    Kind = "instance_group"
+	EndpointGroup    Kind = "endpoint_group"
+	Firewall         Kind = "firewall"
 
 	// Field is any other part of an object, such as one that the SDK does not
 	// know. It exists for the guard, and users never see it.
@@ -56,6 +61,7 @@ func Kinds() []Kind {
 	return []Kind{
 		Frontend, Rule, Probe, Pool, NATRule, NATPool, OutboundRule, Tag,
 		PublicIP, LoadBalancer, Listener, TargetGroup, SecurityGroup, NetworkInterface,
+		PrivateIP, BackendService, InstanceGroup, EndpointGroup, Firewall,
 	}
 }
 

@@ -62,9 +62,9 @@ type IgnoreRule struct {
 
 // Validate refuses a rule that could never match.
 func (r IgnoreRule) Validate() error {
-	withoutAddress := []Kind{Tag, Probe, Pool, TargetGroup, SecurityGroup}
+	withoutAddress := []Kind{Tag, Probe, Pool, TargetGroup, SecurityGroup, BackendService, InstanceGroup, EndpointGroup, Firewall}
 	if r.Addresses.IsValid() && slices.Contains(withoutAddress, r.Kind) {
-		return errors.New("a " + r.Kind.Noun() + " has no address, so this rule would never match. Match it by name")
+		return errors.New("this kind of entry has no address, so this rule would never match. Match it by name")
 	}
 	return nil
 }

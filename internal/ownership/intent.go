@@ -31,6 +31,8 @@ type Intent struct {
 	// Untagged are the tags by which a controller would delete an address: retain.
 	Untagged Set
 
+	// Superseded entries are a controller's own reservations of an address, which make way for one that lasts: retain.
+	Superseded Set
 	// Retyped entries change along with their load balancer's IP versions: ip_address_type, ipv6_source_nat.
 	Retyped Set
 
@@ -48,7 +50,7 @@ func (in Intent) declares(key Key) bool { return in.Declared[key] || in.Adopted[
 
 // DropsNothing reports whether the intent lets no entry go, whoever owns it.
 func (in Intent) DropsNothing() bool {
-	return len(in.Prior)+len(in.Listed)+len(in.Orphans)+len(in.Untagged)+len(in.Cycled)+len(in.Readdressed) == 0
+	return len(in.Prior)+len(in.Listed)+len(in.Orphans)+len(in.Untagged)+len(in.Superseded)+len(in.Cycled)+len(in.Readdressed) == 0
 }
 
 // mayChange reports whether an entry that exists may be given another value.
@@ -72,6 +74,10 @@ func (in Intent) drops(entry Entry) bool {
 func (in Intent) mayRemove(entry Entry) bool {
 	if in.Untagged[entry.Key] && entry.Key.Kind == Tag {
 		return true
+	}
+	if in.Superseded[entry.Key] && entry.Builtin.Owner == Controller {
+		_, ignored := in.Ignore.Match(entry)
+		return !ignored
 	}
 	if !in.drops(entry) {
 		return false

@@ -27,6 +27,9 @@ type Witness interface {
 	// ServiceOf is Service for a Service, or for the Service that was generated for a Gateway.
 	ServiceOf(ctx context.Context, ref Ref, freshness snapshot.Freshness) (Service, Presence, error)
 	Nodes(ctx context.Context, freshness snapshot.Freshness) ([]Node, error)
+	// UID returns that of the namespace kube-system, which is how controllers tell clusters apart.
+	UID(ctx context.Context, freshness snapshot.Freshness) (string, error)
+	ConfigMap(ctx context.Context, namespace, name string, freshness snapshot.Freshness) (map[string]string, error)
 	// BoundServices returns, by the cloud's ID of a group of backends, the Service that the cluster
 	// fills it from. A Service that cannot be seen counts as alive. With an error, any group may have one.
 	// It leaves out what a controller has bound for an Ingress or a Gateway, which lasts only as long as that does.
@@ -55,6 +58,14 @@ func (s Silent) ServiceOf(context.Context, Ref, snapshot.Freshness) (Service, Pr
 
 // Nodes always fails.
 func (s Silent) Nodes(context.Context, snapshot.Freshness) ([]Node, error) { return nil, s.reason() }
+
+// UID always fails.
+func (s Silent) UID(context.Context, snapshot.Freshness) (string, error) { return "", s.reason() }
+
+// ConfigMap always fails.
+func (s Silent) ConfigMap(context.Context, string, string, snapshot.Freshness) (map[string]string, error) {
+	return nil, s.reason()
+}
 
 // BoundServices always fails.
 func (s Silent) BoundServices(context.Context) (map[string]Name, error) { return nil, s.reason() }

@@ -34,7 +34,7 @@ func (c configured) scopeArgument() cloud.ScopeArgument {
 		ID: func(argument types.Object) string {
 			return scopeVPC.Value(argument) + "/" + scopeCluster.Value(argument)
 		},
-		Open: func(ctx context.Context, argument types.Object) (cloud.Scope, error) {
+		Open: func(ctx context.Context, argument types.Object, _ []string) (cloud.Scope, error) {
 			client, err := c.connect(ctx)
 			cluster := model.ClusterInVPC{Cluster: scopeCluster.Value(argument), VPCID: scopeVPC.Value(argument)}
 			return vpcScope{Scope: sweep.New(client, cluster), configured: c}, err

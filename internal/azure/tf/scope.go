@@ -40,7 +40,7 @@ func (c configured) scopeArgument() cloud.ScopeArgument {
 		ID: func(argument types.Object) string {
 			return strings.TrimSuffix(scopeGroup.Value(argument)+"/"+scopeCluster.Value(argument), "/")
 		},
-		Open: func(ctx context.Context, argument types.Object) (cloud.Scope, error) {
+		Open: func(ctx context.Context, argument types.Object, _ []string) (cloud.Scope, error) {
 			writer, err := c.azure.Get(ctx)
 			if err != nil {
 				return nil, err

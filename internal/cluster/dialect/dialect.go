@@ -125,7 +125,6 @@ type Hints struct {
 type Cluster interface {
 	workload.Witness
 	Visible(ctx context.Context, namespace string, freshness snapshot.Freshness) ([]*cluster.Live, error)
-	ConfigMap(ctx context.Context, namespace, name string, freshness snapshot.Freshness) (map[string]string, error)
 	CustomObjects(ctx context.Context, resource cluster.Resource, freshness snapshot.Freshness) ([]cluster.CustomObject, error)
 	NamespaceLabels(ctx context.Context, freshness snapshot.Freshness) (map[string]map[string]string, error)
 	HasReadyEndpoint(ctx context.Context, name workload.Name, freshness snapshot.Freshness) (bool, error)

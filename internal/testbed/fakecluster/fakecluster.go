@@ -131,6 +131,19 @@ func (c *Cluster) Nodes(context.Context, snapshot.Freshness) ([]workload.Node, e
 	return c.nodes, nil
 }
 
+// UID is that of every fake cluster.
+const UID = "d9b5510f-8368-44c7-bd8b-c160ca8e23c8"
+
+// UID returns the constant.
+func (c *Cluster) UID(ctx context.Context, freshness snapshot.Freshness) (string, error) {
+	return UID, c.Census(ctx, freshness).Gap()
+}
+
+// ConfigMap has no data.
+func (c *Cluster) ConfigMap(ctx context.Context, _, _ string, freshness snapshot.Freshness) (map[string]string, error) {
+	return nil, c.Census(ctx, freshness).Gap()
+}
+
 // BoundServices returns what Bind was given.
 func (c *Cluster) BoundServices(context.Context) (map[string]workload.Name, error) {
 	c.mu.Lock()

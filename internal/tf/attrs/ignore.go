@@ -32,7 +32,8 @@ const (
 		"these rules match by name or address, accept variables, and also apply to a destroy. " +
 		"The rules of the provider and of the resource both apply. Each list can have up to 256 rules."
 	ignoreKindDescription = "The kind of entry: `frontend`, `rule`, `probe`, `pool`, `nat_rule`, `nat_pool`, `outbound_rule`, `tag`, " +
-		"`public_ip`, `load_balancer`, `listener`, `target_group`, `security_group` or `network_interface`. " +
+		"`public_ip`, `load_balancer`, `listener`, `target_group`, `security_group`, `network_interface`, " +
+		"`private_ip`, `backend_service`, `instance_group`, `endpoint_group` or `firewall`. " +
 		"With neither `name` nor `address`, the rule matches every entry of the kind."
 	ignoreNameDescription = "A pattern for the entry's name, of at most 256 characters: `*` stands for any text and `?` for one character. " +
 		"Letter case is ignored."

@@ -42,8 +42,11 @@ type ScopeArgument struct {
 	Fields      []ScopeField
 	// ID names the scope of a wholly known argument.
 	ID func(argument types.Object) string
-	// Open returns the scope of a wholly known argument.
-	Open func(ctx context.Context, argument types.Object) (Scope, error)
+	// Open returns the scope of a wholly known argument. Marks are the last ones that Marks returned for this resource.
+	Open func(ctx context.Context, argument types.Object, marks []string) (Scope, error)
+	// Marks is set for a scope that several clusters share. It returns what tells this cluster's things from the others'. Only
+	// a living cluster can say that, so the sweep and the gate store the answer. It is empty if the cluster did not say.
+	Marks func(ctx context.Context, argument types.Object, witness workload.Witness) []string
 }
 
 // ScopeField is one attribute of a ScopeArgument.

@@ -31,7 +31,7 @@ func (r *gateResource) Schema(ctx context.Context, _ resource.SchemaRequest, res
 	attributes["ignore"] = attrs.IgnoreAttribute()
 	attributes["id"] = attrs.ComputedString("The name of the scope.")
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "Makes a destroy wait until the controllers have removed what they made for Services, and on AWS for Ingresses and Gateways. " +
+		MarkdownDescription: "Makes a destroy wait until the controllers have removed what they made for Services, and on AWS and Google Cloud for Ingresses and Gateways. " +
 			"Make the gate depend on the controller and the network. Terraform then destroys those only after the load balancers are gone.\n\n" +
 			"The gate does nothing until it is destroyed. It deletes nothing, and needs no connection to the cluster. No edit replaces it.",
 		Attributes: attributes,
@@ -41,7 +41,7 @@ func (r *gateResource) Schema(ctx context.Context, _ resource.SchemaRequest, res
 
 func (r *gateResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	if req.Plan.Raw.IsNull() {
-		resp.Diagnostics.Append(r.check(ctx, req.State)...)
+		resp.Diagnostics.Append(r.check(ctx, req.State, req.Private)...)
 		return
 	}
 	resp.Diagnostics.Append(r.name(ctx, &resp.Plan)...)
@@ -49,21 +49,31 @@ func (r *gateResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 
 func (r *gateResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	resp.State.Raw = req.Plan.Raw
+	r.rememberCluster(ctx, req.Plan, resp.Private, &resp.Diagnostics)
 	resp.Diagnostics.Append(r.name(ctx, &resp.State)...)
 }
 
-func (*gateResource) Read(context.Context, resource.ReadRequest, *resource.ReadResponse) {}
+func (r *gateResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	r.rememberCluster(ctx, req.State, resp.Private, &resp.Diagnostics)
+}
+
+func (r *gateResource) rememberCluster(ctx context.Context, gate source, private attrs.PrivateState, diags *diag.Diagnostics) {
+	model := r.read(ctx, gate, diags)
+	r.remember(ctx, &model, private, diags)
+}
 
 func (r *gateResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	resp.State.Raw = req.Plan.Raw
+	r.rememberCluster(ctx, req.Plan, resp.Private, &resp.Diagnostics)
 	resp.Diagnostics.Append(r.name(ctx, &resp.State)...)
 }
 
 // check warns the plan of a destroy, and the destroy. Before that, the scope need not exist.
-func (r *gateResource) check(ctx context.Context, gate source) (diags diag.Diagnostics) {
+func (r *gateResource) check(ctx context.Context, gate source, private attrs.PrivateState) (diags diag.Diagnostics) {
 	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
 	defer cancel()
 	model := r.read(ctx, gate, &diags)
+	model.recall(ctx, private, &diags)
 	opened, _, err := r.open(ctx, model)
 	if err != nil {
 		return diags // The destroy reports it.
@@ -83,6 +93,7 @@ func (r *gateResource) name(ctx context.Context, gate interface {
 
 func (r *gateResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	state := r.read(ctx, req.State, &resp.Diagnostics)
+	state.recall(ctx, req.Private, &resp.Diagnostics)
 	limits := get[timeouts.Value](ctx, req.State, "timeouts", &resp.Diagnostics)
 	if resp.Diagnostics.HasError() {
 		return
@@ -99,7 +110,7 @@ func (r *gateResource) Delete(ctx context.Context, req resource.DeleteRequest, r
 		err = scope.AwaitClear(ctx, opened, witness, ignore)
 	}
 	if err == nil {
-		resp.Diagnostics.Append(r.check(context.WithoutCancel(ctx), req.State)...)
+		resp.Diagnostics.Append(r.check(context.WithoutCancel(ctx), req.State, req.Private)...)
 	}
 	resp.Diagnostics.Append(attrs.Errors("The teardown gate failed", err)...)
 }

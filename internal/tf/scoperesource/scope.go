@@ -90,6 +90,8 @@ type scopeModel struct {
 	argument types.Object
 	ignore   types.List
 	cluster  types.String
+	// marks are those that the resource has stored of its cluster.
+	marks []string
 }
 
 func (m scopeModel) clusterName() workload.ClusterName { return attrs.ClusterName.Value(m.cluster) }
@@ -133,6 +135,6 @@ func (s scopes) open(ctx context.Context, m scopeModel) (cloud.Scope, ownership.
 	if m.id(ctx).IsUnknown() || m.cluster.IsUnknown() {
 		return nil, nil, fmt.Errorf("the scope is %w", clients.ErrUnknown)
 	}
-	opened, err := m.cloud.Scope.Open(ctx, m.argument)
+	opened, err := m.cloud.Scope.Open(ctx, m.argument, m.marks)
 	return opened, ignore, err
 }

@@ -52,6 +52,7 @@ func (r *sweepResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanR
 
 	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
 	defer cancel()
+	plan.recall(ctx, req.Private, &resp.Diagnostics)
 	if _, _, err := r.openSweep(ctx, plan); !errors.Is(err, clients.ErrUnknown) {
 		resp.Diagnostics.Append(attrs.PlanErrors("Cannot check that the cluster is deleted", err)...)
 	}
@@ -64,6 +65,7 @@ func (r *sweepResource) Create(ctx context.Context, req resource.CreateRequest, 
 	}
 	ctx, cancel := attrs.WithTimeout(ctx, plan.Timeouts.Create, sweepTimeout, &resp.Diagnostics)
 	defer cancel()
+	r.remember(ctx, &plan.scopeModel, resp.Private, &resp.Diagnostics)
 	found, err := r.look(ctx, plan)
 	resp.Diagnostics.Append(attrs.Errors("Cannot look for orphans", err)...)
 	if err != nil {
@@ -84,6 +86,7 @@ func (r *sweepResource) Read(ctx context.Context, req resource.ReadRequest, resp
 	}
 	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
 	defer cancel()
+	r.remember(ctx, &state.scopeModel, resp.Private, &resp.Diagnostics)
 	found, err := r.look(ctx, state)
 	switch refused, _ := errors.AsType[*refusal.Error](err); {
 	case errors.Is(err, clients.ErrUnknown):
@@ -109,6 +112,7 @@ func (r *sweepResource) Update(ctx context.Context, req resource.UpdateRequest, 
 	}
 	ctx, cancel := attrs.WithTimeout(ctx, plan.Timeouts.Update, sweepTimeout, &resp.Diagnostics)
 	defer cancel()
+	r.remember(ctx, &plan.scopeModel, resp.Private, &resp.Diagnostics)
 	var left scope.Leftovers
 	opened, terms, err := r.openSweep(ctx, plan)
 	if listed, _ := plan.partition(prior); err == nil && len(listed) > 0 {

@@ -66,7 +66,7 @@ func (r *sweepResource) Schema(ctx context.Context, _ resource.SchemaRequest, re
 				Optional: true, Computed: true, Default: booldefault.StaticBool(false),
 			},
 			"delete_addresses": schema.BoolAttribute{
-				MarkdownDescription: "Whether the sweep also deletes the Azure public IPs that the controller made for Services that are gone. " +
+				MarkdownDescription: "Whether the sweep also deletes the public IPs that the controller made on Azure, or left reserved on Google Cloud, for Services that are gone. " +
 					"You cannot get a deleted address back. The sweep never deletes a retained public IP, a public IP that somebody else made, or an Elastic IP. " +
 					"Defaults to `false`.",
 				Optional: true, Computed: true, Default: booldefault.StaticBool(false),
@@ -94,7 +94,7 @@ func (r *sweepResource) Schema(ctx context.Context, _ resource.SchemaRequest, re
 
 func orphansAttribute(description string) schema.ListNestedAttribute {
 	return computedObjects(description, map[string]schema.Attribute{
-		"kind":    attrs.ComputedString("`rule`, `probe`, `frontend`, `load_balancer`, `public_ip`, `target_group` or `security_group`."),
+		"kind":    attrs.ComputedString("Its kind, as in an ignore rule."),
 		"name":    attrs.ComputedString("Its name. An ignore rule can match this."),
 		"id":      attrs.ComputedString("Its ID in the cloud."),
 		"address": attrs.ComputedString("Its first IP address, if it has one."),
