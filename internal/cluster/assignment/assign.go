@@ -51,7 +51,9 @@ type incarnation struct {
 	prompted  time.Time // by the last write or nudge
 	nudges    int
 	lostSince time.Time
-	trustFrom time.Time // until then, status may not reflect a changed sharing key
+	kept      *dialect.Kept // by a Keeper, before the first write
+	complaint string        // the latest warning event at that time
+	trustFrom time.Time     // until then, status may not reflect a changed sharing key
 }
 
 // Assign makes the Service ask for the addresses and waits until it is served at them. The context
@@ -76,6 +78,7 @@ func (a Assigner) Assign(ctx context.Context, spec Spec) (Result, error) {
 	if err := spec.Probe.Await(ctx, spec.Addresses); err != nil {
 		return Result{}, run.unreachable(recovery, err)
 	}
+	run.letGo(ctx)
 	return run.result, nil
 }
 
@@ -138,7 +141,7 @@ func (r *attempt) look(ctx context.Context) (again bool, err error) {
 	}
 	err = r.converge(ctx, d)
 	r.timeOutage(ctx, err)
-	if !r.lostSince.IsZero() && time.Since(r.lostSince) > r.Pace.Outage {
+	if r.isDownTooLong(ctx) {
 		return false, errNotServed
 	}
 	if held, ok := errors.AsType[heldError](err); ok {
@@ -217,6 +220,11 @@ func (r *attempt) ask(ctx context.Context, d dialect.Dialect) error {
 		return err
 	}
 	changed := r.svc.Differs(fields)
+	if changed {
+		if err := r.keep(ctx); err != nil {
+			return err
+		}
+	}
 	if changed || !maps.Equal(r.svc.Applied(), fields) {
 		if err := r.write(ctx, fields, changed); err != nil {
 			return err
@@ -277,29 +285,12 @@ func (r *attempt) nudgeIsDue(d dialect.Dialect) bool {
 	return r.prompted.IsZero() || d.Traits().GivesUp && time.Since(r.prompted) > r.Pace.Recheck<<r.nudges
 }
 
-// timeOutage keeps lostSince at the start of the present outage, seen or suspected. Err is that of the last look.
-func (r *attempt) timeOutage(ctx context.Context, err error) {
-	switch down := err != nil && (r.lostAddress() || r.asked != nil && r.diagnose(ctx).Stalled); {
-	case !down:
-		r.lostSince = time.Time{}
-	case r.lostSince.IsZero():
-		r.lostSince = time.Now()
-	}
-}
-
 func (r *attempt) diagnose(ctx context.Context) dialect.Diagnosis {
 	announcer, ok := r.result.Dialect.(dialect.Announcer)
 	if !ok || r.svc == nil {
 		return dialect.Diagnosis{}
 	}
 	return announcer.Diagnose(ctx, r.sources(snapshot.Fresh), r.svc)
-}
-
-// lostAddress reports whether status has dropped an address since this attempt's request, without
-// showing the requested ones. A Service that is deleted or changes its type loses them anyway.
-func (r *attempt) lostAddress() bool {
-	return r.earlier != nil && r.svc != nil && r.svc.UID == r.earlier.UID && !r.svc.Terminating && checkType(r.svc) == nil &&
-		len(address.Without(r.earlier.Addresses, r.svc.Addresses)) > 0 && len(address.Without(r.spec.Addresses, r.svc.Addresses)) > 0
 }
 
 // unblockWaiters nudges the Services that have asked for an address which this one has just left.

@@ -15,7 +15,6 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
@@ -115,7 +114,7 @@ func (r *attempt) conclude(ctx context.Context, reason error, ending string) err
 	switch {
 	case r.spec.NoWayBack:
 		aftermath = ""
-	case r.lostAddress():
+	case r.mustGoBack():
 		aftermath = r.putBack(ctx)
 	case !r.spec.writes(r.result.Dialect):
 		aftermath = "The provider changed nothing."
@@ -178,64 +177,4 @@ func (r *attempt) evidence(ctx context.Context, diagnosis dialect.Diagnosis) []s
 		lines = append(lines, "Cause: "+diagnosis.Cause)
 	}
 	return lines
-}
-
-// putBack restores the earlier request, waits for the old address, and says how that went.
-func (r *attempt) putBack(ctx context.Context) string {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), r.Pace.Recovery)
-	defer cancel()
-	old := r.earlier.Addresses
-	restored := false
-	err := wait.Until(ctx, address.Phrase(old)+" to be served again", func(ctx context.Context) error {
-		svc, err := r.Cluster.Locate(ctx, r.spec.Workload, snapshot.Fresh)
-		switch {
-		case err != nil:
-		case svc == nil || svc.UID != r.earlier.UID:
-			return ErrAbsent
-		case !restored:
-			err = r.restore(ctx, svc)
-			restored = err == nil
-		case len(address.Without(old, svc.Addresses)) == 0:
-			return nil
-		}
-		if err == nil {
-			return wait.Again(errNotServed)
-		}
-		if cluster.Transient(err) {
-			return wait.Again(err)
-		}
-		return err
-	})
-	switch {
-	case err == nil:
-		return fmt.Sprintf("This change cost the Service %s. The provider undid the change, and the Service is served there again.", address.Phrase(old))
-	case restored:
-		return fmt.Sprintf("This change cost the Service %s. The provider undid the change, but THE SERVICE IS NOT SERVED THERE YET.", address.Phrase(old))
-	}
-	return fmt.Sprintf("This change cost the Service %s, and THE PROVIDER COULD NOT UNDO IT: %v.", address.Phrase(old), err)
-}
-
-// restore applies the values that the fields had before. A Service that had asked for nothing now
-// asks for its old address, since withdrawing the request would get it any free one.
-func (r *attempt) restore(ctx context.Context, svc *cluster.Live) error {
-	d, fields := r.result.Dialect, r.earlier.Applied()
-	for field := range r.touched {
-		if value, had := r.earlier.Value(field); had {
-			fields[field] = value
-		}
-	}
-	if !address.Same(d.Asked(r.earlier), r.earlier.Addresses) {
-		key, _ := d.Traits().SharingKey(r.earlier)
-		var err error
-		if fields, err = d.Translate(ctx, r.sources(snapshot.Fresh), svc, dialect.Request{Addresses: r.earlier.Addresses, SharingKey: key}); err != nil {
-			return err
-		}
-	}
-	if !r.spec.Force {
-		if err := checkManagers(d, svc, fields); err != nil {
-			return err
-		}
-	}
-	_, err := r.Cluster.Apply(ctx, svc, svc.Writable(fields))
-	return err
 }

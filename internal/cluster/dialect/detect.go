@@ -54,6 +54,7 @@ func (s Set) Detect(ctx context.Context, from Cluster, svc *cluster.Live) (Diale
 }
 
 func (s Set) candidates(svc *cluster.Live, nodes func() []workload.Node) Set {
+	s = s.matching(svc, func(traits Traits, _ *cluster.Live) bool { return traits.Takes == nil || traits.Takes(svc.Service) })
 	if found := s.matching(svc, hasClass); len(found) == 1 {
 		return found
 	}
@@ -96,6 +97,7 @@ func hasClass(traits Traits, svc *cluster.Live) bool {
 // for every controller it may meet.
 func wasServedBy(traits Traits, svc *cluster.Live) bool {
 	return isManagedBy(traits, svc) ||
+		slices.ContainsFunc(svc.Finalizers, func(finalizer string) bool { return slices.Contains(traits.Finalizers, finalizer) }) ||
 		slices.ContainsFunc(svc.Conditions, func(c metav1.Condition) bool { return hasAnyPrefix(c.Type, traits.Prefixes) }) ||
 		slices.ContainsFunc(svc.Hostnames, func(hostname string) bool { return containsAny(hostname, traits.Domains) }) ||
 		slices.ContainsFunc(traits.Receipts, func(key string) bool { return svc.Annotations[key] != "" })

@@ -84,6 +84,9 @@ type Traits struct {
 	Domains    []string       // any of these in a hostname in status
 	OptOuts    cluster.Fields // with the values by which a Service tells it to keep away
 	NodeScheme string         // of its Nodes' provider IDs
+	Finalizers []string       // that it puts on a Service
+	// Takes is set for controllers that run side by side and show the same signs. It says whether a Service is this one's.
+	Takes func(workload.Service) bool
 
 	RequestKeys []string // the annotations that make up a request
 	SharingKeys []string // those that hold a sharing key, in order of precedence
@@ -95,6 +98,7 @@ type Traits struct {
 	Leases         bool // it takes 0.0.0.0, :: or a host name as a request for an address from DHCP or DNS
 	TakesInterface bool // it replaces an address that a node's interface has already, and removes it later
 	PerFamily      bool // it picks an address itself in each family for which none is asked
+	ReadsSpec      bool // a new Service can ask it for an IPv4 address through spec.loadBalancerIP, and no annotation always does that
 	Reservations   bool // a Service of any type takes an address by asking for it
 	GivesUp        bool // it does not retry a request that it could not meet
 	OnlyFromPools  bool // a Service that asks for an address outside the pools gets no address at all

@@ -159,7 +159,7 @@ func (r *move) arrive(ctx context.Context, taker *side, passage dialect.Passage,
 func (r *move) tidy(ctx context.Context, departures []departure) {
 	notes := r.active.assigner.Notes
 	for _, d := range departures {
-		_, err := r.within(ctx, func(ctx context.Context) error { return r.settle(ctx, d) })
+		_, err := r.within(ctx, func(ctx context.Context) error { return r.settle(ctx, &d) })
 		switch {
 		case err != nil:
 			notes.Warn(refusal.Warning{
@@ -189,9 +189,12 @@ func (r *move) tidy(ctx context.Context, departures []departure) {
 	}
 }
 
-func (r *move) settle(ctx context.Context, d departure) error {
+func (r *move) settle(ctx context.Context, d *departure) error {
 	if err := d.read(ctx); err != nil || d.svc == nil {
 		return err
+	}
+	if _, leavesByAsking := d.Dialect.(dialect.Keeper); leavesByAsking && len(d.rest) == 0 {
+		d.rest = d.asked(r.Addresses) // It could not have them until the taker had left.
 	}
 	if len(d.rest) == 0 {
 		return d.observe(ctx)

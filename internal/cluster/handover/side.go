@@ -172,8 +172,19 @@ func (s *side) leave(ctx context.Context, addresses []netip.Addr, fields cluster
 			_, err := s.Cluster.Nudge(ctx, s.svc)
 			mustNudge = err != nil
 		}
-		s.Cluster.AwaitChange(ctx, s.Workload, s.svc, s.assigner.Pace.Recheck)
+		s.Cluster.AwaitChange(ctx, s.Workload, s.svc, s.recheck())
 	}
+}
+
+// cloudRecheck is the time between two looks at a cloud, while nobody is served.
+const cloudRecheck = 250 * time.Millisecond
+
+// recheck is short where a Service can leave an address with no change that a watch would see.
+func (s *side) recheck() time.Duration {
+	if _, leavesUnseen := s.Dialect.(dialect.Keeper); leavesUnseen {
+		return cloudRecheck
+	}
+	return s.assigner.Pace.Recheck
 }
 
 // hasLeft asks the cloud only while status still shows an address, since each read adds to the time in which nobody is served.

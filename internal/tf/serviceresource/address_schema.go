@@ -30,7 +30,7 @@ func (r *addressResource) Schema(ctx context.Context, _ resource.SchemaRequest, 
 			"addresses": schema.ListAttribute{
 				Required:            true,
 				ElementType:         types.StringType,
-				MarkdownDescription: "The addresses to serve. kube-vip and Cilium take any number. MetalLB and Azure take at most one IPv4 and one IPv6 address. On AWS, the address in each zone. Order and spelling do not matter.",
+				MarkdownDescription: "The addresses to serve. kube-vip and Cilium take any number. MetalLB, Azure and Google Cloud take at most one IPv4 and one IPv6 address. On AWS, the address in each zone. Order and spelling do not matter.",
 			},
 			"controller": attrs.SettledString(controllerFormat(r.dialects), describeController(r.dialects)),
 			"mode": schema.StringAttribute{
@@ -42,7 +42,7 @@ func (r *addressResource) Schema(ctx context.Context, _ resource.SchemaRequest, 
 			},
 			"sharing_key": schema.StringAttribute{
 				Optional:            true,
-				MarkdownDescription: "Lets Services with the same key share an address, if their ports differ. With any key, the Service may share an address that another Service has in `spec.externalIPs`. Azure needs no key. If you leave this out, a key from the Service's chart stays.",
+				MarkdownDescription: "Lets Services with the same key share an address, if their ports differ. With any key, the Service may share an address that another Service has in `spec.externalIPs`. Azure and Google Cloud need no key. If you leave this out, a key from the Service's chart stays.",
 				PlanModifiers:       sharingKeyFormat.Updates(),
 			},
 			"force": schema.BoolAttribute{
@@ -56,7 +56,7 @@ func (r *addressResource) Schema(ctx context.Context, _ resource.SchemaRequest, 
 			"served_addresses": schema.ListAttribute{
 				Computed:            true,
 				ElementType:         types.StringType,
-				MarkdownDescription: "The addresses at which the Service is served, IPv4 first. On kube-vip, a router's address from UPnP is left out. On Azure and AWS they are confirmed with the cloud, and limited to the IP families of `addresses`. When `addresses` changes, this is unknown until the apply.",
+				MarkdownDescription: "The addresses at which the Service is served, IPv4 first. On kube-vip, a router's address from UPnP is left out. In a cloud they are confirmed with its API, and limited to the IP families of `addresses`. When `addresses` changes, this is unknown until the apply.",
 			},
 			"hostname": schema.StringAttribute{Computed: true, MarkdownDescription: "The hostname in the Service's status, which only AWS sets."},
 			"annotations": schema.MapAttribute{
