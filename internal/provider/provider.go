@@ -17,6 +17,7 @@ import (
 	aws "github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/tf"
 	azure "github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/tf"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
+	gcp "github.com/lbfrontend/terraform-provider-lbfrontend/internal/gcp/tf"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/clients"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/cloud"
@@ -44,6 +45,7 @@ func New(version string) func() provider.Provider {
 		p := &lbfrontend{version: version, shared: shared, dialects: dialect.BareMetal(), clouds: []cloud.Cloud{
 			azure.Cloud(shared),
 			aws.Cloud(shared),
+			gcp.Cloud(shared),
 		}}
 		for _, c := range p.clouds {
 			p.dialects = append(p.dialects, c.Dialects...)

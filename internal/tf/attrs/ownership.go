@@ -84,6 +84,11 @@ func LastServices(stored types.List) map[ownership.Key]workload.Name {
 	return known
 }
 
+// HasOwner reports whether a stored `ownership` has an entry of that owner.
+func HasOwner(stored types.List, owner ownership.Owner) bool {
+	return slices.ContainsFunc(rowsOf(stored), func(r row) bool { return r.owner.ValueString() == string(owner) })
+}
+
 // RememberServices gives each entry that names no Service the one that it named
 // in the prior `ownership`. Use it when the cluster cannot be asked.
 func RememberServices(owned []ownership.Owned, prior types.List) []ownership.Owned {
