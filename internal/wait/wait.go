@@ -85,10 +85,7 @@ func Until(ctx context.Context, what string, attempt func(context.Context) error
 // Briefly is Until for something that may never come. It stops when its patience runs out, or half of the
 // time that the context has left, and then returns the last reason that was given to Again.
 func Briefly(ctx context.Context, what string, patience time.Duration, attempt func(context.Context) error) error {
-	if deadline, ok := ctx.Deadline(); ok {
-		patience = min(patience, time.Until(deadline)/2)
-	}
-	started := time.Now()
+	patience, started := Patience(ctx, patience), time.Now()
 	return Until(ctx, what, func(ctx context.Context) error {
 		err := attempt(ctx)
 		again, ok := errors.AsType[*againError](err)
@@ -97,6 +94,14 @@ func Briefly(ctx context.Context, what string, patience time.Duration, attempt f
 		}
 		return err
 	})
+}
+
+// Patience returns the time given, or half of what the context has left if that is less.
+func Patience(ctx context.Context, most time.Duration) time.Duration {
+	if deadline, ok := ctx.Deadline(); ok {
+		return min(most, time.Until(deadline)/2)
+	}
+	return most
 }
 
 // For waits out a fixed time.

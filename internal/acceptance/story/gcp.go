@@ -2,8 +2,11 @@ package story
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/gcpapi"
@@ -120,6 +123,21 @@ func (g *GCP) WaitForwarded(service string, want ...string) {
 			if gcpcluster.IsRuleOf(address, g.Service(service)) {
 				return fmt.Errorf("%s is still reserved", address.Name)
 			}
+		}
+		return nil
+	})
+}
+
+// WaitForGroups waits until the controller has made the endpoint groups that a Service asks for, if it asks for any.
+func (g *GCP) WaitForGroups(service string) {
+	g.T.Helper()
+	g.Eventually("the endpoint groups of "+service, func() error {
+		annotations := g.Service(service).Annotations
+		isOwn := func(group gcpapi.Object) bool {
+			return strings.Contains(annotations[gcpcluster.GroupsAnnotation+"-status"], strconv.Quote(group.Name)) && group.EndpointType == "GCE_VM_IP_PORT"
+		}
+		if annotations[gcpcluster.GroupsAnnotation] != "" && !slices.ContainsFunc(g.Cloud.All(gcpapi.EndpointGroups), isOwn) {
+			return errors.New("they are not made yet")
 		}
 		return nil
 	})

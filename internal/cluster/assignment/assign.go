@@ -58,10 +58,11 @@ type incarnation struct {
 
 // Assign makes the Service ask for the addresses and waits until it is served at them. The context
 // bounds the wait, also for a Service that does not exist yet.
-func (a Assigner) Assign(ctx context.Context, spec Spec) (Result, error) {
+func (a Assigner) Assign(ctx context.Context, spec Spec) (_ Result, err error) {
 	ctx, cancel := context.WithTimeout(ctx, timeLeft(ctx))
 	defer cancel()
 	run := &attempt{Assigner: a, spec: spec}
+	defer func() { run.endKeeping(ctx, err == nil) }()
 	reason := run.pursue(ctx)
 	ending := endingOf(ctx)
 	a.Cluster.Moves.StopWaiting(run.waiting)
@@ -78,7 +79,6 @@ func (a Assigner) Assign(ctx context.Context, spec Spec) (Result, error) {
 	if err := spec.Probe.Await(ctx, spec.Addresses); err != nil {
 		return Result{}, run.unreachable(recovery, err)
 	}
-	run.letGo(ctx)
 	return run.result, nil
 }
 

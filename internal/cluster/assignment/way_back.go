@@ -35,14 +35,14 @@ func (r *attempt) keep(ctx context.Context) error {
 	return nil
 }
 
-// letGo ends what keep began, also after a timeout or an interrupt.
-func (r *attempt) letGo(ctx context.Context) {
-	if r.kept == nil || r.kept.LetGo == nil {
+// endKeeping runs after a timeout or an interrupt too.
+func (r *attempt) endKeeping(ctx context.Context, succeeded bool) {
+	if r.kept == nil || r.kept.End == nil {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), r.gap())
 	defer cancel()
-	r.kept.LetGo(ctx)
+	r.kept.End(ctx, succeeded)
 }
 
 // gap is how long the controller may leave a Service with no address in a move that succeeds.

@@ -22,6 +22,6 @@ type Keeper interface {
 // Kept is the way back of one move.
 type Kept struct {
 	Addresses []netip.Addr
-	// LetGo runs when the move has succeeded. It gives up what was kept only for the way back.
-	LetGo func(context.Context)
+	// End runs after the move. If that has succeeded, it gives up what was kept only for the way back.
+	End func(ctx context.Context, succeeded bool)
 }

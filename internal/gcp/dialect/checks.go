@@ -52,6 +52,9 @@ func (s site) checkMove(ctx context.Context, addresses []netip.Addr, leaving []m
 			continue
 		}
 		moves = true
+		if err := checkStaysOnIPv6(ip, slices.Concat(s.rules, leaving)); err != nil {
+			return err
+		}
 		if err := s.checkSpot(ctx, spot, leaving); err != nil {
 			return err
 		}
@@ -63,6 +66,18 @@ func (s site) checkMove(ctx context.Context, addresses []netip.Addr, leaving []m
 		return nil
 	}
 	return s.checkAttachments(ctx, slices.Concat(s.rules, leaving))
+}
+
+// checkStaysOnIPv6 refuses what GKE would skip in silence. It does not compare the address when it decides whether an IPv6 rule is up to date.
+func checkStaysOnIPv6(ip netip.Addr, rules []model.Object) error {
+	present := model.First(rules, func(rule *model.Object) bool { return rule.IP.Is6() })
+	if !ip.Is6() || present == nil {
+		return nil
+	}
+	return refuse("GKE does not move an IPv6 address",
+		fmt.Sprintf("Service %s is served at %s. The controller reads an IPv6 request only when it makes the forwarding rule.", present.Origin.Workload.Name, present.IP),
+		"Unless this run creates the Service again first, the apply fails.",
+		"Create the Service again, with the annotations from lbfrontend_service_annotations.")
 }
 
 func (s site) checkSpot(ctx context.Context, spot model.Spot, leaving []model.Object) error {

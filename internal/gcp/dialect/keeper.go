@@ -55,7 +55,7 @@ func (c controller) Keep(ctx context.Context, from dialect.Sources, svc *cluster
 			borrowed = append(borrowed, reserved)
 		}
 	}
-	kept.LetGo = func(ctx context.Context) { here.release(ctx, borrowed, ignore) }
+	kept.End = func(ctx context.Context, succeeded bool) { here.release(ctx, borrowed, succeeded, ignore) }
 	return kept, here.reserveNames(ctx, wanted, ignore)
 }
 
@@ -89,9 +89,12 @@ func (s site) reserve(ctx context.Context, spot model.Spot, briefly bool, ignore
 	return reserved, made, nil
 }
 
-func (s site) release(ctx context.Context, borrowed []model.Object, ignore ownership.IgnoreRules) {
+func (s site) release(ctx context.Context, borrowed []model.Object, moved bool, ignore ownership.IgnoreRules) {
 	for _, reserved := range borrowed {
-		why, err := s.reserver.Release(ctx, reserved.ID, reserved.IP, s.from.Cluster, ignore)
+		why, err := "the Service had it before the move that failed", error(nil)
+		if moved {
+			why, err = s.reserver.Release(ctx, reserved.ID, reserved.IP, s.from.Cluster, ignore)
+		}
 		if err != nil {
 			why = fmt.Sprintf("the provider could not release it after the move (%v)", err)
 		}

@@ -22,8 +22,9 @@ type Prepared struct {
 	Spec
 	clusterUID string
 	network    model.ID
-	// spareZones have no Node, while the Service uses its groups already.
-	spareZones []string
+	nodes      []model.ID
+	// asked says that the Service asks for the groups already.
+	asked bool
 }
 
 func (p Prepared) note() model.Note {
@@ -32,7 +33,11 @@ func (p Prepared) note() model.Note {
 
 func (p Prepared) groupAt(id model.ID) model.Object {
 	group := model.Object{ID: id, Note: p.note(), Network: p.network, Subnetwork: p.Subnetwork}
-	if slices.Contains(p.spareZones, id.Zone) {
+	switch {
+	case p.asked && hasNode(p.nodes, id.Zone):
+		// The controller is about to make this one. With no mark it is the controller's, whoever was first, and the gate waits for it.
+		group.Note.Mark = ""
+	case p.asked:
 		group.Note.Mark = model.Spare
 	}
 	return group
@@ -72,9 +77,7 @@ func (m Manager) Prepare(ctx context.Context, spec Spec, prior []model.ID) (Prep
 	if err != nil {
 		return p, err
 	}
-	if !model.NamesGroup(svc, p.groupAt(p.IDs()[0])) {
-		p.spareZones = nil
-	}
+	p.asked = model.NamesGroup(svc, p.groupAt(p.IDs()[0]))
 	return p, p.checkAll(seen, prior)
 }
 
@@ -102,9 +105,8 @@ func (m Manager) prepare(ctx context.Context, spec Spec, freshness snapshot.Fres
 	if err != nil {
 		return p, err
 	}
-	machines := model.MachinesOf(nodes)
-	p.spareZones = slices.DeleteFunc(slices.Clone(p.Zones), func(zone string) bool { return hasNode(machines, zone) })
-	return p, m.checkNodes(ctx, spec, machines)
+	p.nodes = model.MachinesOf(nodes)
+	return p, m.checkNodes(ctx, spec, p.nodes)
 }
 
 func hasNode(machines []model.ID, zone string) bool {
@@ -156,7 +158,7 @@ func (m Manager) uid(ctx context.Context) (uid string, err error) {
 		Detail:  fmt.Sprintf("The controller adopts only groups whose description has the UID of the namespace kube-system. The provider could not read that: %v.", err),
 		Unless:  "Unless this run makes the cluster answer first, the apply fails.",
 		Cure:    "Check the provider's kubernetes setting. Its user needs the verb get on the namespace kube-system.",
-		Live:    !errors.Is(err, workload.ErrNoCluster), Cause: err,
+		Live:    true, Cause: err,
 	}
 }
 

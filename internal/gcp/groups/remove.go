@@ -42,6 +42,8 @@ type verdict struct {
 	why   string
 	// claimed says that a Service or a backend service keeps it.
 	claimed bool
+	// leaving says that such a Service is being deleted.
+	leaving bool
 }
 
 func (m Manager) judge(ctx context.Context, id model.ID, forced bool, freshness snapshot.Freshness) (verdict, error) {
@@ -70,7 +72,8 @@ func (m Manager) judge(ctx context.Context, id model.ID, forced bool, freshness 
 		intent.Prior = intent.Orphans
 	}
 	if kept, stays := ownership.Decide([]ownership.Entry{entry}, intent).Keeps(entry.Key); stays {
-		return verdict{why: kept.Why(), claimed: claimed}, nil
+		leaving := slices.ContainsFunc(census.Services(), func(svc workload.Service) bool { return svc.Terminating && model.NamesGroup(svc, *group) })
+		return verdict{why: kept.Why(), claimed: claimed, leaving: leaving}, nil
 	}
 	return verdict{write: &api.Write{Object: *group, Delete: true, Read: []ownership.Entry{entry}, Intent: intent}}, nil
 }
@@ -148,9 +151,11 @@ func namesIn(ids []model.ID) []string {
 }
 
 func (m Manager) remove(ctx context.Context, id model.ID, forced bool, patient time.Time) (why string, err error) {
+	longer := time.Now().Add(wait.Patience(ctx, owners.LeavingPatience))
 	err = m.Client.Converge(ctx, "the endpoint group in "+id.Zone+" to be deleted", func(ctx context.Context) (*api.Write, error) {
 		v, err := m.judge(ctx, id, forced, snapshot.Fresh)
-		if why = v.why; v.claimed && time.Now().Before(patient) {
+		why = v.why
+		if v.claimed && time.Now().Before(patient) || v.leaving && time.Now().Before(longer) {
 			return nil, wait.Again(errors.New(why))
 		}
 		return v.write, err

@@ -4,6 +4,7 @@ package owners
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/gcp/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
@@ -62,3 +63,6 @@ func NamedBy(group model.Object, services []workload.Service) []ownership.Claim 
 	}
 	return claims
 }
+
+// LeavingPatience is how long a removal waits for a Service that is being deleted.
+const LeavingPatience = 3 * time.Minute

@@ -19,9 +19,6 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
-// leavingPatience is how long a release waits for a Service that is being deleted.
-const leavingPatience = 3 * time.Minute
-
 // Release deletes an Address that the provider made, unless something has its IP or asks for it. It returns why the Address stays, if it does.
 func (r *Reserver) Release(ctx context.Context, id model.ID, ip netip.Addr, witness workload.Witness, ignore ownership.IgnoreRules) (why string, err error) {
 	frontends, err := r.Client.Frontends(ctx, id.Region, snapshot.Fresh)
@@ -34,7 +31,7 @@ func (r *Reserver) Release(ctx context.Context, id model.ID, ip netip.Addr, witn
 	if lock.reliedOn {
 		return "another resource of this run retains it", nil
 	}
-	patient := time.Now().Add(patienceOf(ctx))
+	patient := time.Now().Add(wait.Patience(ctx, owners.LeavingPatience))
 	err = r.Client.Converge(ctx, ip.String()+" to be released", func(ctx context.Context) (*api.Write, error) {
 		why = ""
 		frontends, err := r.Client.Frontends(ctx, id.Region, snapshot.Fresh)
@@ -62,13 +59,6 @@ func (r *Reserver) Release(ctx context.Context, id model.ID, ip netip.Addr, witn
 		return nil, nil
 	})
 	return why, err
-}
-
-func patienceOf(ctx context.Context) time.Duration {
-	if deadline, ok := ctx.Deadline(); ok {
-		return min(leavingPatience, time.Until(deadline)/2)
-	}
-	return leavingPatience
 }
 
 func isBeingLeft(reserved model.Object, census workload.Census) bool {

@@ -176,15 +176,35 @@ func (p *Picture) verdict() scope.Verdict {
 	return scope.Judge(p.Proof, p.terms, things, others)
 }
 
-// free returns the orphans that nothing needs any more.
+// keepTies lets an object stay the cluster's after a sweep has deleted what showed that. It returns those objects.
+func (p *Picture) keepTies(earlier *Picture) (untied []*model.Object) {
+	if earlier == nil || !slices.Equal(earlier.Cluster.IDs, p.Cluster.IDs) {
+		return nil
+	}
+	for i := range p.Objects {
+		o := &p.Objects[i]
+		if was := earlier.Get(o.ID); p.Sides[o.ID] != owners.Ours && earlier.Sides[o.ID] == owners.Ours && was.Number == o.Number {
+			p.Sides[o.ID], untied = owners.Ours, append(untied, o)
+		}
+	}
+	return untied
+}
+
+// free returns the orphans that nothing needs any more. A firewall goes last of its family. If the sweep
+// is cut short, the firewall's tag may be all that still ties the family to the cluster.
 func (p *Picture) free() []*model.Object {
 	var free []*model.Object
+	waiting := map[string]bool{}
 	for _, orphan := range p.verdict().Orphans {
-		if o := p.Get(model.IDOf(orphan.ID)); len(p.users[o.ID]) == 0 {
+		o := p.Get(model.IDOf(orphan.ID))
+		if o.ID.Collection != model.Firewalls {
+			waiting[o.Origin.Family] = true
+		}
+		if len(p.users[o.ID]) == 0 {
 			free = append(free, o)
 		}
 	}
-	return free
+	return slices.DeleteFunc(free, func(o *model.Object) bool { return o.ID.Collection == model.Firewalls && waiting[o.Origin.Family] })
 }
 
 // Leftovers judges the picture. The objects were read in an order in which each comes before those that it uses.

@@ -14,6 +14,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/gcp/api"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/gcp/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/gcp/owners"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/gcp/reservation"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/scope"
@@ -100,18 +101,21 @@ const sideBySide = 8
 func (s Scope) Sweep(ctx context.Context, witness workload.Witness, terms scope.Terms) (scope.Leftovers, error) {
 	tried := map[model.ID]bool{}
 	var refused []scope.Spared
+	var earlier *Picture
 	for {
 		picture, err := s.Picture(ctx, witness, terms)
 		if err != nil {
 			return scope.Leftovers{}, err
 		}
+		untied := picture.keepTies(earlier)
+		earlier = picture
 		round := slices.DeleteFunc(picture.free(), func(o *model.Object) bool { return tried[o.ID] })
 		if len(round) == 0 {
 			left := picture.Leftovers()
 			left.Orphans = slices.DeleteFunc(left.Orphans, func(made scope.Made) bool {
 				return slices.ContainsFunc(refused, func(spared scope.Spared) bool { return spared.ID == made.ID })
 			})
-			left.Spared = append(left.Spared, refused...)
+			left.Spared, left.ManualSteps = append(left.Spared, refused...), leftByHand(untied)
 			return left, nil
 		}
 		failures := make([]error, len(round))
@@ -135,6 +139,17 @@ func (s Scope) Sweep(ctx context.Context, witness workload.Witness, terms scope.
 			}
 		}
 	}
+}
+
+// leftByHand tells of the Addresses that only the deleted things tied to the cluster.
+func leftByHand(untied []*model.Object) []refusal.Warning {
+	var warnings []refusal.Warning
+	for _, o := range untied {
+		if o.ID.Collection == model.Addresses {
+			warnings = append(warnings, reservation.StaysReserved(o.ID, o.IP, "the sweep did not take it. Nothing ties it to the cluster any more, so no later sweep lists it"))
+		}
+	}
+	return warnings
 }
 
 // remove asks the cluster once more. A Service that is created again takes up all that is named after it.
