@@ -42,15 +42,17 @@ func (c *Client) listNodes(ctx context.Context, _ struct{}) ([]workload.Node, er
 
 // UID returns that of the namespace kube-system, which lasts as long as the cluster.
 func (c *Client) UID(ctx context.Context, freshness snapshot.Freshness) (string, error) {
-	return c.uid.Get(ctx, struct{}{}, freshness)
+	uid, err := c.uid.Get(ctx, struct{}{}, freshness)
+	if err != nil {
+		return "", fmt.Errorf("reading the namespace %s: %w", metav1.NamespaceSystem, err)
+	}
+	return uid, nil
 }
 
 func (c *Client) getUID(ctx context.Context, _ struct{}) (string, error) {
 	var object corev1.Namespace
-	if err := getObject(ctx, c.core.Get().Resource("namespaces").Name(metav1.NamespaceSystem), &object); err != nil {
-		return "", fmt.Errorf("reading the namespace %s: %w", metav1.NamespaceSystem, err)
-	}
-	return string(object.UID), nil
+	err := getObject(ctx, c.core.Get().Resource("namespaces").Name(metav1.NamespaceSystem), &object)
+	return string(object.UID), err
 }
 
 // NamespaceLabels returns the labels of every namespace, by its name.
@@ -121,15 +123,17 @@ type objectName struct{ namespace, name string }
 
 // ConfigMap returns the data of a ConfigMap.
 func (c *Client) ConfigMap(ctx context.Context, namespace, name string, freshness snapshot.Freshness) (map[string]string, error) {
-	return c.configMaps.Get(ctx, objectName{namespace, name}, freshness)
+	data, err := c.configMaps.Get(ctx, objectName{namespace, name}, freshness)
+	if err != nil {
+		return nil, fmt.Errorf("reading ConfigMap %s/%s: %w", namespace, name, err)
+	}
+	return data, nil
 }
 
 func (c *Client) getConfigMap(ctx context.Context, name objectName) (map[string]string, error) {
 	var object corev1.ConfigMap
-	if err := getObject(ctx, c.core.Get().Namespace(name.namespace).Resource("configmaps").Name(name.name), &object); err != nil {
-		return nil, fmt.Errorf("reading ConfigMap %s/%s: %w", name.namespace, name.name, err)
-	}
-	return object.Data, nil
+	err := getObject(ctx, c.core.Get().Namespace(name.namespace).Resource("configmaps").Name(name.name), &object)
+	return object.Data, err
 }
 
 // Resource names a kind of custom resource.

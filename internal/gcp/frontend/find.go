@@ -143,10 +143,9 @@ func (f Finder) Await(ctx context.Context, q Query) (p Position, err error) {
 		if p, err = f.Look(ctx, q, snapshot.Fresh); err != nil {
 			return err
 		}
-		if reason = f.Missing(ctx, q, p); reason == nil {
-			return nil
-		}
-		if refused, ok := errors.AsType[*refusal.Error](reason); ok && refused.Live {
+		var mayPass bool
+		mayPass, reason = f.missing(ctx, q, p)
+		if refused, ok := errors.AsType[*refusal.Error](reason); ok && mayPass {
 			return wait.Again(errors.New(strings.TrimSuffix(refused.Detail, ".")))
 		}
 		return reason
@@ -157,14 +156,14 @@ func (f Finder) Await(ctx context.Context, q Query) (p Position, err error) {
 	return p, err
 }
 
-// Missing says why the position has no frontend, if it has none. The refusal is Live if a wait may end it.
-func (f Finder) Missing(ctx context.Context, q Query, p Position) error {
-	refused := &refusal.Error{Summary: "The Service has no frontend", Argument: q.argument(), Live: true}
+// missing says why the position has no frontend, if it has none, and whether a wait may end that.
+func (f Finder) missing(ctx context.Context, q Query, p Position) (mayPass bool, reason error) {
+	refused := &refusal.Error{Summary: "The Service has no frontend", Argument: q.argument()}
 	switch svc := p.Service; {
 	case p.Presence == workload.Unknown && p.Rule != nil:
-		return nil
+		return false, nil
 	case p.Presence == workload.Unknown && (!errors.Is(p.Doubt, workload.ErrNoCluster) || q.Workload.Kind != workload.KindService):
-		return unread(q, p.Doubt)
+		return false, unread(q, p.Doubt)
 	case p.Presence == workload.Unknown:
 		refused.Detail = fmt.Sprintf("No forwarding rule in %s was made for %s.", q.Region, q.Workload)
 		refused.Cure = "Check the name, the project and the region. With a connection to the cluster, the provider can say more."
@@ -172,14 +171,15 @@ func (f Finder) Missing(ctx context.Context, q Query, p Position) error {
 		refused.Summary, refused.Detail = "Service not found", fmt.Sprintf("The cluster has no Service for %s, or is deleting it.", q.Workload.ID())
 		refused.Cure = "Check the name and the cluster. If another tool has not created it yet, increase the timeout in the timeouts block."
 	case svc.Type != workload.LoadBalancer:
-		refused.Detail, refused.Live = fmt.Sprintf("Service %s has the type %s. Only a Service of type LoadBalancer gets a frontend.", svc.Name, svc.Type), false
+		refused.Detail = fmt.Sprintf("Service %s has the type %s. Only a Service of type LoadBalancer gets a frontend.", svc.Name, svc.Type)
 		refused.Cure = "Change its type where the Service is defined. If this configuration does that, add depends_on."
+		return false, refused
 	case p.Rule != nil && slices.Contains(svc.Addresses, p.Rule.IP):
-		return nil
+		return false, nil
 	default:
 		return f.notServed(ctx, q, p, refused)
 	}
-	return refused
+	return true, refused
 }
 
 func unread(q Query, doubt error) error {
@@ -192,19 +192,22 @@ func unread(q Query, doubt error) error {
 	}
 }
 
-func (f Finder) notServed(ctx context.Context, q Query, p Position, refused *refusal.Error) error {
+func (f Finder) notServed(ctx context.Context, q Query, p Position, refused *refusal.Error) (mayPass bool, reason error) {
 	svc := p.Service
 	refused.Detail = fmt.Sprintf("Service %s has no forwarding rule in %s that its status shows.", svc.Name, q.Region)
 	refused.Cure = "Read the warning events of the Service, and check that its controller runs."
 	if actual := f.regionOfNodes(ctx); actual.IsWhole() && actual != q.Region {
-		refused.Summary, refused.Live, refused.Argument = "The cluster is in another region", false, refusal.At("region")
+		refused.Summary, refused.Argument = "The cluster is in another region", refusal.At("region")
 		refused.Detail += fmt.Sprintf(" The cluster's Nodes are in %s.", actual)
 		refused.Cure = "Set project and region to those of the cluster."
-	} else if q.Family != "" && !slices.Contains(svc.Families, q.Family) {
-		refused.Detail, refused.Live, refused.Argument = fmt.Sprintf("Service %s does not have the IP family %s.", svc.Name, q.Family), false, refusal.At("ip_family")
-		refused.Cure = "Change ip_family, or add the family to the Service's spec.ipFamilies."
+		return false, refused
 	}
-	return refused
+	if q.Family != "" && !slices.Contains(svc.Families, q.Family) {
+		refused.Detail, refused.Argument = fmt.Sprintf("Service %s does not have the IP family %s.", svc.Name, q.Family), refusal.At("ip_family")
+		refused.Cure = "Change ip_family, or add the family to the Service's spec.ipFamilies."
+		return false, refused
+	}
+	return true, refused
 }
 
 func (f Finder) withWarning(ctx context.Context, p Position, reason error) error {
@@ -225,7 +228,7 @@ func (f Finder) Find(ctx context.Context, q Query, freshness snapshot.Freshness)
 	if err != nil {
 		return p, err
 	}
-	err = f.Missing(ctx, q, p)
+	_, err = f.missing(ctx, q, p)
 	if err != nil && p.Presence == workload.Present && freshness == snapshot.Fresh {
 		return f.Await(ctx, q)
 	}

@@ -50,6 +50,7 @@ var refusedSettings = pasted.Refusals{
 	// Settings of hashicorp/google.
 	{Name: "default_labels", Shape: pasted.Object, Cure: "Remove it. The provider sets no labels. For an address with labels, use google_compute_address."},
 	{Name: "iam_credentials_custom_endpoint", Cure: "Remove it, and give the provider an access_token of the service account."},
+	{Name: "prefer_regional_endpoints", Off: "false", Cure: "Remove it, and give the regional URL as compute_custom_endpoint."},
 	// The names in gcloud and in key files, and likely slips.
 	{Name: "project_id", Cure: pasted.Use("project")},
 	{Name: "location", Cure: pasted.Use("region")},

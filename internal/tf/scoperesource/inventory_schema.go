@@ -63,7 +63,7 @@ func (d *inventoryDataSource) Schema(_ context.Context, _ datasource.SchemaReque
 }
 
 func frontendsAttribute() schema.ListNestedAttribute {
-	return computedObjects("Each Azure frontend, AWS load balancer or bare-metal Service. The list is sorted by load balancer, and then by address.", map[string]schema.Attribute{
+	return computedObjects("Each Azure frontend, AWS load balancer, Google Cloud forwarding rule or bare-metal Service. The list is sorted by load balancer, and then by address.", map[string]schema.Attribute{
 		"name":          attrs.ComputedString("The frontend's name."),
 		"id":            attrs.ComputedString("The ARM ID, the ARN, the name of a Classic Load Balancer, or on bare metal the Service as `namespace/name`."),
 		"load_balancer": attrs.ComputedString("The name of its load balancer. On bare metal, the name of its controller."),

@@ -29,7 +29,7 @@ func (r *handoverResource) Schema(ctx context.Context, _ resource.SchemaRequest,
 		Attributes: map[string]schema.Attribute{
 			"addresses": schema.ListAttribute{
 				Required: true, ElementType: types.StringType,
-				MarkdownDescription: "The addresses that move together. kube-vip and Cilium take any number. MetalLB and Azure take at most one IPv4 and one IPv6 address. " +
+				MarkdownDescription: "The addresses that move together. kube-vip and Cilium take any number. MetalLB, Azure and Google Cloud take at most one IPv4 and one IPv6 address. " +
 					"If you change the list, the active candidate leaves the old addresses, and the plan warns. " +
 					"On Azure, the provider removes the tags by which the controller would delete a public IP. A destroy does not put them back.",
 			},
