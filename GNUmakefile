@@ -13,6 +13,7 @@ CHAPTERS   :=
 TESTFLAGS  :=
 GROUP      :=
 SUBNETS    :=
+SUBNETWORK :=
 
 # Each real controller has a module of its own.
 CONTROLLERS := $(patsubst %/go.mod,%,$(wildcard internal/testbed/controllers/*/go.mod))
@@ -24,13 +25,13 @@ AREA_PACKAGES = $(patsubst %,./%/...,$(wildcard internal/$(AREA) internal/accept
 
 # The stories in which OpenTofu could differ from Terraform, by parts of their names.
 TOFU_STORIES := Import MovedFrom MovingFrom SavedStates TerraformFirst ControllerFirst OneDestroy ServiceFrontendWaits \
-	BoundServicesComeAndGo ALentLoadBalancer ServiceFrontendsOfThe StuckAddress AWSOrphans AzureGateWaits AChartSets
+	BoundServicesComeAndGo ALentLoadBalancer ServiceFrontendsOfThe StuckAddress AWSOrphans AzureGateWaits AChartSets GroupsFirst
 
 export LBFRONTEND_TEST_CLI := $(CLI)
 export CHECKPOINT_DISABLE  := 1
 
 .DEFAULT_GOAL := help
-.PHONY: help build install test test-tofu lint demo sandbox docs docs-check messages compat release-check contract-azure contract-aws clean FORCE
+.PHONY: help build install test test-tofu lint demo sandbox docs docs-check messages compat release-check contract-azure contract-aws contract-gcp clean FORCE
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-15s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -53,7 +54,7 @@ install: build ## Install the provider where terraform and tofu find it
 demo: .tools/bin/demo ## Tell the provider's story on a local testbed; CHAPTERS="azure aws" picks parts
 	@$< $(CHAPTERS)
 
-sandbox: .tools/bin/sandbox ## Leave the testbed up for your own configuration; CONTROLLER=azure, aks, aks-own-egress, aws or metallb; WITH="green gateways"
+sandbox: .tools/bin/sandbox ## Leave the testbed up for your own configuration; CONTROLLER=azure, aks, aks-own-egress, aws, gcp, gke or metallb; WITH="green gateways"
 	@$< -link .tools/sandbox.sh $(addprefix -,$(WITH)) $(CONTROLLER)
 
 test: .tools/bin/tool ## Run every test; AREA=azure picks one area, and CLI=tofu runs every story on OpenTofu
@@ -112,6 +113,10 @@ contract-azure: ## Check the stand-in's assumptions on real Azure, at a small co
 contract-aws: ## The same on real AWS; SUBNETS=three subnet IDs
 	@test -n '$(SUBNETS)' || { echo 'Set SUBNETS to three subnet IDs; see contributing/testing.md'; exit 1; }
 	@go test -count=1 -timeout=0 -v -run '^TestAWS' ./internal/acceptance/contract -aws-subnets '$(SUBNETS)'
+
+contract-gcp: ## The same on real Google Cloud; SUBNETWORK=projects/P/regions/R/subnetworks/S
+	@test -n '$(SUBNETWORK)' || { echo 'Set SUBNETWORK to the ID of a subnetwork; see contributing/testing.md'; exit 1; }
+	@go test -count=1 -timeout=0 -v -run '^TestGCP' ./internal/acceptance/contract -gcp-subnetwork '$(SUBNETWORK)'
 
 clean: ## Remove what was built and installed inside the checkout
 	rm -rf bin dist .tools

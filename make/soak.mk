@@ -9,7 +9,7 @@ RUNS      := 5
 
 .PHONY: soak soak-edits soak-mutants race fuzz bench
 
-soak: .tools/bin/tool ## Soak both clouds under faults, cut an apply at each write, fail each read, and draw edits; SEED=1 WRITES=1000 LIMIT=60m
+soak: .tools/bin/tool ## Soak each cloud under faults, cut an apply at each write, fail each read, and draw edits; SEED=1 WRITES=1000 LIMIT=60m
 	@$< prepare
 	@echo "Soaking until the provider has sent $(WRITES) writes to each cloud, for at most $(LIMIT)."
 	@go test -count=1 -timeout=0 -v -run '^TestSoak' ./internal/acceptance/soak -args -seed=$(SEED) -writes=$(WRITES) -limit=$(LIMIT)

@@ -53,3 +53,13 @@ func (s *Server) All(collection string) (objects []Object) {
 	})
 	return objects
 }
+
+// Restore puts objects back as All returned them, with their addresses. The journal is not told.
+func (s *Server) Restore(objects []Object) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, o := range objects {
+		o.Users = nil
+		s.project.objects[o.ID()], s.project.serial = o, max(s.project.serial, o.Number)
+	}
+}

@@ -12,6 +12,12 @@ type Match struct {
 	Actor journal.Actor
 	// Operation is a word and a collection, as in the journal: "create addresses", "list forwardingRules".
 	Operation string
+	// Writes leaves out the requests that change nothing.
+	Writes bool
+}
+
+func (m Match) picks(c call) bool {
+	return (m.Actor == "" || m.Actor == c.actor) && (m.Operation == "" || m.Operation == c.operation()) && (!m.Writes || c.writes())
 }
 
 // Fault is what happens to the requests that match.
@@ -19,6 +25,8 @@ type Fault struct {
 	Match
 	// Times is how many requests it meets. Zero means all, until it is removed.
 	Times int
+	// Every makes it meet only each nth request that matches.
+	Every int
 	// Before runs before the request is handled. It may call the server.
 	Before func()
 	// Refuse answers in place of the server.
@@ -29,8 +37,8 @@ type Fault struct {
 
 type armedFault struct {
 	Fault
-	met   int
-	fired func()
+	seen, met int
+	fired     func()
 }
 
 // Inject adds a fault until remove is called. The journal's check fails unless a request has met it.
@@ -47,8 +55,11 @@ func (s *Server) faultFor(c call) Fault {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, f := range s.faults {
-		matches := (f.Actor == "" || f.Actor == c.actor) && (f.Operation == "" || f.Operation == c.operation())
-		if matches && (f.Times == 0 || f.met < f.Times) {
+		if !f.picks(c) {
+			continue
+		}
+		f.seen++
+		if f.seen%max(f.Every, 1) == 0 && (f.Times == 0 || f.met < f.Times) {
 			f.met++
 			f.fired()
 			return f.Fault
@@ -56,6 +67,9 @@ func (s *Server) faultFor(c call) Fault {
 	}
 	return Fault{}
 }
+
+// BeforeEachWrite runs do before each write of the provider, whatever fault that write meets.
+func (s *Server) BeforeEachWrite(do func()) { s.locked(func() { s.beforeWrite = do }) }
 
 // Latency is how slow the stand-in is.
 type Latency struct {

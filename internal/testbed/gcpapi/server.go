@@ -31,6 +31,7 @@ type Server struct {
 	operations  map[ID]operation
 	granted     map[journal.Actor][]string
 	faults      []*armedFault
+	beforeWrite func()
 	latency     Latency
 	pageSize    int
 	unreachable []string
@@ -124,7 +125,11 @@ func (s *Server) handle(c call, fault Fault) (answer any, refused *Error) {
 		fault.Before()
 	}
 	var pause time.Duration
-	s.locked(func() { pause, refused = s.latency.Request, s.authorize(c) })
+	var beforeWrite func()
+	s.locked(func() { pause, beforeWrite, refused = s.latency.Request, s.beforeWrite, s.authorize(c) })
+	if beforeWrite != nil && c.actor == journal.Provider && c.writes() {
+		beforeWrite()
+	}
 	time.Sleep(pause)
 	if refused == nil {
 		refused = fault.Refuse

@@ -11,11 +11,15 @@ import (
 	azuredialect "github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/dialect"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/read"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
+	gcpdialect "github.com/lbfrontend/terraform-provider-lbfrontend/internal/gcp/dialect"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/gcp/reservation"
 )
 
 // Dialects returns every dialect. None of them can reach a cloud.
 func Dialects() dialect.Set {
 	noAzure := func(context.Context) (*read.Reader, error) { return nil, api.ErrNoSubscription }
 	noAWS := func(context.Context) (*awsapi.Client, error) { return nil, errors.New("AWS is not configured") }
-	return append(dialect.BareMetal(), azuredialect.New(azuredialect.Live{Connect: noAzure}), awsdialect.New(noAWS))
+	noGCP := func(context.Context) (*reservation.Reserver, error) { return nil, gcpdialect.ErrNotConfigured }
+	all := append(dialect.BareMetal(), azuredialect.New(azuredialect.Live{Connect: noAzure}), awsdialect.New(noAWS))
+	return append(all, gcpdialect.New(gcpdialect.Cloud{Connect: noGCP})...)
 }

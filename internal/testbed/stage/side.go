@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -14,6 +15,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/azurecluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/dataplane"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/envoy"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/gcpcluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/metallb"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/process"
@@ -52,9 +54,12 @@ func (s *Side) start(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if s.controller == AWS {
+	switch s.controller {
+	case AWS:
 		err = s.startOnAWS(ctx, dir)
-	} else {
+	case GCP, GKE:
+		err = s.startOnGCP(ctx, dir)
+	default:
 		err = s.startElsewhere(ctx, dir)
 	}
 	if s.Controller != nil {
@@ -135,5 +140,20 @@ func (s *Side) startOnAWS(ctx context.Context, dir string) (err error) {
 	if s.name == "" {
 		s.Controller, err = awsccm.Start(ctx, dir, s.Cluster, cloud)
 	}
+	return err
+}
+
+func (s *Side) startOnGCP(ctx context.Context, dir string) error {
+	home, err := gcpcluster.Prepare(ctx, s.stage.GCP, s.Cluster, cmp.Or(s.name, "blue"))
+	if err != nil {
+		return err
+	}
+	services, profile := dataplane.WatchServices(s.Cluster, s.name), gcpcluster.SelfManaged
+	s.atClose(services.Stop, home.RunPods())
+	s.stage.Plane.Follow(services.OnGoogle(s.stage.GCP))
+	if s.controller == GKE {
+		profile = gcpcluster.GKE
+	}
+	s.Controller, err = home.Start(ctx, dir, profile)
 	return err
 }

@@ -1,5 +1,5 @@
 // Package stage puts the testbed together outside a test, for the demo and the sandbox: one or two clusters,
-// both cloud stand-ins, a data plane, and in each cluster one real controller, or on AWS two.
+// the cloud stand-ins, a data plane, and in each cluster one real controller, or on AWS two.
 package stage
 
 import (
@@ -19,6 +19,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsreach"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/azurecluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/dataplane"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/gcpapi"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
 )
 
@@ -35,6 +36,9 @@ const (
 	AKS              Controller = "aks"
 	AKSWithOwnEgress Controller = "aks-own-egress"
 
+	// GCP is cloud-provider-gcp alone. GKE has ingress-gce beside it.
+	GCP Controller = "gcp"
+	GKE Controller = "gke"
 	// Cilium and KubeVIP are scripts of those controllers.
 	Cilium  Controller = "cilium"
 	KubeVIP Controller = "kube-vip"
@@ -43,7 +47,7 @@ const (
 func (c Controller) scripted() bool { return c == Cilium || c == KubeVIP }
 
 // Controllers lists the real ones.
-var Controllers = []Controller{Azure, AKS, AKSWithOwnEgress, AWS, MetalLB}
+var Controllers = []Controller{Azure, AKS, AKSWithOwnEgress, AWS, GCP, GKE, MetalLB}
 
 var profiles = map[Controller]azurecluster.Profile{Azure: azurecluster.SelfManaged, AKS: azurecluster.AKS, AKSWithOwnEgress: azurecluster.AKSWithOwnEgress}
 
@@ -60,6 +64,10 @@ func (c Controller) Title() string {
 		return "MetalLB controller"
 	case AWS:
 		return "cloud-provider-aws"
+	case GCP:
+		return "cloud-provider-gcp"
+	case GKE:
+		return "ingress-gce and cloud-provider-gcp"
 	default:
 		return "cloud-provider-azure"
 	}
@@ -70,9 +78,10 @@ type Stage struct {
 	// Dir is removed by Close.
 	Dir     string
 	Journal *journal.Journal
-	// Both stand-ins always run, so that no configuration falls through to a real account.
+	// The stand-ins always run, so that no configuration falls through to a real account.
 	ARM   *arm.Server
 	AWS   *awsapi.Server
+	GCP   *gcpapi.Server
 	Plane *dataplane.Plane
 	// Side is the provider's own cluster.
 	Side
@@ -133,6 +142,12 @@ func (s *Stage) start(ctx context.Context, controller Controller, options Option
 	s.AWS.Restrict(journal.Provider, policy)
 	s.AWS.JudgeHealth(awsreach.Health)
 
+	s.GCP = gcpapi.Start(s.Journal)
+	s.closers = append(s.closers, s.GCP.Close)
+	if err := s.GCP.Restrict(journal.Provider, gcpapi.Plan, gcpapi.Apply, gcpapi.Sweep); err != nil {
+		return err
+	}
+
 	if s.Plane, err = dataplane.Start(ctx); err != nil {
 		return err
 	}
@@ -169,6 +184,7 @@ func (s *Stage) Environment() []string {
 	variables[probe.ProxyVariable] = s.Plane.URL()
 	maps.Copy(variables, s.ARM.Environment(s.ARM.Provider))
 	maps.Copy(variables, s.AWS.Environment(journal.Provider))
+	maps.Copy(variables, s.GCP.Environment(journal.Provider))
 	var env []string
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
 		env = append(env, name+"="+variables[name])

@@ -19,7 +19,7 @@ func TestChapters(t *testing.T) {
 }
 
 func TestAnUnknownChapterIsRefused(t *testing.T) {
-	if _, err := choose([]string{"azure", "gcp"}); err == nil || !strings.Contains(err.Error(), `no chapter "gcp"`) {
+	if _, err := choose([]string{"azure", "moon"}); err == nil || !strings.Contains(err.Error(), `no chapter "moon"`) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -25,6 +25,7 @@ var chapters = []chapter{
 	{"azure", "Azure: one frontend, two owners", stage.Azure, tellAzure},
 	{"inventory", "Azure: see who owns what, clear the orphans, import the rest", stage.Azure, tellInventory},
 	{"aws", "AWS: an address that customers can allow-list", stage.AWS, tellAWS},
+	{"gcp", "Google Cloud: an address that outlives its Service", stage.GKE, tellGCP},
 	{"metallb", "Bare metal: the Service gets the address, or the apply says why not", stage.MetalLB, tellMetalLB},
 	{"handover", "Azure: a new ingress controller on the old address, with a way back", stage.Azure, tellHandover},
 }

@@ -96,7 +96,7 @@ func (e *excerpt) admit(block *hclsyntax.Block) bool {
 // require notes the provider of a resource type, and says whether the testbed has it.
 func (e *excerpt) require(resourceType string) bool {
 	provider, _, _ := strings.Cut(resourceType, "_")
-	for _, peer := range []tools.Tool{tools.AzureRMProvider, tools.AWSProvider, tools.KubernetesProvider} {
+	for _, peer := range []tools.Tool{tools.AzureRMProvider, tools.AWSProvider, tools.GoogleProvider, tools.KubernetesProvider} {
 		if peer.ProviderType() == provider {
 			e.peers[provider] = peer
 			return true

@@ -1,6 +1,6 @@
 // Command sandbox leaves the testbed up until Ctrl-C, and prints how to point a configuration at it.
 //
-//	sandbox [-link FILE] [-green] [-gateways] [azure|aks|aks-own-egress|aws|metallb]
+//	sandbox [-link FILE] [-green] [-gateways] [azure|aks|aks-own-egress|aws|gcp|gke|metallb]
 package main
 
 import (
@@ -84,7 +84,7 @@ type sandbox struct {
 func (s *sandbox) path(name string) string { return filepath.Join(s.bed.Dir, name) }
 
 // forgetAccounts keeps a shell's own cloud and cluster settings from mixing with the sandbox's.
-const forgetAccounts = `unset $(env | sed -n -E 's/^((ARM|AZURE|AWS|KUBE)_[A-Za-z0-9_]*)=.*/\1/p')` + "\n"
+const forgetAccounts = `unset $(env | sed -n -E 's/^((ARM|AZURE|AWS|GOOGLE|GCLOUD|CLOUDSDK|GCE|KUBE)_[A-Za-z0-9_]*)=.*/\1/p')` + "\n"
 
 func (s *sandbox) prepare(ctx context.Context) error {
 	chosen, err := cli.Chosen()
@@ -148,7 +148,7 @@ func (s *sandbox) installProvider(ctx context.Context) error {
 
 func (s *sandbox) print(script string) {
 	fmt.Printf(`
-The sandbox is up: a real API server, the real %[1]s, and stand-ins for Azure and AWS.
+The sandbox is up: a real API server, the real %[1]s, and stand-ins for the clouds.
 These variables point the provider and kubectl at it:
 
 %[2]s

@@ -22,7 +22,7 @@ func TestHelpNamesEveryController(t *testing.T) {
 }
 
 func TestAWrongControllerGetsTheUsage(t *testing.T) {
-	for _, args := range [][]string{{"gke"}, {"aws", "azure"}} {
+	for _, args := range [][]string{{"oke"}, {"aws", "azure"}} {
 		var out strings.Builder
 		_, err := parseOptions(args, &out)
 		check.Fails(t, err, args[0])

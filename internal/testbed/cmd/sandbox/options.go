@@ -11,7 +11,7 @@ import (
 
 const usage = `Usage: sandbox [OPTIONS] [CONTROLLER]
 
-Starts a Kubernetes API server, a real controller, and stand-ins for Azure and AWS, all on this machine.
+Starts a Kubernetes API server, a real controller, and stand-ins for the clouds, all on this machine.
 It prints how to use them, and runs until Ctrl-C.
 
 CONTROLLER is one of these:
@@ -19,6 +19,8 @@ CONTROLLER is one of these:
   aks             cloud-provider-azure with the resource group and load balancer of AKS
   aks-own-egress  the same, with no load balancer
   aws             cloud-provider-aws and the AWS Load Balancer Controller
+  gcp             cloud-provider-gcp on a self-managed cluster
+  gke             ingress-gce beside it, as on GKE
   metallb         MetalLB's controller
 
 Options:

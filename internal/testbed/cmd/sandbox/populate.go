@@ -11,6 +11,8 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awslbc"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/azurecluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/envoy"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/gcpapi"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/gcpcluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/stage"
@@ -28,6 +30,8 @@ var populate = map[stage.Controller]func(context.Context, *stage.Stage) ([]strin
 	stage.AKS:              populateAKS,
 	stage.AKSWithOwnEgress: populateAKS,
 	stage.AWS:              populateAWS,
+	stage.GCP:              populateGCP(gcpcluster.SelfManaged),
+	stage.GKE:              populateGCP(gcpcluster.GKE),
 	stage.MetalLB:          populateMetalLB,
 }
 
@@ -89,6 +93,23 @@ func populateAWS(ctx context.Context, bed *stage.Stage) ([]string, error) {
 		"TF_VAR_subnet_b=" + bed.AWS.Network.Public[1].ID,
 		"TF_VAR_public_ip=" + publicIPs[0],
 	}, serve(ctx, bed, map[string]string{"service.beta.kubernetes.io/aws-load-balancer-type": "nlb"})
+}
+
+func populateGCP(profile gcpcluster.Profile) func(context.Context, *stage.Stage) ([]string, error) {
+	return func(ctx context.Context, bed *stage.Stage) ([]string, error) {
+		reserved, err := bed.GCP.Insert(journal.Test, gcpapi.Regional(gcpapi.Region, gcpapi.Addresses, "reserved"), gcpapi.Object{})
+		if err != nil {
+			return nil, err
+		}
+		fmt.Printf("The project has the reserved address %s. Its network %q has the subnetworks %q and %q.\n",
+			reserved.Address, gcpcluster.Network.Name(), gcpcluster.NodeSubnet.Name(), gcpcluster.FrontendSubnet.Name())
+		fmt.Printf("The environment's token has only the provider's permissions. For hashicorp/google, use this block:\n\n%s\n", bed.GCP.PeerProvider(journal.Peer))
+		return []string{
+			"TF_VAR_network=" + gcpcluster.Network.Name(),
+			"TF_VAR_subnetwork=" + string(gcpcluster.NodeSubnet),
+			"TF_VAR_address=" + reserved.Address,
+		}, serve(ctx, bed, gcpcluster.Flavour{Profile: profile}.Service(sampleService, nil).Annotations)
+	}
 }
 
 func populateMetalLB(ctx context.Context, bed *stage.Stage) ([]string, error) {
