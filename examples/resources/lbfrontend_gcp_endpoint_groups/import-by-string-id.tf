@@ -1,0 +1,4 @@
+import {
+  to = lbfrontend_gcp_endpoint_groups.web
+  id = "europe-west1/shop/web/80"
+}
