@@ -28,11 +28,22 @@ func (w world) providerWithRoles(phases ...string) string {
 	w.T.Helper()
 	var roles []azurecluster.GuideRole
 	var policy awsapi.Policy
-	var grants []kube.Grant
 	for _, phase := range phases {
 		roles = append(roles, azurecluster.GuideRole(phase))
 		policy = append(policy, w.aws.GuidePolicy(awspolicy.Phase(phase))...)
 
+	}
+	w.aws.Cloud.Restrict(journal.Provider, policy)
+	azureRole, err := azurecluster.RoleOf(roles...)
+	w.Must(err)
+	return w.Provider(w.azure.SettingWithRole(azureRole), userWithRoles(w.Story, phases...))
+}
+
+// userWithRoles returns the connection of a user who has the guide's cluster roles for these phases.
+func userWithRoles(w *story.Story, phases ...string) story.Setting {
+	w.T.Helper()
+	var grants []kube.Grant
+	for _, phase := range phases {
 		var role rbacv1.ClusterRole
 		w.Must(yaml.UnmarshalStrict([]byte(read(w.T, permissionsDir+"kubernetes-"+phase+".yaml")), &role))
 		for _, rule := range role.Rules {
@@ -41,16 +52,13 @@ func (w world) providerWithRoles(phases ...string) string {
 			}
 		}
 	}
-	w.aws.Cloud.Restrict(journal.Provider, policy)
 	user, err := w.Cluster.NewUser(w.T.Context(), grants...)
 	w.Must(err)
-	azureRole, err := azurecluster.RoleOf(roles...)
-	w.Must(err)
-	return w.Provider(w.azure.SettingWithRole(azureRole), story.Kubernetes(user))
+	return story.Kubernetes(user)
 }
 
 // requireNothingForbidden catches the reads that the provider quietly does without.
-func (w world) requireNothingForbidden() {
+func requireNothingForbidden(w *story.Story) {
 	w.T.Helper()
 	for _, request := range w.Journal.Requests().By(journal.Provider) {
 		if request.Status == http.StatusForbidden {

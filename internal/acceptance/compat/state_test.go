@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -32,26 +33,18 @@ func TestSavedStatesPlanEmpty(t *testing.T) {
 	if len(versions) == 0 {
 		t.Fatal("no state is saved: run make compat")
 	}
-	source, err := tools.ProviderSource()
-	check.Must(t, err)
 	for _, version := range versions {
 		t.Run(version.Name(), func(t *testing.T) {
-			saved := func(name string) string { return read(t, filepath.Join(savedDir, version.Name(), name)) }
-			w := newWorld(t, story.AzureOptions{NoController: true})
-			state := w.restore(saved(worldFile)).Replace(saved(stateFile))
+			dir, w := filepath.Join(savedDir, version.Name()), newWorld(t, story.AzureOptions{NoController: true})
+			renaming := w.restore(read(t, filepath.Join(dir, worldFile)))
 			w.aws.OpenNodes()
-
-			workspace := w.Workspace().Config(saved(configFile))
-			workspace.Write("terraform.tfstate", providerAddress.ReplaceAllLiteralString(state, `provider[\"`+source+`\"]`))
-			workspace.Plan("-refresh=false").Empty()
-			workspace.Plan().Empty().Quiet()
+			requireEmptyPlans(w.Story, dir, renaming)
 		})
 	}
 }
 
 func TestEveryResourceHasASavedState(t *testing.T) {
-	paths, err := filepath.Glob(filepath.Join(savedDir, "*", stateFile))
-	check.Must(t, err)
+	paths := slices.Concat(saved(t, stateFile), saved(t, gcpDir, stateFile))
 	var states string
 	for _, path := range paths {
 		states += read(t, path)
@@ -77,7 +70,7 @@ func TestEverythingWithTheLeastPermissions(t *testing.T) {
 	workspace.Config(toPlan + config).Plan().Empty().Quiet()
 	if *record != "" {
 		workspace.ApplySaved().OK()
-		w.save(workspace, config)
+		save(w.Story, filepath.Join(savedDir, *record), workspace, config, w.dump())
 	}
 
 	workspace.Config(toApply + config)
@@ -86,18 +79,37 @@ func TestEverythingWithTheLeastPermissions(t *testing.T) {
 	}
 	w.DeleteService(followed)
 	workspace.Destroy().OK()
-	w.requireNothingForbidden()
+	requireNothingForbidden(w.Story)
 }
 
-func (w world) save(workspace *story.Workspace, config string) {
+// saved returns a path in each version that has it.
+func saved(t *testing.T, path ...string) []string {
+	t.Helper()
+	paths, err := filepath.Glob(filepath.Join(savedDir, "*", filepath.Join(path...)))
+	check.Must(t, err)
+	return paths
+}
+
+// requireEmptyPlans loads the configuration and the state that were saved in dir.
+func requireEmptyPlans(s *story.Story, dir string, renaming *strings.Replacer) {
+	s.T.Helper()
+	source, err := tools.ProviderSource()
+	s.Must(err)
+	state := renaming.Replace(read(s.T, filepath.Join(dir, stateFile)))
+	workspace := s.Workspace().Config(read(s.T, filepath.Join(dir, configFile)))
+	workspace.Write("terraform.tfstate", providerAddress.ReplaceAllLiteralString(state, `provider[\"`+source+`\"]`))
+	workspace.Plan("-refresh=false").Empty()
+	workspace.Plan().Empty().Quiet()
+}
+
+func save(w *story.Story, dir string, workspace *story.Workspace, config, dump string) {
 	w.T.Helper()
 	if story.IsTofu() {
 		w.T.Fatal("OpenTofu stores no identities, so save the state with Terraform")
 	}
-	dir := filepath.Join(savedDir, *record)
 	w.Must(os.MkdirAll(dir, 0o750))
 	for name, content := range map[string]string{
-		configFile: string(hclwrite.Format([]byte(config))), stateFile: workspace.Text("state", "pull"), worldFile: w.dump(),
+		configFile: string(hclwrite.Format([]byte(config))), stateFile: workspace.Text("state", "pull"), worldFile: dump,
 	} {
 		w.Must(os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
 	}

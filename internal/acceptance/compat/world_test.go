@@ -123,7 +123,7 @@ func (w world) restore(dump string) *strings.Replacer {
 	}))
 	var renamings []string
 	for _, service := range saved.Services {
-		created := w.restoreService(service)
+		created := restoreService(w.Story, service)
 		renamings = append(renamings, string(service.UID), string(created.UID), azurecluster.Prefix(&service), azurecluster.Prefix(created))
 	}
 	for _, binding := range saved.Bindings {
@@ -143,7 +143,7 @@ func (w world) restore(dump string) *strings.Replacer {
 }
 
 // restoreService takes three writes, since a create sets neither the status nor who manages each field.
-func (w world) restoreService(saved corev1.Service) *corev1.Service {
+func restoreService(w *story.Story, saved corev1.Service) *corev1.Service {
 	w.T.Helper()
 	ctx, services := w.T.Context(), w.Cluster.Client.CoreV1().Services(namespace)
 	service := saved.DeepCopy()

@@ -1,4 +1,4 @@
-// Package contract states what the stand-ins assume of Azure and AWS, as requests through the real SDKs and the
+// Package contract states what the stand-ins assume of the clouds, as requests through the real SDKs and the
 // answers expected. It runs on the stand-ins, unless a flag names a real account: see make contract-azure and
 // make contract-aws. Nobody has run it on one yet.
 //

@@ -15,8 +15,9 @@ import (
 
 // These are flags and not variables, so that nothing left in a shell can send make test to a real account.
 var (
-	azureGroup = flag.String("azure-group", "", "run on Azure, in the resource group with this ID, signed in through the Azure CLI")
-	awsSubnets = flag.String("aws-subnets", "", "run on AWS, in three subnets of one VPC: two public ones in different zones, and any other in the first one's zone")
+	azureGroup    = flag.String("azure-group", "", "run on Azure, in the resource group with this ID, signed in through the Azure CLI")
+	awsSubnets    = flag.String("aws-subnets", "", "run on AWS, in three subnets of one VPC: two public ones in different zones, and any other in the first one's zone")
+	gcpSubnetwork = flag.String("gcp-subnetwork", "", "run on Google Cloud, in the subnetwork with this ID, signed in with application default credentials")
 )
 
 // prefix starts the name of everything that this run makes.
@@ -27,7 +28,7 @@ const cleanupTimeout = 20 * time.Minute
 func TestMain(m *testing.M) {
 	flag.Parse()
 	home, err := os.MkdirTemp("", "lbfrontend-home-")
-	if err == nil && *azureGroup == "" && *awsSubnets == "" {
+	if err == nil && *azureGroup == "" && *awsSubnets == "" && *gcpSubnetwork == "" {
 		err = process.Isolate(home)
 	}
 	code := 1

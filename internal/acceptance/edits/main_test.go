@@ -50,6 +50,7 @@ var scenes = map[string]scene{
 	"aws load balancers":          {newAWS, []edits.Subject{awsLoadBalancer, awsServiceFrontend}},
 	"aws bindings":                {newAWSForBindings, []edits.Subject{awsLoadBalancer, awsBinding}},
 	"aws target bindings":         {newAWSForTargets, []edits.Subject{awsTargetBinding}},
+	"gcp":                         {newGKE, []edits.Subject{gcpServiceFrontend, gcpEndpointGroups, gcpSweep}},
 	"handovers":                   {newMetalLBForHandovers, []edits.Subject{addressHandover}},
 	"metallb":                     {newMetalLB, []edits.Subject{serviceAddress}},
 }
@@ -140,7 +141,7 @@ func commonWords(more edits.Words) edits.Words {
 		"tags.key": {"team", "env", "cost", "tier"}, "tags": quoted("red", "green", "blue"),
 		"ignore.kind": quoted("rule", "probe"), "ignore.name": quoted("legacy-*", "old-?"), "ignore.address": quoted("192.0.2.0/24"),
 		"unmanaged": quoted("keep", "warn", "remove"),
-		"gateway":   never, "ingress": never, "ingress_group": never, "frontend_nlb": never, "cluster": never,
+		"gateway":   never, "ingress": never, "ingress_group": never, "frontend_nlb": never, "cluster": never, "gcp": never,
 	}
 	maps.Copy(words, more)
 	return words

@@ -120,6 +120,23 @@ var aws = protocol{
 	refusal: `<Response><Error><Code>%[2]s</Code><Message>status %[1]d</Message></Error><Errors><Error><Code>%[2]s</Code></Error></Errors></Response>`,
 }
 
+var computePath = regexp.MustCompile(`^/compute/v1/projects/[^/]+/(?:aggregated/|global/|(?:regions|zones)/[^/]+/)?(\w+)(/[^/]+)?$`)
+
+var gcp = protocol{
+	readOf: func(r *http.Request) (read, bool) {
+		match := computePath.FindStringSubmatch(r.URL.Path)
+		if match == nil || r.Method != http.MethodGet {
+			return read{}, false
+		}
+		if r.URL.Query().Get("pageToken") != "" {
+			return read{match[1], "on a later page"}, true
+		}
+		return read{match[1], r.URL.Path}, true
+	},
+	contentType: "application/json", start: `{"items": [`,
+	refusal: `{"error": {"code": %[1]d, "message": "status %[1]d", "errors": [{"reason": "%[2]s"}]}}`,
+}
+
 var kubernetesPath = regexp.MustCompile(`^/(?:api/v1|apis/[^/]+/[^/]+)(?:/namespaces/[^/]+)?/([^/]+)(/.+)?$`)
 
 var kubernetes = protocol{

@@ -50,6 +50,16 @@ var peers = []peer{
 		},
 	},
 	{
+		tool: tools.GoogleProvider, part: "gcp",
+		refused: []string{"default_labels", "iam_credentials_custom_endpoint", "prefer_regional_endpoints"},
+		harmless: []string{
+			// These pace requests, or are for its own resources.
+			"batching", "poll_interval", "add_terraform_attribution_label", "terraform_attribution_label_addition_strategy", "deletion_policy",
+			// The provider uses the global endpoint anyway.
+			"prefer_global_endpoints",
+		},
+	},
+	{
 		tool: tools.KubernetesProvider, part: "kubernetes",
 		// These are for its own resources. The provider leaves the annotations and labels of others alone anyway.
 		harmless: []string{"experiments", "ignore_annotations", "ignore_labels"},
@@ -62,12 +72,15 @@ var calledService = regexp.MustCompile(`^(ec2$|elb|elasticloadbalancing|sts|sso|
 func (p peer) isHarmless(name string) bool {
 	block, _, _ := strings.Cut(name, ".")
 	service, isEndpoint := strings.CutPrefix(name, "endpoints.")
+	if api, isGoogles := strings.CutSuffix(name, "_custom_endpoint"); isGoogles {
+		return api != "compute" && api != "iam_credentials"
+	}
 	return slices.Contains(p.harmless, name) || slices.Contains(p.harmless, block) || isEndpoint && !calledService.MatchString(service)
 }
 
 func TestEachSettingOfThePeersWorksOrIsRefusedOrIsHarmless(t *testing.T) {
 	s := story.New(t, story.NoCluster)
-	all := settingsIn(t, s.Workspace(tools.AWSProvider, tools.AzureRMProvider, tools.KubernetesProvider))
+	all := settingsIn(t, s.Workspace(tools.AWSProvider, tools.AzureRMProvider, tools.GoogleProvider, tools.KubernetesProvider))
 	for _, p := range peers {
 		theirs := all[p.tool.ProviderType()]
 		var refused []string

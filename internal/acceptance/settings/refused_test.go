@@ -144,7 +144,9 @@ func TestAValueMayBeUnknownAtAnyDepth(t *testing.T) {
 	for _, settings := range []string{
 		`aws = later
 		kubernetes = later
-		azure = later`,
+		azure = later
+		gcp = later`,
+		`gcp = { project = later, scopes = [later], external_credentials = later, default_labels = later }`,
 		`aws = { default_tags = later, ignore_tags = later, assume_role_chain = later, allowed_account_ids = later, endpoints = later, tags = later }
 		kubernetes = { exec = later }`,
 		`aws = { default_tags = { tags = later }, ignore_tags = { keys = later, prefixes = later }, assume_role_chain = [later], forbidden_account_ids = [later] }`,

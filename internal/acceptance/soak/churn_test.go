@@ -126,8 +126,8 @@ func (c *churn) create(ctx context.Context, random *rand.Rand, place int, port i
 	name := fmt.Sprintf("%s/s%d", churnNamespace, c.counts.created)
 	created, err := c.Cluster.CreateService(ctx, c.draw(random, name, port))
 	if err == nil {
-		// Both controllers name things after the UID, and AWS's names target groups after the Service.
-		c.names[place], c.markers[name] = name, []string{azurecluster.Prefix(created), "k8s-" + churnNamespace + "-" + created.Name + "-"}
+		// Each controller names things after the UID. Those of AWS and GKE also name some after the Service.
+		c.names[place], c.markers[name] = name, []string{azurecluster.Prefix(created), "-" + churnNamespace + "-" + created.Name + "-"}
 	}
 	return err
 }

@@ -53,7 +53,7 @@ type sample struct {
 // The resources that are missing here never write: lbfrontend_aws_service_frontend and lbfrontend_teardown_gate.
 func TestAnApplyCutAtAWriteIsMadeGoodByTheNext(t *testing.T) {
 	t.Parallel()
-	for _, l := range slices.Concat(azureLives, awsLives, clusterLives, handoverLives) {
+	for _, l := range slices.Concat(azureLives, awsLives, gcpLives, clusterLives, handoverLives) {
 		for _, b := range []blow{kill, interrupt} {
 			if *everyWrite || b == l.sample.blow {
 				t.Run(l.name+"/"+string(b), func(t *testing.T) { l.live(t, b) })

@@ -114,7 +114,7 @@ func TestAzureTokensGoOnlyToTheConfiguredEndpoint(t *testing.T) {
 	w.Plan().Refused(story.Want{Text: "307"})
 }
 
-func TestAWSAndKubernetesCredentialsFollowNoRedirect(t *testing.T) {
+func TestNoOtherCredentialFollowsARedirect(t *testing.T) {
 	a := awsWorld{story.NewAWS(t, story.NoCluster)}
 	foreign := foreignHost(t)
 	var redirected sync.Map
@@ -133,9 +133,10 @@ func TestAWSAndKubernetesCredentialsFollowNoRedirect(t *testing.T) {
 		"keys": aws("keys", a.Keys(journal.Provider)+is("token", "session")),
 		"web_identity": aws("web_identity",
 			object("assume_role_with_web_identity", is("role_arn", "arn:aws:iam::"+awsapi.AccountID+":role/deploy"), is("web_identity_token", "a.b.c"))),
+		"google": {Name: "gcp", HCL: fmt.Sprintf(`{ project = "acme", access_token = "token", compute_custom_endpoint = "%s/compute/v1/" }`, redirector("google"))},
 		"bearer": {Name: "kubernetes", HCL: fmt.Sprintf("{ host = %q, token = %q }", redirector("bearer"), "bearer")},
 	}
-	scopes, config := map[string]string{"kubernetes": "kubernetes = {}", "aws": a.scope()}, ""
+	scopes, config := map[string]string{"kubernetes": "kubernetes = {}", "aws": a.scope(), "gcp": gcpScope}, ""
 	for name, setting := range settings {
 		config += a.Provider(story.Setting{Name: "alias", HCL: strconv.Quote(name)}, setting) +
 			block("data.lbfrontend_inventory."+name, "provider = lbfrontend."+name, scopes[setting.Name])

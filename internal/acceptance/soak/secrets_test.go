@@ -127,26 +127,36 @@ func TestACredentialThatIsWrongOrMisplacedIsNotRepeated(t *testing.T) {
 		setting.HCL = strings.ReplaceAll(setting.HCL, `"`+wrong+`"`, wrong)
 		return setting
 	}
-	mistakes := map[string]story.Setting{
-		"token":            cluster(host, "token = "+wrong),
-		"token_of_lines":   cluster(host, `token = "${var.secret}\nmore"`),
-		"password":         cluster(host, is("username", "someone"), "password = "+wrong),
-		"client_key":       cluster(host, is("client_certificate", user.CA), "client_key = "+wrong),
-		"proxy":            cluster(host, fmt.Sprintf(`proxy_url = "http://someone:${var.secret}@%s"`, refuser.Listener.Addr())),
-		"proxy_typo":       cluster(host, fmt.Sprintf(`proxy_url = "htp://someone:${var.secret}@%s"`, refuser.Listener.Addr())),
-		"content_as_path":  cluster(`config_path = "apiVersion: v1\nusers:\n- user:\n    token: ${var.secret}\n"`),
-		"bad_syntax":       cluster(kubeconfig("syntax.yaml", `token: "`+secret)),
-		"bad_type":         cluster(kubeconfig("type.yaml", "token: ["+secret+"]")),
-		"bad_base64":       cluster(kubeconfig("base64.yaml", "client-key-data: "+secret)),
-		"plugin_bare":      cluster(plugin(`echo "$SECRET"`)),
-		"plugin_json":      cluster(plugin(`echo "{\"token\": \"$SECRET\"}"`)),
-		"azure_secret":     azure(map[string]string{"client_secret": wrong}),
-		"azure_cert":       azure(map[string]string{"client_secret": "", "client_certificate": wrong, "client_certificate_password": wrong}),
-		"azure_oidc":       azure(map[string]string{"client_secret": "", "use_oidc": "true", "oidc_token": wrong}),
-		"aws_keys":         e.aws.SignIn("access_key = \"UNKNOWN\"\nsecret_key = " + wrong + "\ntoken = " + wrong),
-		"aws_web_identity": e.aws.SignIn(object("assume_role_with_web_identity", is("role_arn", "arn:aws:iam::"+awsapi.AccountID+":role/none"), "web_identity_token = "+wrong)),
+	project := e.WithGCP()
+	google := func(signIn string) story.Setting {
+		return story.Setting{Name: "gcp", HCL: fmt.Sprintf("{\nproject = \"acme\"\ncompute_custom_endpoint = %q\n%s\n}", project.Cloud.Endpoint, signIn)}
 	}
-	scopes := map[string]string{"kubernetes": "kubernetes = {}", "azure": e.scope(), "aws": e.aws.scope()}
+
+	mistakes := map[string]story.Setting{
+		"gcp_token":          google("access_token = " + wrong),
+		"gcp_token_of_lines": google(`access_token = "${var.secret}\nmore"`),
+		"gcp_key_as_path":    google("credentials = " + wrong),
+		"gcp_key_cut_short":  google(`credentials = "{\"private_key\": \"${var.secret}"`),
+		"gcp_key_invalid":    google(`credentials = jsonencode({ type = "service_account", private_key = var.secret })`),
+		"token":              cluster(host, "token = "+wrong),
+		"token_of_lines":     cluster(host, `token = "${var.secret}\nmore"`),
+		"password":           cluster(host, is("username", "someone"), "password = "+wrong),
+		"client_key":         cluster(host, is("client_certificate", user.CA), "client_key = "+wrong),
+		"proxy":              cluster(host, fmt.Sprintf(`proxy_url = "http://someone:${var.secret}@%s"`, refuser.Listener.Addr())),
+		"proxy_typo":         cluster(host, fmt.Sprintf(`proxy_url = "htp://someone:${var.secret}@%s"`, refuser.Listener.Addr())),
+		"content_as_path":    cluster(`config_path = "apiVersion: v1\nusers:\n- user:\n    token: ${var.secret}\n"`),
+		"bad_syntax":         cluster(kubeconfig("syntax.yaml", `token: "`+secret)),
+		"bad_type":           cluster(kubeconfig("type.yaml", "token: ["+secret+"]")),
+		"bad_base64":         cluster(kubeconfig("base64.yaml", "client-key-data: "+secret)),
+		"plugin_bare":        cluster(plugin(`echo "$SECRET"`)),
+		"plugin_json":        cluster(plugin(`echo "{\"token\": \"$SECRET\"}"`)),
+		"azure_secret":       azure(map[string]string{"client_secret": wrong}),
+		"azure_cert":         azure(map[string]string{"client_secret": "", "client_certificate": wrong, "client_certificate_password": wrong}),
+		"azure_oidc":         azure(map[string]string{"client_secret": "", "use_oidc": "true", "oidc_token": wrong}),
+		"aws_keys":           e.aws.SignIn("access_key = \"UNKNOWN\"\nsecret_key = " + wrong + "\ntoken = " + wrong),
+		"aws_web_identity":   e.aws.SignIn(object("assume_role_with_web_identity", is("role_arn", "arn:aws:iam::"+awsapi.AccountID+":role/none"), "web_identity_token = "+wrong)),
+	}
+	scopes := map[string]string{"kubernetes": "kubernetes = {}", "azure": e.scope(), "aws": e.aws.scope(), "gcp": gcpScope}
 	config := "variable \"secret\" {\nsensitive = true\n}\n"
 	for _, name := range slices.Sorted(maps.Keys(mistakes)) {
 		config += e.Provider(story.Setting{Name: "alias", HCL: `"` + name + `"`}, mistakes[name]) +
