@@ -218,10 +218,10 @@ func TestGroupsThatTheControllerWouldNotAdoptAreRefused(t *testing.T) {
 		groupsOfWeb(`zones = ["europe-west1-a"]`):                                                      on("zones", "no zone europe-west1-a"),
 		groupsOfWeb(`zones = ["us-east1-b"]`):                                                          on("zones", "no zone us-east1-b"),
 		groupsOfWeb(`zones = ["europe-west1"]`):                                                        saying("must be a zone"),
-		w.Provider(story.Without("kubernetes")) + groupsOfWeb():                                        saying("Cannot read the cluster's UID"),
 	} {
 		w.plan(config).Refused(want)
 	}
+	w.apply(w.Provider(story.Without("kubernetes")), groupsOfWeb()).Refused(saying("Cannot read the cluster's UID"))
 }
 
 func TestGroupsOfADeletedClusterGoOnlyByForce(t *testing.T) {

@@ -144,6 +144,7 @@ func TestClusterIDsStandInForAClusterThatWasNeverSeen(t *testing.T) {
 		return w.Provider(story.Without("kubernetes")) + block(sweep, fmt.Sprintf(`gcp = { network = "main", cluster_ids = %q }`, id), "cluster_deleted = true")
 	}
 	w.apply(withIDs(green.Home.ID)).Refused(on("cluster_deleted", "still has a machine.*gke-green"))
+	w.Attached().Config(withIDs("0123456789abcdef")).Apply().OK().Warned(saying("No name .* has the ID 0123456789abcdef.*" + w.Home.ID))
 	w.apply(withIDs(w.Home.ID)).Quiet()
 	w.w.Apply().Does(does(sweep, "update"))
 	check.Equal(t, w.ids(), less(before, []string{string(w.Home.Node)}))
@@ -261,6 +262,17 @@ func TestTheGateWaitsForTheEndpointGroups(t *testing.T) {
 	time.AfterFunc(2*time.Second, refuse)
 	w.w.Destroy().OK()
 	check.Equal(t, w.ids(), stays)
+}
+
+func TestOneRunAgainstAnotherClusterDoesNotOpenTheGate(t *testing.T) {
+	w := newWorld(t, targetPool)
+	green := w.AddCluster("green")
+	w.install(web)
+	closed := block(gate, inNetwork, `timeouts { delete = "0s" }`)
+	w.apply(closed).Quiet()
+
+	w.apply(w.Provider(story.Kubernetes(green.Cluster.Provider)), closed).OK().Warned(saying("connected to another cluster"))
+	w.w.Destroy().Refused(saying("Timed out at the teardown gate.*shop/web"))
 }
 
 func TestWhatWasMadeForAnIngressIsListedAndWaitedForButNotDeleted(t *testing.T) {

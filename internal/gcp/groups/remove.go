@@ -178,7 +178,7 @@ func KeptWarning(kept []Kept, tracked bool) []refusal.Warning {
 	}
 	warning := refusal.Warning{
 		Summary: "Some endpoint groups stay", Detail: "The provider does not delete these endpoint groups:\n\n" + refusal.List(lines),
-		Cure: "Terraform no longer manages them. Once nothing uses them, the controller deletes those in the zones of its Nodes. " +
+		Cure: "Terraform forgets them when this resource is destroyed. Once nothing uses them, the controller deletes those in the zones of its Nodes. " +
 			"Delete the others with gcloud compute network-endpoint-groups delete. Until then, Google does not delete their subnetwork.",
 	}
 	if tracked {

@@ -57,6 +57,11 @@ func (c Cluster) Has(id string) bool {
 	return id != "" && slices.ContainsFunc(c.IDs, func(own string) bool { return strings.HasPrefix(own, id) })
 }
 
+// IsOther reports whether both clusters are known, and have no ID in common.
+func (c Cluster) IsOther(other Cluster) bool {
+	return c.IsKnown() && other.IsKnown() && !slices.ContainsFunc(other.IDs, c.Has)
+}
+
 // The prefixes of the marks. States store them, so they stay.
 const (
 	idMark      = "id:"

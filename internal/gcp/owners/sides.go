@@ -173,29 +173,3 @@ func (j judge) hasOwnTag(firewall *model.Object, hasRule bool) bool {
 		return slices.Contains(j.cluster.Tags, tag) && !j.foreignTags[tag] && (!hasRule || isGKETag(tag))
 	})
 }
-
-// LivingMachine returns a machine of the cluster, or of a group of its machines, or nothing.
-func (p *Project) LivingMachine(cluster Cluster, network model.ID) string {
-	sides, foreign := p.Sides(cluster, network, workload.Census{}), p.foreignTags(cluster)
-	machines, tags := setOf(cluster.Machines), setOf(cluster.Tags)
-	for _, o := range p.Objects {
-		if sides[o.ID] != Ours {
-			continue
-		}
-		if o.ID.Collection == model.InstanceGroups && o.Size > 0 {
-			return "one in " + o.String()
-		}
-		for _, machine := range o.Machines {
-			machines[machine] = true
-		}
-		for _, tag := range o.Tags {
-			tags[tag] = tags[tag] || !foreign[tag]
-		}
-	}
-	for _, machine := range p.Machines {
-		if machines[machine.ID] || machine.Network == network && slices.ContainsFunc(machine.Tags, func(tag string) bool { return tags[tag] }) {
-			return machine.ID.Title()
-		}
-	}
-	return ""
-}

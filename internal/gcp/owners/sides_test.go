@@ -69,3 +69,20 @@ func TestOneSignOfTheClusterAndNoneOfAnotherMakesALoadBalancerOurs(t *testing.T)
 		}
 	}
 }
+
+func TestARunningClusterIsFoundByAnyOfItsIDsAndInAnyNetwork(t *testing.T) {
+	const shortID = "b1u3b1u3"
+	named := func(name, tag string) model.Object {
+		return made(global.ID(model.Firewalls, name), model.Object{Network: network, Tags: []string{tag}})
+	}
+	for _, tag := range []string{"gke-blue-node", "own"} {
+		firewalls := []model.Object{named("k8s-"+blueID+"-node-hc", tag), named("k8s2-"+shortID+"-l4-shared-hc-fw", tag)}
+		for _, id := range []string{blueID, shortID} {
+			for _, scope := range []model.ID{network, global.ID(model.Networks, "mian")} {
+				cluster, what := owners.Cluster{IDs: []string{id}}, tag+" "+id+" "+scope.Name
+				check.Same(t, what, owners.NewProject(append(firewalls, green, blue)).LivingMachine(cluster, scope), blue.ID.Title())
+				check.Same(t, what+", deleted", owners.NewProject(append(firewalls, green)).LivingMachine(cluster, scope), "")
+			}
+		}
+	}
+}

@@ -230,12 +230,33 @@ func (p *Picture) Leftovers() scope.Leftovers {
 			scope.CheckCluster+" It also reads the namespace kube-system, and the ConfigMap ingress-uid in it.")
 	case len(unclear) > 0 && !p.Cluster.IsKnown():
 		left.AddDoubt(fmt.Sprintf("The provider never saw this cluster, so it does not know its IDs. The names in %s have these IDs: %s.", p.Scope, strings.Join(ids, ", ")),
-			"Find out which of them are the deleted cluster's. Give only those in cluster_ids.")
+			"Find out which of them are the deleted cluster's. A cluster can have one ID of 8 characters and one of 16. Give only those in cluster_ids.")
 	case len(unclear) > 0:
 		left.AddDoubt(fmt.Sprintf("Nothing shows which cluster in %s these belong to: %s.", p.Scope, refusal.Plain(strings.Join(unclear, ", "))),
 			"If no cluster has their Services, delete them yourself. To end this warning, add an ignore rule for them.")
 	}
 	return left
+}
+
+// doubtIDs tells of IDs that the user gave, and that no name has, while names have other IDs.
+func (p *Picture) doubtIDs(left *scope.Leftovers) {
+	if !p.Cluster.IsKnown() || len(p.Cluster.Machines) > 0 || p.Census.Gap() == nil {
+		return
+	}
+	var others []string
+	for _, o := range p.Objects {
+		if p.Cluster.Has(o.Origin.Cluster) {
+			return
+		}
+		if o.Origin.Cluster != "" && o.Network == p.Scope.Network {
+			others = append(others, o.Origin.Cluster)
+		}
+	}
+	if len(others) > 0 {
+		left.AddDoubt(fmt.Sprintf("No name in %s has the ID %s. The names there have these IDs: %s.",
+			p.Scope, strings.Join(p.Cluster.IDs, " or "), strings.Join(slices.Compact(slices.Sorted(slices.Values(others))), ", ")),
+			"Check cluster_ids. If the sweep has done its work, remove it from the configuration.")
+	}
 }
 
 // blockers are all that may be the cluster's, less what is ignored and what GKE keeps for itself.

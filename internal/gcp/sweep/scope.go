@@ -91,7 +91,9 @@ func (s Scope) Leftovers(ctx context.Context, witness workload.Witness, terms sc
 	if err != nil {
 		return scope.Leftovers{}, err
 	}
-	return picture.Leftovers(), nil
+	left := picture.Leftovers()
+	picture.doubtIDs(&left)
+	return left, nil
 }
 
 // sideBySide is how many deletions are under way at once.
@@ -186,6 +188,12 @@ func (s Scope) Blockers(ctx context.Context, witness workload.Witness, ignore ow
 	}
 	if err != nil {
 		return nil, err
+	}
+	// The provider may be connected to the wrong cluster. The one that the gate has seen before counts too.
+	if s.Remembered.IsOther(picture.Cluster) {
+		for id, side := range picture.Project.Sides(s.Remembered, s.Network, workload.Census{}) {
+			picture.Sides[id] = max(picture.Sides[id], side)
+		}
 	}
 	return picture.blockers(), nil
 }

@@ -30,7 +30,8 @@ var (
 	scopeProject = cloud.ScopeField{Name: "project", Format: projectFormat, Description: "The cluster's project. Defaults to the provider's, and then to the network's."}
 	scopeIDs     = cloud.ScopeField{
 		Name: "cluster_ids", Format: attrs.NewFormat("cluster IDs", parseClusterIDs),
-		Description: "The IDs in the names of the cluster's things, with commas between them. Set this only for a deleted cluster that this resource never saw. " +
+		Description: "The IDs in the names of the cluster's things, with commas between them. A cluster can have one ID of 8 characters and one of 16. " +
+			"Set this only for a deleted cluster that this resource never saw. " +
 			"While a cluster answers, the provider reads its IDs and stores them.",
 	}
 )

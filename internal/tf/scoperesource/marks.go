@@ -2,9 +2,11 @@ package scoperesource
 
 import (
 	"context"
+	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 )
 
@@ -26,15 +28,27 @@ func (m *scopeModel) recall(ctx context.Context, private attrs.PrivateState, dia
 	}
 }
 
-// remember stores the cluster's marks if it gives them now, and gives the model the latest ones.
+// remember stores the cluster's marks if it gives them now, and gives the model the stored ones. The marks of
+// another cluster never take their place: one run with the wrong kubeconfig would lose them for good.
 func (s scopes) remember(ctx context.Context, m *scopeModel, private attrs.PrivateState, diags *diag.Diagnostics) {
 	if m.cloud.Scope.Marks == nil || m.id(ctx).IsUnknown() {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
 	defer cancel()
-	if marks := m.cloud.Scope.Marks(ctx, m.argument, s.witness(ctx, *m)); len(marks) > 0 {
-		attrs.StorePrivate(ctx, private, marksKey, storedMarks{Scope: m.id(ctx).ValueString(), Cluster: string(m.clusterName()), Marks: marks}, diags)
-	}
 	m.recall(ctx, private, diags)
+	marks := m.cloud.Scope.Marks(ctx, m.argument, s.witness(ctx, *m))
+	switch isSame := slices.ContainsFunc(marks, func(mark string) bool { return slices.Contains(m.marks, mark) }); {
+	case len(marks) == 0:
+	case isSame || len(m.marks) == 0:
+		m.marks = marks
+		attrs.StorePrivate(ctx, private, marksKey, storedMarks{Scope: m.id(ctx).ValueString(), Cluster: string(m.clusterName()), Marks: marks}, diags)
+	default:
+		diags.Append(attrs.Warnings(refusal.Warning{
+			Summary: "The provider is connected to another cluster",
+			Detail:  "This resource was created for one cluster, and another one answers now. The resource keeps the IDs of the first.",
+			Cure: "Check the provider's kubernetes setting. If you have replaced the cluster, first sweep what the old one left. " +
+				"Then remove this resource with terraform state rm, and apply.",
+		})...)
+	}
 }
