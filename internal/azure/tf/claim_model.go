@@ -73,13 +73,13 @@ func (m claimModel) address() model.Address {
 	return at
 }
 
-func (m claimModel) claim(ctx context.Context, lb armid.ID, token model.Token) edit.FrontendSpec {
+func (m claimModel) claim(lb armid.ID, token model.Token) edit.FrontendSpec {
 	spec := edit.FrontendSpec{
 		Token: token, Address: m.address(), Retain: retain.Value(m.Retain), PinPort: m.PinPort.ValueInt32(),
 		AllowAKSWrites: m.AllowAKSWrites.ValueBool(), Rules: map[string]model.Rule{}, ZonesLeftOut: m.Zones.IsUnknown(),
 	}
-	for key, rule := range ruleObjects.decodeMap(ctx, m.Rules) {
-		spec.Rules[key] = rule.rule(ctx, lb)
+	for key, rule := range ruleObjects.decodeMap(m.Rules) {
+		spec.Rules[key] = rule.rule(lb)
 	}
 	return spec
 }
@@ -149,7 +149,7 @@ func (o observation) services(found []workload.Name, last types.List) types.List
 
 // refreshed returns the observation's claim i as Azure has it, in m's spelling.
 // Last is the state before, which in a refresh is m itself.
-func (m claimModel) refreshed(ctx context.Context, o observation, i int, last claimModel) claimModel {
+func (m claimModel) refreshed(o observation, i int, last claimModel) claimModel {
 	lb, spec, status := o.View.LoadBalancer, o.specs[i], o.Statuses[i]
 	at := spec.Address
 	if status.Frontend != nil {
@@ -162,11 +162,11 @@ func (m claimModel) refreshed(ctx context.Context, o observation, i int, last cl
 	m.Retain = refreshDefaulted(retain, m.Retain, status.Retain, model.DefaultRetain(spec.OnAKS(lb)))
 	m.PinName, m.PinPort = refreshPin(spec.Token, status, m.PinPort)
 
-	declared, rules := ruleObjects.decodeMap(ctx, m.Rules), map[string]ruleModel{}
+	declared, rules := ruleObjects.decodeMap(m.Rules), map[string]ruleModel{}
 	for key, live := range status.Rules {
-		rules[key] = declared[key].refreshed(ctx, lb.ID, live, spec.Key != "")
+		rules[key] = declared[key].refreshed(lb.ID, live, spec.Key != "")
 	}
-	m.Rules = ruleObjects.encodeMap(ctx, rules, m.Rules)
+	m.Rules = ruleObjects.encodeMap(rules, m.Rules)
 
 	m.Annotations = refreshAnnotations(last.Annotations, status.Annotations)
 	m.Services = o.services(status.Services, last.Services)
@@ -181,8 +181,8 @@ func (m claimModel) drift(o observation, i int) diag.Diagnostics {
 }
 
 // applied fills in what the plan m left unknown.
-func (m claimModel) applied(ctx context.Context, o observation, i int, last claimModel) claimModel {
-	found := m.refreshed(ctx, o, i, last)
+func (m claimModel) applied(o observation, i int, last claimModel) claimModel {
+	found := m.refreshed(o, i, last)
 	// The view may be older than the change to the public IP's tags.
 	found.Retain = types.StringValue(string(model.DefaultRetain(o.onAKS(i))))
 

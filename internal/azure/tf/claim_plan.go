@@ -141,10 +141,10 @@ func planPinName(kept types.String, token model.Token) types.String {
 }
 
 // forecast follows an update from prior to the plan m, on the same address.
-func (m claimModel) forecast(ctx context.Context, prior claimModel, token model.Token, ignore plannedIgnore) *forecast {
+func (m claimModel) forecast(prior claimModel, token model.Token, ignore plannedIgnore) *forecast {
 	f := newForecast(prior.Ownership, ignore)
 	// With no frontend the list is empty, and only the apply can tell whether it finds one or makes one.
 	f.unknown = len(prior.Ownership.Elements()) == 0
-	f.changePinAndRules(ctx, m, prior, token)
+	f.changePinAndRules(m, prior, token)
 	return f
 }

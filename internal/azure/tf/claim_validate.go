@@ -1,7 +1,6 @@
 package tf
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -20,8 +19,8 @@ import (
 
 // validate refuses a configuration that is wrong in itself. What is unknown passes,
 // since Terraform validates again once it is known.
-func (m claimModel) validate(ctx context.Context, at path.Path) diag.Diagnostics {
-	return slices.Concat(m.validateAddress(at), m.validateRules(ctx, at))
+func (m claimModel) validate(at path.Path) diag.Diagnostics {
+	return slices.Concat(m.validateAddress(at), m.validateRules(at))
 }
 
 func (m claimModel) validateAddress(at path.Path) (diags diag.Diagnostics) {
@@ -59,7 +58,7 @@ func (m claimModel) validateAddress(at path.Path) (diags diag.Diagnostics) {
 	return diags
 }
 
-func (m claimModel) validateRules(ctx context.Context, at path.Path) (diags diag.Diagnostics) {
+func (m claimModel) validateRules(at path.Path) (diags diag.Diagnostics) {
 	keys := slices.Sorted(maps.Keys(m.Rules.Elements()))
 	if len(keys) > 0 && retain.Value(m.Retain) == model.RetainNone {
 		diags.AddAttributeError(at.AtName("retain"), "Rules need a retained address",
@@ -79,15 +78,15 @@ func (m claimModel) validateRules(ctx context.Context, at path.Path) (diags diag
 		}
 		taken[thePin] = model.Ports{Protocol: model.UDP, From: port, To: port}
 	}
-	rules := ruleObjects.decodeMap(ctx, m.Rules)
+	rules := ruleObjects.decodeMap(m.Rules)
 	for _, key := range slices.Sorted(maps.Keys(rules)) {
 		rule, where := rules[key], at.AtName("rules").AtMapKey(key)
-		problems := rule.validate(ctx, where)
+		problems := rule.validate(where)
 		diags.Append(problems...)
 		if problems.HasError() || rule.FrontendPort.IsUnknown() {
 			continue
 		}
-		ports := rule.rule(ctx, armid.ID{}).Ports()
+		ports := rule.rule(armid.ID{}).Ports()
 		if holder := portHolder(taken, ports); holder != "" {
 			diags.AddAttributeError(where.AtName("frontend_port"), "The port is taken",
 				fmt.Sprintf("On this frontend, %s is taken by %s. Choose another port.", ports, holder))
@@ -111,7 +110,7 @@ func portHolder(taken map[string]model.Ports, ports model.Ports) string {
 	return strings.Join(holders, " and ")
 }
 
-func (m ruleModel) validate(ctx context.Context, at path.Path) (diags diag.Diagnostics) {
+func (m ruleModel) validate(at path.Path) (diags diag.Diagnostics) {
 	if attrs.Text(m.Pool) != "" && attrs.Text(m.PoolID) != "" {
 		diags.AddAttributeError(at.AtName("backend_pool"), "More than one backend pool", "Set backend_pool or backend_address_pool_id, but not both.")
 	}
@@ -123,7 +122,7 @@ func (m ruleModel) validate(ctx context.Context, at path.Path) (diags diag.Diagn
 		}
 	}
 
-	probe, ok := probeObjects.decode(ctx, m.Probe)
+	probe, ok := probeObjects.decode(m.Probe)
 	if !ok || probe.Protocol.IsUnknown() || probe.RequestPath.IsUnknown() {
 		return diags
 	}

@@ -143,9 +143,9 @@ func (f *forecast) unmanagedEntries(policy types.String, prior types.List) (type
 }
 
 // changePinAndRules notes what one frontend gains and loses. Either model may be the zero one.
-func (f *forecast) changePinAndRules(ctx context.Context, plan, prior claimModel, token model.Token) {
-	wanted, known := plan.pinAndRules(ctx, token)
-	had, _ := prior.pinAndRules(ctx, token)
+func (f *forecast) changePinAndRules(plan, prior claimModel, token model.Token) {
+	wanted, known := plan.pinAndRules(token)
+	had, _ := prior.pinAndRules(token)
 	f.unknown = f.unknown || !known
 	wantedKeys, hadKeys := ownership.KeysOf(wanted), ownership.KeysOf(had)
 	// A pin that is in the state and retains nothing may be on another frontend, and then comes back.
@@ -164,11 +164,11 @@ func (f *forecast) changePinAndRules(ctx context.Context, plan, prior claimModel
 }
 
 // pinAndRules returns the entries of the frontend's pin, rules and probes, and whether it is known which there are.
-func (m claimModel) pinAndRules(ctx context.Context, token model.Token) (entries []ownership.Entry, known bool) {
+func (m claimModel) pinAndRules(token model.Token) (entries []ownership.Entry, known bool) {
 	if attrs.Text(m.PinName) != "" {
 		entries = append(entries, m.entryOn(ownership.NATRule, token.PinName(), ""))
 	}
-	rules := ruleObjects.decodeMap(ctx, m.Rules)
+	rules := ruleObjects.decodeMap(m.Rules)
 	known = !m.PinName.IsUnknown() && !m.Rules.IsUnknown() && len(rules) == len(m.Rules.Elements())
 	for _, key := range slices.Sorted(maps.Keys(rules)) {
 		entries = append(entries, m.entryOn(ownership.Rule, token.RuleName(key), key))

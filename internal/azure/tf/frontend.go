@@ -33,7 +33,7 @@ func (*frontendResource) Metadata(_ context.Context, req resource.MetadataReques
 
 func (r *frontendResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	var plan frontendModel
-	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	resp.Diagnostics.Append(attrs.Get(ctx, req.Plan, &plan)...)
 	ctx, cancel := attrs.WithTimeout(ctx, plan.Timeouts.Create, defaultTimeout, &resp.Diagnostics)
 	defer cancel()
 	conn, ok := r.connect(ctx, plan.Ignore, &resp.Diagnostics)
@@ -42,13 +42,13 @@ func (r *frontendResource) Create(ctx context.Context, req resource.CreateReques
 	}
 
 	plan.Token = types.StringValue(string(model.NewToken()))
-	found, created := conn.create(ctx, plan.update(ctx, plan.Name, conn.ignore), "Cannot create the frontend", resp)
+	found, created := conn.create(ctx, plan.update(plan.Name, conn.ignore), "Cannot create the frontend", resp)
 	if !created {
 		return
 	}
 
-	state := plan.applied(ctx, found, claimModel{})
-	resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
+	state := plan.applied(found, claimModel{})
+	resp.Diagnostics.Append(attrs.Set(ctx, &resp.State, state)...)
 	resp.Diagnostics.Append(resp.Identity.Set(ctx, state.identity())...)
 }
 
@@ -56,7 +56,7 @@ func (r *frontendResource) Read(ctx context.Context, req resource.ReadRequest, r
 	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
 	defer cancel()
 	var state frontendModel
-	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	resp.Diagnostics.Append(attrs.Get(ctx, req.State, &state)...)
 	state.memory = loadMemory(ctx, req.Private)
 	// OpenTofu sends no identity, and the framework wants one back even for a resource that is gone.
 	resp.Diagnostics.Append(resp.Identity.Set(ctx, state.identity())...)
@@ -67,7 +67,7 @@ func (r *frontendResource) Read(ctx context.Context, req resource.ReadRequest, r
 	}
 
 	var found observation
-	held := state.held(ctx, conn.ignore)
+	held := state.held(conn.ignore)
 	view, err := conn.ViewFor(ctx, held, snapshot.Shared)
 	if err == nil {
 		found, err = conn.observe(ctx, view, held)
@@ -84,18 +84,18 @@ func (r *frontendResource) Read(ctx context.Context, req resource.ReadRequest, r
 	case err != nil:
 		resp.Diagnostics.Append(attrs.Errors("Cannot read the frontend", err)...)
 	default:
-		refreshed := state.refreshed(ctx, found)
+		refreshed := state.refreshed(found)
 		resp.Diagnostics.Append(state.drift(found, 0)...)
 		resp.Diagnostics.Append(state.memory.after(found, refreshed.services()).store(ctx, resp.Private)...)
-		resp.Diagnostics.Append(resp.State.Set(ctx, refreshed)...)
+		resp.Diagnostics.Append(attrs.Set(ctx, &resp.State, refreshed)...)
 	}
 }
 
 func (r *frontendResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	var plan, prior frontendModel
 	var name types.String
-	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
-	resp.Diagnostics.Append(req.State.Get(ctx, &prior)...)
+	resp.Diagnostics.Append(attrs.Get(ctx, req.Plan, &plan)...)
+	resp.Diagnostics.Append(attrs.Get(ctx, req.State, &prior)...)
 	prior.memory = loadMemory(ctx, req.Private)
 	resp.Diagnostics.Append(req.Config.GetAttribute(ctx, path.Root("name"), &name)...)
 	resp.Diagnostics.Append(resp.Identity.Set(ctx, prior.identity())...)
@@ -107,7 +107,7 @@ func (r *frontendResource) Update(ctx context.Context, req resource.UpdateReques
 	}
 
 	const failed = "Cannot update the frontend"
-	request := plan.change(ctx, name, prior, conn.ignore)
+	request := plan.change(name, prior, conn.ignore)
 	request.UntaggedAt = loadUntagged(ctx, req.Private)
 	result := conn.Apply(ctx, request)
 	resp.Diagnostics.Append(attrs.Warnings(result.Warnings...)...)
@@ -119,14 +119,14 @@ func (r *frontendResource) Update(ctx context.Context, req resource.UpdateReques
 	}
 	found, err := conn.observe(ctx, result.View, request)
 	resp.Diagnostics.Append(afterWrite(err)...)
-	state := plan.applied(ctx, found, prior.claimModel)
+	state := plan.applied(found, prior.claimModel)
 	resp.Diagnostics.Append(prior.memory.after(found, state.services()).store(ctx, resp.Private)...)
-	resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
+	resp.Diagnostics.Append(attrs.Set(ctx, &resp.State, state)...)
 }
 
 func (r *frontendResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	var state frontendModel
-	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	resp.Diagnostics.Append(attrs.Get(ctx, req.State, &state)...)
 	state.memory = loadMemory(ctx, req.Private)
 	ctx, cancel := attrs.WithTimeout(ctx, state.Timeouts.Delete, defaultTimeout, &resp.Diagnostics)
 	defer cancel()
@@ -135,7 +135,7 @@ func (r *frontendResource) Delete(ctx context.Context, req resource.DeleteReques
 		return
 	}
 
-	request := state.release(ctx, conn.ignore)
+	request := state.release(conn.ignore)
 	request.UntaggedAt = loadUntagged(ctx, req.Private)
 	result := conn.Apply(ctx, request)
 	resp.Diagnostics.Append(attrs.Warnings(result.Warnings...)...)

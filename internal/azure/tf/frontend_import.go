@@ -86,5 +86,5 @@ func (c connection) importedFrontend(ctx context.Context, found owners.Found) (f
 		Timeouts:         attrs.NoTimeouts(ctx),
 	}
 	seen, err := c.observe(ctx, found.View, edit.Request{Frontends: []edit.FrontendSpec{spec}, Ignore: c.ignore})
-	return state.refreshed(ctx, seen), err
+	return state.refreshed(seen), err
 }

@@ -85,15 +85,15 @@ func (m frontendModel) loadBalancer() armid.ID { return loadBalancerID.Value(m.L
 func (m frontendModel) token() model.Token { return model.Token(m.Token.ValueString()) }
 
 // update declares the claim of m, under the name that the configuration gives.
-func (m frontendModel) update(ctx context.Context, name types.String, ignore ownership.IgnoreRules) edit.Request {
-	spec := m.claim(ctx, m.loadBalancer(), m.token())
+func (m frontendModel) update(name types.String, ignore ownership.IgnoreRules) edit.Request {
+	spec := m.claim(m.loadBalancer(), m.token())
 	spec.Name = azureName.Value(name)
 	return edit.Request{LoadBalancer: m.loadBalancer(), Frontends: []edit.FrontendSpec{spec}, Ignore: ignore}
 }
 
 // held is update for a resource that is in the state.
-func (m frontendModel) held(ctx context.Context, ignore ownership.IgnoreRules) edit.Request {
-	request := m.update(ctx, m.Name, ignore)
+func (m frontendModel) held(ignore ownership.IgnoreRules) edit.Request {
+	request := m.update(m.Name, ignore)
 	request.Frontends[0].Established, request.Known = true, m.memory.known()
 	m.remember(request.Known)
 	return request
@@ -107,31 +107,31 @@ func (m frontendModel) services() owners.Known {
 }
 
 // release is the request that destroys a resource that is in the state.
-func (m frontendModel) release(ctx context.Context, ignore ownership.IgnoreRules) edit.Request {
-	request := m.held(ctx, ignore)
+func (m frontendModel) release(ignore ownership.IgnoreRules) edit.Request {
+	request := m.held(ignore)
 	request.Frontends, request.Prior = nil, request.Frontends
 	return request
 }
 
 // change is update for a resource whose state is prior.
-func (m frontendModel) change(ctx context.Context, name types.String, prior frontendModel, ignore ownership.IgnoreRules) edit.Request {
-	request := m.update(ctx, name, ignore)
-	before := prior.held(ctx, ignore)
+func (m frontendModel) change(name types.String, prior frontendModel, ignore ownership.IgnoreRules) edit.Request {
+	request := m.update(name, ignore)
+	before := prior.held(ignore)
 	request.Prior, request.Known = before.Frontends, before.Known
 	request.Frontends[0].Established = request.Frontends[0].Address.Same(request.Prior[0].Address)
 	request.Listed = attrs.Listed(m.Unmanaged, prior.UnmanagedEntries, ownership.FoldedKey)
 	return request
 }
 
-func (m frontendModel) refreshed(ctx context.Context, o observation) frontendModel {
-	m.claimModel = m.claimModel.refreshed(ctx, o, 0, m.claimModel)
+func (m frontendModel) refreshed(o observation) frontendModel {
+	m.claimModel = m.claimModel.refreshed(o, 0, m.claimModel)
 	m.UnmanagedEntries = o.unmanagedEntries(m.UnmanagedEntries)
 	m.ManagedByAKS = types.BoolValue(o.onAKS(0))
 	return m
 }
 
-func (m frontendModel) applied(ctx context.Context, o observation, last claimModel) frontendModel {
-	m.claimModel = m.claimModel.applied(ctx, o, 0, last)
+func (m frontendModel) applied(o observation, last claimModel) frontendModel {
+	m.claimModel = m.claimModel.applied(o, 0, last)
 	m.UnmanagedEntries = attrs.KeepPlanned(m.UnmanagedEntries, attrs.Entries(o.Unmanaged))
 	m.ManagedByAKS = attrs.KeepPlanned(m.ManagedByAKS, types.BoolValue(o.onAKS(0)))
 	return m

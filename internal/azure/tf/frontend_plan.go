@@ -16,11 +16,11 @@ import (
 
 func (*frontendResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
 	var config frontendModel
-	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
+	resp.Diagnostics.Append(attrs.Get(ctx, req.Config, &config)...)
 	if resp.Diagnostics.HasError() {
 		return
 	}
-	resp.Diagnostics.Append(config.validate(ctx, path.Empty())...)
+	resp.Diagnostics.Append(config.validate(path.Empty())...)
 	if attrs.Text(config.SubnetID) != "" && attrs.IsUnset(config.PrivateIP) && attrs.IsUnset(config.Name) {
 		resp.Diagnostics.AddAttributeError(path.Root("name"), "The frontend needs a name",
 			"Set name or private_ip_address. If an apply is interrupted, the next apply needs one of them to find the frontend.")
@@ -33,9 +33,9 @@ func (r *frontendResource) ModifyPlan(ctx context.Context, req resource.ModifyPl
 	}
 	var config, plan frontendModel
 	var prior *frontendModel
-	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
-	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
-	resp.Diagnostics.Append(req.State.Get(ctx, &prior)...)
+	resp.Diagnostics.Append(attrs.Get(ctx, req.Config, &config)...)
+	resp.Diagnostics.Append(attrs.Get(ctx, req.Plan, &plan)...)
+	resp.Diagnostics.Append(attrs.GetOrNil(ctx, req.State, &prior)...)
 	if resp.Diagnostics.HasError() {
 		return
 	}
@@ -50,9 +50,9 @@ func (r *frontendResource) ModifyPlan(ctx context.Context, req resource.ModifyPl
 	if prior == nil || replaced {
 		plan = plan.planNew(config)
 	} else {
-		plan = plan.planHeld(ctx, config, *prior, r.plannedIgnore(ctx, plan.Ignore, prior.Ignore), &resp.Diagnostics)
+		plan = plan.planHeld(config, *prior, r.plannedIgnore(ctx, plan.Ignore, prior.Ignore), &resp.Diagnostics)
 	}
-	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
+	resp.Diagnostics.Append(attrs.Set(ctx, &resp.Plan, plan)...)
 
 	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
 	defer cancel()
@@ -65,7 +65,7 @@ func (r *frontendResource) ModifyPlan(ctx context.Context, req resource.ModifyPl
 		r.checkCreate(ctx, plan, loadFirstPlan(ctx, req.Private), &resp.Diagnostics)
 	default:
 		if conn, ok := r.connectIfKnown(ctx, plan.Ignore, &resp.Diagnostics); ok {
-			resp.Diagnostics.Append(conn.check(ctx, plan.change(ctx, config.Name, *prior, conn.ignore))...)
+			resp.Diagnostics.Append(conn.check(ctx, plan.change(config.Name, *prior, conn.ignore))...)
 		}
 	}
 }
@@ -73,7 +73,7 @@ func (r *frontendResource) ModifyPlan(ctx context.Context, req resource.ModifyPl
 func (r *frontendResource) checkCreate(ctx context.Context, plan frontendModel, first firstPlan, diags *diag.Diagnostics) {
 	if conn, ok := r.connectIfKnown(ctx, plan.Ignore, diags); ok && !first.Checked {
 		plan.Token = types.StringValue(string(model.NewToken()))
-		warnings, err := conn.CheckCreation(ctx, plan.update(ctx, plan.Name, conn.ignore), first.Token)
+		warnings, err := conn.CheckCreation(ctx, plan.update(plan.Name, conn.ignore), first.Token)
 		diags.Append(attrs.PlanResult(cannotCheck, warnings, err)...)
 	}
 }
@@ -85,11 +85,11 @@ func (m frontendModel) planNew(config frontendModel) frontendModel {
 	return m
 }
 
-func (m frontendModel) planHeld(ctx context.Context, config, prior frontendModel, ignore plannedIgnore, diags *diag.Diagnostics) frontendModel {
+func (m frontendModel) planHeld(config, prior frontendModel, ignore plannedIgnore, diags *diag.Diagnostics) frontendModel {
 	m.Token, m.ManagedByAKS = prior.Token, prior.ManagedByAKS
 	m.claimModel = m.claimModel.planHeld(config.claimModel, prior.claimModel, prior.token(), prior.ManagedByAKS)
 
-	f := m.forecast(ctx, prior.claimModel, prior.token(), ignore)
+	f := m.forecast(prior.claimModel, prior.token(), ignore)
 	f.dropUnmanaged(m.Unmanaged, prior.UnmanagedEntries)
 	m.Ownership = f.ownership()
 	var warnings diag.Diagnostics

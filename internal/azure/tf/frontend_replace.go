@@ -91,7 +91,7 @@ func (r *frontendResource) checkReplacement(ctx context.Context, config, plan, p
 	if conn, ok := r.connectIfKnown(ctx, plan.Ignore, diags); ok && known {
 		plan.Token = types.StringValue(string(model.NewToken()))
 		ignoredBefore, _ := r.clients.Ignore(ctx, prior.Ignore) // A destroy goes by the rules in the state.
-		warnings, err = conn.CheckReplacement(ctx, prior.release(ctx, ignoredBefore), plan.update(ctx, config.Name, conn.ignore))
+		warnings, err = conn.CheckReplacement(ctx, prior.release(ignoredBefore), plan.update(config.Name, conn.ignore))
 	}
 	diags.Append(attrs.PlanResult(cannotCheck, warnings, err)...)
 	if !diags.HasError() && config.heldInPlace(ctx, prior) {

@@ -20,7 +20,7 @@ func (m loadBalancerModel) forecast(ctx context.Context, prior loadBalancerModel
 	f.changePools(ctx, m.Pools, prior)
 	f.dropUnmanaged(m.Unmanaged, prior.UnmanagedEntries)
 
-	planned, held := claimObjects.decodeMap(ctx, m.Frontends), claimObjects.decodeMap(ctx, prior.Frontends)
+	planned, held := claimObjects.decodeMap(m.Frontends), claimObjects.decodeMap(prior.Frontends)
 	if m.Frontends.IsUnknown() || len(planned) != len(m.Frontends.Elements()) {
 		f.unknown = true
 		return f
@@ -28,7 +28,7 @@ func (m loadBalancerModel) forecast(ctx context.Context, prior loadBalancerModel
 	var dropped []claimModel
 	for _, key := range slices.Sorted(maps.Keys(held)) {
 		if _, kept := planned[key]; !kept {
-			f.changePinAndRules(ctx, claimModel{}, held[key], model.InlineToken(key))
+			f.changePinAndRules(claimModel{}, held[key], model.InlineToken(key))
 			dropped = append(dropped, held[key])
 		}
 	}
@@ -37,7 +37,7 @@ func (m loadBalancerModel) forecast(ctx context.Context, prior loadBalancerModel
 		if held[key].FrontendName.IsNull() {
 			f.addFrontend(ctx, key, planned[key], staying, prior.ManagedByAKS.ValueBool())
 		}
-		f.changePinAndRules(ctx, planned[key], held[key], model.InlineToken(key))
+		f.changePinAndRules(planned[key], held[key], model.InlineToken(key))
 	}
 	f.keepLastFrontend()
 	return f

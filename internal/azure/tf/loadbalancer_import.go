@@ -49,7 +49,7 @@ func (r *loadBalancerResource) ImportState(ctx context.Context, req resource.Imp
 func (c connection) importedLoadBalancer(ctx context.Context, view *owners.View) (loadBalancerModel, error) {
 	declared := find.TakeoverOf(view, c.ignore)
 	found, err := c.observe(ctx, view, declared)
-	return newLoadBalancerModel(ctx, declared).refreshed(ctx, found), err
+	return newLoadBalancerModel(ctx, declared).refreshed(found), err
 }
 
 // peerState is what a move needs of the state of hashicorp/azurerm's azurerm_lb.

@@ -63,7 +63,7 @@ func newLoadBalancerModel(ctx context.Context, declared edit.Request) loadBalanc
 		Location:         types.StringValue(own.Location),
 		SKU:              types.StringValue(own.SKU),
 		Tags:             types.MapNull(types.StringType),
-		Frontends:        claimObjects.encodeMap(ctx, frontends, claimObjects.nullMap()),
+		Frontends:        claimObjects.encodeMap(frontends, claimObjects.nullMap()),
 		Pools:            types.SetNull(types.StringType),
 		Ignore:           noIgnore,
 		Unmanaged:        types.StringValue(string(ownership.Warn)),
@@ -97,13 +97,13 @@ func (m loadBalancerModel) poolIDs() types.Map {
 }
 
 // update declares all of m on the load balancer with that ID, with frontends in the order of their keys.
-func (m loadBalancerModel) update(ctx context.Context, id armid.ID, ignore ownership.IgnoreRules) edit.Request {
+func (m loadBalancerModel) update(id armid.ID, ignore ownership.IgnoreRules) edit.Request {
 	request := edit.Request{LoadBalancer: id, Ignore: ignore, Own: &edit.LoadBalancerSpec{
 		Location: location.Value(m.Location), SKU: m.sku(), Tags: attrs.TextMap(m.Tags), Pools: attrs.Texts(m.Pools),
 	}}
-	frontends := claimObjects.decodeMap(ctx, m.Frontends)
+	frontends := claimObjects.decodeMap(m.Frontends)
 	for _, key := range slices.Sorted(maps.Keys(frontends)) {
-		spec := frontends[key].claim(ctx, id, model.InlineToken(key))
+		spec := frontends[key].claim(id, model.InlineToken(key))
 		spec.Key, spec.Name = key, key
 		request.Frontends = append(request.Frontends, spec)
 	}
@@ -111,18 +111,18 @@ func (m loadBalancerModel) update(ctx context.Context, id armid.ID, ignore owner
 }
 
 // held is update for a resource that is in the state.
-func (m loadBalancerModel) held(ctx context.Context, ignore ownership.IgnoreRules) edit.Request {
-	request := m.update(ctx, m.id(), ignore)
+func (m loadBalancerModel) held(ignore ownership.IgnoreRules) edit.Request {
+	request := m.update(m.id(), ignore)
 	for i := range request.Frontends {
 		request.Frontends[i].Established = true
 	}
-	request.Known = m.addServices(ctx, m.memory.known())
+	request.Known = m.addServices(m.memory.known())
 	return request
 }
 
 // addServices adds the Services that the attributes show, and returns known.
-func (m loadBalancerModel) addServices(ctx context.Context, known owners.Known) owners.Known {
-	for _, frontend := range claimObjects.decodeMap(ctx, m.Frontends) {
+func (m loadBalancerModel) addServices(known owners.Known) owners.Known {
+	for _, frontend := range claimObjects.decodeMap(m.Frontends) {
 		frontend.remember(known)
 	}
 	for key, name := range attrs.LastServices(m.Ownership) {
@@ -134,8 +134,8 @@ func (m loadBalancerModel) addServices(ctx context.Context, known owners.Known) 
 }
 
 // drift says how the observation's frontends differ from the state m.
-func (m loadBalancerModel) drift(ctx context.Context, o observation) (diags diag.Diagnostics) {
-	frontends := claimObjects.decodeMap(ctx, m.Frontends)
+func (m loadBalancerModel) drift(o observation) (diags diag.Diagnostics) {
+	frontends := claimObjects.decodeMap(m.Frontends)
 	for i, spec := range o.specs {
 		diags.Append(frontends[spec.Key].drift(o, i)...)
 	}
@@ -143,8 +143,8 @@ func (m loadBalancerModel) drift(ctx context.Context, o observation) (diags diag
 }
 
 // change is update for a resource whose state is prior.
-func (m loadBalancerModel) change(ctx context.Context, prior loadBalancerModel, ignore ownership.IgnoreRules) edit.Request {
-	request, before := m.update(ctx, prior.id(), ignore), prior.held(ctx, ignore)
+func (m loadBalancerModel) change(prior loadBalancerModel, ignore ownership.IgnoreRules) edit.Request {
+	request, before := m.update(prior.id(), ignore), prior.held(ignore)
 	request.Prior, request.Known = before.Frontends, before.Known
 	request.Own.PriorTags, request.Own.PriorPools = slices.Collect(maps.Keys(before.Own.Tags)), before.Own.Pools
 	request.Listed = attrs.Listed(m.Unmanaged, prior.UnmanagedEntries, ownership.FoldedKey)
@@ -156,8 +156,8 @@ func (m loadBalancerModel) change(ctx context.Context, prior loadBalancerModel, 
 	return request
 }
 
-func (m loadBalancerModel) removal(ctx context.Context, ignore ownership.IgnoreRules) edit.Removal {
-	held := m.held(ctx, ignore)
+func (m loadBalancerModel) removal(ignore ownership.IgnoreRules) edit.Removal {
+	held := m.held(ignore)
 	return edit.Removal{
 		LoadBalancer: m.id(), Prior: held.Frontends, Known: held.Known, Ignore: ignore,
 		Own:    &edit.LoadBalancerSpec{PriorTags: slices.Collect(maps.Keys(held.Own.Tags)), PriorPools: held.Own.Pools},
@@ -166,20 +166,20 @@ func (m loadBalancerModel) removal(ctx context.Context, ignore ownership.IgnoreR
 }
 
 // refreshed drops what m declares and Azure no longer has, so that the next plan restores it.
-func (m loadBalancerModel) refreshed(ctx context.Context, o observation) loadBalancerModel {
+func (m loadBalancerModel) refreshed(o observation) loadBalancerModel {
 	lb := o.View.LoadBalancer
 	m.Location = location.Refresh(m.Location, lb.Location)
 	m.SKU = refreshDefaulted(sku, m.SKU, lb.SKU, model.StandardSKU)
 	m.Tags, m.Pools = refreshTags(m.Tags, lb), refreshPools(m.Pools, lb)
 	m.PoolIDs = m.poolIDs()
 
-	declared, frontends := claimObjects.decodeMap(ctx, m.Frontends), map[string]claimModel{}
+	declared, frontends := claimObjects.decodeMap(m.Frontends), map[string]claimModel{}
 	for i, spec := range o.specs {
 		if !o.Statuses[i].Vanished {
-			frontends[spec.Key] = declared[spec.Key].refreshed(ctx, o, i, declared[spec.Key])
+			frontends[spec.Key] = declared[spec.Key].refreshed(o, i, declared[spec.Key])
 		}
 	}
-	m.Frontends = claimObjects.encodeMap(ctx, frontends, m.Frontends)
+	m.Frontends = claimObjects.encodeMap(frontends, m.Frontends)
 
 	m.ManagedByAKS = types.BoolValue(lb.ManagedByAKS())
 	m.Ownership = o.ownership(o.Owned, m.Ownership)
@@ -188,16 +188,16 @@ func (m loadBalancerModel) refreshed(ctx context.Context, o observation) loadBal
 }
 
 // applied fills in what the plan m left unknown, for the frontends that the observation has.
-func (m loadBalancerModel) applied(ctx context.Context, id armid.ID, o observation, last loadBalancerModel) loadBalancerModel {
-	planned, before := claimObjects.decodeMap(ctx, m.Frontends), claimObjects.decodeMap(ctx, last.Frontends)
+func (m loadBalancerModel) applied(id armid.ID, o observation, last loadBalancerModel) loadBalancerModel {
+	planned, before := claimObjects.decodeMap(m.Frontends), claimObjects.decodeMap(last.Frontends)
 	frontends := map[string]claimModel{}
 	for i, spec := range o.specs {
 		if !spec.Established {
 			delete(before, spec.Key)
 		}
-		frontends[spec.Key] = planned[spec.Key].applied(ctx, o, i, before[spec.Key])
+		frontends[spec.Key] = planned[spec.Key].applied(o, i, before[spec.Key])
 	}
-	m.Frontends = claimObjects.encodeMap(ctx, frontends, m.Frontends)
+	m.Frontends = claimObjects.encodeMap(frontends, m.Frontends)
 
 	m.ID = attrs.KeepPlanned(m.ID, types.StringValue(id.String()))
 	m.PoolIDs = m.poolIDs()
@@ -209,10 +209,10 @@ func (m loadBalancerModel) applied(ctx context.Context, id armid.ID, o observati
 
 // stillDeclaring adds to the result m of a failed update all that prior declared
 // and m lacks. Whatever the update could not remove then stays this resource's.
-func (m loadBalancerModel) stillDeclaring(ctx context.Context, prior loadBalancerModel) loadBalancerModel {
-	frontends := claimObjects.decodeMap(ctx, prior.Frontends)
-	maps.Copy(frontends, claimObjects.decodeMap(ctx, m.Frontends))
-	m.Frontends = claimObjects.encodeMap(ctx, frontends, m.Frontends)
+func (m loadBalancerModel) stillDeclaring(prior loadBalancerModel) loadBalancerModel {
+	frontends := claimObjects.decodeMap(prior.Frontends)
+	maps.Copy(frontends, claimObjects.decodeMap(m.Frontends))
+	m.Frontends = claimObjects.encodeMap(frontends, m.Frontends)
 	if tags := attrs.TextMap(prior.Tags); len(tags) > 0 {
 		maps.Copy(tags, attrs.TextMap(m.Tags))
 		m.Tags = attrs.StringMap(tags)

@@ -19,9 +19,9 @@ func (r *loadBalancerResource) ModifyPlan(ctx context.Context, req resource.Modi
 	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
 	defer cancel()
 	var config, plan, prior *loadBalancerModel
-	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
-	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
-	resp.Diagnostics.Append(req.State.Get(ctx, &prior)...)
+	resp.Diagnostics.Append(attrs.GetOrNil(ctx, req.Config, &config)...)
+	resp.Diagnostics.Append(attrs.GetOrNil(ctx, req.Plan, &plan)...)
+	resp.Diagnostics.Append(attrs.GetOrNil(ctx, req.State, &prior)...)
 	if resp.Diagnostics.HasError() {
 		return
 	}
@@ -38,7 +38,7 @@ func (r *loadBalancerResource) ModifyPlan(ctx context.Context, req resource.Modi
 	}
 	if len(resp.RequiresReplace) > 0 {
 		successor := plan.planNew(ctx, *config)
-		resp.Diagnostics.Append(resp.Plan.Set(ctx, successor)...)
+		resp.Diagnostics.Append(attrs.Set(ctx, &resp.Plan, successor)...)
 		r.checkReplacement(ctx, *config, successor, *prior, &resp.Diagnostics)
 		return
 	}
@@ -48,9 +48,9 @@ func (r *loadBalancerResource) ModifyPlan(ctx context.Context, req resource.Modi
 	} else {
 		planned = plan.planHeld(ctx, *config, *prior, r.plannedIgnore(ctx, plan.Ignore, prior.Ignore), &resp.Diagnostics)
 	}
-	resp.Diagnostics.Append(resp.Plan.Set(ctx, planned)...)
+	resp.Diagnostics.Append(attrs.Set(ctx, &resp.Plan, planned)...)
 	if prior != nil {
-		resp.Diagnostics.Append(r.declare(ctx, planned, *prior)...)
+		resp.Diagnostics.Append(r.declare(planned, *prior)...)
 	}
 	settled := prior != nil && attrs.Settle(req, resp)
 	if !settled && attrs.FullyKnown(ctx, config.Name, config.Group, config.Location, config.SKU, config.Pools) && !config.Frontends.IsUnknown() {
@@ -61,7 +61,7 @@ func (r *loadBalancerResource) ModifyPlan(ctx context.Context, req resource.Modi
 // checkDestroy is only an early warning: Terraform does not ask before a taint or -replace.
 func (r *loadBalancerResource) checkDestroy(ctx context.Context, prior loadBalancerModel, diags *diag.Diagnostics) {
 	if conn, ok := r.connectIfKnown(ctx, prior.Ignore, diags); ok {
-		warnings, err := frontend.CheckDestroy(ctx, conn.Reader, prior.removal(ctx, conn.ignore))
+		warnings, err := frontend.CheckDestroy(ctx, conn.Reader, prior.removal(conn.ignore))
 		diags.Append(attrs.PlanResult(cannotCheck, warnings, err)...)
 	}
 }
@@ -74,15 +74,15 @@ func (r *loadBalancerResource) check(ctx context.Context, config, plan loadBalan
 	var request edit.Request
 	var err error
 	if prior != nil {
-		request = plan.change(ctx, *prior, conn.ignore)
-	} else if request, err = conn.creation(ctx, plan); err != nil {
+		request = plan.change(*prior, conn.ignore)
+	} else if request, err = conn.creation(plan); err != nil {
 		diags.Append(attrs.Errors("Cannot plan the load balancer", err)...)
 		return
 	}
 	if len(request.Frontends) == len(plan.Frontends.Elements()) {
 		diags.Append(attrs.Warnings(conn.DeletionRisk(ctx, request)...)...)
 	}
-	frontends := claimObjects.decodeMap(ctx, config.Frontends)
+	frontends := claimObjects.decodeMap(config.Frontends)
 	open := func(spec edit.FrontendSpec) bool { return !frontends[spec.Key].argumentsKnown(ctx) }
 	request.Frontends = slices.DeleteFunc(request.Frontends, open)
 	diags.Append(conn.check(ctx, request)...)
@@ -124,19 +124,19 @@ func (m loadBalancerModel) planFrontends(ctx context.Context, config, prior load
 	if m.Frontends.IsNull() || m.Frontends.IsUnknown() {
 		return m.Frontends
 	}
-	elements, configs, held := m.Frontends.Elements(), claimObjects.decodeMap(ctx, config.Frontends), prior.Frontends.Elements()
-	for key, frontend := range claimObjects.decodeMap(ctx, m.Frontends) {
+	elements, configs, held := m.Frontends.Elements(), claimObjects.decodeMap(config.Frontends), prior.Frontends.Elements()
+	for key, frontend := range claimObjects.decodeMap(m.Frontends) {
 		token := model.InlineToken(key)
-		before, exists := claimObjects.decode(ctx, held[key])
+		before, exists := claimObjects.decode(held[key])
 		if !exists || len(configs[key].moves(ctx, before)) > 0 {
-			elements[key] = claimObjects.encode(ctx, frontend.planNew(configs[key], token, m.ManagedByAKS))
+			elements[key] = claimObjects.encode(frontend.planNew(configs[key], token, m.ManagedByAKS))
 			continue
 		}
 		frontend = frontend.planHeld(configs[key], before, token, m.ManagedByAKS)
-		f := frontend.forecast(ctx, before, token, ignore)
+		f := frontend.forecast(before, token, ignore)
 		f.dropUnmanaged(m.Unmanaged, prior.UnmanagedEntries)
 		frontend.Ownership = f.ownership()
-		elements[key] = claimObjects.encode(ctx, frontend)
+		elements[key] = claimObjects.encode(frontend)
 		if configs[key].argumentsKnown(ctx) && (!f.unknown || len(before.Ownership.Elements()) == 0) && attrs.CouldBecome(ctx, elements[key], held[key]) {
 			elements[key] = held[key]
 		}

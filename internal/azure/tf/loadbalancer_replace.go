@@ -43,10 +43,10 @@ func (m loadBalancerModel) serves() bool {
 }
 
 // declare tells the run which addresses and names an existing load balancer's frontends ask for, and which it removes.
-func (r *loadBalancerResource) declare(ctx context.Context, plan, prior loadBalancerModel) diag.Diagnostics {
+func (r *loadBalancerResource) declare(plan, prior loadBalancerModel) diag.Diagnostics {
 	id, claims := plan.id(), &r.clients.Siblings.Claims
 	var held, removed []string
-	for _, frontend := range claimObjects.decodeMap(ctx, plan.Frontends) {
+	for _, frontend := range claimObjects.decodeMap(plan.Frontends) {
 		held = append(held, edit.ClaimsOf(id, frontend.address(), attrs.Text(frontend.FrontendName))...)
 	}
 	for key := range attrs.Listed(plan.Unmanaged, prior.UnmanagedEntries, ownership.FoldedKey) {
@@ -65,7 +65,7 @@ func (r *loadBalancerResource) checkReplacement(ctx context.Context, config, pla
 	}
 	warnings, err := siblings.Replacement{Unchecked: true}.Judge()
 	if conn, ok := r.connectIfKnown(ctx, prior.Ignore, diags); ok {
-		removal := prior.removal(ctx, conn.ignore)
+		removal := prior.removal(conn.ignore)
 		leftInPlace, refused := frontend.CheckDestroyToReplace(ctx, conn.Reader, removal)
 		// If the replacement stops here anyway, what would stop it later says more than the need for a new plan.
 		diags.Append(attrs.PlanResult(cannotCheck, leftInPlace, refusal.Map(refused, func(e *refusal.Error) { e.Live = e.Live && late == nil }))...)
@@ -79,7 +79,7 @@ func (r *loadBalancerResource) checkReplacement(ctx context.Context, config, pla
 }
 
 func (c connection) checkSuccessor(ctx context.Context, removal edit.Removal, plan loadBalancerModel) ([]refusal.Warning, error) {
-	create, err := c.creation(ctx, plan)
+	create, err := c.creation(plan)
 	if err != nil {
 		return nil, err
 	}

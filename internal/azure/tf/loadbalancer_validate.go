@@ -17,20 +17,20 @@ import (
 
 func (*loadBalancerResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
 	var config loadBalancerModel
-	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
+	resp.Diagnostics.Append(attrs.Get(ctx, req.Config, &config)...)
 	if resp.Diagnostics.HasError() {
 		return
 	}
 	declarable := func(kind ownership.Kind) func(string) error {
 		return func(name string) error { return model.CheckDeclarable(kind, name) }
 	}
-	frontends := claimObjects.decodeMap(ctx, config.Frontends)
+	frontends := claimObjects.decodeMap(config.Frontends)
 	atPools := func(string) path.Path { return path.Root("backend_pools") }
 	resp.Diagnostics.Append(slices.Concat(
 		validateKeys(slices.Sorted(maps.Keys(config.Tags.Elements())), path.Root("tags").AtMapKey, declarable(ownership.Tag)),
 		validateKeys(slices.Sorted(slices.Values(attrs.Texts(config.Pools))), atPools, declarable(ownership.Pool)),
 		validateKeys(slices.Sorted(maps.Keys(config.Frontends.Elements())), path.Root("frontends").AtMapKey, declarable(ownership.Frontend)),
-		validateFrontends(ctx, frontends),
+		validateFrontends(frontends),
 		validateRuleCount(frontends),
 	)...)
 }
@@ -51,11 +51,11 @@ func validateRuleCount(frontends map[string]claimModel) (diags diag.Diagnostics)
 	return diags
 }
 
-func validateFrontends(ctx context.Context, frontends map[string]claimModel) (diags diag.Diagnostics) {
+func validateFrontends(frontends map[string]claimModel) (diags diag.Diagnostics) {
 	byAddress, byPrivacy := map[string]string{}, map[bool]string{}
 	for _, key := range slices.Sorted(maps.Keys(frontends)) {
 		frontend, at := frontends[key], path.Root("frontends").AtMapKey(key)
-		problems := frontend.validate(ctx, at)
+		problems := frontend.validate(at)
 		diags.Append(problems...)
 		address := frontend.address()
 		if problems.HasError() || !address.IsPrivate() && address.Key() == "" {

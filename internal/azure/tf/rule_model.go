@@ -2,7 +2,6 @@ package tf
 
 import (
 	"cmp"
-	"context"
 
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
@@ -39,7 +38,7 @@ type probeModel struct {
 	Threshold   types.Int32  `tfsdk:"probe_threshold"`
 }
 
-func (m ruleModel) rule(ctx context.Context, lb armid.ID) model.Rule {
+func (m ruleModel) rule(lb armid.ID) model.Rule {
 	rule := model.Rule{
 		Protocol:            ruleProtocol.Value(m.Protocol),
 		FrontendPort:        m.FrontendPort.ValueInt32(),
@@ -51,7 +50,7 @@ func (m ruleModel) rule(ctx context.Context, lb armid.ID) model.Rule {
 		IdleTimeout:         m.IdleTimeout.ValueInt32(),
 		Distribution:        cmp.Or(distribution.Value(m.Distribution), model.DefaultDistribution),
 	}
-	if probe, ok := probeObjects.decode(ctx, m.Probe); ok {
+	if probe, ok := probeObjects.decode(m.Probe); ok {
 		rule.Probe = model.Probe{
 			Protocol:    cmp.Or(probeProtocol.Value(probe.Protocol), model.ProbeTCP),
 			Port:        probe.Port.ValueInt32(),
@@ -73,7 +72,7 @@ func (m ruleModel) pool(lb armid.ID) armid.ID {
 
 // refreshed returns the live rule, in m's spelling wherever they agree. A pool that
 // m does not give is given by name if byName is set, and otherwise by ID.
-func (m ruleModel) refreshed(ctx context.Context, lb armid.ID, live model.Rule, byName bool) ruleModel {
+func (m ruleModel) refreshed(lb armid.ID, live model.Rule, byName bool) ruleModel {
 	found := ruleModel{
 		Protocol:            ruleProtocol.Refresh(m.Protocol, string(live.Protocol)),
 		FrontendPort:        types.Int32Value(live.FrontendPort),
@@ -94,8 +93,8 @@ func (m ruleModel) refreshed(ctx context.Context, lb armid.ID, live model.Rule, 
 		found.Pool, found.PoolID = m.Pool, attrs.StringOrNull(live.Pool.String())
 	}
 	if probe := live.Probe; probe != (model.Probe{}) {
-		prior, _ := probeObjects.decode(ctx, m.Probe)
-		found.Probe = probeObjects.encode(ctx, probeModel{
+		prior, _ := probeObjects.decode(m.Probe)
+		found.Probe = probeObjects.encode(probeModel{
 			Protocol:    refreshDefaulted(probeProtocol, prior.Protocol, probe.Protocol, model.ProbeTCP),
 			Port:        types.Int32Value(probe.Port),
 			RequestPath: probePath.Refresh(prior.RequestPath, probe.RequestPath),

@@ -36,7 +36,7 @@ func (*serviceFrontendResource) Metadata(_ context.Context, req resource.Metadat
 func (r *serviceFrontendResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	const failed = "Cannot manage the Service's frontend"
 	var plan serviceFrontendModel
-	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	resp.Diagnostics.Append(attrs.Get(ctx, req.Plan, &plan)...)
 	ctx, cancel := attrs.WithTimeout(ctx, plan.Timeouts.Create, defaultTimeout, &resp.Diagnostics)
 	defer cancel()
 	conn, ok := r.connect(ctx, plan.Ignore, &resp.Diagnostics)
@@ -58,7 +58,7 @@ func (r *serviceFrontendResource) Create(ctx context.Context, req resource.Creat
 	}
 	current, err := conn.observePosition(ctx, position)
 	resp.Diagnostics.Append(afterWrite(err)...)
-	resp.Diagnostics.Append(resp.State.Set(ctx, plan.applied(position, current, serviceFrontendModel{}))...)
+	resp.Diagnostics.Append(attrs.Set(ctx, &resp.State, plan.applied(position, current, serviceFrontendModel{}))...)
 	resp.Diagnostics.Append(resp.Identity.Set(ctx, plan.identity())...)
 }
 
@@ -66,7 +66,7 @@ func (r *serviceFrontendResource) Read(ctx context.Context, req resource.ReadReq
 	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
 	defer cancel()
 	var state serviceFrontendModel
-	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	resp.Diagnostics.Append(attrs.Get(ctx, req.State, &state)...)
 	resp.Diagnostics.Append(resp.Identity.Set(ctx, state.identity())...)
 	conn, ok := r.connectIfKnown(ctx, state.Ignore, &resp.Diagnostics)
 	if !ok {
@@ -94,15 +94,15 @@ func (r *serviceFrontendResource) Read(ctx context.Context, req resource.ReadReq
 		resp.State.RemoveResource(ctx)
 	default:
 		resp.Diagnostics.Append(attrs.Warnings(append(state.drift(position), position.LeftWarning(last.Workload)...)...)...)
-		resp.Diagnostics.Append(resp.State.Set(ctx, state.refreshed(position, current))...)
+		resp.Diagnostics.Append(attrs.Set(ctx, &resp.State, state.refreshed(position, current))...)
 	}
 }
 
 func (r *serviceFrontendResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	const failed = "Cannot update the Service's frontend"
 	var plan, prior serviceFrontendModel
-	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
-	resp.Diagnostics.Append(req.State.Get(ctx, &prior)...)
+	resp.Diagnostics.Append(attrs.Get(ctx, req.Plan, &plan)...)
+	resp.Diagnostics.Append(attrs.Get(ctx, req.State, &prior)...)
 	resp.Diagnostics.Append(resp.Identity.Set(ctx, prior.identity())...)
 	ctx, cancel := attrs.WithTimeout(ctx, plan.Timeouts.Update, defaultTimeout, &resp.Diagnostics)
 	defer cancel()
@@ -134,13 +134,13 @@ func (r *serviceFrontendResource) Update(ctx context.Context, req resource.Updat
 	}
 	current, err := conn.observePosition(ctx, position)
 	resp.Diagnostics.Append(afterWrite(err)...)
-	resp.Diagnostics.Append(resp.State.Set(ctx, plan.applied(position, current, prior))...)
+	resp.Diagnostics.Append(attrs.Set(ctx, &resp.State, plan.applied(position, current, prior))...)
 	resp.Diagnostics.Append(resp.Identity.Set(ctx, plan.identity())...)
 }
 
 func (r *serviceFrontendResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	var state serviceFrontendModel
-	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	resp.Diagnostics.Append(attrs.Get(ctx, req.State, &state)...)
 	ctx, cancel := attrs.WithTimeout(ctx, state.Timeouts.Delete, defaultTimeout, &resp.Diagnostics)
 	defer cancel()
 	if conn, ok := r.connect(ctx, state.Ignore, &resp.Diagnostics); ok {

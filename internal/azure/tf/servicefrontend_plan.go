@@ -16,7 +16,7 @@ import (
 
 func (*serviceFrontendResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
 	var config serviceFrontendModel
-	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
+	resp.Diagnostics.Append(attrs.Get(ctx, req.Config, &config)...)
 	if !resp.Diagnostics.HasError() {
 		resp.Diagnostics.Append(config.workloads().CheckOne(path.Empty())...)
 	}
@@ -29,8 +29,8 @@ func (r *serviceFrontendResource) ModifyPlan(ctx context.Context, req resource.M
 	}
 	var plan serviceFrontendModel
 	var prior *serviceFrontendModel
-	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
-	resp.Diagnostics.Append(req.State.Get(ctx, &prior)...)
+	resp.Diagnostics.Append(attrs.Get(ctx, req.Plan, &plan)...)
+	resp.Diagnostics.Append(attrs.GetOrNil(ctx, req.State, &prior)...)
 	if resp.Diagnostics.HasError() {
 		return
 	}
@@ -46,7 +46,7 @@ func (r *serviceFrontendResource) ModifyPlan(ctx context.Context, req resource.M
 		plan = plan.planHeld(*prior)
 	}
 	plan.Ownership = plan.planOwnership(*prior, r.plannedIgnore(ctx, plan.Ignore, prior.Ignore))
-	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
+	resp.Diagnostics.Append(attrs.Set(ctx, &resp.Plan, plan)...)
 	if follows {
 		attrs.Settle(req, resp)
 	}

@@ -43,7 +43,7 @@ func (r *addressResource) assigner(ctx context.Context, at workload.Location) (a
 
 func (r *addressResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
 	var config addressModel
-	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
+	resp.Diagnostics.Append(attrs.Get(ctx, req.Config, &config)...)
 	if resp.Diagnostics.HasError() {
 		return
 	}
@@ -57,15 +57,15 @@ func (r *addressResource) ModifyPlan(ctx context.Context, req resource.ModifyPla
 		return
 	}
 	var plan, prior addressModel
-	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	resp.Diagnostics.Append(attrs.Get(ctx, req.Plan, &plan)...)
 	if !req.State.Raw.IsNull() {
-		resp.Diagnostics.Append(req.State.Get(ctx, &prior)...)
+		resp.Diagnostics.Append(attrs.Get(ctx, req.State, &prior)...)
 	}
 	if resp.Diagnostics.HasError() {
 		return
 	}
 	plan = plan.planned(ctx, prior)
-	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
+	resp.Diagnostics.Append(attrs.Set(ctx, &resp.Plan, plan)...)
 	resp.Diagnostics.Append(r.declare(ctx, plan)...)
 	if !attrs.Settle(req, resp) && plan.target().known() {
 		resp.Diagnostics.Append(r.check(ctx, plan, prior, req.Config.Raw.IsFullyKnown())...)
@@ -114,7 +114,7 @@ func (r *addressResource) check(ctx context.Context, plan, prior addressModel, f
 
 func (r *addressResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	var plan addressModel
-	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	resp.Diagnostics.Append(attrs.Get(ctx, req.Plan, &plan)...)
 	if resp.Diagnostics.HasError() {
 		return
 	}
@@ -122,15 +122,15 @@ func (r *addressResource) Create(ctx context.Context, req resource.CreateRequest
 	defer cancel()
 	// A failure saves no state, so the next apply starts again instead of replacing a tainted resource.
 	if result, ok := r.assign(ctx, plan.location(), plan.spec(r.dialects), &resp.Diagnostics); ok {
-		resp.Diagnostics.Append(resp.State.Set(ctx, plan.applied(result))...)
+		resp.Diagnostics.Append(attrs.Set(ctx, &resp.State, plan.applied(result))...)
 		resp.Diagnostics.Append(resp.Identity.Set(ctx, plan.identity())...)
 	}
 }
 
 func (r *addressResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	var plan, prior addressModel
-	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
-	resp.Diagnostics.Append(req.State.Get(ctx, &prior)...)
+	resp.Diagnostics.Append(attrs.Get(ctx, req.Plan, &plan)...)
+	resp.Diagnostics.Append(attrs.Get(ctx, req.State, &prior)...)
 	if resp.Diagnostics.HasError() {
 		return
 	}
@@ -145,7 +145,7 @@ func (r *addressResource) Update(ctx context.Context, req resource.UpdateRequest
 		resp.Diagnostics.Append(r.release(ctx, prior)...)
 	}
 	resp.Diagnostics.Append(resp.Identity.Set(ctx, plan.identity())...)
-	resp.Diagnostics.Append(resp.State.Set(ctx, plan.applied(result))...)
+	resp.Diagnostics.Append(attrs.Set(ctx, &resp.State, plan.applied(result))...)
 }
 
 func (r *addressResource) assign(ctx context.Context, at workload.Location, spec assignment.Spec, diags *diag.Diagnostics) (result assignment.Result, ok bool) {
@@ -160,7 +160,7 @@ func (r *addressResource) assign(ctx context.Context, at workload.Location, spec
 
 func (r *addressResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	var state addressModel
-	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	resp.Diagnostics.Append(attrs.Get(ctx, req.State, &state)...)
 	if resp.Diagnostics.HasError() {
 		return
 	}
@@ -170,7 +170,7 @@ func (r *addressResource) Read(ctx context.Context, req resource.ReadRequest, re
 	switch {
 	case err == nil:
 		resp.Diagnostics.Append(attrs.Warnings(result.Drift(state.spec(r.dialects))...)...)
-		resp.Diagnostics.Append(resp.State.Set(ctx, state.refreshed(result))...)
+		resp.Diagnostics.Append(attrs.Set(ctx, &resp.State, state.refreshed(result))...)
 	case errors.Is(err, assignment.ErrAbsent):
 		resp.State.RemoveResource(ctx)
 	case errors.Is(err, assignment.ErrNoController):
@@ -194,7 +194,7 @@ func (r *addressResource) observe(ctx context.Context, state addressModel, diags
 
 func (r *addressResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	var state addressModel
-	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	resp.Diagnostics.Append(attrs.Get(ctx, req.State, &state)...)
 	if resp.Diagnostics.HasError() {
 		return
 	}
@@ -247,7 +247,7 @@ func (r *addressResource) ImportState(ctx context.Context, req resource.ImportSt
 		return
 	}
 	state := imported(ctx, at, result)
-	resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
+	resp.Diagnostics.Append(attrs.Set(ctx, &resp.State, state)...)
 	resp.Diagnostics.Append(resp.Identity.Set(ctx, state.identity())...)
 }
 
