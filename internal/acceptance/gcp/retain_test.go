@@ -2,6 +2,7 @@ package gcp_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -314,5 +315,32 @@ func TestAPlanOfFiftyFrontendsMakesTwoRequests(t *testing.T) {
 	check.Same(t, "the number of requests", len(w.Journal.Since(mark).By(journal.Provider)), 2)
 
 	w.Cloud.SetPageSize(7)
+	w.w.Plan().Empty()
+}
+
+func TestAReplacementReleasesNothing(t *testing.T) {
+	w := newWorld(t, targetPool)
+	ip := w.install(web)
+	w.apply(block(frontend, ofWeb, retained, "release_on_destroy = true")).Quiet()
+	w.DeleteService(web)
+	other := w.install(web)
+	w.w.Apply("-replace=" + frontend).OK().Warned(saying(ip + " stays reserved.*a replacement releases nothing"))
+	check.Equal(t, slices.Sorted(slices.Values(w.ownAddresses())), slices.Sorted(slices.Values([]string{ip, other})))
+}
+
+func TestThePlanSaysWhetherAnotherServiceMeansAnotherAddress(t *testing.T) {
+	w := newWorld(t, targetPool)
+	ip := w.install(web)
+	w.install("shop/other")
+	w.apply(block(frontend, ofWeb, retained)).Quiet()
+	w.plan(block(frontend, `service = "shop/other"`, retained)).Warned(on("retain", "retained address changes.*"+ip))
+
+	w.DeleteService(web)
+	successor := targetPool.Service("shop/next", nil)
+	successor.Spec.LoadBalancerIP = ip
+	w.serve(successor, ip)
+	w.apply(block(frontend, ofWeb, retained)).Warned(on("service", `Another Service has the retained address.*service = "shop/next"`))
+	w.w.Config(block(frontend, `service = "shop/next"`, retained)).Apply("-refresh=false").Quiet()
+	check.Equal(t, w.w.State()[frontend]["retained_ip_address"], ip)
 	w.w.Plan().Empty()
 }

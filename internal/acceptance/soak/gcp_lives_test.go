@@ -113,12 +113,10 @@ func gcpHandoverLife(t *testing.T, c *cutter) (*story.Story, []stage) {
 	g.Start(targetPool.Profile)
 	plane := g.DataPlane()
 	plane.Follow(g.WatchServices().OnGoogle(g.Cloud))
-	held := running(g.Story, firstHolder, nil)
-	held.Spec.LoadBalancerIP = g.Reserve("held", gcpapi.Object{})
-	g.Serve(held)
+	address := g.Serve(running(g.Story, firstHolder, nil))[0]
 	g.Serve(running(g.Story, secondHolder, nil))
-	stages := handoverStages(g.Story, plane, held.Spec.LoadBalancerIP)
-	// The successor's own address stays reserved, as the place where each holder rests. It is the user's from then on.
+	stages := handoverStages(g.Story, plane, address)
+	// Both addresses stay reserved. They are the user's from then on.
 	return g.Story, append(stages, stage{name: "adopt the reservations", check: func(cli.State) {
 		for _, reserved := range g.Cloud.All(gcpapi.Addresses) {
 			g.Must(g.Cloud.Delete(journal.Test, reserved.ID()))

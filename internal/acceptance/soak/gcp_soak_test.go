@@ -108,7 +108,7 @@ func (g gcpWorld) retainingSlot(churn *churn) *slot {
 			return declaration{}
 		}
 		return declaration{
-			arguments: []string{is("service", service.Namespace+"/"+service.Name), `retain = "address"`, "release_on_destroy = true"},
+			arguments: []string{is("service", service.Namespace+"/"+service.Name), `retain = "address"`, "release_on_destroy = true", `timeouts { create = "2m" }`},
 			applied:   end,
 			verify: func(state cli.Attributes) ([]journal.Selector, error) {
 				id := state["retained_address_id"]

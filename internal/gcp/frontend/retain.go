@@ -79,7 +79,7 @@ func (f Finder) AwaitAndRetain(ctx context.Context, reserver *reservation.Reserv
 // Warnings says how the Service stands to the address that is retained for it.
 func (p Position) Warnings(q Query, last Retained, retained *model.Object) []refusal.Warning {
 	warning := refusal.Warning{Argument: q.argument()}
-	switch {
+	switch holder := p.otherHolder(retained); {
 	case !last.ID.IsZero() && retained == nil:
 		warning.Summary, warning.Argument = "The retained address is no longer reserved", refusal.At("retain")
 		warning.Detail = fmt.Sprintf("Somebody deleted %s, which reserved %s.", last.ID, last.IP)
@@ -95,6 +95,10 @@ func (p Position) Warnings(q Query, last Retained, retained *model.Object) []ref
 		warning.Summary = "The Service's address is not served"
 		warning.Detail = fmt.Sprintf("The status of Service %s shows an address, but the Service has no forwarding rule.", p.Service.Name)
 		warning.Cure = "If its ports or its address are changing, wait a minute. If not, read the warning events of the Service."
+	case !holder.IsZero():
+		warning.Summary = "Another Service has the retained address"
+		warning.Detail = fmt.Sprintf("%s was retained for %s, and Service %s has it now. It stays reserved.", retained.IP, q.Workload, holder)
+		warning.Cure = fmt.Sprintf("If you gave the address to that Service, set service = %q here. The retained address then stays the same.", holder)
 	case retained != nil && p.Rule == nil:
 		warning.Summary = "The retained address has no Service"
 		warning.Detail = fmt.Sprintf("%s has no frontend now. %s stays reserved for it.", q.Workload, retained.IP)
@@ -107,6 +111,19 @@ func (p Position) Warnings(q Query, last Retained, retained *model.Object) []ref
 		return nil
 	}
 	return []refusal.Warning{warning}
+}
+
+// otherHolder returns the Service that is served at the retained address, if that is not the position's own.
+func (p Position) otherHolder(retained *model.Object) workload.Name {
+	if retained == nil || p.Rule != nil && p.Rule.IP == retained.IP {
+		return workload.Name{}
+	}
+	for _, rule := range p.Frontends.RulesAt(retained.Spot()) {
+		if name := rule.Origin.Workload.Service(); !name.IsZero() && name != p.Service.Name {
+			return name
+		}
+	}
+	return workload.Name{}
 }
 
 // AsImported returns the arguments that describe a rule's Address, which may be nil. Only the provider's own counts as retained.

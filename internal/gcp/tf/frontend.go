@@ -36,23 +36,23 @@ func (*frontendResource) Metadata(_ context.Context, req resource.MetadataReques
 
 func (r *frontendResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	var plan frontendModel
-	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	resp.Diagnostics.Append(attrs.Get(ctx, req.Plan, &plan)...)
 	ctx, cancel := attrs.WithTimeout(ctx, plan.Timeouts.Create, defaultTimeout, &resp.Diagnostics)
 	defer cancel()
 	if state, identity, ok := r.apply(ctx, plan, frontendModel{}, &resp.Diagnostics); ok {
-		resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
+		resp.Diagnostics.Append(attrs.Set(ctx, &resp.State, state)...)
 		resp.Diagnostics.Append(resp.Identity.Set(ctx, identity)...)
 	}
 }
 
 func (r *frontendResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	var plan, prior frontendModel
-	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
-	resp.Diagnostics.Append(req.State.Get(ctx, &prior)...)
+	resp.Diagnostics.Append(attrs.Get(ctx, req.Plan, &plan)...)
+	resp.Diagnostics.Append(attrs.Get(ctx, req.State, &prior)...)
 	ctx, cancel := attrs.WithTimeout(ctx, plan.Timeouts.Update, defaultTimeout, &resp.Diagnostics)
 	defer cancel()
 	if state, identity, ok := r.apply(ctx, plan, prior, &resp.Diagnostics); ok {
-		resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
+		resp.Diagnostics.Append(attrs.Set(ctx, &resp.State, state)...)
 		resp.Diagnostics.Append(resp.Identity.Set(ctx, identity)...)
 	}
 }
@@ -126,7 +126,7 @@ func (r *frontendResource) Read(ctx context.Context, req resource.ReadRequest, r
 	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
 	defer cancel()
 	var state frontendModel
-	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	resp.Diagnostics.Append(attrs.Get(ctx, req.State, &state)...)
 	conn, ok := r.connectIfKnown(ctx, state.Cluster, state.Ignore, &resp.Diagnostics)
 	if !ok || !conn.whole {
 		return
@@ -152,14 +152,18 @@ func (r *frontendResource) Read(ctx context.Context, req resource.ReadRequest, r
 		state.Retain = types.StringValue(string(frontend.RetainNone))
 	}
 	state.foundModel = state.seeing(p, retained, conn.ignore)
-	resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
+	resp.Diagnostics.Append(attrs.Set(ctx, &resp.State, state)...)
 }
 
 func (r *frontendResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	var state frontendModel
-	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	resp.Diagnostics.Append(attrs.Get(ctx, req.State, &state)...)
 	last := state.retained()
 	if !state.ReleaseOnDestroy.ValueBool() || last.ID.IsZero() {
+		return
+	}
+	if !attrs.ReadPrivate[bool](ctx, req.Private, destroyPlannedKey, &resp.Diagnostics) {
+		resp.Diagnostics.Append(attrs.Warnings(reservation.StaysReserved(last.ID, last.IP, "a replacement releases nothing"))...)
 		return
 	}
 	ctx, cancel := attrs.WithTimeout(ctx, state.Timeouts.Delete, defaultTimeout, &resp.Diagnostics)

@@ -3,7 +3,9 @@ package tf
 import (
 	"context"
 	"fmt"
+	"net/netip"
 
+	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -11,12 +13,13 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/gcp/reservation"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 )
 
 func (*frontendResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
 	var config frontendModel
-	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
+	resp.Diagnostics.Append(attrs.Get(ctx, req.Config, &config)...)
 	if resp.Diagnostics.HasError() {
 		return
 	}
@@ -27,19 +30,23 @@ func (*frontendResource) ValidateConfig(ctx context.Context, req resource.Valida
 	}
 }
 
-// ModifyPlan makes no live check: the Service may well be created by the same run.
+// destroyPlannedKey marks, in private state, a delete whose plan has warned. The plan of a replacement cannot warn.
+const destroyPlannedKey = "destroy_planned"
+
+// ModifyPlan refuses nothing that it reads: the Service may well be created by the same run.
 func (r *frontendResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	var config, plan, prior *frontendModel
-	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
-	resp.Diagnostics.Append(req.State.Get(ctx, &prior)...)
+	resp.Diagnostics.Append(attrs.GetOrNil(ctx, req.Plan, &plan)...)
+	resp.Diagnostics.Append(attrs.GetOrNil(ctx, req.State, &prior)...)
 	if plan != nil {
-		resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
+		resp.Diagnostics.Append(attrs.GetOrNil(ctx, req.Config, &config)...)
 	}
 	switch {
 	case resp.Diagnostics.HasError():
 		return
 	case plan == nil:
 		resp.Diagnostics.Append(attrs.Warnings(prior.destroyWarning()...)...)
+		attrs.StorePrivate(ctx, resp.Private, destroyPlannedKey, true, &resp.Diagnostics)
 		return
 	case prior == nil || !attrs.ClusterName.Same(plan.Cluster, prior.Cluster):
 		resp.Diagnostics.Append(r.checkCluster(ctx, plan.Cluster)...)
@@ -58,8 +65,11 @@ func (r *frontendResource) ModifyPlan(ctx context.Context, req resource.ModifyPl
 	if plan.names(prior.queryModel) {
 		resp.Diagnostics.Append(attrs.Errors("Cannot rename the address", plan.checkRename(*prior))...)
 	}
+	if plan.retainsAnew(*prior) && !r.isServedAt(ctx, *plan, prior.retained().IP) {
+		resp.Diagnostics.Append(attrs.Warnings(prior.changeWarning())...)
+	}
 	resp.Diagnostics.Append(attrs.Warnings(plan.dropWarning(*prior)...)...)
-	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
+	resp.Diagnostics.Append(attrs.Set(ctx, &resp.Plan, *plan)...)
 	if plan.names(prior.queryModel) {
 		attrs.Settle(req, resp)
 	}
@@ -101,10 +111,41 @@ func (m frontendModel) isOwn() bool {
 	return !m.RetainedID.IsNull() && attrs.HasOwner(m.Ownership, ownership.Terraform)
 }
 
-// dropWarning tells of a retained address that the update leaves behind.
-func (m frontendModel) dropWarning(prior frontendModel) []refusal.Warning {
+// retainsAnew reports whether a resource that has retained an address now names another frontend.
+func (m frontendModel) retainsAnew(prior frontendModel) bool {
 	isOther := m.workloads().Known() && !m.workloads().Same(prior.workloads())
-	if !prior.isOwn() || m.Retain.IsUnknown() || m.retains() && !isOther {
+	return m.retains() && !prior.RetainedID.IsNull() && (isOther || !m.Cluster.IsUnknown() && !attrs.ClusterName.Same(m.Cluster, prior.Cluster))
+}
+
+// isServedAt reports whether the frontend that the model names is known to have the address.
+func (r *frontendResource) isServedAt(ctx context.Context, m frontendModel, ip netip.Addr) bool {
+	ctx, cancel := context.WithTimeout(ctx, attrs.ReadTimeout)
+	defer cancel()
+	conn, ok := r.connectIfKnown(ctx, m.Cluster, m.Ignore, new(diag.Diagnostics)) // The apply reports a failure.
+	if !ok {
+		return false
+	}
+	q, err := conn.queryOf(ctx, m.queryModel)
+	if err != nil {
+		return false
+	}
+	p, err := conn.finder().Look(ctx, q, snapshot.Shared)
+	return err == nil && p.Rule != nil && p.Rule.IP == ip
+}
+
+func (m frontendModel) changeWarning() refusal.Warning {
+	return refusal.Warning{
+		Summary: "The retained address changes",
+		Detail: fmt.Sprintf("The resource now names a Service that is not served at %[1]s, and it will retain that Service's address. "+
+			"All that refers to retained_ip_address follows, such as DNS records and handovers. %[1]s stays reserved as %[2]q.", m.retained().IP, m.retained().ID.Name),
+		Cure:     "To keep the address, first give it to the new Service with lbfrontend_address_handover. Change this resource in a later apply.",
+		Argument: refusal.At("retain"),
+	}
+}
+
+// dropWarning tells of a retained address that the resource no longer retains.
+func (m frontendModel) dropWarning(prior frontendModel) []refusal.Warning {
+	if !prior.isOwn() || m.Retain.IsUnknown() || m.retains() {
 		return nil
 	}
 	return []refusal.Warning{reservation.StaysReserved(prior.retained().ID, prior.retained().IP, "only a destroy with release_on_destroy releases an address")}

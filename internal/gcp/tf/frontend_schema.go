@@ -55,7 +55,7 @@ func (*frontendResource) Schema(ctx context.Context, _ resource.SchemaRequest, r
 		"address_name": attrs.OptionalString(addressName, "The name under which to reserve the address. By default it starts with `lbfrontend-` and has the address in it. "+
 			"Google cannot rename an address. A name like those of the controllers is refused."),
 		"release_on_destroy": attrs.Flag("Whether a destroy releases the retained address. It never releases one that a Service has or asks for, or that somebody else reserved. " +
-			"You cannot get an external address back. Apply this before the destroy."),
+			"You cannot get an external address back. Apply this before the destroy. A replacement releases nothing."),
 		"ignore": attrs.IgnoreAttribute(),
 	}
 	maps.Copy(attributes, queryAttributes())
