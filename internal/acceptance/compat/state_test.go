@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/acceptance/story"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/tools"
 )
@@ -24,9 +25,6 @@ const (
 	worldFile  = "world.json"
 )
 
-// providerAddress is in a state, with the host and the namespace of its day.
-var providerAddress = regexp.MustCompile(`provider\[\\"[^"]+\\"\]`)
-
 func TestSavedStatesPlanEmpty(t *testing.T) {
 	versions, err := os.ReadDir(savedDir)
 	check.Must(t, err)
@@ -38,10 +36,24 @@ func TestSavedStatesPlanEmpty(t *testing.T) {
 			dir, w := filepath.Join(savedDir, version.Name()), newWorld(t, story.AzureOptions{NoController: true})
 			renaming := w.restore(read(t, filepath.Join(dir, worldFile)))
 			w.aws.OpenNodes()
-			requireEmptyPlans(w.Story, dir, renaming)
+			workspace := requireEmptyPlans(w.Story, dir, renaming)
+
+			// The shortcut also answers as the framework does where a default takes over, and where things have gone.
+			config := read(t, filepath.Join(dir, configFile))
+			if plan := workspace.Config(withDefault.ReplaceAllString(config, "")).Plan(); len(plan.Actions) == 0 {
+				t.Error("no default takes the place of an argument")
+			}
+			w.azure.Hand.Delete(arm.ID(w.azure.Group, arm.LoadBalancers, "kubernetes-internal"))
+			w.AbandonService(namespace + "/moved")
+			if plan := workspace.Config(config).Plan(); len(plan.Actions) == 0 {
+				t.Error("the plan shows no drift")
+			}
 		})
 	}
 }
+
+// withDefault matches the lines of a saved configuration that set an argument which has a default.
+var withDefault = regexp.MustCompile(`(?m)^ *(wait_for_targets|retain) +=.*$`)
 
 func TestEveryResourceHasASavedState(t *testing.T) {
 	paths := slices.Concat(saved(t, stateFile), saved(t, gcpDir, stateFile))
@@ -91,15 +103,20 @@ func saved(t *testing.T, path ...string) []string {
 }
 
 // requireEmptyPlans loads the configuration and the state that were saved in dir.
-func requireEmptyPlans(s *story.Story, dir string, renaming *strings.Replacer) {
+// Those have every resource, so this is also where the provider's shortcut is compared with the framework.
+func requireEmptyPlans(s *story.Story, dir string, renaming *strings.Replacer) *story.Workspace {
 	s.T.Helper()
 	source, err := tools.ProviderSource()
 	s.Must(err)
 	state := renaming.Replace(read(s.T, filepath.Join(dir, stateFile)))
-	workspace := s.Workspace().Config(read(s.T, filepath.Join(dir, configFile)))
-	workspace.Write("terraform.tfstate", providerAddress.ReplaceAllLiteralString(state, `provider[\"`+source+`\"]`))
-	workspace.Plan("-refresh=false").Empty()
-	workspace.Plan().Empty().Quiet()
+	config := read(s.T, filepath.Join(dir, configFile))
+	installed, comparing := s.Workspace(), s.Comparing(state)
+	installed.Write("terraform.tfstate", story.WithProviderAddress(state, source))
+	for _, workspace := range []*story.Workspace{installed, comparing} {
+		workspace.Config(config).Plan("-refresh=false").Empty()
+		workspace.Plan().Empty().Quiet()
+	}
+	return comparing
 }
 
 func save(w *story.Story, dir string, workspace *story.Workspace, config, dump string) {

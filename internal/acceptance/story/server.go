@@ -46,6 +46,9 @@ func (s *Story) server() server {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.command++
+	if s.wrap != nil {
+		inner = s.wrap(inner)
+	}
 	return server{Server: inner, story: s, command: s.command}
 }
 

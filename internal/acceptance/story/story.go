@@ -22,6 +22,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/process"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/tools"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/protocol"
 )
 
 var (
@@ -109,6 +110,8 @@ type Story struct {
 	heard    []heard
 	command  int
 	verify   []func()
+	// wrap, if set, stands between the CLI and the provider.
+	wrap func(protocol.Server) protocol.Server
 }
 
 // Option changes how a story is set up.

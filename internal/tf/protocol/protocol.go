@@ -24,11 +24,20 @@ type server struct {
 }
 
 // Serve returns the provider's server.
-func Serve(p provider.Provider) Server {
+func Serve(p provider.Provider) Server { return serve(newShortcut(framework(p), p)) }
+
+// ServeWithoutShortcut is Serve with every call going through the framework. Tests compare the two.
+func ServeWithoutShortcut(p provider.Provider) Server { return serve(framework(p)) }
+
+func framework(p provider.Provider) Server {
 	inner, ok := providerserver.NewProtocol6(p)().(Server)
 	if !ok {
 		panic("the framework's server has no list resources")
 	}
+	return inner
+}
+
+func serve(inner Server) Server {
 	schemas := sync.OnceValue(func() *tfprotov6.GetProviderSchemaResponse {
 		resp, err := inner.GetProviderSchema(context.Background(), &tfprotov6.GetProviderSchemaRequest{})
 		if err != nil {
