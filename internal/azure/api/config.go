@@ -1,6 +1,7 @@
 package api
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -138,8 +139,13 @@ func fetchJSON[T any](pipeline runtime.Pipeline, req *policy.Request, into *T) e
 	if resp.StatusCode != http.StatusOK {
 		return newAPIError(resp)
 	}
-	if _, err := runtime.Payload(resp); err != nil {
+	payload, err := runtime.Payload(resp)
+	if err != nil {
 		return err
+	}
+	if raw, isRaw := any(into).(*json.RawMessage); isRaw {
+		*raw = bytes.TrimPrefix(payload, []byte("\uFEFF")) // Its parser checks it.
+		return nil
 	}
 	if err := runtime.UnmarshalAsJSON(resp, into); err != nil {
 		return fmt.Errorf("%w: %w", errBadAnswer, err) // The answer came whole, so another try would bring the same.

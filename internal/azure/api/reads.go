@@ -56,7 +56,7 @@ type snapshots struct {
 
 func (c *Client) newSnapshots() snapshots {
 	return snapshots{
-		loadBalancer: NewFoldedCache(readerOf(c, model.ParseLoadBalancer)),
+		loadBalancer: NewFoldedCache(c.loadBalancerReader()),
 		publicIP:     NewFoldedCache(readerOf(c, model.ParsePublicIP)),
 		loadBalancers: NewFoldedCache(func(ctx context.Context, group armid.Group) ([]*model.LoadBalancer, error) {
 			return list(ctx, c, group.Collection(armid.LoadBalancerType.Parent), model.ParseLoadBalancer)
@@ -77,6 +77,20 @@ func readerOf[T any](client *Client, parse func(json.RawMessage) (*T, error)) fu
 			return nil, err
 		}
 		return parseAnswer(target, raw, parse)
+	}
+}
+
+// loadBalancerReader keeps the last read of each load balancer, which makes the next one quick to parse.
+func (c *Client) loadBalancerReader() func(context.Context, armid.ID) (*model.LoadBalancer, error) {
+	var last sync.Map
+	return func(ctx context.Context, id armid.ID) (*model.LoadBalancer, error) {
+		stored, _ := last.LoadOrStore(id.Key(), new(model.LoadBalancer))
+		earlier, _ := stored.(*model.LoadBalancer)
+		lb, err := readerOf(c, earlier.ParseNext)(ctx, id)
+		if err == nil {
+			last.Store(id.Key(), lb)
+		}
+		return lb, err
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/streaming"
+	"github.com/tidwall/gjson"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/armid"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
@@ -71,11 +72,8 @@ func subjectOf(target string) string {
 
 // parseAnswer reads one object. One without an ID is no object of Azure's, whatever else it has.
 func parseAnswer[T any](target string, raw json.RawMessage, parse func(json.RawMessage) (T, error)) (T, error) {
-	var object struct {
-		ID string `json:"id"`
-	}
 	parsed, err := parse(raw)
-	if err == nil && (json.Unmarshal(raw, &object) != nil || object.ID == "") {
+	if err == nil && gjson.GetBytes(raw, "id").Str == "" {
 		err = errors.New("an object has no ID")
 	}
 	if err != nil {

@@ -25,7 +25,7 @@ func (c *Client) Subnet(ctx context.Context, id armid.ID, freshness snapshot.Fre
 func (c *Client) readSubnet(ctx context.Context, id armid.ID) (*model.Subnet, error) {
 	answer, err := get[armnetwork.Subnet](ctx, c, c.url(id.String())+"&$expand=ipConfigurations")
 	if failure, answered := errors.AsType[*Error](err); answered && failure.Refused() {
-		// The list of holders only spares requests: each address is also checked by itself.
+		// The list of holders only spares requests: without it, each address is checked by itself.
 		answer, err = get[armnetwork.Subnet](ctx, c, c.url(id.String()))
 	}
 	if err != nil {
@@ -46,6 +46,10 @@ func (c *Client) readSubnet(ctx context.Context, id armid.ID) (*model.Subnet, er
 			found.Holders[ip] = model.Value(configuration.ID)
 		}
 	}
+	// These take addresses without showing them here.
+	unlisted := len(properties.ApplicationGatewayIPConfigurations) + len(properties.IPConfigurationProfiles) + len(properties.PrivateEndpoints) +
+		len(properties.ResourceNavigationLinks) + len(properties.ServiceAssociationLinks)
+	found.Complete = unlisted == 0 && len(found.Holders) == len(properties.IPConfigurations)
 	return found, nil
 }
 

@@ -125,7 +125,8 @@ func (s site) askForFreeAddresses(ctx context.Context, passage dialect.Passage, 
 		}
 		spec := edit.FrontendSpec{Address: model.Address{Subnet: at.Frontend.Address.Subnet, Family: address.FamilyOf(addr)}}
 		view := owners.NewView(at.View.LoadBalancer, s.PublicIPs, s.census)
-		free, _, err := private.Place(ctx, s.reader.Client, &private.Reservations{}, view, edit.Request{}, spec, passage.From.Freshness)
+		placer := private.Placer{Client: s.reader.Client, Reserved: &private.Reservations{}, View: view, Freshness: passage.From.Freshness}
+		free, _, err := placer.Place(ctx, spec)
 		if err != nil {
 			return refusal.Map(err, func(refused *refusal.Error) { refused.Argument = nil })
 		}

@@ -64,11 +64,13 @@ func (d *Draft) Add(ch Change) error {
 			continue
 		}
 		// Owners are costly to work out, and the guard asks for them only where something may go.
-		before := view.Entries
+		var before, after []ownership.Entry
 		if intent.DropsNothing() {
-			before = view.LoadBalancer.Contents
+			before, after = view.LoadBalancer.Differences(lb)
+		} else {
+			before, after = view.Entries(), lb.Contents()
 		}
-		if err := ownership.Guard(before(), lb.Contents(), intent); err != nil {
+		if err := ownership.Guard(before, after, intent); err != nil {
 			return err
 		}
 		view, intents = view.Of(lb), append(intents, intent)
@@ -88,7 +90,7 @@ func PutOn(view *owners.View, revised *model.LoadBalancer, intents ...ownership.
 		return nil, errors.New("a write was built on a preview, and this is a bug in the provider")
 	}
 	body := revised.Body()
-	written, err := model.ParseLoadBalancer(body)
+	written, err := revised.ParseNext(body)
 	if err != nil {
 		return nil, err
 	}

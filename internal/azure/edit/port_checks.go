@@ -166,8 +166,10 @@ func (h holding) checkBackendPort(view *owners.View, key string) error {
 		}
 	}
 	for _, otherRule := range view.LoadBalancer.Parts(ownership.Rule) {
-		frontend := view.LoadBalancer.Part(otherRule.Used(ownership.Frontend))
-		if frontend != nil && !h.Owns(otherRule.Token) && rule.SharesBackendPort(otherRule.Rule) {
+		if !rule.SharesBackendPort(otherRule.Rule) || h.Owns(otherRule.Token) {
+			continue
+		}
+		if frontend := view.LoadBalancer.Part(otherRule.Used(ownership.Frontend)); frontend != nil {
 			return &refusal.Error{
 				Summary: "The backend port is taken",
 				Detail:  fmt.Sprintf("Port %d of backend pool %q already gets traffic from %s.", rule.BackendPort, rule.Pool.ChildName, otherRule),

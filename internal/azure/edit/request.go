@@ -76,6 +76,12 @@ func (r Request) OnlyAdds() bool {
 	return len(r.Listed) == 0 && !slices.ContainsFunc(r.Prior, lost)
 }
 
+// OnlyCreatesAtPrivateAddresses reports whether the request is that of a new frontend resource, which gives its private address.
+func (r Request) OnlyCreatesAtPrivateAddresses() bool {
+	isOther := func(spec FrontendSpec) bool { return spec.AdoptOnly || !spec.Address.Private.IsValid() }
+	return r.Own == nil && len(r.Prior) == 0 && len(r.Frontends) > 0 && !slices.ContainsFunc(r.Frontends, isOther)
+}
+
 // IsAddition reports whether a spec is new, and needs neither the address nor the name of a prior one.
 func (r Request) IsAddition(lb *model.LoadBalancer, spec FrontendSpec) bool {
 	named := lb.Part(spec.NameKey())

@@ -134,7 +134,7 @@ type application struct {
 }
 
 func (w Writer) applyOnce(ctx context.Context, request edit.Request) Result {
-	p, err := w.prepare(ctx, request, &w.reserved, snapshot.Fresh)
+	p, err := w.prepareApply(ctx, request)
 	if err != nil {
 		if len(request.Frontends) == 0 && request.Own == nil && api.NotFound(err) {
 			return Result{} // The spec went with the load balancer.

@@ -27,6 +27,8 @@ type preparation struct {
 	reserved     *private.Reservations
 	// freed are the identities of addresses that will be free by the time of the write.
 	freed []string
+	// followsDestroy says that the request is made after a destroy, which a refusal cannot undo.
+	followsDestroy bool
 }
 
 // prepare settles each spec's address and applies the specs to a draft, to see which would be refused.
@@ -38,6 +40,17 @@ func (w Writer) prepare(ctx context.Context, request edit.Request, reserved *pri
 	}
 	p := &preparation{Request: request, view: view, reserved: reserved}
 	return p, p.tryOut(ctx, w.Reader, freshness)
+}
+
+// prepareApply reads fresh, unless the shared read admits a request that the write decides again in full.
+func (w Writer) prepareApply(ctx context.Context, request edit.Request) (*preparation, error) {
+	if request.OnlyCreatesAtPrivateAddresses() {
+		p, err := w.prepare(ctx, request, &w.reserved, snapshot.Shared)
+		if err == nil && errors.Join(p.refusals...) == nil {
+			return p, nil
+		}
+	}
+	return w.prepare(ctx, request, &w.reserved, snapshot.Fresh)
 }
 
 func (p *preparation) tryOut(ctx context.Context, reader *read.Reader, freshness snapshot.Freshness) error {
@@ -59,8 +72,9 @@ func (p *preparation) tryOut(ctx context.Context, reader *read.Reader, freshness
 			p.reserved.Reserve(spec.Address.Subnet, spec.Address.Private, private.Claimant(p.LoadBalancer, spec))
 		}
 	}
+	placer := &private.Placer{Client: reader.Client, Reserved: p.reserved, View: p.view, Request: p.Request, Freshness: freshness, Reversible: !p.followsDestroy}
 	for i := range p.Frontends {
-		p.refusals[i] = settleAddress(ctx, reader, p, &p.Frontends[i], freshness)
+		p.refusals[i] = p.settleAddress(ctx, reader, placer, &p.Frontends[i])
 		if obstacles := refusal.Obstacles(p.refusals[i]); len(obstacles) == 1 && slices.Contains(p.freed, obstacles[0]) {
 			p.refusals[i] = nil
 		}
@@ -105,9 +119,9 @@ func declaredPublicIPs(ctx context.Context, reader *read.Reader, specs []edit.Fr
 	return reader.PublicIPsByID(ctx, ids, freshness)
 }
 
-func settleAddress(ctx context.Context, reader *read.Reader, p *preparation, spec *edit.FrontendSpec, freshness snapshot.Freshness) error {
+func (p *preparation) settleAddress(ctx context.Context, reader *read.Reader, placer *private.Placer, spec *edit.FrontendSpec) error {
 	if spec.Address.IsPrivate() {
-		placed, warnings, err := private.Place(ctx, reader.Client, p.reserved, p.view, p.Request, *spec, freshness)
+		placed, warnings, err := placer.Place(ctx, *spec)
 		spec.Chosen = !spec.Address.Private.IsValid() && p.view.LoadBalancer.FrontendAt(placed) == nil
 		spec.Address, p.warnings = placed, append(p.warnings, warnings...)
 		return err

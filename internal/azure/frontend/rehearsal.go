@@ -18,6 +18,7 @@ import (
 // tryAfterSiblings tries a creation out as if each resource of this provider that is in its way had been destroyed.
 // It returns the refusals that those would end, and the rest. One obstacle would otherwise hide the next.
 func (w Writer) tryAfterSiblings(ctx context.Context, p *preparation, old []edit.FrontendSpec) (assumed, certain error) {
+	p.followsDestroy = true
 	for specs := p.Frontends; ; {
 		p.Frontends, p.warnings, p.reserved = specs, nil, &private.Reservations{}
 		if err := p.tryOut(ctx, w.Reader, snapshot.Fresh); err != nil {

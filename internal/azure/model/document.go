@@ -1,7 +1,6 @@
 package model
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -11,31 +10,6 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/armid"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 )
-
-// object is a JSON object whose members are kept as they came.
-type object map[string]json.RawMessage
-
-// with returns a copy of o with one member set, or removed if member is nil.
-func (o object) with(name string, member json.RawMessage) object {
-	edited := make(object, len(o)+1)
-	maps.Copy(edited, o)
-	edited[name] = member
-	if member == nil {
-		delete(edited, name)
-	}
-	return edited
-}
-
-// encode writes compact JSON and, unlike json.Marshal, leaves raw members byte for byte as they are.
-func encode[T any](v T) json.RawMessage {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(v); err != nil {
-		panic(fmt.Sprintf("azure: encoding a %T that was built from valid JSON: %v", v, err))
-	}
-	return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
-}
 
 // ProvisioningState says whether Azure is still working on a resource.
 type ProvisioningState string
@@ -56,15 +30,19 @@ type Document struct {
 	properties object
 }
 
-func parseDocument(raw json.RawMessage) (Document, error) {
-	var doc Document
-	if err := json.Unmarshal(encode(raw), &doc.fields); err != nil {
+func parseDocument(raw json.RawMessage) (doc Document, err error) {
+	if raw, err = compact(raw); err != nil {
 		return doc, err
+	}
+	if doc.fields, err = membersOf(raw); err != nil {
+		return doc, err
+	}
+	if doc.properties, err = membersOf(doc.fields["properties"]); err != nil {
+		return doc, fmt.Errorf("properties: %w", err)
 	}
 	for _, err := range []error{
 		decodeMember(doc.fields, "etag", &doc.ETag),
 		decodeMember(doc.fields, "tags", &doc.tags),
-		decodeMember(doc.fields, "properties", &doc.properties),
 		decodeMember(doc.properties, "provisioningState", &doc.State),
 	} {
 		if err != nil {
@@ -106,11 +84,11 @@ func (d Document) sku() string {
 }
 
 func (d Document) encode(properties object) []byte {
-	body := d.fields.with("properties", encode(properties))
+	body := d.fields.with("properties", properties.joined())
 	if d.tags != nil {
 		body["tags"] = encode(d.tags)
 	}
-	return encode(body)
+	return body.joined()
 }
 
 // Tag looks a tag up, ignoring the letter case of its name as Azure does.

@@ -53,32 +53,43 @@ type LoadBalancer struct {
 
 // ParseLoadBalancer reads a load balancer as Azure gives it.
 func ParseLoadBalancer(raw json.RawMessage) (*LoadBalancer, error) {
+	return new(LoadBalancer).ParseNext(raw)
+}
+
+// ParseNext gives the same result as ParseLoadBalancer. It takes less time for a document that has many of this one's parts.
+func (lb *LoadBalancer) ParseNext(raw json.RawMessage) (*LoadBalancer, error) {
 	doc, err := parseDocument(raw)
 	if err != nil {
 		return nil, fmt.Errorf("reading a load balancer: %w", err)
 	}
-	lb := &LoadBalancer{
+	next := &LoadBalancer{
 		ID: doc.resourceID(), Location: doc.text("location"), SKU: doc.sku(),
 		Document: doc, parts: map[ownership.Kind][]*Part{},
 	}
 	for _, collection := range collections {
-		var members []json.RawMessage
-		if err := decodeMember(doc.properties, collection.name, &members); err != nil {
-			return nil, fmt.Errorf("reading load balancer %s: %w", lb.ID.Name, err)
+		members, err := elementsOf(doc.properties[collection.name])
+		if err == nil && members != nil {
+			next.parts[collection.kind], err = parseParts(collection.kind, members, lb.parts[collection.kind])
 		}
-		if members != nil {
-			lb.parts[collection.kind] = []*Part{}
-		}
-		for _, member := range members {
-			part, err := parsePart(collection.kind, member)
-			if err != nil {
-				return nil, fmt.Errorf("reading a %s of load balancer %s: %w", collection.kind.Noun(), lb.ID.Name, err)
-			}
-			lb.parts[collection.kind] = append(lb.parts[collection.kind], part)
+		if err != nil {
+			return nil, fmt.Errorf("reading the %s of load balancer %s: %w", collection.name, next.ID.Name, err)
 		}
 		delete(doc.properties, collection.name)
 	}
-	return lb, nil
+	return next, nil
+}
+
+func parseParts(kind ownership.Kind, members []string, earlier []*Part) (parts []*Part, err error) {
+	parts = make([]*Part, len(members))
+	for i, member := range members {
+		if i < len(earlier) && sameButETag(earlier[i].raw, member) {
+			parts[i] = new(*earlier[i])
+			parts[i].raw = member
+		} else if parts[i], err = parsePart(kind, json.RawMessage(member)); err != nil {
+			return nil, err
+		}
+	}
+	return parts, nil
 }
 
 // NewLoadBalancer returns the document of a load balancer that does not exist yet.
@@ -99,11 +110,11 @@ func (lb *LoadBalancer) Body() []byte {
 	maps.Copy(properties, lb.properties)
 	for _, collection := range collections {
 		if parts, ok := lb.parts[collection.kind]; ok {
-			members := make([]json.RawMessage, len(parts))
+			members := make([]string, len(parts))
 			for i, part := range parts {
-				members[i] = json.RawMessage(part.raw)
+				members[i] = part.raw
 			}
-			properties[collection.name] = encode(members)
+			properties[collection.name] = json.RawMessage("[" + strings.Join(members, ",") + "]")
 		}
 	}
 	return lb.encode(properties)
@@ -208,6 +219,23 @@ func (lb *LoadBalancer) Contents() []ownership.Entry {
 		entries = append(entries, part.Entry())
 	}
 	return entries
+}
+
+// Differences returns the Contents of lb and of a revision, less the parts that both share in the same place.
+func (lb *LoadBalancer) Differences(revised *LoadBalancer) (before, after []ownership.Entry) {
+	notIn := func(own, other *LoadBalancer) []ownership.Entry {
+		entries := own.Entries()
+		for _, collection := range collections {
+			others := other.parts[collection.kind]
+			for i, part := range own.parts[collection.kind] {
+				if i >= len(others) || others[i] != part {
+					entries = append(entries, part.Entry())
+				}
+			}
+		}
+		return entries
+	}
+	return notIn(lb, revised), notIn(revised, lb)
 }
 
 // First returns the first of items that fits, or nil.

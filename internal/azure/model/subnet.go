@@ -14,6 +14,8 @@ type Subnet struct {
 	ID      armid.ID
 	Ranges  []address.Subnet
 	Holders map[netip.Addr]string // the ID of each IP configuration
+	// Complete says that nothing shows of an address in use which Holders lacks.
+	Complete bool
 	// DelegatedTo is the service that the subnet is set aside for, if any.
 	DelegatedTo string
 }

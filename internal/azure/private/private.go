@@ -31,16 +31,42 @@ type Placement struct {
 	View   *owners.View
 	Spec   edit.FrontendSpec
 	Subnet *model.Subnet
+	// Reversible lets a complete list of the subnet's holders decide. Otherwise Azure is asked about the address too.
+	Reversible bool
+}
+
+// Placer settles the private addresses of one request.
+type Placer struct {
+	Client    *api.Client
+	Reserved  *Reservations
+	View      *owners.View
+	Request   edit.Request
+	Freshness snapshot.Freshness
+	// Reversible says that nothing is lost if Azure refuses the write. See Placement.
+	Reversible bool
+
+	subnets map[string]*model.Subnet
+}
+
+// subnet reads each subnet once.
+func (pl *Placer) subnet(ctx context.Context, id armid.ID) (*model.Subnet, error) {
+	if known := pl.subnets[id.Key()]; known != nil {
+		return known, nil
+	}
+	subnet, err := pl.Client.Subnet(ctx, id, pl.Freshness)
+	if pl.subnets == nil {
+		pl.subnets = map[string]*model.Subnet{}
+	}
+	pl.subnets[id.Key()] = subnet
+	return subnet, err
 }
 
 // Place checks the spec's private address, or chooses the highest free one.
-func Place(
-	ctx context.Context, client *api.Client, reserved *Reservations, view *owners.View, in edit.Request, spec edit.FrontendSpec, freshness snapshot.Freshness,
-) (model.Address, []refusal.Warning, error) {
-	lb, at := view.LoadBalancer, spec.Address
+func (pl *Placer) Place(ctx context.Context, spec edit.FrontendSpec) (model.Address, []refusal.Warning, error) {
+	lb, at := pl.View.LoadBalancer, spec.Address
 	at.Family = cmp.Or(at.Family, address.FamilyOf(at.Private))
 	named := lb.Part(ownership.FoldedKey(ownership.Frontend, spec.Name))
-	namedFits := named != nil && !in.Declares(named.Address) && named.Address.Subnet.Equal(at.Subnet) && named.Address.Family == at.Family
+	namedFits := named != nil && !pl.Request.Declares(named.Address) && named.Address.Subnet.Equal(at.Subnet) && named.Address.Family == at.Family
 	if namedFits && !at.Private.IsValid() {
 		at.Private = named.Address.Private
 	}
@@ -48,7 +74,7 @@ func Place(
 		return at, nil, nil
 	}
 
-	subnet, err := client.Subnet(ctx, at.Subnet, freshness)
+	subnet, err := pl.subnet(ctx, at.Subnet)
 	if err != nil {
 		return at, nil, api.ExplainRead(err, spec.Argument("subnet_id"), armid.SubnetType, at.Subnet)
 	}
@@ -62,12 +88,12 @@ func Place(
 		}
 	}
 	spec.Address = at
-	p := Placement{Client: client, View: view, Spec: spec, Subnet: subnet}
+	p := Placement{Client: pl.Client, View: pl.View, Spec: spec, Subnet: subnet, Reversible: pl.Reversible}
 	if at.Private.IsValid() {
 		warnings, err := p.Check(ctx)
 		return at, warnings, err
 	}
-	at.Private, err = p.choose(ctx, reserved)
+	at.Private, err = p.choose(ctx, pl.Reserved)
 	return at, nil, err
 }
 
@@ -139,7 +165,7 @@ func (p Placement) Check(ctx context.Context) ([]refusal.Warning, error) {
 	}
 
 	taken, err := p.Subnet.Holders[ip] != "", error(nil)
-	if !taken {
+	if listDecides := p.Reversible && p.Subnet.Complete; !taken && !listDecides {
 		taken, err = p.Client.Taken(ctx, p.Subnet.ID, ip)
 	}
 	if taken {
