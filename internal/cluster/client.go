@@ -32,16 +32,18 @@ type Client struct {
 	core    rest.Interface // core/v1
 	dynamic dynamic.Interface
 
-	listing    *snapshot.Cache[string, listing] // by namespace
-	services   *snapshot.Cache[workload.Name, *Live]
-	gateways   *snapshot.Cache[workload.Name, *gateway]
-	workloads  *snapshot.Cache[workload.Kind, []workload.Object]
-	nodes      *snapshot.Cache[struct{}, []workload.Node]
-	uid        *snapshot.Cache[struct{}, string]
-	configMaps *snapshot.Cache[objectName, map[string]string]
-	namespaces *snapshot.Cache[struct{}, map[string]map[string]string]
-	endpoints  *snapshot.Cache[workload.Name, []Endpoint]
-	custom     *snapshot.Cache[Resource, []CustomObject]
+	listing       *snapshot.Cache[string, listing] // by namespace
+	loadBalancers *snapshot.Cache[struct{}, listing]
+	services      *snapshot.Cache[workload.Name, *Live]
+	gateways      *snapshot.Cache[workload.Name, *gateway]
+	workloads     *snapshot.Cache[workload.Kind, []workload.Object]
+	nodes         *snapshot.Cache[struct{}, []workload.Node]
+	uid           *snapshot.Cache[struct{}, string]
+	configMaps    *snapshot.Cache[objectName, map[string]string]
+	namespaces    *snapshot.Cache[struct{}, map[string]map[string]string]
+	endpoints     *snapshot.Cache[workload.Name, []Endpoint]
+	custom        *snapshot.Cache[Resource, []CustomObject]
+	decoded       decodedServices
 
 	Moves Moves
 }
@@ -91,6 +93,7 @@ func connect(connection *rest.Config, timeout time.Duration) (*Client, error) {
 		return nil, fmt.Errorf("setting up the Kubernetes connection: %w", err)
 	}
 	c.listing = snapshot.New(c.listServices)
+	c.loadBalancers = snapshot.New(c.listLoadBalancers)
 	c.services = snapshot.New(c.getService)
 	c.gateways = snapshot.New(c.getGateway)
 	c.workloads = snapshot.New(c.listWorkloads)

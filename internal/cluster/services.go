@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -16,14 +16,14 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
-const pageSize = 500
-
 var errNotKubernetes = errors.New("the answer is not that of a Kubernetes API server")
 
 // listing is one complete list of the cluster's Services, or of one namespace's.
 type listing struct {
 	census workload.Census
 	live   map[workload.Name]*Live
+	// sorted has the values of live, by name.
+	sorted []*Live
 }
 
 // Census lists the Services, and the workloads of any other kinds given. What cannot be listed is a
@@ -88,11 +88,16 @@ func (c *Client) Visible(ctx context.Context, namespace string, freshness snapsh
 	if err != nil {
 		return nil, err
 	}
-	all := make([]*Live, 0, len(listed.live))
-	for _, svc := range listed.census.Services() {
-		all = append(all, listed.live[svc.Name])
+	return slices.Clone(listed.sorted), nil
+}
+
+// LoadBalancers is a fresh Visible for the Services of that type. Since version 1.31, the API server can leave the others out.
+func (c *Client) LoadBalancers(ctx context.Context, namespace string) ([]*Live, error) {
+	if listed, err := c.loadBalancers.Fresh(ctx, struct{}{}); !apierrors.IsBadRequest(err) && !Forbidden(err) {
+		return listed.sorted, err
 	}
-	return all, nil
+	all, err := c.Visible(ctx, namespace, snapshot.Fresh)
+	return slices.DeleteFunc(all, func(svc *Live) bool { return svc.Type != workload.LoadBalancer }), err
 }
 
 // widestListing lists the cluster's Services or, where that is forbidden, the namespace's.
@@ -105,19 +110,31 @@ func (c *Client) widestListing(ctx context.Context, namespace string, freshness 
 }
 
 func (c *Client) listServices(ctx context.Context, namespace string) (listing, error) {
-	var services []workload.Service
-	byName := map[workload.Name]*Live{}
-	request := func() *rest.Request { return c.core.Get().Namespace(namespace).Resource("services") }
-	err := eachPage(ctx, request, func(page *corev1.ServiceList) {
-		for i := range page.Items {
-			live := newLive(&page.Items[i])
-			services, byName[live.Name] = append(services, live.Service), live
-		}
+	return c.listWith(ctx, func() *rest.Request { return c.core.Get().Namespace(namespace).Resource("services") })
+}
+
+func (c *Client) listLoadBalancers(ctx context.Context, _ struct{}) (listing, error) {
+	return c.listWith(ctx, func() *rest.Request {
+		return c.core.Get().Resource("services").Param("fieldSelector", "spec.type="+string(workload.LoadBalancer))
+	})
+}
+
+func (c *Client) listWith(ctx context.Context, request func() *rest.Request) (listing, error) {
+	var all []*Live
+	err := eachAnswer(ctx, request, func(answer rest.Result) (metav1.ListInterface, error) {
+		page, err := c.decoded.page(answer)
+		all = append(all, page.services...)
+		return &page.ListMeta, err
 	})
 	if err != nil {
 		return listing{}, fmt.Errorf("listing the cluster's Services: %w", err)
 	}
-	return listing{census: workload.Complete(services), live: byName}, nil
+	slices.SortFunc(all, func(a, b *Live) int { return a.Name.Compare(b.Name) })
+	services, byName := make([]workload.Service, len(all)), make(map[workload.Name]*Live, len(all))
+	for i, live := range all {
+		services[i], byName[live.Name] = live.Service, live
+	}
+	return listing{census: workload.Complete(services), live: byName, sorted: all}, nil
 }
 
 func (c *Client) getService(ctx context.Context, name workload.Name) (*Live, error) {
@@ -156,32 +173,4 @@ func Absent(err error, name string) bool {
 	}
 	details := status.Status().Details
 	return details != nil && details.Name == name
-}
-
-type listOf[L any] interface {
-	*L
-	runtime.Object
-	metav1.ListInterface
-}
-
-// eachPage visits a list page by page. The API server keeps the pages consistent with each other.
-func eachPage[L any, P listOf[L]](ctx context.Context, request func() *rest.Request, visit func(P)) error {
-	for next := ""; ; {
-		paged := request().Param("limit", strconv.Itoa(pageSize))
-		if next != "" {
-			paged.Param("continue", next)
-		}
-		page := P(new(L))
-		if err := paged.Do(ctx).Into(page); err != nil {
-			return err
-		}
-		if page.GetResourceVersion() == "" {
-			return errNotKubernetes
-		}
-		visit(page)
-		next = page.GetContinue()
-		if next == "" {
-			return nil
-		}
-	}
 }

@@ -302,14 +302,14 @@ func (r *attempt) unblockWaiters(ctx context.Context) []refusal.Warning {
 	if len(left) == 0 {
 		return nil
 	}
-	others, err := r.Cluster.Visible(ctx, r.svc.Name.Namespace, snapshot.Fresh)
+	others, err := r.Cluster.LoadBalancers(ctx, r.svc.Name.Namespace)
 	if err != nil {
 		r.Notes.Skip("Whether another Service waits for the address that this one left", err.Error())
 	}
 	var warnings []refusal.Warning
 	for _, other := range others {
 		awaited := address.Without(r.result.Dialect.Asked(other), other.Addresses)
-		if checkType(other) != nil || !address.Overlap(awaited, left) {
+		if !address.Overlap(awaited, left) {
 			continue
 		}
 		// A Service that has changed since the list is being reconciled anyway.

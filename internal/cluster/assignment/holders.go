@@ -52,7 +52,11 @@ type claim struct {
 }
 
 func checkHolders(d dialect.Dialect, svc *cluster.Live, sharingKey string, addr netip.Addr, others []*cluster.Live) error {
+	anyType := d.Traits().Reservations
 	for _, other := range others {
+		if mayHold := anyType || other.Type == workload.LoadBalancer || len(other.ExternalIPs) > 0; !mayHold {
+			continue
+		}
 		held, found := claimOf(d, svc, sharingKey, addr, other)
 		if !found {
 			continue
