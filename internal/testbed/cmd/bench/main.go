@@ -1,4 +1,4 @@
-// Command bench measures the provider beside azurerm, aws and kubernetes on one testbed, and prints Markdown tables.
+// Command bench measures the provider beside azurerm, aws, google and kubernetes on one testbed, and prints Markdown tables.
 //
 //	bench [-runs N] [WORKLOAD...]
 package main
@@ -30,7 +30,8 @@ type report struct {
 }
 
 var workloads = []workload{
-	{"azure", beside(azureFrontends)}, {"aws", beside(awsLoadBalancers)}, {"kubernetes", beside(serviceAddresses)},
+	{"azure", beside(azureFrontends)}, {"aws", beside(awsLoadBalancers)}, {"gcp", beside(gcpAddresses)}, {"kubernetes", beside(serviceAddresses)},
+	{"latency", beside(slowAzure)}, {"growth", beside(frontendGrowth)}, {"cluster", beside(clusterGrowth)},
 	{"inventory", func(ctx context.Context, b *testbed, r *report) (err error) {
 		r.inventory, err = inventoryGrowth(ctx, b)
 		return err
@@ -66,16 +67,10 @@ func run(ctx context.Context) error {
 		return err
 	}
 	loadBefore := loadAverage()
-	bed, err := startTestbed(ctx, *runs)
-	if err != nil {
-		return err
-	}
-	defer bed.close()
-
 	var r report
 	for _, w := range chosen {
 		fmt.Fprintf(os.Stderr, "Measuring %s.\n", w.name)
-		if err := w.run(ctx, bed, &r); err != nil {
+		if err := w.runAlone(ctx, *runs, &r); err != nil {
 			return fmt.Errorf("%s: %w", w.name, err)
 		}
 	}
@@ -88,15 +83,29 @@ func run(ctx context.Context) error {
 	return nil
 }
 
+// runAlone gives the workload a testbed of its own, so that it pays for nothing that another has left.
+func (w workload) runAlone(ctx context.Context, runs int, r *report) error {
+	bed, err := startTestbed(ctx, runs)
+	if err != nil {
+		return err
+	}
+	defer bed.close()
+	return w.run(ctx, bed, r)
+}
+
 func choose(names []string) ([]workload, error) {
 	if len(names) == 0 {
 		return workloads, nil
 	}
 	var chosen []workload
+	var known []string
+	for _, w := range workloads {
+		known = append(known, w.name)
+	}
 	for _, name := range names {
-		i := slices.IndexFunc(workloads, func(w workload) bool { return w.name == name })
+		i := slices.Index(known, name)
 		if i < 0 {
-			return nil, fmt.Errorf("there is no workload %q; there are azure, aws, kubernetes, inventory and handover", name)
+			return nil, fmt.Errorf("there is no workload %q; there are %q", name, known)
 		}
 		chosen = append(chosen, workloads[i])
 	}

@@ -13,25 +13,27 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/cli"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/gcpapi"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/process"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/tools"
 )
 
-// testbed is both clouds and a cluster. No cloud controller runs, so every request in the journal is a contender's.
+// testbed is the clouds and a cluster. No cloud controller runs, so every request in the journal is a contender's.
 type testbed struct {
 	dir     string
 	runs    int
 	journal *journal.Journal
 	arm     *arm.Server
 	aws     *awsapi.Server
+	gcp     *gcpapi.Server
 	cluster *kube.Cluster
 }
 
 func startTestbed(ctx context.Context, runs int) (_ *testbed, err error) {
 	b := &testbed{runs: runs, journal: journal.New()}
-	b.arm = arm.StartOn(b.journal)
+	b.arm, b.gcp = arm.StartOn(b.journal), gcpapi.Start(b.journal)
 	if b.dir, err = os.MkdirTemp("", "lbfrontend-bench-"); err == nil {
 		b.aws, err = awsapi.Start(b.journal)
 	}
@@ -53,6 +55,7 @@ func (b *testbed) close() {
 		b.aws.Close()
 	}
 	b.arm.Close()
+	b.gcp.Close()
 	_ = os.RemoveAll(b.dir)
 }
 
@@ -67,6 +70,7 @@ func (b *testbed) environment() []string {
 	}
 	maps.Copy(variables, b.arm.Environment(b.arm.Provider))
 	maps.Copy(variables, b.aws.Environment(journal.Provider))
+	maps.Copy(variables, b.gcp.Environment(journal.Provider))
 	var env []string
 	for name, value := range variables {
 		env = append(env, name+"="+value)

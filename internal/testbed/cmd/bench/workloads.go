@@ -6,21 +6,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/azurecluster"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/metallb"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/tools"
 )
 
 const (
 	frontendCount     = 50
 	loadBalancerCount = 20
-	serviceCount      = 200
 )
 
 //go:embed configs
@@ -65,34 +59,6 @@ func rivals(ctx context.Context, tool tools.Tool) (theirs, own program, err erro
 	return theirs, own, err
 }
 
-func azureFrontends(ctx context.Context, b *testbed) ([]comparison, error) {
-	theirs, own, err := rivals(ctx, tools.AzureRMProvider)
-	if err != nil {
-		return nil, err
-	}
-	cluster, err := azurecluster.Prepare(ctx, b.arm, b.cluster, azurecluster.Options{})
-	if err != nil {
-		return nil, err
-	}
-	empty := arm.Doc{"location": arm.Location, "sku": arm.Doc{"name": "Standard"}}
-	if _, err := b.arm.Do(journal.Test, http.MethodPut, cluster.InternalLoadBalancerID(), empty); err != nil {
-		return nil, err
-	}
-	inputs := map[string]any{
-		"count": frontendCount, "group": cluster.Group, "location": arm.Location,
-		"subnet_id": cluster.SubnetID(azurecluster.NodeSubnet), "load_balancer_id": cluster.InternalLoadBalancerID(),
-	}
-	f := field{bed: b}
-	f.enter(ctx, theirs, "azurerm", inputs)
-	f.enter(ctx, own.as("a resource each"), "azure_frontends", inputs)
-	f.enter(ctx, own.as("inline"), "azure_inline", inputs)
-	applies, plans, err := f.compare(ctx, frontendCount)
-	return []comparison{
-		{fmt.Sprintf("Plan %d frontends with a rule each", frontendCount), plans},
-		{"Create them", applies},
-	}, err
-}
-
 // awsLoadBalancers has both providers import the same load balancers, since aws_lb sleeps through a create.
 func awsLoadBalancers(ctx context.Context, b *testbed) ([]comparison, error) {
 	theirs, own, err := rivals(ctx, tools.AWSProvider)
@@ -116,35 +82,4 @@ func awsLoadBalancers(ctx context.Context, b *testbed) ([]comparison, error) {
 	f.enter(ctx, own, "aws_load_balancers", inputs)
 	_, plans, err := f.compare(ctx, loadBalancerCount)
 	return []comparison{{fmt.Sprintf("Plan %d Network Load Balancers", loadBalancerCount), plans}}, err
-}
-
-// serviceAddresses has both providers ask for the same addresses, which server-side apply lets them share.
-func serviceAddresses(ctx context.Context, b *testbed) ([]comparison, error) {
-	theirs, own, err := rivals(ctx, tools.KubernetesProvider)
-	if err != nil {
-		return nil, err
-	}
-	controller, err := metallb.Start(ctx, b.dir, b.cluster, "192.168.2.0/24")
-	if err != nil {
-		return nil, err
-	}
-	defer controller.Kill()
-	inputs := map[string]string{}
-	for i := range serviceCount {
-		name, address := fmt.Sprint("web-", i), fmt.Sprint("192.168.2.", i+1)
-		inputs[name] = address
-		if _, err := b.cluster.CreateService(ctx, kube.LoadBalancer("bench/"+name, map[string]string{"metallb.io/loadBalancerIPs": address})); err != nil {
-			return nil, err
-		}
-	}
-	for name, address := range inputs {
-		if _, err := b.cluster.WaitServed(ctx, "bench/"+name, address); err != nil {
-			return nil, err
-		}
-	}
-	f := field{bed: b}
-	f.enter(ctx, theirs, "kubernetes", inputs)
-	f.enter(ctx, own, "service_addresses", inputs)
-	_, plans, err := f.compare(ctx, serviceCount)
-	return []comparison{{fmt.Sprintf("Plan %d Service addresses", serviceCount), plans}}, err
 }

@@ -4,7 +4,7 @@ provider "azurerm" {
 }
 
 resource "azurerm_lb" "all" {
-  name                = "peer"
+  name                = local.inputs.name
   resource_group_name = local.inputs.group
   location            = local.inputs.location
 
@@ -14,7 +14,7 @@ resource "azurerm_lb" "all" {
       name                          = "web-${frontend_ip_configuration.value}"
       subnet_id                     = local.inputs.subnet_id
       private_ip_address_allocation = "Static"
-      private_ip_address            = "10.224.201.${frontend_ip_configuration.value + 1}"
+      private_ip_address            = cidrhost(local.inputs.range, frontend_ip_configuration.value + 1)
     }
   }
 }

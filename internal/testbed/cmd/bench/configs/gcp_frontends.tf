@@ -1,0 +1,5 @@
+resource "lbfrontend_gcp_service_frontend" "each" {
+  for_each = local.inputs
+  service  = "bench/${each.key}"
+  retain   = "address"
+}
