@@ -24,7 +24,7 @@ type Client struct {
 	region  string
 	elb     *elb.Client
 	classic *classic.Client
-	ec2     *ec2.Client
+	ec2     *ec2Calls
 
 	snapshots
 	// SettleTime is how long a read may lag behind a write that AWS accepted.
@@ -49,7 +49,7 @@ func New(ctx context.Context, config Config) (*Client, error) {
 		region:      loaded.Region,
 		elb:         elb.NewFromConfig(loaded, func(o *elb.Options) { override(&o.BaseEndpoint, endpoints.ELBv2) }),
 		classic:     classic.NewFromConfig(loaded, func(o *classic.Options) { override(&o.BaseEndpoint, endpoints.ELB) }),
-		ec2:         ec2.NewFromConfig(loaded, func(o *ec2.Options) { override(&o.BaseEndpoint, endpoints.EC2) }),
+		ec2:         callsOf(ec2.NewFromConfig(loaded, func(o *ec2.Options) { override(&o.BaseEndpoint, endpoints.EC2) })),
 		SettleTime:  defaultSettleTime,
 		ListingTime: defaultListingTime,
 	}

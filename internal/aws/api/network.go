@@ -24,7 +24,7 @@ func (c *Client) DescribeSubnets(ctx context.Context, input *ec2.DescribeSubnets
 
 // describeElasticIPs returns all of the region's Elastic IPs. The call has no pages.
 func (c *Client) describeElasticIPs(ctx context.Context) ([]model.ElasticIP, error) {
-	output, err := c.ec2.DescribeAddresses(ctx, &ec2.DescribeAddressesInput{})
+	output, err := c.ec2.describeAddresses(ctx, &ec2.DescribeAddressesInput{})
 	if err != nil {
 		return nil, Explain(err)
 	}

@@ -21,14 +21,14 @@ import (
 type writers struct {
 	elb     *elb.Client
 	classic *classic.Client
-	ec2     *ec2.Client
+	ec2     *ec2Calls
 }
 
 func (c *Client) writers() writers {
 	return writers{
 		elb:     elb.New(c.elb.Options(), func(o *elb.Options) { o.Retryer, o.RetryMaxAttempts = sdk.NopRetryer{}, 0 }),
 		classic: classic.New(c.classic.Options(), func(o *classic.Options) { o.Retryer, o.RetryMaxAttempts = sdk.NopRetryer{}, 0 }),
-		ec2:     ec2.New(c.ec2.Options(), func(o *ec2.Options) { o.Retryer, o.RetryMaxAttempts = sdk.NopRetryer{}, 0 }),
+		ec2:     callsOf(ec2.New(c.ec2.options, func(o *ec2.Options) { o.Retryer, o.RetryMaxAttempts = sdk.NopRetryer{}, 0 })),
 	}
 }
 
@@ -222,13 +222,13 @@ func (w writers) DeleteTargetGroup(ctx context.Context, group model.ARN) error {
 
 // RevokeRule removes an inbound rule from the security group that holds it.
 func (w writers) RevokeRule(ctx context.Context, holderID string, rule model.GroupReference) error {
-	_, err := w.ec2.RevokeSecurityGroupIngress(ctx, &ec2.RevokeSecurityGroupIngressInput{GroupId: &holderID, IpPermissions: []ec2types.IpPermission{rule.Permission}})
+	_, err := w.ec2.revokeSecurityGroupIngress(ctx, &ec2.RevokeSecurityGroupIngressInput{GroupId: &holderID, IpPermissions: []ec2types.IpPermission{rule.Permission}})
 	return err
 }
 
 // DeleteSecurityGroup deletes a security group.
 func (w writers) DeleteSecurityGroup(ctx context.Context, id string) error {
-	_, err := w.ec2.DeleteSecurityGroup(ctx, &ec2.DeleteSecurityGroupInput{GroupId: &id})
+	_, err := w.ec2.deleteSecurityGroup(ctx, &ec2.DeleteSecurityGroupInput{GroupId: &id})
 	return err
 }
 
