@@ -13,13 +13,27 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 )
 
-// noAttributes is the one value of a bare resource.
-var noAttributes = &tfprotov6.DynamicValue{JSON: []byte("{}")}
+// The two values of a bare resource.
+var (
+	noAttributes = &tfprotov6.DynamicValue{JSON: []byte("{}")}
+	noResource   = &tfprotov6.DynamicValue{JSON: []byte("null")}
+)
 
 // values are a resource's real ones, which pass by the framework in the context.
 type values struct {
-	schema                schema.Schema
-	config, state, result tftypes.Value
+	schema                      schema.Schema
+	config, plan, state, result tftypes.Value
+}
+
+// drop frees the values. The framework keeps each context until the provider ends.
+func (v *values) drop() { *v = values{} }
+
+// take keeps a resource's result, and leaves the framework a bare value that is null if the result is.
+func (v *values) take(result *tfsdk.State, bare tfsdk.State) {
+	v.result, *result = result.Raw, bare
+	if v.result.IsNull() {
+		result.Raw = tftypes.NewValue(bare.Raw.Type(), nil)
+	}
 }
 
 type valuesKey struct{}
@@ -72,7 +86,24 @@ func (r bareResource) Read(ctx context.Context, req resource.ReadRequest, resp *
 	req.State = tfsdk.State{Schema: v.schema, Raw: v.state}
 	resp.State = tfsdk.State{Schema: v.schema, Raw: v.state.Copy()}
 	r.Resource.Read(ctx, req, resp)
-	v.result, resp.State = resp.State.Raw, bare
+	v.take(&resp.State, bare)
+}
+
+func (r bareResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	v, bare := valuesIn(ctx), tfsdk.State(req.Plan)
+	req.Config, req.Plan = tfsdk.Config{Schema: v.schema, Raw: v.config}, tfsdk.Plan{Schema: v.schema, Raw: v.plan}
+	resp.State = tfsdk.State{Schema: v.schema, Raw: v.state}
+	r.Resource.Create(ctx, req, resp)
+	v.take(&resp.State, bare)
+}
+
+func (r bareResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	v, bare := valuesIn(ctx), resp.State
+	req.Config, req.Plan = tfsdk.Config{Schema: v.schema, Raw: v.config}, tfsdk.Plan{Schema: v.schema, Raw: v.plan}
+	req.State = tfsdk.State{Schema: v.schema, Raw: v.state}
+	resp.State = req.State
+	r.Resource.Update(ctx, req, resp)
+	v.take(&resp.State, bare)
 }
 
 func (r bareResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {

@@ -10,10 +10,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 )
 
-// shortcut answers the three calls that each plan makes for a resource that does not change.
+// shortcut answers state upgrades, refreshes, plans that change nothing, creates and updates.
 //
-// The framework walks every value of a resource about ten times in those calls, for features that these resources do not have.
-// That is most of a plan's time, and it grows with the square of a resource's size. The shortcut calls the same
+// The framework walks every value of a resource several times in each of those calls, for features that these resources do not have.
+// That is most of a run's time, and it grows with the square of a resource's size. The shortcut calls the same
 // methods of the resource without those walks. Every other call goes to the framework.
 type shortcut struct {
 	Server
@@ -53,6 +53,7 @@ func (s shortcut) ReadResource(ctx context.Context, req *tfprotov6.ReadResourceR
 		return s.Server.ReadResource(ctx, req)
 	}
 	carried, bare := &values{schema: shape.schema, state: state, result: state}, *req
+	defer carried.drop()
 	bare.CurrentState = noAttributes
 	resp, err := s.bare.ReadResource(carried.in(ctx), &bare)
 	if err == nil && resp.NewState != nil {
@@ -67,11 +68,36 @@ func (s shortcut) PlanResourceChange(ctx context.Context, req *tfprotov6.PlanRes
 	if carried == nil {
 		return s.Server.PlanResourceChange(ctx, req)
 	}
+	defer carried.drop()
 	bare := *req
 	bare.Config, bare.PriorState, bare.ProposedNewState = noAttributes, noAttributes, noAttributes
 	resp, err := s.bare.PlanResourceChange(carried.in(ctx), &bare)
 	if err == nil && resp.PlannedState != nil {
 		resp.PlannedState, err = shape.encode(carried.result)
+	}
+	return resp, err
+}
+
+func (s shortcut) ApplyResourceChange(ctx context.Context, req *tfprotov6.ApplyResourceChangeRequest) (*tfprotov6.ApplyResourceChangeResponse, error) {
+	shape := s.shapeOf(req.TypeName)
+	plan, planFits := shape.decode(req.PlannedState)
+	config, configFits := shape.decode(req.Config)
+	if !planFits || !configFits || req.PriorState == nil {
+		return s.Server.ApplyResourceChange(ctx, req)
+	}
+	state, err := req.PriorState.Unmarshal(shape.valueType)
+	if err != nil {
+		return s.Server.ApplyResourceChange(ctx, req)
+	}
+	carried, bare := &values{schema: shape.schema, config: config, plan: plan, state: state, result: state}, *req
+	defer carried.drop()
+	bare.Config, bare.PlannedState, bare.PriorState = noAttributes, noAttributes, noAttributes
+	if state.IsNull() {
+		bare.PriorState = noResource
+	}
+	resp, err := s.bare.ApplyResourceChange(carried.in(ctx), &bare)
+	if err == nil && resp.NewState != nil {
+		resp.NewState, err = shape.encode(carried.result)
 	}
 	return resp, err
 }
