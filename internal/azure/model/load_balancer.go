@@ -148,7 +148,11 @@ func (lb *LoadBalancer) Part(key ownership.Key) *Part {
 
 // FrontendAt returns the frontend that holds the address, or nil.
 func (lb *LoadBalancer) FrontendAt(at Address) *Part {
-	return First(lb.parts[ownership.Frontend], func(part *Part) bool { return part.Address.Same(at) })
+	isPublic := !at.IsPrivate()
+	return First(lb.parts[ownership.Frontend], func(part *Part) bool {
+		mayBeSame := isPublic || part.Address.Private == at.Private // This spares a copy of each address.
+		return mayBeSame && part.Address.Same(at)
+	})
 }
 
 // FrontendID returns the ARM ID of one of the load balancer's frontends.

@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
@@ -29,8 +30,9 @@ type View struct {
 	entries []ownership.Entry
 	index   map[ownership.Key]int
 
-	usersOnce sync.Once
-	users     map[ownership.Key][]*model.Part
+	userQueries atomic.Int32
+	usersOnce   sync.Once
+	users       map[ownership.Key][]*model.Part
 }
 
 // NewView joins what was read. Until it is examined, it shows nothing as abandoned and every frontend as claimed.
@@ -86,6 +88,11 @@ func (v *View) IP(at model.Address) netip.Addr { return v.PublicIPs.IP(at) }
 
 // Users returns the rules of every kind that refer to the part. Callers must not modify them.
 func (v *View) Users(part *model.Part) []*model.Part {
+	// Each step of a draft has a view of its own, and asks it too little to pay for an index.
+	const searchesBeforeIndex = 8
+	if v.userQueries.Add(1) <= searchesBeforeIndex {
+		return slices.DeleteFunc(v.LoadBalancer.AllParts(), func(user *model.Part) bool { return !slices.Contains(user.Uses, part.Key) })
+	}
 	v.usersOnce.Do(func() {
 		v.users = map[ownership.Key][]*model.Part{}
 		for _, user := range v.LoadBalancer.AllParts() {
