@@ -98,13 +98,13 @@ compat: ## Record this version's schema and a state of every resource, which lat
 	@! git show-ref --quiet --tags v$(VERSION) || { echo '$(VERSION) is released: start a new section in CHANGELOG.md'; exit 1; }
 	@go test -count=1 ./internal/acceptance/compat -run 'TestTheSchemaOnlyGrows|TestEverything' -failfast -record '$(VERSION)'
 
-release-check: .tools/bin/tool ## Build, sign, inspect and install a release for this platform
+release-check: .tools/bin/tool ## Link every platform; sign, inspect and install the release for this one
 	@$< path goreleaser terraform tofu >/dev/null
 	@$< prepare
 	@test -d internal/acceptance/compat/testdata/saved/$(VERSION) || { echo 'No state is saved for $(VERSION): run make compat'; exit 1; }
 	@go test -count=1 ./internal/acceptance/compat -run TestTheSchemaOnlyGrows -complete
 	@echo "Building a release. Its flags differ from the tests', so the first build takes several minutes."
-	@go test -count=1 -timeout=40m -tags release -v ./internal/acceptance/release
+	@go test -count=1 -timeout=80m -tags release -v ./internal/acceptance/release
 
 contract-azure: ## Check the stand-in's assumptions on real Azure, at a small cost; GROUP=resource group ID
 	@test -n '$(GROUP)' || { echo 'Set GROUP to the ID of a resource group; see contributing/testing.md'; exit 1; }

@@ -39,5 +39,5 @@ fuzz: ## Run every fuzz test for FUZZTIME=10s; make test runs only their seeds
 		done; \
 	done
 
-bench: .tools/bin/bench ## Measure requests, time and memory beside azurerm, aws and kubernetes; WORKLOADS="azure aws"
+bench: .tools/bin/bench ## Measure requests, time and memory beside azurerm, aws, google and kubernetes; WORKLOADS="azure aws"
 	@$< -runs $(RUNS) $(WORKLOADS)

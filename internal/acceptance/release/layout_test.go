@@ -108,14 +108,19 @@ func TestSharedCodeNamesNoCloud(t *testing.T) {
 		}
 	}
 	names := strings.Join(slices.Sorted(maps.Keys(clouds)), "|")
-	inName, asText := regexp.MustCompile(`(?i)`+names), regexp.MustCompile(`(?i)^.(`+names+`).$`)
+	// In a name, a word starts at the beginning, after an underscore, or with a capital.
+	inName, asText := regexp.MustCompile(`(?:^|_)(?i:`+names+`)`), regexp.MustCompile(`(?i)^.(`+names+`).$`)
+	capital := regexp.MustCompile(`[A-Z]`)
+	namesCloud := func(name string) bool {
+		return inName.MatchString(name) || slices.ContainsFunc(capital.FindAllStringIndex(name, -1), func(at []int) bool { return inName.MatchString(name[at[0]:]) })
+	}
 	for path := range packages {
 		if at := placeOf(path); at == "" || at.inCloud() || at == "provider" {
 			continue
 		}
 		for name, file := range sourceOf(t, placeOf(path)) {
 			for node := range ast.Preorder(file) {
-				if ident, ok := node.(*ast.Ident); ok && inName.MatchString(ident.Name) {
+				if ident, ok := node.(*ast.Ident); ok && namesCloud(ident.Name) {
 					t.Errorf("%s has the name %s", name, ident.Name)
 				}
 				if literal, ok := node.(*ast.BasicLit); ok && asText.MatchString(literal.Value) {
