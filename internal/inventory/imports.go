@@ -13,6 +13,7 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 var notInLabel = regexp.MustCompile(`[^a-z0-9]+`)
@@ -22,12 +23,26 @@ type Import struct {
 	ResourceType string
 	ID           string
 	Arguments    []Argument
+	// TakesCluster says that the resource has the argument cluster, and that its ID can start with a cluster's name.
+	TakesCluster bool
 	// Name is what the resource is named after, if that is not the frontend or its Service.
 	Name string
 	// Advice is whole sentences, which stand as a comment above the blocks.
 	Advice []string
 	// Complete, if set, adds the arguments that depend on the provider's ignore rules. An import knows no other rules.
 	Complete func(providers ownership.IgnoreRules) Import
+}
+
+// InCluster returns the inventory with imports that name the cluster which was asked. The default cluster has no name.
+func (inv Inventory) InCluster(name workload.ClusterName) Inventory {
+	inv.Frontends = slices.Clone(inv.Frontends)
+	for i, f := range inv.Frontends {
+		if f.Import.TakesCluster && name != "" {
+			f.Import.ID = string(name) + ":" + f.Import.ID
+			inv.Frontends[i].Import = f.Import.With("cluster", string(name))
+		}
+	}
+	return inv
 }
 
 // Argument is one argument of a resource block.

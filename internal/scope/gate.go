@@ -77,7 +77,7 @@ func blocked(in Scope, blockers []Made, census workload.Census) error {
 		Summary: "Timed out at the teardown gate",
 		Detail:  fmt.Sprintf("The controllers have not removed these from %s:\n\n%s", in, refusal.List(lines)),
 		Cure: "Terraform has not destroyed anything that the gate depends on. Delete the Services, Ingresses and Gateways that still exist, and check that their controller runs. " +
-			"Then destroy again.\n\nIf one is already gone, lbfrontend_orphan_sweep removes what it left. To skip an item, first apply an ignore rule for it.",
+			"Then destroy again.\n\nIf one is already gone, lbfrontend_orphan_sweep removes what it left, or says why it cannot. To skip an item, first apply an ignore rule for it.",
 	}
 }
 

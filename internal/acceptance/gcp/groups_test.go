@@ -227,7 +227,7 @@ func TestGroupsThatTheControllerWouldNotAdoptAreRefused(t *testing.T) {
 func TestGroupsOfADeletedClusterGoOnlyByForce(t *testing.T) {
 	g := story.NewGCP(t)
 	w := &world{GCP: g, w: g.Attached()}
-	w.Cloud.Inject(gcpapi.Fault{Match: gcpapi.Match{Operation: "create networkEndpointGroups"}, Times: 1, Refuse: gcpapi.OutOfQuota})
+	w.Cloud.Inject(gcpapi.Fault{Match: gcpapi.Match{Operation: "create networkEndpointGroups"}, Times: 1, Refuse: gcpapi.ErrOutOfQuota})
 	forced := groupsOfWeb(`name = "web"`, "force_destroy = true")
 	w.apply(forced).Refused(saying("Quota exceeded"))
 	check.Equal(t, len(w.Names(gcpapi.EndpointGroups)), 2)

@@ -197,11 +197,11 @@ func TestALostAnswerAndASlowOperationStillRetainOnce(t *testing.T) {
 	w := newWorld(t, targetPool)
 	ip := w.install(web)
 	inserts := gcpapi.Match{Actor: journal.Provider, Operation: "create addresses"}
-	w.Cloud.Inject(gcpapi.Fault{Match: inserts, Times: 1, Refuse: gcpapi.OutOfQuota})
+	w.Cloud.Inject(gcpapi.Fault{Match: inserts, Times: 1, Refuse: gcpapi.ErrOutOfQuota})
 	w.Cloud.SetLatency(gcpapi.Latency{Write: 1500 * time.Millisecond})
 	w.apply(block(frontend, ofWeb, retained)).Refused(saying("Quota exceeded"))
 
-	w.Cloud.Inject(gcpapi.Fault{Match: inserts, Times: 1, Refuse: gcpapi.Unavailable})
+	w.Cloud.Inject(gcpapi.Fault{Match: inserts, Times: 1, Refuse: gcpapi.ErrUnavailable})
 	w.Cloud.Inject(gcpapi.Fault{Match: inserts, Times: 1, LoseAnswer: true})
 	w.w.Apply().Quiet()
 	check.Equal(t, w.ownAddresses(), []string{ip})

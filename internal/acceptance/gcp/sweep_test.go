@@ -249,7 +249,7 @@ func TestTheGateWaitsForTheEndpointGroups(t *testing.T) {
 	w.w.Destroy().Refused(saying("Timed out at the teardown gate.*Service shop/web-pool, which still exists"))
 
 	// The Services go at once, and their groups only at the next collection.
-	refuse := w.Cloud.Inject(gcpapi.Fault{Match: gcpapi.Match{Actor: journal.Controller, Operation: "delete networkEndpointGroups"}, Refuse: gcpapi.Unavailable})
+	refuse := w.Cloud.Inject(gcpapi.Fault{Match: gcpapi.Match{Actor: journal.Controller, Operation: "delete networkEndpointGroups"}, Refuse: gcpapi.ErrUnavailable})
 	for _, name := range services {
 		w.DeleteService(name)
 	}
@@ -339,4 +339,19 @@ func TestTheInventoryShowsWhatIsWrongAndItsImportsPlanNothing(t *testing.T) {
 	const kind = "lbfrontend_gcp_service_frontend."
 	w.plan(state["import_blocks"], state["reimport_blocks"]).Quiet().
 		Does(map[string]string{kind + "shop_web": "import", kind + "shop_typo": "import", kind + "shop_pool": "import", kind + "shop_kept": "import"})
+}
+
+func TestTheImportsOfAnotherClustersInventoryNameThatCluster(t *testing.T) {
+	w := newWorld(t, targetPool)
+	w.install(web)
+	ip := w.neighbour().install(web)
+	const inventory = "data.lbfrontend_inventory.all"
+	for _, scope := range []string{inNetwork, "kubernetes = {}"} {
+		w.w = w.Attached()
+		w.apply(block(inventory, scope, `cluster = "green"`)).OK()
+		blocks := w.w.State()[inventory]["import_blocks"]
+		check.Contains(t, blocks, `"green:`)
+		w.apply(blocks).OK()
+		check.Contains(t, fmt.Sprint(w.w.State()), ip)
+	}
 }

@@ -66,8 +66,8 @@ func (g gcpWorld) injectFaults() func() map[string]int {
 	hits, writes := map[string]int{}, gcpapi.Match{Actor: journal.Provider, Writes: true}
 	for name, fault := range map[string]gcpapi.Fault{
 		"lost answer":  {Match: writes, Every: 11, LoseAnswer: true},
-		"server error": {Match: writes, Every: 13, Refuse: gcpapi.Unavailable},
-		"failed read":  {Match: gcpapi.Match{Actor: journal.Provider}, Every: 97, Refuse: gcpapi.Unavailable},
+		"server error": {Match: writes, Every: 13, Refuse: gcpapi.ErrUnavailable},
+		"failed read":  {Match: gcpapi.Match{Actor: journal.Provider}, Every: 97, Refuse: gcpapi.ErrUnavailable},
 	} {
 		fault.Before = func() {
 			mu.Lock()

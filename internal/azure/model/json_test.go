@@ -26,7 +26,7 @@ func FuzzParsingAfterAnotherDocumentChangesNothing(f *testing.F) {
 		if (errAlone == nil) != (errAfter == nil) || !reflect.DeepEqual(alone, after) {
 			t.Fatalf("alone: %+v, %v; after another: %+v, %v", alone, errAlone, after, errAfter)
 		}
-		if errAlone == nil && !(json.Valid([]byte(text)) && json.Valid(alone.Body())) {
+		if errAlone == nil && (!json.Valid([]byte(text)) || !json.Valid(alone.Body())) {
 			t.Fatalf("%q is accepted, and gives %q", text, alone.Body())
 		}
 	})

@@ -70,7 +70,7 @@ func survey(ctx context.Context, assigner assignment.Assigner, live *cluster.Liv
 }
 
 func importOf(name string, found assignment.Result) inventory.Import {
-	declared := inventory.Import{ResourceType: serviceAddressType, ID: name}.With("service", name)
+	declared := inventory.Import{ResourceType: serviceAddressType, ID: name, TakesCluster: true}.With("service", name)
 	declared = declared.WithValue("addresses", inventory.StringList(address.Strings(found.Served)))
 	declared = declared.With("controller", found.Dialect.Traits().Name).With("sharing_key", found.SharingKey)
 	if found.ServedByChance() {

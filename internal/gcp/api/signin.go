@@ -44,7 +44,7 @@ func (c Config) tokens(ctx context.Context, plain *http.Client) (oauth2.TokenSou
 func (c Config) ownTokens(ctx context.Context) (oauth2.TokenSource, error) {
 	switch {
 	case c.External != ExternalCredentials{}:
-		return externalaccount.NewTokenSource(ctx, externalaccount.Config{
+		return externalaccount.NewTokenSource(ctx, externalaccount.Config{ //nolint:gosec // The type of a token is no secret.
 			Audience: c.External.Audience, SubjectTokenType: "urn:ietf:params:oauth:token-type:jwt", SubjectTokenSupplier: c.External,
 			ServiceAccountImpersonationURL: fmt.Sprintf("https://iamcredentials.%s/v1/projects/-/serviceAccounts/%s:generateAccessToken", c.universe(), c.External.ServiceAccount),
 			Scopes:                         c.Scopes, UniverseDomain: c.universe(),

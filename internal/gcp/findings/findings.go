@@ -101,7 +101,7 @@ func (t *taker) importOf(rule, reserved *model.Object) inventory.Import {
 	if q.Region.Project == defaults.Project {
 		locator.Region.Project = ""
 	}
-	block := inventory.Import{ResourceType: "lbfrontend_gcp_service_frontend", ID: locator.String()}.
+	block := inventory.Import{ResourceType: "lbfrontend_gcp_service_frontend", ID: locator.String(), TakesCluster: true}.
 		With("service", q.Workload.Name.String()).With("project", locator.Region.Project).With("ip_family", string(q.Family))
 	if q.Region.Name != defaults.Name {
 		block = block.With("region", q.Region.Name)

@@ -19,11 +19,12 @@ var region = model.Region{Project: "acme", Name: "europe-west1"}
 
 func TestALinkIsReadWithAnyHost(t *testing.T) {
 	const zonal = "projects/acme/zones/europe-west1-b/instances/node"
+	pasted := " projects/acme/global/networks/main\n"
 	for link, want := range map[string]string{
 		"https://www.googleapis.com/compute/v1/" + zonal: zonal,
 		"http://localhost:1/compute/beta/" + zonal + "/": zonal,
-		" projects/acme/global/networks/main\n":          "projects/acme/global/networks/main",
-		"main":                                           "", "projects/acme/regions/europe-west1": "", "": "",
+		pasted: "projects/acme/global/networks/main",
+		"main": "", "projects/acme/regions/europe-west1": "", "": "",
 	} {
 		check.Same(t, link, model.IDOf(link).String(), want)
 	}

@@ -18,7 +18,7 @@ import (
 
 // The variables of the two sign-ins that an argument of either turns off.
 const (
-	tokenVariables = "GOOGLE_OAUTH_ACCESS_TOKEN"
+	tokenVariables = "GOOGLE_OAUTH_ACCESS_TOKEN" //nolint:gosec // It is the name of a variable.
 	keyVariables   = "GOOGLE_CREDENTIALS GOOGLE_CLOUD_KEYFILE_JSON GCLOUD_KEYFILE_JSON"
 )
 

@@ -35,11 +35,11 @@ func ipInUse(ip string) *Error {
 	return &Error{Status: http.StatusConflict, Code: "IP_IN_USE_BY_ANOTHER_RESOURCE", Message: fmt.Sprintf("IP '%s' is already being used by another resource.", ip)}
 }
 
-// Unavailable is the refusal of a server that is busy.
-var Unavailable = &Error{Status: http.StatusServiceUnavailable, Reason: "backendError", Message: "The service is unavailable. Please try again."}
+// ErrUnavailable is the refusal of a server that is busy.
+var ErrUnavailable = &Error{Status: http.StatusServiceUnavailable, Reason: "backendError", Message: "The service is unavailable. Please try again."}
 
-// OutOfQuota is a refusal that comes in the operation.
-var OutOfQuota = &Error{Status: http.StatusForbidden, Code: "QUOTA_EXCEEDED", Message: "Quota exceeded."}
+// ErrOutOfQuota is a refusal that comes in the operation.
+var ErrOutOfQuota = &Error{Status: http.StatusForbidden, Code: "QUOTA_EXCEEDED", Message: "Quota exceeded."}
 
 type problem struct {
 	Code    string `json:"code,omitempty"`

@@ -76,8 +76,9 @@ func (d *inventoryDataSource) Read(ctx context.Context, req datasource.ReadReque
 		return
 	}
 	resp.Diagnostics.Append(mergedWarnings(taken.Doubts)...)
+	taken = taken.InCluster(model.clusterName()).Managing(attrs.Texts(model.ManagedIDs))
 	resp.State.Raw = req.Config.Raw
-	resp.Diagnostics.Append(set(ctx, &resp.State, encodeInventory(taken.Managing(attrs.Texts(model.ManagedIDs)), providers))...)
+	resp.Diagnostics.Append(set(ctx, &resp.State, encodeInventory(taken, providers))...)
 }
 
 func (d *inventoryDataSource) take(ctx context.Context, model inventoryModel) (inventory.Inventory, error) {

@@ -14,7 +14,7 @@ import (
 
 func (d *inventoryDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
 	resp.Schema = datasourceschema.Schema{
-		MarkdownDescription: "Lists every frontend of a resource group, a VPC or a bare-metal cluster, with its owner and its Services. " +
+		MarkdownDescription: "Lists every frontend of a resource group, a VPC, a Google Cloud network or a bare-metal cluster, with its owner and its Services. " +
 			"It also says what is wrong and what to do next, and writes the blocks that import the frontends. It changes nothing.",
 		Attributes: map[string]datasourceschema.Attribute{
 			"kubernetes": schema.SingleNestedAttribute{
@@ -65,7 +65,7 @@ func (d *inventoryDataSource) Schema(_ context.Context, _ datasource.SchemaReque
 func frontendsAttribute() schema.ListNestedAttribute {
 	return computedObjects("Each Azure frontend, AWS load balancer, Google Cloud forwarding rule or bare-metal Service. The list is sorted by load balancer, and then by address.", map[string]schema.Attribute{
 		"name":          attrs.ComputedString("The frontend's name."),
-		"id":            attrs.ComputedString("The ARM ID, the ARN, the name of a Classic Load Balancer, or on bare metal the Service as `namespace/name`."),
+		"id":            attrs.ComputedString("The ARM ID, the ARN, the ID of a forwarding rule, or the name of a Classic Load Balancer. On bare metal it is the Service, as `namespace/name`."),
 		"load_balancer": attrs.ComputedString("The name of its load balancer. On bare metal, the name of its controller."),
 		"address":       attrs.ComputedString("The first of `addresses`. If there is none, `hostname`. Null if both are empty."),
 		"addresses":     attrs.ComputedList("The IP addresses that it answers on."),
@@ -89,7 +89,7 @@ func findingsAttribute() schema.ListNestedAttribute {
 			"`address_mismatch`: a Service does not have the address that it asks for. " +
 			"`stuck_address`: a Service is gone, but its leftovers still use an address. " +
 			"`orphan`: a controller made something for a Service, an Ingress or a Gateway that is gone. " +
-			"`idle_address`: the controller made an Azure public IP, `retain` kept it, and nothing uses it now. A sweep never deletes it. " +
+			"`idle_address`: `retain` kept an address on Azure or Google Cloud, and nothing uses it now. A sweep never deletes it. " +
 			"`unprotected`: if you delete the Service, you lose its address."),
 		"subject": attrs.ComputedString("The Service, as `namespace/name`. For `orphan`, `stuck_address` and `idle_address`, the name of the object in the cloud."),
 		"cause":   attrs.ComputedString("What the provider found."),
