@@ -39,6 +39,8 @@ type churn struct {
 	*story.Story
 
 	controller *process.Process
+	// startup is how long the controller needs before it does any work. No kill comes in that time.
+	startup time.Duration
 	// draw returns a Service of that name. The port is its place's own, and so are the next few.
 	draw func(random *rand.Rand, name string, port int32) *corev1.Service
 	// also, if set, is a further step.
@@ -81,7 +83,7 @@ func (c *churn) run(stop context.Context) error {
 		err := c.step(ctx, random)
 		if err == nil && time.Now().After(nextKill) && len(c.Journal.Since(mark).By(journal.Controller).Writes()) >= writesBeforeKill {
 			err = c.killController(ctx, random)
-			nextKill, mark = time.Now().Add(time.Duration(2000+random.IntN(3000))*time.Millisecond), c.Journal.Len()
+			nextKill, mark = time.Now().Add(c.startup+time.Duration(2000+random.IntN(3000))*time.Millisecond), c.Journal.Len()
 		}
 		if err == nil && c.also != nil {
 			err = c.also(ctx, random)

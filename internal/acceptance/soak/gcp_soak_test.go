@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -26,6 +27,7 @@ const gcpScope = `gcp = { network = "main" }`
 func TestSoakGCP(t *testing.T) {
 	g := gcpWorld{story.NewGCP(t)}
 	churn := newChurn(g.Story, g.Start(gcpcluster.GKE))
+	churn.startup = 10 * time.Second
 	churn.draw = func(random *rand.Rand, name string, port int32) *corev1.Service {
 		return oneOf(random, gcpcluster.Flavours[0], oneOf(random, gcpcluster.Flavours...)).Service(name, nil, port)
 	}
@@ -108,7 +110,7 @@ func (g gcpWorld) retainingSlot(churn *churn) *slot {
 			return declaration{}
 		}
 		return declaration{
-			arguments: []string{is("service", service.Namespace+"/"+service.Name), `retain = "address"`, "release_on_destroy = true", `timeouts { create = "2m" }`},
+			arguments: []string{is("service", service.Namespace+"/"+service.Name), `retain = "address"`, "release_on_destroy = true"},
 			applied:   end,
 			verify: func(state cli.Attributes) ([]journal.Selector, error) {
 				id := state["retained_address_id"]
