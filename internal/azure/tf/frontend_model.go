@@ -34,7 +34,7 @@ func (*frontendResource) Schema(ctx context.Context, _ resource.SchemaRequest, r
 			"If no frontend has the address, Terraform creates one. If the controller made one first, Terraform manages that one as it is.\n\n" +
 			"A public IP with `retain = \"address\"` and no rules does not need the load balancer to exist. " +
 			"The controller creates the load balancer for the first Service. A change of load balancer or address replaces the resource. " +
-			"The plan fails if the new frontend cannot be created.\n\nA destroy removes the pin and the rules of this resource. " +
+			"The plan fails if the new frontend cannot be created, or warns if another resource of this provider could free what it needs.\n\nA destroy removes the pin and the rules of this resource. " +
 			"It removes the frontend only if nothing else uses it. Otherwise a warning says what uses it. A public IP is never deleted.",
 		Attributes: attributes,
 		Blocks:     map[string]schema.Block{"timeouts": attrs.TimeoutsBlock(ctx, defaultTimeout)},

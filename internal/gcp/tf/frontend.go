@@ -163,7 +163,9 @@ func (r *frontendResource) Delete(ctx context.Context, req resource.DeleteReques
 		return
 	}
 	if !attrs.ReadPrivate[bool](ctx, req.Private, destroyPlannedKey, &resp.Diagnostics) {
-		resp.Diagnostics.Append(attrs.Warnings(reservation.StaysReserved(last.ID, last.IP, "a replacement releases nothing"))...)
+		warning := reservation.StaysReserved(last.ID, last.IP, "a replacement releases nothing")
+		warning.Cure = "If the Service still has the address, there is nothing to do. " + warning.Cure
+		resp.Diagnostics.Append(attrs.Warnings(warning)...)
 		return
 	}
 	ctx, cancel := attrs.WithTimeout(ctx, state.Timeouts.Delete, defaultTimeout, &resp.Diagnostics)

@@ -62,7 +62,7 @@ func requireStandIn(configFile string) error {
 	if !isLoopback("http://" + os.Getenv("GCE_METADATA_HOST")) {
 		return errors.New("GCE_METADATA_HOST must name a loopback address")
 	}
-	text, err := os.ReadFile(configFile) //nolint:gosec // The caller names the file.
+	text, err := os.ReadFile(configFile)
 	if err != nil {
 		return err
 	}
