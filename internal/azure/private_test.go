@@ -2,12 +2,15 @@ package azure_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/edit"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/azure/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/arm"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
 )
 
 func TestHighestFreeAddressIsChosenAndHeld(t *testing.T) {
@@ -82,6 +85,37 @@ func TestPrivateAddressRefusals(t *testing.T) {
 	spec = privateClaim("base", "10.50.1.4")
 	spec.Address.Subnet = id(sideSubnet)
 	w.refuses(creating(internalLB, spec), "subnet_id", "another subnet")
+}
+
+func TestAzureIsAskedAboutAnAddressOnlyIfTheSubnetMayHideItsHolder(t *testing.T) {
+	w := newInternalWorld(t)
+	defer w.Journal.BeginApply()()
+	requestsFor := func(text string, ips ...string) int {
+		start, run := w.Journal.Len(), w.client()
+		for _, ip := range ips {
+			check.Must(t, run.Apply(w.ctx, creating(internalLB, privateClaim("", ip))).Err)
+		}
+		return len(w.Journal.Since(start).By(journal.Provider).Where(func(r journal.Request) bool { return strings.Contains(strings.ToLower(r.Operation), text) }))
+	}
+	wantEqual(t, "the reads of the subnet", requestsFor("subnets", "10.50.1.20", "10.50.1.21"), 1)
+	wantEqual(t, "the questions", requestsFor("availability", "10.50.1.22"), 0)
+	w.hand.PrivateEndpoint(group, "vault", nodeSubnet, "10.50.1.6")
+	wantEqual(t, "the questions beside a private endpoint", requestsFor("availability", "10.50.1.23"), 1)
+}
+
+func TestACreateIsDecidedAgainIfTheSharedReadIsOld(t *testing.T) {
+	w := newInternalWorld(t)
+	defer w.Journal.BeginApply()()
+	w.hand.Interface(group, "leaving", nodeSubnet, "10.50.1.21")
+	run := w.client()
+	check.Must(t, run.Apply(w.ctx, creating(internalLB, privateClaim("first", "10.50.1.20"))).Err)
+
+	w.hand.Delete(arm.ID(group, arm.NetworkInterfaces, "leaving"))
+	w.hand.Interface(group, "new", nodeSubnet, "10.50.1.22")
+	w.create(internalLB, privateClaim("theirs", "10.50.1.23"))
+	wantRefusal(t, run.Apply(w.ctx, creating(internalLB, privateClaim("mine", "10.50.1.23"))).Err, "private_ip_address", "Another resource owns")
+	wantRefusal(t, run.Apply(w.ctx, creating(internalLB, privateClaim("mine", "10.50.1.22"))).Err, "private_ip_address", "10.50.1.22")
+	check.Must(t, run.Apply(w.ctx, creating(internalLB, privateClaim("mine", "10.50.1.21"))).Err)
 }
 
 func TestPrivateAddressWarnings(t *testing.T) {

@@ -77,6 +77,20 @@ func TestTheCensusIsPagedAndShared(t *testing.T) {
 	}
 }
 
+func TestLoadBalancersAreFoundOnAServerThatCannotSelectThem(t *testing.T) {
+	client, _ := serve(t, Config{}, time.Minute, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Query().Has("fieldSelector") {
+			answer(w, http.StatusBadRequest, `{"kind": "Status", "apiVersion": "v1", "status": "Failure", "reason": "BadRequest", "code": 400}`)
+			return
+		}
+		answer(w, http.StatusOK, `{"metadata": {"resourceVersion": "1"}, "items": [
+			{"metadata": {"name": "plain"}, "spec": {"type": "ClusterIP"}}, {"metadata": {"name": "web"}, "spec": {"type": "LoadBalancer"}}]}`)
+	})
+	if found, err := client.LoadBalancers(t.Context(), "apps"); err != nil || len(found) != 1 || found[0].Name.Name != "web" {
+		t.Errorf("got %v and %v", found, err)
+	}
+}
+
 func TestOnlyTheAPIServersOwnWordProvesAbsence(t *testing.T) {
 	for name, handler := range map[string]http.HandlerFunc{
 		"a proxy's 404": http.NotFound,
