@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -149,6 +150,16 @@ func TestALaterPageThatFailsLeavesTheCensusIncomplete(t *testing.T) {
 	})
 	if _, presence := client.Census(t.Context(), snapshot.Shared).Lookup(web); presence != workload.Unknown {
 		t.Errorf("got %v, want Unknown", presence)
+	}
+}
+
+func TestARefusedDiscoveryGivesTheServersReason(t *testing.T) {
+	client, _ := serve(t, Config{}, time.Minute, func(w http.ResponseWriter, _ *http.Request) {
+		answer(w, http.StatusForbidden, `{"kind": "Status", "apiVersion": "v1", "status": "Failure", "reason": "Forbidden", "code": 403, "message": "alice cannot get /apis"}`)
+	})
+	_, err := client.BindingAPIs(t.Context())
+	if !Forbidden(err) || !strings.HasSuffix(err.Error(), "alice cannot get /apis") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -37,9 +37,10 @@ func (c *Client) served(ctx context.Context, resources ...Resource) ([]Resource,
 }
 
 func (c *Client) discover(ctx context.Context, at string, into runtime.Object) error {
-	body, err := c.core.Get().AbsPath(at).SetHeader("Accept", runtime.ContentTypeJSON).DoRaw(ctx)
+	answer := c.core.Get().AbsPath(at).SetHeader("Accept", runtime.ContentTypeJSON).Do(ctx)
+	body, err := answer.Raw()
 	if err != nil {
-		return err
+		return answer.Error() // Only this error has the server's reason.
 	}
 	if json.Unmarshal(body, into) != nil || !strings.HasPrefix(into.GetObjectKind().GroupVersionKind().Kind, "API") {
 		return errNotKubernetes
