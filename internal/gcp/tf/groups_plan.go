@@ -15,7 +15,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
-const cannotCheck = "Cannot check the plan against Google Cloud"
+const cannotCheck = "Cannot check the endpoint groups"
 
 // ModifyPlan works out the links wherever it can, so that a backend service that uses them shows its change in the same plan.
 func (r *groupsResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
