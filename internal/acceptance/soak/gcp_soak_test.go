@@ -34,21 +34,22 @@ func TestSoakGCP(t *testing.T) {
 	g.Cloud.BeforeEachWrite(churn.tellJournal)
 	g.Cloud.SetPageSize(20)
 
-	s := &soak{Story: g.Story, churn: churn, injectFaults: g.injectFaults, served: g.served}
+	groups := &groupLedger{gcpWorld: g}
+	s := &soak{Story: g.Story, churn: churn, injectFaults: g.injectFaults, served: g.served, hear: groups.hear}
 	for i := range s.slots {
 		// These Services also keep what all Services share in use, so that no sweep takes it.
 		flavour := gcpcluster.Flavour{Profile: gcpcluster.GKE, Internal: i == 0}
 		g.install(gcpcluster.Flavour{Profile: gcpcluster.SelfManaged}, fmt.Sprint("steady/pool", i))
 		s.slots[i] = []*slot{g.retainingSlot(churn), g.movingSlot(flavour, fmt.Sprint("steady/mover", i))}
 		for j := range 4 {
-			s.slots[i] = append(s.slots[i], g.groupsSlot(fmt.Sprintf("w%dn%d", i, j)))
+			s.slots[i] = append(s.slots[i], groups.slot(fmt.Sprintf("w%dn%d", i, j)))
 		}
 	}
 	s.slots[1] = append(s.slots[1], sweepSlot(gcpScope))
 	s.run()
 
 	for key := range providersEntries(g.Journal.Requests()) {
-		if key.Kind != gcpapi.Addresses {
+		if key.Kind != gcpapi.Addresses && !groups.isAnnounced(gcpapi.ID(key.Object)) {
 			t.Errorf("the destroys left %v", key)
 		}
 	}
@@ -138,28 +139,6 @@ func (g gcpWorld) movingSlot(flavour gcpcluster.Flavour, name string) *slot {
 					err = fmt.Errorf("%s is not served at %s", name, ip)
 				}
 				return nil, err
-			},
-		}
-	}}
-}
-
-// groupsSlot has groups whose zones and name change, for a Service that does not exist.
-func (g gcpWorld) groupsSlot(name string) *slot {
-	return &slot{address: "lbfrontend_gcp_endpoint_groups." + name, draw: func(random *rand.Rand) declaration {
-		group, zones := name+oneOf(random, "-red", "-blue"), gcpapi.Zones(gcpapi.Region)[random.IntN(3):]
-		return declaration{
-			arguments: []string{
-				is("service", "later/"+name), "service_port = 80", is("subnetwork", "nodes"), is("name", group), `zones = ["` + strings.Join(zones, `", "`) + `"]`,
-			},
-			verify: func(cli.Attributes) (groups []journal.Selector, err error) {
-				for _, zone := range zones {
-					id := gcpapi.Zonal(zone, gcpapi.EndpointGroups, group)
-					if _, exists := g.Cloud.Get(id); !exists {
-						return nil, fmt.Errorf("%s does not exist", id)
-					}
-					groups = append(groups, journal.Selector{Object: string(id)})
-				}
-				return groups, nil
 			},
 		}
 	}}

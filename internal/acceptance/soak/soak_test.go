@@ -31,9 +31,16 @@ type slot struct {
 	draw    func(*rand.Rand) declaration
 	// permanent slots are never dropped, and are applied before the trouble starts.
 	permanent bool
+	// unfinished, if set, says that an earlier apply warned of work which it left to a later one.
+	unfinished func() bool
 
 	current   declaration
 	unprotect func()
+}
+
+// isAtRest says that a plan must leave the slot alone, unless it is edited.
+func (at *slot) isAtRest() bool {
+	return !at.current.drifts && (at.unfinished == nil || !at.unfinished())
 }
 
 // A declaration is one version of a slot. The zero value declares nothing.
@@ -61,6 +68,8 @@ type soak struct {
 	served func(*corev1.Service) error
 	// beforeRun, if set, precedes each command.
 	beforeRun func() error
+	// hear, if set, gets the messages of each command.
+	hear func(cli.Diagnostics)
 
 	applies, failures atomic.Int64
 }
@@ -211,7 +220,7 @@ func (o *operator) round(ctx context.Context, fateOf func(*slot) fate) error {
 	var replaced []string
 	for _, at := range o.slots {
 		what := fateOf(at)
-		quiet[at.address] = what == kept && !at.current.drifts
+		quiet[at.address] = what == kept && at.isAtRest()
 		if what != kept {
 			if at.unprotect != nil {
 				at.unprotect()
@@ -291,7 +300,11 @@ func (o *operator) command(ctx context.Context, name string, flags ...string) cl
 	}
 	ctx, cancel := context.WithTimeout(ctx, *limit)
 	defer cancel()
-	return o.folder.Run(ctx, name, flags...)
+	result := o.folder.Run(ctx, name, flags...)
+	if o.hear != nil {
+		o.hear(result.Diagnostics)
+	}
+	return result
 }
 
 func (o *operator) verify() error {
