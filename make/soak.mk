@@ -12,7 +12,7 @@ RUNS      := 5
 soak: .tools/bin/tool ## Soak each cloud under faults, cut an apply at each write, fail each read, and draw edits; SEED=1 WRITES=1000 LIMIT=60m
 	@$< prepare
 	@echo "Soaking until the provider has sent $(WRITES) writes to each cloud, for at most $(LIMIT)."
-	@go test -count=1 -timeout=0 -v -run '^TestSoak' ./internal/acceptance/soak -args -seed=$(SEED) -writes=$(WRITES) -limit=$(LIMIT)
+	@go test -count=1 -timeout=0 -parallel=3 -v -run '^TestSoak' ./internal/acceptance/soak -args -seed=$(SEED) -writes=$(WRITES) -limit=$(LIMIT)
 	@echo "Killing the provider, and interrupting the CLI, at each write of each resource."
 	@go test -count=1 -timeout=40m -v -run '^TestAnApplyCut' ./internal/acceptance/soak -args -every-write
 	@echo "Failing each read before a removal in every way."
