@@ -14,6 +14,7 @@ import (
 // What is read goes back as it came, however odd: the guard finds no difference.
 func FuzzLoadBalancerRoundTrip(f *testing.F) {
 	f.Add(`{}`)
+	f.Add("{\"\xb1\": {}}")
 	f.Add(`{"tags": null, "properties": {"probes": null, "outboundRules": []}}`)
 	f.Add(`{"future": 12345678901234567890.10, "tags": {"a": "<&>"}, "properties": {"future": ["\u00e9"],
 		"frontendIPConfigurations": [{"name": "a", "zones": ["1"], "properties": {"privateIPAddress": "10.0.0.4", "future": {}}}],

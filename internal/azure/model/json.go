@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/pretty"
@@ -31,7 +32,7 @@ func (o object) with(name string, member json.RawMessage) object {
 
 // compact returns a copy of valid JSON without its spaces.
 func compact(raw json.RawMessage) (json.RawMessage, error) {
-	if !gjson.ValidBytes(raw) {
+	if !gjson.ValidBytes(raw) || !utf8.Valid(raw) {
 		return nil, errors.New("the text is not JSON")
 	}
 	return pretty.Ugly(raw), nil
