@@ -183,7 +183,7 @@ func awsSweepLife(t *testing.T, c *cutter) (*story.Story, []stage) {
 		dead := a.ServeNLB(nlbService("default/dead", nil, 80))
 		controller.Kill()
 		a.AbandonService("default/dead")
-		a.Journal.ServiceGone(journal.Selector{Object: "*" + dead.Name + "*"}, journal.Selector{Object: "*k8s-default-dead-*"})
+		a.Journal.ServiceGone(journal.Selector{Object: "*" + dead.Name + "*"}, journal.Selector{Object: "*k8s-default-dead-*"}, journal.Selector{Name: "*=" + dead.Name + "*"})
 	}, func() {
 		account := a.Cloud.Account()
 		check.Same(t, "load balancers and target groups", []int{len(account.LoadBalancers), len(account.TargetGroups)}, []int{1, 1})
