@@ -19,7 +19,11 @@ import (
 
 // Nodes returns the cluster's Nodes.
 func (c *Client) Nodes(ctx context.Context, freshness snapshot.Freshness) ([]workload.Node, error) {
-	return c.nodes.Get(ctx, struct{}{}, freshness)
+	nodes, err := c.nodes.Get(ctx, struct{}{}, freshness)
+	if err != nil {
+		return nil, fmt.Errorf("listing the cluster's Nodes: %w", err)
+	}
+	return nodes, nil
 }
 
 func (c *Client) listNodes(ctx context.Context, _ struct{}) ([]workload.Node, error) {
@@ -34,10 +38,7 @@ func (c *Client) listNodes(ctx context.Context, _ struct{}) ([]workload.Node, er
 			nodes = append(nodes, node)
 		}
 	})
-	if err != nil {
-		return nil, fmt.Errorf("listing the cluster's Nodes: %w", err)
-	}
-	return nodes, nil
+	return nodes, err
 }
 
 // UID returns that of the namespace kube-system, which lasts as long as the cluster.
@@ -57,7 +58,11 @@ func (c *Client) getUID(ctx context.Context, _ struct{}) (string, error) {
 
 // NamespaceLabels returns the labels of every namespace, by its name.
 func (c *Client) NamespaceLabels(ctx context.Context, freshness snapshot.Freshness) (map[string]map[string]string, error) {
-	return c.namespaces.Get(ctx, struct{}{}, freshness)
+	byName, err := c.namespaces.Get(ctx, struct{}{}, freshness)
+	if err != nil {
+		return nil, fmt.Errorf("listing the cluster's namespaces: %w", err)
+	}
+	return byName, nil
 }
 
 func (c *Client) listNamespaces(ctx context.Context, _ struct{}) (map[string]map[string]string, error) {
@@ -68,10 +73,7 @@ func (c *Client) listNamespaces(ctx context.Context, _ struct{}) (map[string]map
 			byName[object.Name] = object.Labels
 		}
 	})
-	if err != nil {
-		return nil, fmt.Errorf("listing the cluster's namespaces: %w", err)
-	}
-	return byName, nil
+	return byName, err
 }
 
 // LatestWarning returns the Service's latest warning event as "Reason: message", or nothing if it
