@@ -3,6 +3,7 @@
 package cluster
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -39,7 +40,7 @@ type Client struct {
 	workloads     *snapshot.Cache[workload.Kind, []workload.Object]
 	nodes         *snapshot.Cache[struct{}, []workload.Node]
 	uid           *snapshot.Cache[struct{}, string]
-	configMaps    *snapshot.Cache[objectName, map[string]string]
+	configMaps    *snapshot.Cache[workload.Name, map[string]string]
 	namespaces    *snapshot.Cache[struct{}, map[string]map[string]string]
 	endpoints     *snapshot.Cache[workload.Name, []Endpoint]
 	custom        *snapshot.Cache[Resource, []CustomObject]
@@ -92,18 +93,35 @@ func connect(connection *rest.Config, timeout time.Duration) (*Client, error) {
 	if c.core, err = coreClient(connection, httpClient); err != nil {
 		return nil, fmt.Errorf("setting up the Kubernetes connection: %w", err)
 	}
-	c.listing = snapshot.New(c.listServices)
-	c.loadBalancers = snapshot.New(c.listLoadBalancers)
-	c.services = snapshot.New(c.getService)
-	c.gateways = snapshot.New(c.getGateway)
-	c.workloads = snapshot.New(c.listWorkloads)
-	c.nodes = snapshot.New(c.listNodes)
-	c.uid = snapshot.New(c.getUID)
-	c.configMaps = snapshot.New(c.getConfigMap)
-	c.namespaces = snapshot.New(c.listNamespaces)
-	c.endpoints = snapshot.New(c.listReadyEndpoints)
-	c.custom = snapshot.New(c.listCustom)
+	c.listing = shared(snapshot.Always[string](listingServices), c.listServices)
+	c.loadBalancers = shared(snapshot.Always[struct{}](listingServices), c.listLoadBalancers)
+	c.services = shared(snapshot.ForKey[workload.Name]("reading Service"), c.getService)
+	c.gateways = shared(snapshot.ForKey[workload.Name]("reading Gateway"), c.getGateway)
+	c.workloads = shared(listingKind, c.listWorkloads)
+	c.nodes = shared(snapshot.Always[struct{}]("listing the cluster's Nodes"), c.listNodes)
+	c.uid = shared(snapshot.Always[struct{}]("reading the namespace kube-system"), c.getUID)
+	c.configMaps = shared(snapshot.ForKey[workload.Name]("reading ConfigMap"), c.getConfigMap)
+	c.namespaces = shared(snapshot.Always[struct{}]("listing the cluster's namespaces"), c.listNamespaces)
+	c.endpoints = shared(snapshot.ForKey[workload.Name]("listing the endpoints of Service"), c.listReadyEndpoints)
+	c.custom = shared(listingResource, c.listCustom)
 	return c, nil
+}
+
+const listingServices = "listing the cluster's Services"
+
+func listingResource(resource Resource) string { return "listing " + resource.GroupResource().String() }
+
+func listingKind(kind workload.Kind) string { return listingResource(workloadResources[kind]) }
+
+// shared returns a cache whose every error begins with what was being read.
+func shared[K comparable, V any](what snapshot.What[K], read func(context.Context, K) (V, error)) *snapshot.Cache[K, V] {
+	return snapshot.New(what, func(ctx context.Context, key K) (V, error) {
+		value, err := read(ctx, key)
+		if err != nil {
+			err = fmt.Errorf("%s: %w", what(key), err)
+		}
+		return value, err
+	})
 }
 
 // ServerAddress returns the address at which the API server is reached. It is the zero Addr for a host name.

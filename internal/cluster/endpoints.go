@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"fmt"
 	"net/netip"
 
 	discoveryv1 "k8s.io/api/discovery/v1"
@@ -36,13 +35,13 @@ func (c *Client) listReadyEndpoints(ctx context.Context, name workload.Name) ([]
 	resource := c.dynamic.Resource(discoveryv1.SchemeGroupVersion.WithResource("endpointslices")).Namespace(name.Namespace)
 	items, err := listOn(ctx, resource, metav1.ListOptions{LabelSelector: discoveryv1.LabelServiceName + "=" + name.Name})
 	if err != nil {
-		return nil, fmt.Errorf("listing the endpoints of Service %s: %w", name, err)
+		return nil, err
 	}
 	var ready []Endpoint
 	for _, item := range items {
 		var slice discoveryv1.EndpointSlice
 		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(item.Object, &slice); err != nil {
-			return nil, fmt.Errorf("reading the endpoints of Service %s: %w", name, err)
+			return nil, err
 		}
 		ready = append(ready, readyIn(slice)...)
 	}

@@ -56,12 +56,12 @@ func (c *Client) getGateway(ctx context.Context, name workload.Name) (*gateway, 
 	case Absent(err, name.Name):
 		return nil, nil //nolint:nilnil // nil is the answer "there is none"
 	case NotFound(err):
-		return nil, fmt.Errorf("reading Gateway %s: the cluster does not seem to have version 1 of the Gateway API: %w", name, err)
+		return nil, fmt.Errorf("the cluster does not seem to have version 1 of the Gateway API: %w", err)
 	case err == nil && item.GetUID() == "":
 		err = errNotKubernetes
 	}
 	if err != nil {
-		return nil, fmt.Errorf("reading Gateway %s: %w", name, err)
+		return nil, err
 	}
 	return newGateway(item), nil
 }

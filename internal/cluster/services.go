@@ -3,7 +3,6 @@ package cluster
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -127,7 +126,7 @@ func (c *Client) listWith(ctx context.Context, request func() *rest.Request) (li
 		return &page.ListMeta, err
 	})
 	if err != nil {
-		return listing{}, fmt.Errorf("listing the cluster's Services: %w", err)
+		return listing{}, err
 	}
 	slices.SortFunc(all, func(a, b *Live) int { return a.Name.Compare(b.Name) })
 	services, byName := make([]workload.Service, len(all)), make(map[workload.Name]*Live, len(all))
@@ -144,7 +143,7 @@ func (c *Client) getService(ctx context.Context, name workload.Name) (*Live, err
 		return nil, nil //nolint:nilnil // nil is the answer "there is none"
 	}
 	if err != nil {
-		return nil, fmt.Errorf("reading Service %s: %w", name, err)
+		return nil, err
 	}
 	return newLive(&object), nil
 }

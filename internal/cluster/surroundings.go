@@ -19,11 +19,7 @@ import (
 
 // Nodes returns the cluster's Nodes.
 func (c *Client) Nodes(ctx context.Context, freshness snapshot.Freshness) ([]workload.Node, error) {
-	nodes, err := c.nodes.Get(ctx, struct{}{}, freshness)
-	if err != nil {
-		return nil, fmt.Errorf("listing the cluster's Nodes: %w", err)
-	}
-	return nodes, nil
+	return c.nodes.Get(ctx, struct{}{}, freshness)
 }
 
 func (c *Client) listNodes(ctx context.Context, _ struct{}) ([]workload.Node, error) {
@@ -43,11 +39,7 @@ func (c *Client) listNodes(ctx context.Context, _ struct{}) ([]workload.Node, er
 
 // UID returns that of the namespace kube-system, which lasts as long as the cluster.
 func (c *Client) UID(ctx context.Context, freshness snapshot.Freshness) (string, error) {
-	uid, err := c.uid.Get(ctx, struct{}{}, freshness)
-	if err != nil {
-		return "", fmt.Errorf("reading the namespace %s: %w", metav1.NamespaceSystem, err)
-	}
-	return uid, nil
+	return c.uid.Get(ctx, struct{}{}, freshness)
 }
 
 func (c *Client) getUID(ctx context.Context, _ struct{}) (string, error) {
@@ -58,11 +50,7 @@ func (c *Client) getUID(ctx context.Context, _ struct{}) (string, error) {
 
 // NamespaceLabels returns the labels of every namespace, by its name.
 func (c *Client) NamespaceLabels(ctx context.Context, freshness snapshot.Freshness) (map[string]map[string]string, error) {
-	byName, err := c.namespaces.Get(ctx, struct{}{}, freshness)
-	if err != nil {
-		return nil, fmt.Errorf("listing the cluster's namespaces: %w", err)
-	}
-	return byName, nil
+	return c.namespaces.Get(ctx, struct{}{}, freshness)
 }
 
 func (c *Client) listNamespaces(ctx context.Context, _ struct{}) (map[string]map[string]string, error) {
@@ -121,20 +109,14 @@ func lastSeen(event *corev1.Event) time.Time {
 	return event.CreationTimestamp.Time
 }
 
-type objectName struct{ namespace, name string }
-
 // ConfigMap returns the data of a ConfigMap.
 func (c *Client) ConfigMap(ctx context.Context, namespace, name string, freshness snapshot.Freshness) (map[string]string, error) {
-	data, err := c.configMaps.Get(ctx, objectName{namespace, name}, freshness)
-	if err != nil {
-		return nil, fmt.Errorf("reading ConfigMap %s/%s: %w", namespace, name, err)
-	}
-	return data, nil
+	return c.configMaps.Get(ctx, workload.Name{Namespace: namespace, Name: name}, freshness)
 }
 
-func (c *Client) getConfigMap(ctx context.Context, name objectName) (map[string]string, error) {
+func (c *Client) getConfigMap(ctx context.Context, name workload.Name) (map[string]string, error) {
 	var object corev1.ConfigMap
-	err := getObject(ctx, c.core.Get().Namespace(name.namespace).Resource("configmaps").Name(name.name), &object)
+	err := getObject(ctx, c.core.Get().Namespace(name.Namespace).Resource("configmaps").Name(name.Name), &object)
 	return object.Data, err
 }
 
@@ -163,7 +145,7 @@ func (c *Client) listCustom(ctx context.Context, resource Resource) ([]CustomObj
 		spec, specErr := json.Marshal(item.Object["spec"])
 		status, statusErr := json.Marshal(item.Object["status"])
 		if err := errors.Join(specErr, statusErr); err != nil {
-			return nil, fmt.Errorf("reading %s %s: %w", resource.GroupResource(), item.GetName(), err)
+			return nil, fmt.Errorf("reading %s: %w", item.GetName(), err)
 		}
 		objects[i] = CustomObject{Name: item.GetName(), Spec: spec, Status: status}
 	}

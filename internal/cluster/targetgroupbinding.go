@@ -140,7 +140,7 @@ func (c *Client) Bindings(ctx context.Context) ([]Binding, error) {
 	for _, api := range apis {
 		items, err := c.listAll(ctx, api)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("%s: %w", listingResource(api), err)
 		}
 		for i := range items {
 			binding, err := decodeBinding(api, &items[i])

@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -83,11 +82,7 @@ func hostnamesOf(item unstructured.Unstructured) []string {
 
 // listAll lists a resource in every namespace.
 func (c *Client) listAll(ctx context.Context, resource Resource) ([]unstructured.Unstructured, error) {
-	items, err := listOn(ctx, c.dynamic.Resource(resource), metav1.ListOptions{})
-	if err != nil {
-		return nil, fmt.Errorf("listing %s: %w", resource.GroupResource(), err)
-	}
-	return items, nil
+	return listOn(ctx, c.dynamic.Resource(resource), metav1.ListOptions{})
 }
 
 // listOn takes an answer that is no list of an API server's for an error, not for an empty list.

@@ -3,6 +3,7 @@ package snapshot
 
 import (
 	"context"
+	"fmt"
 	"sync"
 )
 
@@ -10,6 +11,7 @@ import (
 // callers, who must not modify them. A failed read is shared like any other, so
 // an unreachable endpoint is tried once per plan, not once per resource.
 type Cache[K comparable, V any] struct {
+	what What[K]
 	read func(context.Context, K) (V, error)
 
 	mu      sync.Mutex
@@ -30,10 +32,21 @@ type flight[V any] struct {
 	err     error
 }
 
-// New returns a Cache that fetches objects with read. Each read runs until it
-// ends or until every caller that waits for it has given up.
-func New[K comparable, V any](read func(context.Context, K) (V, error)) *Cache[K, V] {
-	return &Cache[K, V]{read: read, objects: map[K]*object[V]{}}
+// What says what the read of a key does, such as "listing the cluster's Nodes".
+type What[K any] func(K) string
+
+// Always is the What of a read that needs no key to explain it.
+func Always[K any](what string) What[K] { return func(K) string { return what } }
+
+// ForKey is the What that ends with the key, as "reading Service" does.
+func ForKey[K any](what string) What[K] {
+	return func(key K) string { return fmt.Sprintf("%s %v", what, key) }
+}
+
+// New returns a Cache that fetches objects with read. Each read runs until it ends or until every caller that waits for
+// it has given up. A caller that gives up never sees the read's own error, so what tells it which read was late.
+func New[K comparable, V any](what What[K], read func(context.Context, K) (V, error)) *Cache[K, V] {
+	return &Cache[K, V]{what: what, read: read, objects: map[K]*object[V]{}}
 }
 
 // Shared returns the latest read of key, and reads only if there is none.
@@ -44,7 +57,7 @@ func (c *Cache[K, V]) Shared(ctx context.Context, key K) (V, error) {
 	if f == nil {
 		f = c.enqueue(ctx, key, obj)
 	}
-	return c.await(ctx, obj, f)
+	return c.await(ctx, key, obj, f)
 }
 
 // Fresh returns a read of key that began after this call, and makes it the
@@ -52,7 +65,7 @@ func (c *Cache[K, V]) Shared(ctx context.Context, key K) (V, error) {
 func (c *Cache[K, V]) Fresh(ctx context.Context, key K) (V, error) {
 	c.mu.Lock()
 	obj := c.object(key)
-	return c.await(ctx, obj, c.enqueue(ctx, key, obj))
+	return c.await(ctx, key, obj, c.enqueue(ctx, key, obj))
 }
 
 // Get is Shared or Fresh, as the caller's Freshness says.
@@ -112,7 +125,7 @@ func (c *Cache[K, V]) enqueue(ctx context.Context, key K, obj *object[V]) *fligh
 }
 
 // await releases c.mu, which the caller holds, and waits for f.
-func (c *Cache[K, V]) await(ctx context.Context, obj *object[V], f *flight[V]) (V, error) {
+func (c *Cache[K, V]) await(ctx context.Context, key K, obj *object[V], f *flight[V]) (V, error) {
 	f.waiters++
 	c.mu.Unlock()
 	select {
@@ -140,5 +153,5 @@ func (c *Cache[K, V]) await(ctx context.Context, obj *object[V], f *flight[V]) (
 		}
 	}
 	var zero V
-	return zero, ctx.Err()
+	return zero, fmt.Errorf("%s: %w", c.what(key), ctx.Err())
 }

@@ -3,6 +3,7 @@ package snapshot_test
 import (
 	"context"
 	"errors"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -22,7 +23,7 @@ type slowCache struct {
 
 func newSlowCache() *slowCache {
 	c := &slowCache{}
-	c.Cache = snapshot.New(func(ctx context.Context, _ string) (int64, error) {
+	c.Cache = snapshot.New(snapshot.ForKey[string]("counting"), func(ctx context.Context, _ string) (int64, error) {
 		if ctx.Err() != nil {
 			return 0, ctx.Err()
 		}
@@ -50,8 +51,9 @@ func (c *slowCache) giveUp(t *testing.T, key string, freshness snapshot.Freshnes
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), readTime/10)
 	defer cancel()
-	if _, err := c.Get(ctx, key, freshness); !errors.Is(err, context.DeadlineExceeded) {
-		t.Errorf("got %v, want the caller's own timeout", err)
+	_, err := c.Get(ctx, key, freshness)
+	if !errors.Is(err, context.DeadlineExceeded) || !strings.HasPrefix(err.Error(), "counting "+key+": ") {
+		t.Errorf("got %v, want the caller's own timeout, with the name of the read", err)
 	}
 }
 
@@ -89,7 +91,7 @@ func TestFreshCallersShareTheReadThatFollowsOneInFlight(t *testing.T) {
 func TestFailureIsSharedUntilAFreshRead(t *testing.T) {
 	unreachable := errors.New("unreachable")
 	answers := []error{unreachable, nil}
-	cache := snapshot.New(func(context.Context, string) (bool, error) {
+	cache := snapshot.New(snapshot.ForKey[string]("counting"), func(context.Context, string) (bool, error) {
 		err := answers[0]
 		answers = answers[1:]
 		return err == nil, err
@@ -137,7 +139,7 @@ func TestAbandonedPlaceInTheQueueIsNotHandedOn(t *testing.T) {
 // This one runs on real threads, for the race detector.
 func TestFreshAlwaysShowsTheCallersOwnWrite(t *testing.T) {
 	var version atomic.Int64
-	cache := snapshot.New(func(ctx context.Context, _ string) (int64, error) {
+	cache := snapshot.New(snapshot.ForKey[string]("counting"), func(ctx context.Context, _ string) (int64, error) {
 		seen := version.Load()
 		time.Sleep(50 * time.Microsecond)
 		return seen, ctx.Err()

@@ -39,18 +39,18 @@ type snapshots struct {
 
 func newSnapshots(client *Client) snapshots {
 	return snapshots{
-		networkLBs:    regionCache(client.readNetworkLBs),
-		withALBs:      regionCache(client.readWithALBs),
-		listeners:     snapshot.New(client.DescribeListeners),
-		bindingGroups: regionCache(client.readBindingGroups),
-		lbInterfaces:  regionCache(client.readLBInterfaces),
-		elasticIPs:    regionCache(client.describeElasticIPs),
-		subnetLists:   snapshot.New(client.readSubnets),
+		networkLBs:    regionCache("listing the Network Load Balancers", client.readNetworkLBs),
+		withALBs:      regionCache("listing the load balancers", client.readWithALBs),
+		listeners:     snapshot.New(snapshot.ForKey[model.ARN]("listing the listeners of"), client.DescribeListeners),
+		bindingGroups: regionCache("listing the target groups", client.readBindingGroups),
+		lbInterfaces:  regionCache("listing the load balancers' network interfaces", client.readLBInterfaces),
+		elasticIPs:    regionCache("listing the Elastic IPs", client.describeElasticIPs),
+		subnetLists:   snapshot.New(snapshot.ForKey[string]("reading the subnets"), client.readSubnets),
 	}
 }
 
-func regionCache[V any](read func(context.Context) (V, error)) *snapshot.Cache[wholeRegion, V] {
-	return snapshot.New(func(ctx context.Context, _ wholeRegion) (V, error) { return read(ctx) })
+func regionCache[V any](what string, read func(context.Context) (V, error)) *snapshot.Cache[wholeRegion, V] {
+	return snapshot.New(snapshot.Always[wholeRegion](what), func(ctx context.Context, _ wholeRegion) (V, error) { return read(ctx) })
 }
 
 func (c *Client) readNetworkLBs(ctx context.Context) ([]model.LoadBalancer, error) {

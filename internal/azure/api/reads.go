@@ -21,15 +21,20 @@ type FoldedCache[K interface{ String() string }, V any] struct {
 	spellings sync.Map
 }
 
-// NewFoldedCache returns a cache that fills itself with read.
-func NewFoldedCache[K interface{ String() string }, V any](read func(context.Context, K) (V, error)) *FoldedCache[K, V] {
+// NewFoldedCache returns a cache that fills itself with read. What says what a read does, and the key completes it.
+func NewFoldedCache[K interface{ String() string }, V any](what string, read func(context.Context, K) (V, error)) *FoldedCache[K, V] {
 	r := &FoldedCache[K, V]{}
-	r.cache = snapshot.New(func(ctx context.Context, folded string) (V, error) {
-		stored, _ := r.spellings.Load(folded)
-		key, _ := stored.(K)
-		return read(ctx, key)
-	})
+	r.cache = snapshot.New(
+		func(folded string) string { return what + " " + r.spelled(folded).String() },
+		func(ctx context.Context, folded string) (V, error) { return read(ctx, r.spelled(folded)) },
+	)
 	return r
+}
+
+func (r *FoldedCache[K, V]) spelled(folded string) K {
+	stored, _ := r.spellings.Load(folded)
+	key, _ := stored.(K)
+	return key
 }
 
 // Get returns the value for a key, read as freshly as asked.
@@ -56,16 +61,16 @@ type snapshots struct {
 
 func (c *Client) newSnapshots() snapshots {
 	return snapshots{
-		loadBalancer: NewFoldedCache(c.loadBalancerReader()),
-		publicIP:     NewFoldedCache(readerOf(c, model.ParsePublicIP)),
-		loadBalancers: NewFoldedCache(func(ctx context.Context, group armid.Group) ([]*model.LoadBalancer, error) {
+		loadBalancer: NewFoldedCache("reading", c.loadBalancerReader()),
+		publicIP:     NewFoldedCache("reading", readerOf(c, model.ParsePublicIP)),
+		loadBalancers: NewFoldedCache("listing the load balancers in", func(ctx context.Context, group armid.Group) ([]*model.LoadBalancer, error) {
 			return list(ctx, c, group.Collection(armid.LoadBalancerType.Parent), model.ParseLoadBalancer)
 		}),
-		publicIPs:     NewFoldedCache(c.listPublicIPs),
-		subnet:        NewFoldedCache(c.readSubnet),
-		outsideClaims: NewFoldedCache(c.readOutsideClaims),
-		interfaces:    NewFoldedCache(c.listInterfaces),
-		subscription:  NewFoldedCache(c.readSubscription),
+		publicIPs:     NewFoldedCache("listing the public IPs in", c.listPublicIPs),
+		subnet:        NewFoldedCache("reading", c.readSubnet),
+		outsideClaims: NewFoldedCache("listing what uses the load balancers in", c.readOutsideClaims),
+		interfaces:    NewFoldedCache("listing the network interfaces in", c.listInterfaces),
+		subscription:  NewFoldedCache("listing the load balancers and public IPs in", c.readSubscription),
 	}
 }
 

@@ -25,7 +25,7 @@ type Reader struct {
 // NewReader sends no request.
 func NewReader(client *api.Client, witness workload.Witness) *Reader {
 	reader := &Reader{Client: client, Witness: witness}
-	reader.views = api.NewFoldedCache(func(ctx context.Context, id armid.ID) (*owners.View, error) {
+	reader.views = api.NewFoldedCache("finding the owners and users of", func(ctx context.Context, id armid.ID) (*owners.View, error) {
 		return reader.readView(ctx, id, snapshot.Shared)
 	})
 	return reader

@@ -36,6 +36,15 @@ type listing struct {
 	collection model.Collection
 }
 
+func (l listing) what() string {
+	if l.region.Name == "" {
+		return fmt.Sprintf("listing the %s of project %s", l.collection, l.region.Project)
+	}
+	return fmt.Sprintf("listing the %s in %s", l.collection, l.region)
+}
+
+func reading(id model.ID) string { return "reading " + id.String() }
+
 // New returns a client. It sends no request to the Compute API.
 func New(ctx context.Context, config Config) (*Client, error) {
 	transport, timeout := config.Transport, cmp.Or(config.RequestTimeout, defaultTimeout)
@@ -56,13 +65,10 @@ func New(ctx context.Context, config Config) (*Client, error) {
 	}
 	service.UserAgent = config.UserAgent
 	c := &Client{Defaults: config.Region, universe: config.universe(), calls: callsOf(service)}
-	c.lists, c.objects = snapshot.New(c.list), snapshot.New(c.get)
-	c.subnets = snapshot.New(func(ctx context.Context, id model.ID) (model.Subnet, error) {
-		return read(ctx, "reading "+id.String(), id, c.calls.subnet)
-	})
-	c.zones = snapshot.New(func(ctx context.Context, project string) ([]string, error) {
-		return read(ctx, "listing the zones of project "+project, project, c.calls.zones)
-	})
+	c.lists = shared(listing.what, c.list)
+	c.objects = shared(reading, c.calls.get)
+	c.subnets = shared(reading, c.calls.subnet)
+	c.zones = shared(snapshot.ForKey[string]("listing the zones of project"), c.calls.zones)
 	return c, nil
 }
 
@@ -76,6 +82,11 @@ func pooled() http.RoundTripper {
 
 // readPatience is how long a read is tried again after a failure that may pass.
 const readPatience = 15 * time.Second
+
+// shared returns a cache that fills itself with send.
+func shared[K comparable, V any](what snapshot.What[K], send func(context.Context, K) (V, error)) *snapshot.Cache[K, V] {
+	return snapshot.New(what, func(ctx context.Context, key K) (V, error) { return read(ctx, what(key), key, send) })
+}
 
 func read[K, V any](ctx context.Context, what string, key K, send func(context.Context, K) (V, error)) (value V, err error) {
 	err = wait.Briefly(ctx, "an answer", readPatience, func(ctx context.Context) error {
@@ -95,19 +106,11 @@ func read[K, V any](ctx context.Context, what string, key K, send func(context.C
 }
 
 func (c *Client) list(ctx context.Context, of listing) ([]model.Object, error) {
-	what := fmt.Sprintf("listing the %s of project %s", of.collection, of.region.Project)
-	if of.region.Name != "" {
-		what = fmt.Sprintf("listing the %s in %s", of.collection, of.region)
-	}
-	objects, err := read(ctx, what, of, c.calls.list)
+	objects, err := c.calls.list(ctx, of)
 	slices.SortFunc(objects, func(a, b model.Object) int {
 		return cmp.Or(cmp.Compare(a.ID.Name, b.ID.Name), cmp.Compare(a.ID.Zone, b.ID.Zone), cmp.Compare(a.ID.Region.Name, b.ID.Region.Name))
 	})
 	return objects, err
-}
-
-func (c *Client) get(ctx context.Context, id model.ID) (model.Object, error) {
-	return read(ctx, "reading "+id.String(), id, c.calls.get)
 }
 
 // Frontends reads the rules and the Addresses of a region.

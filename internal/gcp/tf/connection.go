@@ -43,7 +43,7 @@ func readSettings(_ context.Context, settings types.Object, version string) (cli
 		unused, diags = errors.New(strings.TrimSuffix(diags[0].Detail(), ".")), nil
 	}
 	a := account{given: !settings.IsNull() || config.Region.Project != "" || config.AccessToken != "" || config.Credentials != ""}
-	a.run = snapshot.New(func(ctx context.Context, _ struct{}) (*run, error) {
+	a.run = snapshot.New(snapshot.Always[struct{}]("signing in to Google Cloud"), func(ctx context.Context, _ struct{}) (*run, error) {
 		if unused != nil {
 			return nil, unused
 		}

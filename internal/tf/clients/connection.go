@@ -50,7 +50,8 @@ func (c *Connection[T]) Configure(ctx context.Context, settings types.Object, ve
 		return nil
 	}
 	build, diags := c.read(ctx, settings, version)
-	c.client.Store(snapshot.New(func(ctx context.Context, _ struct{}) (T, error) { return build(ctx) }))
+	what := snapshot.Always[struct{}]("connecting with the " + c.setting + " setting")
+	c.client.Store(snapshot.New(what, func(ctx context.Context, _ struct{}) (T, error) { return build(ctx) }))
 	return diags
 }
 
