@@ -19,6 +19,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/access"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/apiserver"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
@@ -26,7 +28,7 @@ import (
 var web = workload.Name{Namespace: "apps", Name: "web"}
 
 // serve returns a client of a server with canned answers, and the count of its requests.
-func serve(t *testing.T, config Config, timeout time.Duration, handler http.HandlerFunc) (*Client, *atomic.Int32) {
+func serve(t *testing.T, config access.Config, timeout time.Duration, handler http.HandlerFunc) (*Client, *atomic.Int32) {
 	t.Helper()
 	var requests atomic.Int32
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -35,16 +37,17 @@ func serve(t *testing.T, config Config, timeout time.Duration, handler http.Hand
 		handler(w, r)
 	}))
 	t.Cleanup(server.Close)
-	config.Host, config.Insecure = &server.URL, new(true)
-	settings, err := connection(config, nil)
+	config.Host, config.Insecure, config.NoVariables = &server.URL, new(true), true
+	loaded, err := config.Load()
 	if err != nil {
 		t.Fatal(err)
 	}
-	client, err := connect(settings, timeout)
+	loaded.Timeout = timeout
+	connection, err := apiserver.Connect(loaded)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return client, &requests
+	return newClient(connection), &requests
 }
 
 func answer(w http.ResponseWriter, status int, body string) {
@@ -54,7 +57,7 @@ func answer(w http.ResponseWriter, status int, body string) {
 
 func TestTheCensusIsPagedAndShared(t *testing.T) {
 	const pages = 3
-	client, requests := serve(t, Config{}, time.Minute, func(w http.ResponseWriter, r *http.Request) {
+	client, requests := serve(t, access.Config{}, time.Minute, func(w http.ResponseWriter, r *http.Request) {
 		page, _ := strconv.Atoi(r.URL.Query().Get("continue"))
 		list := corev1.ServiceList{
 			ListMeta: metav1.ListMeta{ResourceVersion: "1"},
@@ -79,7 +82,7 @@ func TestTheCensusIsPagedAndShared(t *testing.T) {
 }
 
 func TestLoadBalancersAreFoundOnAServerThatCannotSelectThem(t *testing.T) {
-	client, _ := serve(t, Config{}, time.Minute, func(w http.ResponseWriter, r *http.Request) {
+	client, _ := serve(t, access.Config{}, time.Minute, func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Query().Has("fieldSelector") {
 			answer(w, http.StatusBadRequest, `{"kind": "Status", "apiVersion": "v1", "status": "Failure", "reason": "BadRequest", "code": 400}`)
 			return
@@ -104,7 +107,7 @@ func TestOnlyTheAPIServersOwnWordProvesAbsence(t *testing.T) {
 		"a redirect":      func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/elsewhere", http.StatusFound) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			client, requests := serve(t, Config{}, time.Minute, handler)
+			client, requests := serve(t, access.Config{}, time.Minute, handler)
 			_, shared, sharedErr := client.Service(t.Context(), web, snapshot.Shared)
 			if client.Census(t.Context(), snapshot.Shared).Gap() == nil || requests.Load() != 1 {
 				t.Errorf("want an incomplete census from one request, after %d", requests.Load())
@@ -119,7 +122,7 @@ func TestOnlyTheAPIServersOwnWordProvesAbsence(t *testing.T) {
 
 func TestAReadOutlastsAPassingServerFaultAndAWriteIsSentOnce(t *testing.T) {
 	var faults atomic.Int32
-	client, requests := serve(t, Config{}, time.Minute, func(w http.ResponseWriter, _ *http.Request) {
+	client, requests := serve(t, access.Config{}, time.Minute, func(w http.ResponseWriter, _ *http.Request) {
 		if faults.Add(-1) >= 0 {
 			answer(w, http.StatusServiceUnavailable, "")
 			return
@@ -132,16 +135,16 @@ func TestAReadOutlastsAPassingServerFaultAndAWriteIsSentOnce(t *testing.T) {
 		t.Fatalf("want the Service from a third request, got %v", err)
 	}
 	faults.Store(100)
-	if _, presence, err := client.Service(t.Context(), web, snapshot.Fresh); presence != workload.Unknown || !Transient(err) || requests.Swap(0) != 3 {
+	if _, presence, err := client.Service(t.Context(), web, snapshot.Fresh); presence != workload.Unknown || !apiserver.Transient(err) || requests.Swap(0) != 3 {
 		t.Errorf("want Unknown after three requests, got %v (%v)", presence, err)
 	}
-	if _, err := client.Nudge(t.Context(), read); !Transient(err) || requests.Load() != 1 {
+	if _, err := client.Nudge(t.Context(), read); !apiserver.Transient(err) || requests.Load() != 1 {
 		t.Errorf("want one failed write, got %d (%v)", requests.Load(), err)
 	}
 }
 
 func TestALaterPageThatFailsLeavesTheCensusIncomplete(t *testing.T) {
-	client, _ := serve(t, Config{}, time.Minute, func(w http.ResponseWriter, r *http.Request) {
+	client, _ := serve(t, access.Config{}, time.Minute, func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Query().Has("continue") {
 			answer(w, http.StatusGone, "")
 			return
@@ -154,18 +157,19 @@ func TestALaterPageThatFailsLeavesTheCensusIncomplete(t *testing.T) {
 }
 
 func TestARefusedDiscoveryGivesTheServersReason(t *testing.T) {
-	client, _ := serve(t, Config{}, time.Minute, func(w http.ResponseWriter, _ *http.Request) {
+	client, _ := serve(t, access.Config{}, time.Minute, func(w http.ResponseWriter, _ *http.Request) {
 		answer(w, http.StatusForbidden, `{"kind": "Status", "apiVersion": "v1", "status": "Failure", "reason": "Forbidden", "code": 403, "message": "alice cannot get /apis"}`)
 	})
-	_, err := client.BindingAPIs(t.Context())
-	if !Forbidden(err) || !strings.HasSuffix(err.Error(), "alice cannot get /apis") {
+	_, err := client.Bindings.APIs(t.Context())
+	if !apiserver.Forbidden(err) || !strings.HasSuffix(err.Error(), "alice cannot get /apis") {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestCredentialPlugin(t *testing.T) {
-	plugin := func(script string, variables env) Config {
-		return Config{Exec: &Exec{APIVersion: "client.authentication.k8s.io/v1", Command: "sh", Args: []string{"-c", script}, Env: variables}}
+	const secret = "token-of-the-plugin"
+	plugin := func(script string, variables map[string]string) access.Config {
+		return access.Config{Exec: &access.Exec{APIVersion: "client.authentication.k8s.io/v1", Command: "sh", Args: []string{"-c", script}, Env: variables}}
 	}
 	admit := func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") != "Bearer "+secret {
@@ -175,7 +179,7 @@ func TestCredentialPlugin(t *testing.T) {
 		answer(w, http.StatusOK, `{"metadata": {"resourceVersion": "1"}}`)
 	}
 	credential := `{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": {"token": "` + secret + `"}}`
-	client, _ := serve(t, plugin(`echo "$CREDENTIAL"`, env{"CREDENTIAL": credential}), time.Minute, admit)
+	client, _ := serve(t, plugin(`echo "$CREDENTIAL"`, map[string]string{"CREDENTIAL": credential}), time.Minute, admit)
 	if gap := client.Census(t.Context(), snapshot.Shared).Gap(); gap != nil {
 		t.Error(gap)
 	}
@@ -185,14 +189,14 @@ func TestCredentialPlugin(t *testing.T) {
 	if err := os.WriteFile(hold, nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	client, _ = serve(t, plugin(`exec 2>&-; while [ -e "$HOLD" ]; do sleep 0.1; done`, env{"HOLD": hold}), 50*time.Millisecond, admit)
-	if gap := client.Census(t.Context(), snapshot.Shared).Gap(); !Transient(gap) {
+	client, _ = serve(t, plugin(`exec 2>&-; while [ -e "$HOLD" ]; do sleep 0.1; done`, map[string]string{"HOLD": hold}), 50*time.Millisecond, admit)
+	if gap := client.Census(t.Context(), snapshot.Shared).Gap(); !apiserver.Transient(gap) {
 		t.Errorf("want a timeout, got %v", gap)
 	}
 }
 
 func TestLatestWarningIsOfThisIncarnation(t *testing.T) {
-	client, _ := serve(t, Config{}, time.Minute, func(w http.ResponseWriter, r *http.Request) {
+	client, _ := serve(t, access.Config{}, time.Minute, func(w http.ResponseWriter, r *http.Request) {
 		if filepath.Base(r.URL.Path) == web.Name {
 			answer(w, http.StatusOK, `{"metadata": {"uid": "u1"}}`)
 			return
@@ -211,9 +215,9 @@ func TestLatestWarningIsOfThisIncarnation(t *testing.T) {
 }
 
 func TestAServiceThatWasNotReadIsNotWritten(t *testing.T) {
-	client, requests := serve(t, Config{}, time.Minute, http.NotFound)
+	client, requests := serve(t, access.Config{}, time.Minute, http.NotFound)
 	_, err := client.Apply(t.Context(), &Live{Service: workload.Service{Name: web}}, Fields{Annotation("a"): "b"})
-	if err == nil || errors.Is(err, ErrStale) || requests.Load() != 0 {
+	if err == nil || errors.Is(err, apiserver.ErrStale) || requests.Load() != 0 {
 		t.Errorf("got %v after %d requests", err, requests.Load())
 	}
 }
@@ -224,10 +228,10 @@ func FuzzManagedFields(f *testing.F) {
 	f.Add(`null`)
 	f.Fuzz(func(t *testing.T, raw string) {
 		live := Live{ManagedFields: []metav1.ManagedFieldsEntry{
-			{Manager: FieldManager, Operation: metav1.ManagedFieldsOperationApply, FieldsV1: metav1.NewFieldsV1(raw)},
+			{Manager: apiserver.FieldManager, Operation: metav1.ManagedFieldsOperationApply, FieldsV1: metav1.NewFieldsV1(raw)},
 		}}
 		for field := range live.Applied() {
-			if field.section == spec && field != LoadBalancerIP || !slices.Equal(live.Managers(field), []string{FieldManager}) {
+			if field.section == spec && field != LoadBalancerIP || !slices.Equal(live.Managers(field), []string{apiserver.FieldManager}) {
 				t.Errorf("%s is managed by %v", field, live.Managers(field))
 			}
 		}
@@ -255,12 +259,13 @@ func TestARefusalOverPlainHTTPSaysThatNoCredentialsWereSent(t *testing.T) {
 			answer(w, test.status, test.body)
 		}))
 		t.Cleanup(server.Close)
-		client, err := New(Config{Host: &server.URL, Token: "secret"})
+		client, err := New(access.Config{Host: &server.URL, Token: "secret"})
 		if err != nil {
 			t.Fatal(err)
 		}
 		_, err = client.Nodes(t.Context(), snapshot.Fresh)
-		if errors.Is(err, errUnencrypted) != test.explained || Forbidden(err) == test.explained || Transient(err) {
+		explained := err != nil && strings.Contains(err.Error(), "none are sent to an http:// address")
+		if explained != test.explained || apiserver.Forbidden(err) == test.explained || apiserver.Transient(err) {
 			t.Errorf("%s: got %v", name, err)
 		}
 		if got := client.ServerAddress(); !got.IsLoopback() {

@@ -9,6 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/apiserver"
 )
 
 // decodedServices holds each Service under the bytes that it came as. An apply lists the Services
@@ -80,7 +82,7 @@ func (d *decodedServices) service(encoded []byte) (*Live, error) {
 		return nil, err
 	}
 	if object.UID == "" {
-		return nil, errNotKubernetes
+		return nil, apiserver.ErrNotKubernetes
 	}
 	if d.byBytes == nil {
 		d.byBytes = map[string]*Live{}

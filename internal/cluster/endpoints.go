@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
 
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/apiserver"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
@@ -32,8 +33,8 @@ func (c *Client) HasReadyEndpoint(ctx context.Context, name workload.Name, fresh
 }
 
 func (c *Client) listReadyEndpoints(ctx context.Context, name workload.Name) ([]Endpoint, error) {
-	resource := c.dynamic.Resource(discoveryv1.SchemeGroupVersion.WithResource("endpointslices")).Namespace(name.Namespace)
-	items, err := listOn(ctx, resource, metav1.ListOptions{LabelSelector: discoveryv1.LabelServiceName + "=" + name.Name})
+	resource := c.server.Dynamic.Resource(discoveryv1.SchemeGroupVersion.WithResource("endpointslices")).Namespace(name.Namespace)
+	items, err := apiserver.List(ctx, resource, metav1.ListOptions{LabelSelector: discoveryv1.LabelServiceName + "=" + name.Name})
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/apiserver"
 )
 
 // Field is one of the parts of a Service through which it can ask for an address.
@@ -98,7 +100,7 @@ func (l *Live) Applied() Fields {
 	}
 	applied := Fields{}
 	for _, entry := range entries {
-		if entry.Manager == FieldManager && entry.Operation == metav1.ManagedFieldsOperationApply {
+		if entry.Manager == apiserver.FieldManager && entry.Operation == metav1.ManagedFieldsOperationApply {
 			for _, field := range held(entry) {
 				applied[field], _ = l.Value(field)
 			}

@@ -10,11 +10,12 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/apiserver"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
-var gateways = Resource{Group: "gateway.networking.k8s.io", Version: "v1", Resource: "gateways"}
+var gateways = apiserver.Resource{Group: "gateway.networking.k8s.io", Version: "v1", Resource: "gateways"}
 
 // gateway is one version of a Gateway, with what it takes to write to it safely.
 type gateway struct {
@@ -51,14 +52,14 @@ func newGateway(item *unstructured.Unstructured) *gateway {
 }
 
 func (c *Client) getGateway(ctx context.Context, name workload.Name) (*gateway, error) {
-	item, err := c.dynamic.Resource(gateways).Namespace(name.Namespace).Get(ctx, name.Name, metav1.GetOptions{})
+	item, err := c.server.Dynamic.Resource(gateways).Namespace(name.Namespace).Get(ctx, name.Name, metav1.GetOptions{})
 	switch {
-	case Absent(err, name.Name):
+	case apiserver.Absent(err, name.Name):
 		return nil, nil //nolint:nilnil // nil is the answer "there is none"
-	case NotFound(err):
+	case apiserver.NotFound(err):
 		return nil, fmt.Errorf("the cluster does not seem to have version 1 of the Gateway API: %w", err)
 	case err == nil && item.GetUID() == "":
-		err = errNotKubernetes
+		err = apiserver.ErrNotKubernetes
 	}
 	if err != nil {
 		return nil, err

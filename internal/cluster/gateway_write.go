@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/apiserver"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
 )
 
@@ -57,7 +58,7 @@ const MaxGatewayAnnotations = 16
 func (l *Live) GatewayAnnotationsAfter(fields Fields) int {
 	after := l.Inherited()
 	for key, value := range l.through.infrastructure {
-		if !slices.Equal(l.Managers(Annotation(key)), []string{FieldManager}) {
+		if !slices.Equal(l.Managers(Annotation(key)), []string{apiserver.FieldManager}) {
 			after[key] = value
 		}
 	}
@@ -96,12 +97,12 @@ func (c *Client) patchGateway(ctx context.Context, read *gateway, patchType type
 	if err != nil {
 		return nil, fmt.Errorf("writing to Gateway %s: %w", name, err)
 	}
-	options := metav1.PatchOptions{FieldManager: FieldManager}
+	options := metav1.PatchOptions{FieldManager: apiserver.FieldManager}
 	if patchType == types.ApplyPatchType {
 		options.Force = new(true)
 	}
 	wait.Writing(ctx, "change Gateway "+name.String())
-	written, err := c.dynamic.Resource(gateways).Namespace(name.Namespace).Patch(ctx, name.Name, patchType, body, options)
+	written, err := c.server.Dynamic.Resource(gateways).Namespace(name.Namespace).Patch(ctx, name.Name, patchType, body, options)
 	if err != nil {
 		return nil, fmt.Errorf("writing to Gateway %s: %w", name, staleOr(err, name.Name))
 	}

@@ -2,20 +2,17 @@ package cluster
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/apiserver"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
-
-var errNotKubernetes = errors.New("the answer is not that of a Kubernetes API server")
 
 // listing is one complete list of the cluster's Services, or of one namespace's.
 type listing struct {
@@ -63,13 +60,13 @@ func presence(live *Live, err error) (workload.Service, workload.Presence, error
 func (c *Client) Live(ctx context.Context, name workload.Name, freshness snapshot.Freshness) (*Live, error) {
 	if freshness == snapshot.Shared {
 		listed, err := c.widestListing(ctx, name.Namespace, freshness)
-		if !Forbidden(err) {
+		if !apiserver.Forbidden(err) {
 			return listed.live[name], err
 		}
 		return c.services.Shared(ctx, name)
 	}
 	live, err := c.services.Fresh(ctx, name)
-	if Forbidden(err) {
+	if apiserver.Forbidden(err) {
 		if listed, listErr := c.widestListing(ctx, name.Namespace, freshness); listErr == nil {
 			return listed.live[name], nil
 		}
@@ -81,7 +78,7 @@ func (c *Client) Live(ctx context.Context, name workload.Name, freshness snapsho
 // one namespace's, else none.
 func (c *Client) Visible(ctx context.Context, namespace string, freshness snapshot.Freshness) ([]*Live, error) {
 	listed, err := c.widestListing(ctx, namespace, freshness)
-	if Forbidden(err) {
+	if apiserver.Forbidden(err) {
 		return nil, nil
 	}
 	if err != nil {
@@ -92,7 +89,7 @@ func (c *Client) Visible(ctx context.Context, namespace string, freshness snapsh
 
 // LoadBalancers is a fresh Visible for the Services of that type. Since version 1.31, the API server can leave the others out.
 func (c *Client) LoadBalancers(ctx context.Context, namespace string) ([]*Live, error) {
-	if listed, err := c.loadBalancers.Fresh(ctx, struct{}{}); !apierrors.IsBadRequest(err) && !Forbidden(err) {
+	if listed, err := c.loadBalancers.Fresh(ctx, struct{}{}); !apierrors.IsBadRequest(err) && !apiserver.Forbidden(err) {
 		return listed.sorted, err
 	}
 	all, err := c.Visible(ctx, namespace, snapshot.Fresh)
@@ -102,25 +99,25 @@ func (c *Client) LoadBalancers(ctx context.Context, namespace string) ([]*Live, 
 // widestListing lists the cluster's Services or, where that is forbidden, the namespace's.
 func (c *Client) widestListing(ctx context.Context, namespace string, freshness snapshot.Freshness) (listing, error) {
 	listed, err := c.listing.Get(ctx, metav1.NamespaceAll, freshness)
-	if Forbidden(err) && namespace != metav1.NamespaceAll {
+	if apiserver.Forbidden(err) && namespace != metav1.NamespaceAll {
 		return c.listing.Get(ctx, namespace, freshness)
 	}
 	return listed, err
 }
 
 func (c *Client) listServices(ctx context.Context, namespace string) (listing, error) {
-	return c.listWith(ctx, func() *rest.Request { return c.core.Get().Namespace(namespace).Resource("services") })
+	return c.listWith(ctx, func() *rest.Request { return c.server.Core.Get().Namespace(namespace).Resource("services") })
 }
 
 func (c *Client) listLoadBalancers(ctx context.Context, _ struct{}) (listing, error) {
 	return c.listWith(ctx, func() *rest.Request {
-		return c.core.Get().Resource("services").Param("fieldSelector", "spec.type="+string(workload.LoadBalancer))
+		return c.server.Core.Get().Resource("services").Param("fieldSelector", "spec.type="+string(workload.LoadBalancer))
 	})
 }
 
 func (c *Client) listWith(ctx context.Context, request func() *rest.Request) (listing, error) {
 	var all []*Live
-	err := eachAnswer(ctx, request, func(answer rest.Result) (metav1.ListInterface, error) {
+	err := apiserver.EachAnswer(ctx, request, func(answer rest.Result) (metav1.ListInterface, error) {
 		page, err := c.decoded.page(answer)
 		all = append(all, page.services...)
 		return &page.ListMeta, err
@@ -138,8 +135,8 @@ func (c *Client) listWith(ctx context.Context, request func() *rest.Request) (li
 
 func (c *Client) getService(ctx context.Context, name workload.Name) (*Live, error) {
 	var object corev1.Service
-	err := getObject(ctx, onService(c.core.Get(), name), &object)
-	if Absent(err, name.Name) {
+	err := apiserver.GetObject(ctx, onService(c.server.Core.Get(), name), &object)
+	if apiserver.Absent(err, name.Name) {
 		return nil, nil //nolint:nilnil // nil is the answer "there is none"
 	}
 	if err != nil {
@@ -148,28 +145,6 @@ func (c *Client) getService(ctx context.Context, name workload.Name) (*Live, err
 	return newLive(&object), nil
 }
 
-// getObject reads one object. An answer that has no UID is not the API server's.
-func getObject(ctx context.Context, request *rest.Request, into interface {
-	runtime.Object
-	metav1.Object
-}) error {
-	err := request.Do(ctx).Into(into)
-	if err == nil && into.GetUID() == "" {
-		return errNotKubernetes
-	}
-	return err
-}
-
 func onService(request *rest.Request, name workload.Name) *rest.Request {
 	return request.Namespace(name.Namespace).Resource("services").Name(name.Name)
-}
-
-// Absent tells the API server's own "no such object" from the 404 of a proxy or a wrong path.
-func Absent(err error, name string) bool {
-	status, ok := errors.AsType[*apierrors.StatusError](err)
-	if !ok || !apierrors.IsNotFound(err) || apierrors.IsUnexpectedServerError(err) {
-		return false
-	}
-	details := status.Status().Details
-	return details != nil && details.Name == name
 }

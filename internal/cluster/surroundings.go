@@ -5,14 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/apiserver"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
@@ -24,8 +23,8 @@ func (c *Client) Nodes(ctx context.Context, freshness snapshot.Freshness) ([]wor
 
 func (c *Client) listNodes(ctx context.Context, _ struct{}) ([]workload.Node, error) {
 	var nodes []workload.Node
-	request := func() *rest.Request { return c.core.Get().Resource("nodes") }
-	err := eachPage(ctx, request, func(page *corev1.NodeList) {
+	request := func() *rest.Request { return c.server.Core.Get().Resource("nodes") }
+	err := apiserver.EachPage(ctx, request, func(page *corev1.NodeList) {
 		for _, object := range page.Items {
 			node := workload.Node{Name: object.Name, ProviderID: object.Spec.ProviderID}
 			for _, entry := range object.Status.Addresses {
@@ -44,7 +43,7 @@ func (c *Client) UID(ctx context.Context, freshness snapshot.Freshness) (string,
 
 func (c *Client) getUID(ctx context.Context, _ struct{}) (string, error) {
 	var object corev1.Namespace
-	err := getObject(ctx, c.core.Get().Resource("namespaces").Name(metav1.NamespaceSystem), &object)
+	err := apiserver.GetObject(ctx, c.server.Core.Get().Resource("namespaces").Name(metav1.NamespaceSystem), &object)
 	return string(object.UID), err
 }
 
@@ -55,8 +54,8 @@ func (c *Client) NamespaceLabels(ctx context.Context, freshness snapshot.Freshne
 
 func (c *Client) listNamespaces(ctx context.Context, _ struct{}) (map[string]map[string]string, error) {
 	byName := map[string]map[string]string{}
-	request := func() *rest.Request { return c.core.Get().Resource("namespaces") }
-	err := eachPage(ctx, request, func(page *corev1.NamespaceList) {
+	request := func() *rest.Request { return c.server.Core.Get().Resource("namespaces") }
+	err := apiserver.EachPage(ctx, request, func(page *corev1.NamespaceList) {
 		for _, object := range page.Items {
 			byName[object.Name] = object.Labels
 		}
@@ -68,45 +67,13 @@ func (c *Client) listNamespaces(ctx context.Context, _ struct{}) (map[string]map
 // has none or events cannot be read. It is for explaining a wait that has ended, so it works with a
 // context that has ended too.
 func (c *Client) LatestWarning(ctx context.Context, name workload.Name) string {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), dialTimeout)
+	ctx, cancel := apiserver.Afterwards(ctx)
 	defer cancel()
 	selector := fields.Set{"involvedObject.kind": "Service", "involvedObject.name": name.Name}
 	if live, _ := c.Live(ctx, name, snapshot.Fresh); live != nil {
 		selector["involvedObject.uid"] = live.UID // events outlive an earlier Service of the same name
 	}
-	return c.latestWarning(ctx, name.Namespace, selector)
-}
-
-func (c *Client) latestWarning(ctx context.Context, namespace string, selector fields.Set) string {
-	selector["type"] = corev1.EventTypeWarning
-	request := func() *rest.Request {
-		return c.core.Get().Namespace(namespace).Resource("events").Param("fieldSelector", selector.String())
-	}
-	var latest *corev1.Event
-	err := eachPage(ctx, request, func(page *corev1.EventList) {
-		for i := range page.Items {
-			if event := &page.Items[i]; latest == nil || !lastSeen(event).Before(lastSeen(latest)) {
-				latest = event
-			}
-		}
-	})
-	if err != nil || latest == nil {
-		return ""
-	}
-	return latest.Reason + ": " + latest.Message
-}
-
-// lastSeen covers both event APIs, which keep the time in different fields.
-func lastSeen(event *corev1.Event) time.Time {
-	switch {
-	case event.Series != nil:
-		return event.Series.LastObservedTime.Time
-	case !event.LastTimestamp.IsZero():
-		return event.LastTimestamp.Time
-	case !event.EventTime.IsZero():
-		return event.EventTime.Time
-	}
-	return event.CreationTimestamp.Time
+	return c.server.LatestWarning(ctx, name.Namespace, selector)
 }
 
 // ConfigMap returns the data of a ConfigMap.
@@ -116,12 +83,9 @@ func (c *Client) ConfigMap(ctx context.Context, namespace, name string, freshnes
 
 func (c *Client) getConfigMap(ctx context.Context, name workload.Name) (map[string]string, error) {
 	var object corev1.ConfigMap
-	err := getObject(ctx, c.core.Get().Namespace(name.Namespace).Resource("configmaps").Name(name.Name), &object)
+	err := apiserver.GetObject(ctx, c.server.Core.Get().Namespace(name.Namespace).Resource("configmaps").Name(name.Name), &object)
 	return object.Data, err
 }
-
-// Resource names a kind of custom resource.
-type Resource = schema.GroupVersionResource
 
 // CustomObject is an object of a custom resource.
 type CustomObject struct {
@@ -131,12 +95,12 @@ type CustomObject struct {
 }
 
 // CustomObjects returns a custom resource's objects in all namespaces. It is for kinds that have few.
-func (c *Client) CustomObjects(ctx context.Context, resource Resource, freshness snapshot.Freshness) ([]CustomObject, error) {
+func (c *Client) CustomObjects(ctx context.Context, resource apiserver.Resource, freshness snapshot.Freshness) ([]CustomObject, error) {
 	return c.custom.Get(ctx, resource, freshness)
 }
 
-func (c *Client) listCustom(ctx context.Context, resource Resource) ([]CustomObject, error) {
-	items, err := c.listAll(ctx, resource)
+func (c *Client) listCustom(ctx context.Context, resource apiserver.Resource) ([]CustomObject, error) {
+	items, err := apiserver.List(ctx, c.server.Dynamic.Resource(resource), metav1.ListOptions{})
 	if err != nil {
 		return nil, err
 	}

@@ -46,7 +46,7 @@ func (c *Client) watchForChange(ctx context.Context, name workload.Name, seen *L
 }
 
 func (c *Client) watchFrom(ctx context.Context, version string, name workload.Name, seen *Live) (changed, tooOld bool) {
-	changes, err := c.core.Get().Namespace(name.Namespace).Resource("services").
+	changes, err := c.server.Core.Get().Namespace(name.Namespace).Resource("services").
 		Param("watch", "true").
 		Param("resourceVersion", version).
 		Param("fieldSelector", fields.OneTermEqualSelector("metadata.name", name.Name).String()).

@@ -6,18 +6,17 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/dynamic"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/apiserver"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 var _ workload.Witness = (*Client)(nil)
 
-var ingresses = Resource{Group: "networking.k8s.io", Version: "v1", Resource: "ingresses"}
+var ingresses = apiserver.Resource{Group: "networking.k8s.io", Version: "v1", Resource: "ingresses"}
 
 // workloadResources are the kinds, besides Services, that a Census can list.
-var workloadResources = map[workload.Kind]Resource{
+var workloadResources = map[workload.Kind]apiserver.Resource{
 	workload.KindIngress:      ingresses,
 	workload.KindIngressGroup: ingresses,
 	workload.KindGateway:      gateways,
@@ -25,7 +24,7 @@ var workloadResources = map[workload.Kind]Resource{
 
 // listWorkloads fails for a kind whose API is not installed: this may be the wrong cluster, or an older version of the API.
 func (c *Client) listWorkloads(ctx context.Context, kind workload.Kind) ([]workload.Object, error) {
-	items, err := c.listAll(ctx, workloadResources[kind])
+	items, err := apiserver.List(ctx, c.server.Dynamic.Resource(workloadResources[kind]), metav1.ListOptions{})
 	objects := make([]workload.Object, len(items))
 	for i, item := range items {
 		objects[i] = objectOf(kind, item)
@@ -78,37 +77,4 @@ func hostnamesOf(item unstructured.Unstructured) []string {
 		}
 	}
 	return hostnames
-}
-
-// listAll lists a resource in every namespace.
-func (c *Client) listAll(ctx context.Context, resource Resource) ([]unstructured.Unstructured, error) {
-	return listOn(ctx, c.dynamic.Resource(resource), metav1.ListOptions{})
-}
-
-// listOn takes an answer that is no list of an API server's for an error, not for an empty list.
-func listOn(ctx context.Context, resource dynamic.ResourceInterface, options metav1.ListOptions) ([]unstructured.Unstructured, error) {
-	list, err := resource.List(ctx, options)
-	switch {
-	case err != nil:
-		return nil, err
-	case list.GetResourceVersion() == "":
-		return nil, errNotKubernetes
-	}
-	return list.Items, nil
-}
-
-// BoundServices returns, by target group, the Services that TargetGroupBindings name and that are not seen to be gone.
-func (c *Client) BoundServices(ctx context.Context) (map[string]workload.Name, error) {
-	bindings, err := c.Bindings(ctx)
-	if err != nil {
-		return nil, err
-	}
-	census := c.Census(ctx, snapshot.Fresh)
-	bound := map[string]workload.Name{}
-	for _, binding := range bindings {
-		if _, presence := census.Lookup(binding.Service()); presence != workload.Absent && !binding.MadeForRoutes() {
-			bound[binding.TargetGroupARN] = binding.Service()
-		}
-	}
-	return bound, nil
 }

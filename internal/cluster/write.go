@@ -3,7 +3,6 @@ package cluster
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -13,22 +12,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/apiserver"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
-const (
-	// FieldManager is the name under which the provider holds fields.
-	FieldManager = "terraform-provider-lbfrontend"
-
-	// ResyncAnnotation is changed to make a controller look at a Service again.
-	ResyncAnnotation = "lbfrontend/resync"
-)
-
-// ErrStale means that a write was not made, because the Service has changed, gone or been
-// re-created since it was read.
-var ErrStale = errors.New("the Service changed after it was read")
+// ResyncAnnotation is changed to make a controller look at a Service again.
+const ResyncAnnotation = "lbfrontend/resync"
 
 // servicePatch always names the UID and the version that were read. With the UID the API server can neither create
 // a Service nor write to a new one of the same name. With the version, whatever was checked still holds.
@@ -113,7 +104,7 @@ func (c *Client) Release(ctx context.Context, ref workload.Ref) error {
 
 // otherManagers returns the entries without the provider's, and whether it had any.
 func otherManagers(entries []metav1.ManagedFieldsEntry) (others []metav1.ManagedFieldsEntry, held bool) {
-	others = slices.DeleteFunc(slices.Clone(entries), func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == FieldManager })
+	others = slices.DeleteFunc(slices.Clone(entries), func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == apiserver.FieldManager })
 	held = len(others) < len(entries)
 	if len(others) == 0 {
 		others = []metav1.ManagedFieldsEntry{{}} // The API server reads an empty list as "no change".
@@ -129,7 +120,7 @@ func (c *Client) patch(ctx context.Context, read *Live, patchType types.PatchTyp
 	if err != nil {
 		return nil, fmt.Errorf("writing to Service %s: %w", read.Name, err)
 	}
-	request := onService(c.core.Patch(patchType), read.Name).Param("fieldManager", FieldManager).Body(body)
+	request := onService(c.server.Core.Patch(patchType), read.Name).Param("fieldManager", apiserver.FieldManager).Body(body)
 	if patchType == types.ApplyPatchType {
 		request.Param("force", "true")
 	}
@@ -144,8 +135,8 @@ func (c *Client) patch(ctx context.Context, read *Live, patchType types.PatchTyp
 // staleOr returns ErrStale for each way in which the API server says that the object is no longer as it was read.
 func staleOr(err error, name string) error {
 	cause, invalid := apierrors.StatusCause(err, metav1.CauseTypeFieldValueInvalid)
-	if apierrors.IsConflict(err) || Absent(err, name) || invalid && cause.Field == "metadata.uid" {
-		return ErrStale
+	if apierrors.IsConflict(err) || apiserver.Absent(err, name) || invalid && cause.Field == "metadata.uid" {
+		return apiserver.ErrStale
 	}
 	return err
 }

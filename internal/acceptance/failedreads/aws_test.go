@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/acceptance/story"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/targetgroupbinding"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awsapi"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/awslbc"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/journal"
@@ -65,7 +65,7 @@ func (a account) bind(groupARN, namespace, service string) {
 		"apiVersion": "elbv2.k8s.aws/v1beta1", "kind": "TargetGroupBinding", "metadata": map[string]any{"generateName": "by-hand-"},
 		"spec": map[string]any{"targetGroupARN": groupARN, "serviceRef": map[string]any{"name": service, "port": int64(80)}},
 	}}
-	bindings := a.Cluster.Dynamic.Resource(cluster.ControllerBindings).Namespace(namespace)
+	bindings := a.Cluster.Dynamic.Resource(targetgroupbinding.ControllerAPI).Namespace(namespace)
 	made, err := bindings.Create(a.T.Context(), binding, metav1.CreateOptions{})
 	a.Must(err)
 	a.T.Cleanup(func() { a.Must(bindings.Delete(context.Background(), made.GetName(), metav1.DeleteOptions{})) })

@@ -14,6 +14,7 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/acceptance/story"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/apiserver"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/kube"
@@ -48,7 +49,7 @@ func TestNoWriteCreatesAServiceOrReachesANamesake(t *testing.T) {
 		_, applyErr := d.Cluster.Apply(t.Context(), read, request)
 		_, nudgeErr := d.Cluster.Nudge(t.Context(), read)
 		for i, err := range []error{applyErr, nudgeErr} {
-			if !errors.Is(err, cluster.ErrStale) {
+			if !errors.Is(err, apiserver.ErrStale) {
 				t.Fatalf("write %d: want ErrStale, got %v", i, err)
 			}
 		}

@@ -17,6 +17,8 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/acceptance/story"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/access"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/apiserver"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/assignment"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
@@ -90,7 +92,7 @@ func noWrites(s *story.Story) func() {
 
 func managedByProvider(svc *corev1.Service) bool {
 	for _, entry := range svc.ManagedFields {
-		if entry.Manager == cluster.FieldManager {
+		if entry.Manager == apiserver.FieldManager {
 			return true
 		}
 	}
@@ -111,7 +113,7 @@ func directly(s *story.Story, grants ...kube.Grant) direct {
 		user, err = s.Cluster.NewUser(s.T.Context(), grants...)
 		s.Must(err)
 	}
-	client, err := cluster.New(cluster.Config{ConfigPaths: []string{user.Kubeconfig}})
+	client, err := cluster.New(access.Config{ConfigPaths: []string{user.Kubeconfig}})
 	s.Must(err)
 	s.T.Cleanup(s.BeginApply())
 	pace := assignment.Pace{Outage: time.Minute, Recovery: kube.Patience, Recheck: 500 * time.Millisecond}

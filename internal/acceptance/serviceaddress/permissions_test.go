@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/acceptance/story"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/apiserver"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/assignment"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
@@ -67,7 +67,7 @@ func TestGetAndPatchOnOneServiceAreEnough(t *testing.T) {
 	check.Same(t, "the provider managing fields", managedByProvider(s.Service(dns)), false)
 
 	// Another Service is forbidden, which is not the same as absent.
-	if _, err := d.Observe(t.Context(), spec("dns/other", "")); !cluster.Forbidden(err) || errors.Is(err, assignment.ErrAbsent) {
+	if _, err := d.Observe(t.Context(), spec("dns/other", "")); !apiserver.Forbidden(err) || errors.Is(err, assignment.ErrAbsent) {
 		t.Fatalf("want a 403, got %v", err)
 	}
 	readOnly := directly(s, kube.ReadNamespace("dns"))

@@ -9,7 +9,8 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/targets"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/apiserver"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/targetgroupbinding"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
@@ -22,7 +23,7 @@ type Declaration struct {
 	Spec    Spec
 	Cluster workload.ClusterName
 	// InCluster is the TargetGroupBinding. Its API, name and target group are zero until they are known.
-	InCluster cluster.Binding
+	InCluster targetgroupbinding.Binding
 	// Force lets a destroy go on although the TargetGroupBinding cannot be deleted.
 	Force bool
 	// WaitForTargets makes a create or an update wait for a healthy target.
@@ -173,7 +174,7 @@ func (b Binder) undo(ctx context.Context, made Declaration) bool {
 	// Whatever refused the TargetGroupBinding may also forbid reading it.
 	made.Force = false
 	_, err := b.removal(made, model.TargetGroup{}).Run(ctx)
-	return (err == nil || cluster.Forbidden(err)) && Unbind(ctx, b.AWS, made.ID) == nil
+	return (err == nil || apiserver.Forbidden(err)) && Unbind(ctx, b.AWS, made.ID) == nil
 }
 
 // Remove takes a binding down. The TargetGroupBinding goes first, so that nothing

@@ -11,7 +11,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/owners"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/targets"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/targetgroupbinding"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/siblings"
@@ -167,13 +167,13 @@ func (b Binder) CheckTakeover(ctx context.Context, want Declaration) error {
 	if err != nil {
 		return nil //nolint:nilerr // The port is no binding's, or Check reports the failure.
 	}
-	prior := Declaration{ID: want.ID, Spec: Spec{Service: live.Group.BoundService()}, InCluster: cluster.Binding{TargetGroupARN: string(live.Group.ARN)}}
+	prior := Declaration{ID: want.ID, Spec: Spec{Service: live.Group.BoundService()}, InCluster: targetgroupbinding.Binding{TargetGroupARN: string(live.Group.ARN)}}
 	prior.InCluster.Namespace, prior.InCluster.ServiceName = prior.Spec.Service.Namespace, prior.Spec.Service.Name
 	return errors.Join(b.CheckSuccessor(ctx, want.Targets(), prior.Targets()), CheckAttributes(ctx, b.AWS, want.Spec, live.Group.ARN))
 }
 
 func untaggedWarnings(d Declaration) []refusal.Warning {
-	if d.InCluster.API != cluster.AutoModeBindings || d.Spec.Tags[model.TagAutoModeCluster] != "" {
+	if d.InCluster.API != targetgroupbinding.AutoModeAPI || d.Spec.Tags[model.TagAutoModeCluster] != "" {
 		return nil
 	}
 	return []refusal.Warning{{

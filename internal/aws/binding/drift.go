@@ -7,7 +7,7 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/targets"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/targetgroupbinding"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 )
 
@@ -68,7 +68,7 @@ func (b Binding) Faults(declared Spec) []Fault {
 }
 
 // FaultsInCluster is FaultsOfTargets for a target group that this provider made, whose tag names the Service.
-func FaultsInCluster(live cluster.Binding, group model.TargetGroup) []Fault {
+func FaultsInCluster(live targetgroupbinding.Binding, group model.TargetGroup) []Fault {
 	faults := FaultsOfTargets(live, group)
 	if len(faults) == 0 && group.ARN != "" && live.Service() != group.BoundService() {
 		return []Fault{serviceChanged}
@@ -77,7 +77,7 @@ func FaultsInCluster(live cluster.Binding, group model.TargetGroup) []Fault {
 }
 
 // FaultsOfTargets returns what is wrong with the TargetGroupBinding. With no target group, only its absence counts.
-func FaultsOfTargets(live cluster.Binding, group model.TargetGroup) []Fault {
+func FaultsOfTargets(live targetgroupbinding.Binding, group model.TargetGroup) []Fault {
 	switch {
 	case live.Name == "":
 		return []Fault{inClusterGone}

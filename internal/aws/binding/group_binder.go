@@ -9,7 +9,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/api"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/targets"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/targetgroupbinding"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
 )
@@ -88,7 +88,7 @@ func (b GroupBinder) apply(ctx context.Context, want, prior targets.Spec) (Group
 	}
 	warnings, err := b.Confirm(ctx, conn, placed.Spec)
 	placed.Warnings = append(placed.Warnings, warnings...)
-	if want.API == cluster.AutoModeBindings && prior.API != want.API {
+	if want.API == targetgroupbinding.AutoModeAPI && prior.API != want.API {
 		placed.Warnings = append(placed.Warnings, refusal.Warning{
 			Summary: "EKS Auto Mode will delete the target group",
 			Detail:  fmt.Sprintf("EKS Auto Mode deletes %s together with this binding, or with the cluster. It registers targets only if the target group has the tag %s.", want.Entrance, model.TagAutoModeCluster),
@@ -162,7 +162,7 @@ func (b GroupBinder) Remove(ctx context.Context, applied targets.Spec) ([]refusa
 }
 
 // Adopt returns the TargetGroupBinding that an import names, unless another owner would fight over it.
-func (b GroupBinder) Adopt(ctx context.Context, named targets.Spec) (cluster.Binding, error) {
+func (b GroupBinder) Adopt(ctx context.Context, named targets.Spec) (targetgroupbinding.Binding, error) {
 	const summary = "Cannot import the TargetGroupBinding"
 	live, err := b.Read(ctx, named, model.TargetGroup{})
 	switch {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/targetgroupbinding"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/scope"
@@ -20,15 +21,15 @@ const bindingKind ownership.Kind = "target_group_binding"
 
 // Unbinder is a cluster from which a sweep can delete TargetGroupBindings.
 type Unbinder interface {
-	BindingsMadeWith(ctx context.Context, targetGroupARN string) ([]cluster.Binding, error)
-	StartBindingDeletion(ctx context.Context, live cluster.Binding) error
+	BindingsMadeWith(ctx context.Context, targetGroupARN string) ([]targetgroupbinding.Binding, error)
+	StartBindingDeletion(ctx context.Context, live targetgroupbinding.Binding) error
 }
 
 var _ Unbinder = (*cluster.Client)(nil)
 
 // groupBindings are the TargetGroupBindings that were made together with one target group.
 type groupBindings struct {
-	all []cluster.Binding
+	all []targetgroupbinding.Binding
 	// unlisted says why they could not be listed.
 	unlisted error
 }
@@ -55,12 +56,12 @@ func (p *Picture) addBindings(next *model.Write, groupMadeFor workload.Ref) grou
 	maps.Copy(next.Intent.Orphans, verdict.Intent.Orphans)
 
 	going := p.bindings
-	going.all = slices.DeleteFunc(slices.Clone(going.all), func(b cluster.Binding) bool { return !verdict.Removes(madeBinding(b, groupMadeFor).ID) })
+	going.all = slices.DeleteFunc(slices.Clone(going.all), func(b targetgroupbinding.Binding) bool { return !verdict.Removes(madeBinding(b, groupMadeFor).ID) })
 	return going
 }
 
 // madeBinding gives a binding for an Ingress or a Gateway to the workload of its target group, and any other to its Service.
-func madeBinding(binding cluster.Binding, groupMadeFor workload.Ref) scope.Made {
+func madeBinding(binding targetgroupbinding.Binding, groupMadeFor workload.Ref) scope.Made {
 	name, owner := binding.Namespace+"/"+binding.Name, workload.ServiceRef(binding.Service())
 	if binding.MadeForRoutes() {
 		owner = groupMadeFor

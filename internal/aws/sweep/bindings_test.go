@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/sweep"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/targetgroupbinding"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/scope"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/fakecluster"
@@ -14,15 +14,15 @@ import (
 // withBindings is a cluster that has these TargetGroupBindings for any target group.
 type withBindings struct {
 	*fakecluster.Cluster
-	bindings []cluster.Binding
+	bindings []targetgroupbinding.Binding
 	deleted  []string
 }
 
-func (c *withBindings) BindingsMadeWith(context.Context, string) ([]cluster.Binding, error) {
+func (c *withBindings) BindingsMadeWith(context.Context, string) ([]targetgroupbinding.Binding, error) {
 	return c.bindings, nil
 }
 
-func (c *withBindings) StartBindingDeletion(_ context.Context, live cluster.Binding) error {
+func (c *withBindings) StartBindingDeletion(_ context.Context, live targetgroupbinding.Binding) error {
 	c.deleted = append(c.deleted, live.Name)
 	return nil
 }
@@ -33,7 +33,7 @@ func TestAWSSweepDeletesOnlyTheBindingsOfServicesThatAreGone(t *testing.T) {
 	v.lose(v.serveByTags("shop/old"))
 	witness := &withBindings{Cluster: v.cluster}
 	for _, name := range []string{"old", "web"} {
-		witness.bindings = append(witness.bindings, cluster.Binding{BindingName: cluster.BindingName{Namespace: "shop", Name: name}, ServiceName: name})
+		witness.bindings = append(witness.bindings, targetgroupbinding.Binding{BindingName: targetgroupbinding.BindingName{Namespace: "shop", Name: name}, ServiceName: name})
 	}
 
 	defer v.Journal.BeginApply()()

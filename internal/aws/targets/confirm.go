@@ -10,6 +10,8 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/api"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/apiserver"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/targetgroupbinding"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
 )
@@ -28,7 +30,7 @@ func (k Keeper) Confirm(ctx context.Context, conn Connection, made Spec, known .
 		return warnings, nil
 	}
 	// A served API does not show that a controller runs: Helm leaves its CRDs behind.
-	var live cluster.Binding
+	var live targetgroupbinding.Binding
 	err := wait.Briefly(ctx, "the controller to take "+made.String(), controllerTime, func(ctx context.Context) (err error) {
 		live, err = checkTaken(ctx, client, made.Binding)
 		return err
@@ -44,22 +46,22 @@ func (k Keeper) Confirm(ctx context.Context, conn Connection, made Spec, known .
 }
 
 // checkTaken returns wait.Again until the controller has finished with the TargetGroupBinding.
-func checkTaken(ctx context.Context, client *cluster.Client, made cluster.Binding) (cluster.Binding, error) {
-	live, _, err := client.Binding(ctx, made.BindingName)
+func checkTaken(ctx context.Context, client *cluster.Client, made targetgroupbinding.Binding) (targetgroupbinding.Binding, error) {
+	live, _, err := client.Bindings.Get(ctx, made.BindingName)
 	switch {
-	case cluster.Transient(err):
+	case apiserver.Transient(err):
 		return live, wait.Again(err)
-	case err != nil || live.Progress == cluster.Finished:
+	case err != nil || live.Progress == targetgroupbinding.Finished:
 		return live, err
-	case live.Progress == cluster.Started:
+	case live.Progress == targetgroupbinding.Started:
 		return live, wait.Again(fmt.Errorf("the controller has not finished with %s", made))
 	default:
 		return live, wait.Again(fmt.Errorf("no controller has looked at %s", made))
 	}
 }
 
-func eventOf(ctx context.Context, client *cluster.Client, live cluster.Binding) string {
-	if event := client.LatestBindingWarning(ctx, live); event != "" {
+func eventOf(ctx context.Context, client *cluster.Client, live targetgroupbinding.Binding) string {
+	if event := client.Bindings.LatestWarning(ctx, live); event != "" {
 		return "The latest warning event of the TargetGroupBinding is: " + event
 	}
 	return ""
@@ -67,7 +69,7 @@ func eventOf(ctx context.Context, client *cluster.Client, live cluster.Binding) 
 
 // awaitTargets waits for the controller first. Until that has finished, a healthy target may be one of the former Service.
 func (k Keeper) awaitTargets(ctx context.Context, client *cluster.Client, made Spec, known []refusal.Warning) error {
-	var live cluster.Binding
+	var live targetgroupbinding.Binding
 	err := wait.Until(ctx, "a healthy target behind "+made.Entrance, func(ctx context.Context) error {
 		seen, err := checkTaken(ctx, client, made.Binding)
 		if seen.Name != "" {

@@ -9,18 +9,20 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/apiserver"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/targetgroupbinding"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // APIOf returns the controller's API for TargetGroupBindings, or the zero one if it has none.
-func APIOf(controller model.Controller) cluster.Resource {
-	return map[model.Controller]cluster.Resource{model.LoadBalancerController: cluster.ControllerBindings, model.AutoMode: cluster.AutoModeBindings}[controller]
+func APIOf(controller model.Controller) apiserver.Resource {
+	return map[model.Controller]apiserver.Resource{model.LoadBalancerController: targetgroupbinding.ControllerAPI, model.AutoMode: targetgroupbinding.AutoModeAPI}[controller]
 }
 
 // ControllerOfAPI is the reverse of APIOf.
-func ControllerOfAPI(api cluster.Resource) model.Controller {
-	if api == cluster.AutoModeBindings {
+func ControllerOfAPI(api apiserver.Resource) model.Controller {
+	if api == targetgroupbinding.AutoModeAPI {
 		return model.AutoMode
 	}
 	return model.LoadBalancerController
@@ -31,7 +33,7 @@ type Connection struct {
 	name   workload.ClusterName
 	client *cluster.Client
 	// served are its APIs for bindings, if discovered says that it has been asked.
-	served     []cluster.Resource
+	served     []apiserver.Resource
 	discovered bool
 }
 
@@ -43,7 +45,7 @@ func (k Keeper) Connect(ctx context.Context, name workload.ClusterName) (Connect
 	}
 	conn := Connection{name: name, client: client, discovered: true}
 	if err == nil {
-		conn.served, err = client.BindingAPIs(ctx)
+		conn.served, err = client.Bindings.APIs(ctx)
 	}
 	if err != nil {
 		return Connection{}, &refusal.Error{
@@ -56,18 +58,18 @@ func (k Keeper) Connect(ctx context.Context, name workload.ClusterName) (Connect
 	return conn, nil
 }
 
-func (c Connection) apis(ctx context.Context) ([]cluster.Resource, error) {
+func (c Connection) apis(ctx context.Context) ([]apiserver.Resource, error) {
 	if c.discovered {
 		return c.served, nil
 	}
-	return c.client.BindingAPIs(ctx)
+	return c.client.Bindings.APIs(ctx)
 }
 
 // ChooseAPI picks the API that was asked for, else the one used so far, else the only one.
-func (c Connection) ChooseAPI(asked, used cluster.Resource) (cluster.Resource, error) {
+func (c Connection) ChooseAPI(asked, used apiserver.Resource) (apiserver.Resource, error) {
 	served := c.served
 	refused := &refusal.Error{Summary: "No controller for the binding", Argument: refusal.At("controller")}
-	switch none := (cluster.Resource{}); {
+	switch none := (apiserver.Resource{}); {
 	case slices.Contains(served, asked):
 		return asked, nil
 	case asked != none:
@@ -85,12 +87,12 @@ func (c Connection) ChooseAPI(asked, used cluster.Resource) (cluster.Resource, e
 		refused.Detail = "The cluster has both the AWS Load Balancer Controller and EKS Auto Mode."
 		refused.Cure = fmt.Sprintf("Set controller to %q or %q.", model.LoadBalancerController, model.AutoMode)
 	}
-	return cluster.Resource{}, refused
+	return apiserver.Resource{}, refused
 }
 
 // located is a TargetGroupBinding as it was read, with its cluster.
 type located struct {
-	cluster.Binding
+	targetgroupbinding.Binding
 	in Connection
 }
 
@@ -103,10 +105,10 @@ func (l located) String() string {
 
 // locate finds a TargetGroupBinding under either of its names, or returns the zero one. An update that was cut
 // short may have left it in another API than the state's, or in the namespace that the target group's tag names.
-func (c Connection) locate(ctx context.Context, name cluster.BindingName, group model.TargetGroup) (located, error) {
-	known := name.API != (cluster.Resource{})
+func (c Connection) locate(ctx context.Context, name targetgroupbinding.BindingName, group model.TargetGroup) (located, error) {
+	known := name.API != (apiserver.Resource{})
 	if known {
-		if binding, found, err := c.client.Binding(ctx, name); found || err != nil {
+		if binding, found, err := c.client.Bindings.Get(ctx, name); found || err != nil {
 			return located{binding, c}, err
 		}
 	}
@@ -114,17 +116,17 @@ func (c Connection) locate(ctx context.Context, name cluster.BindingName, group 
 	if err != nil {
 		return located{}, err
 	}
-	var places []cluster.BindingName
+	var places []targetgroupbinding.BindingName
 	for _, namespace := range slices.Compact([]string{name.Namespace, cmp.Or(group.BoundService().Namespace, name.Namespace)}) {
 		for _, api := range served {
-			place := cluster.BindingName{API: api, Namespace: namespace, Name: name.Name}
+			place := targetgroupbinding.BindingName{API: api, Namespace: namespace, Name: name.Name}
 			places = append(places, place, place.Twin())
 		}
 	}
-	for _, place := range slices.DeleteFunc(places, func(place cluster.BindingName) bool { return place == name }) {
-		binding, found, err := c.client.Binding(ctx, place)
+	for _, place := range slices.DeleteFunc(places, func(place targetgroupbinding.BindingName) bool { return place == name }) {
+		binding, found, err := c.client.Bindings.Get(ctx, place)
 		// Where the provider may not read, it has not written either.
-		failed := err != nil && (!known || !cluster.Forbidden(err))
+		failed := err != nil && (!known || !apiserver.Forbidden(err))
 		if found || failed {
 			return located{binding, c}, err
 		}

@@ -4,15 +4,16 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/apiserver"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/targetgroupbinding"
 )
 
 func TestChooseAPI(t *testing.T) {
-	controller, auto := cluster.ControllerBindings, cluster.AutoModeBindings
-	both := []cluster.Resource{controller, auto}
+	controller, auto := targetgroupbinding.ControllerAPI, targetgroupbinding.AutoModeAPI
+	both := []apiserver.Resource{controller, auto}
 	for _, test := range []struct {
-		served            []cluster.Resource
-		asked, used, want cluster.Resource
+		served            []apiserver.Resource
+		asked, used, want apiserver.Resource
 		refusal           string
 	}{
 		{served: both[1:], want: auto},

@@ -8,6 +8,8 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/api"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/apiserver"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/targetgroupbinding"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
@@ -17,9 +19,9 @@ import (
 func (m *move) canOverlap(ctx context.Context) (bool, error) {
 	// EKS Auto Mode deletes the target group with any of its bindings.
 	cannotShare := func(old located) bool {
-		return old.API == cluster.AutoModeBindings || old.TargetGroupARN != m.want.TargetGroupARN
+		return old.API == targetgroupbinding.AutoModeAPI || old.TargetGroupARN != m.want.TargetGroupARN
 	}
-	if m.want.API == cluster.AutoModeBindings || slices.ContainsFunc(m.leaving, cannotShare) {
+	if m.want.API == targetgroupbinding.AutoModeAPI || slices.ContainsFunc(m.leaving, cannotShare) {
 		return false, nil
 	}
 	targets, err := m.AWS.Targets(ctx, m.want.group())
@@ -28,9 +30,9 @@ func (m *move) canOverlap(ctx context.Context) (bool, error) {
 	}
 	isOwn, err := ownTargets(ctx, m.to.client, m.want, m.crosses())
 	if err == nil {
-		_, _, err = m.to.client.Binding(ctx, m.want.Twin())
+		_, _, err = m.to.client.Bindings.Get(ctx, m.want.Twin())
 	}
-	if cluster.Forbidden(err) && !m.crosses() {
+	if apiserver.Forbidden(err) && !m.crosses() {
 		m.Warnings = append(m.Warnings, refusal.Warning{
 			Summary: "The old targets left before the new ones were healthy",
 			Detail:  fmt.Sprintf("There were no healthy targets behind %s for a moment. The provider lacks a permission to move them without a gap: %v.", m.want.Entrance, err),
@@ -62,7 +64,7 @@ func (m *move) overlap(ctx context.Context) error {
 		return err
 	}
 	// Only the state leads to the new binding from here on, so a failure must not keep it from being saved.
-	if err := m.to.client.ApplyBinding(ctx, m.want.Binding); err != nil {
+	if err := m.to.client.Bindings.Apply(ctx, m.want.Binding); err != nil {
 		m.Warnings = append(m.Warnings, refusal.Warning{
 			Summary: "The end of the move was not recorded",
 			Detail:  fmt.Sprintf("The traffic goes to %s now. The provider could not remove its note from the TargetGroupBinding: %v.", m.want.service(), err),
@@ -89,14 +91,14 @@ func (m *move) join(ctx context.Context) error {
 	return wait.Briefly(ctx, "a healthy target of "+m.want.service().String(), wait.Longest, m.checkOwnHealthy)
 }
 
-func partnerAt(in workload.ClusterName, name cluster.BindingName) cluster.Partner {
-	return cluster.Partner{Cluster: in, Name: workload.Name{Namespace: name.Namespace, Name: name.Name}}
+func partnerAt(in workload.ClusterName, name targetgroupbinding.BindingName) targetgroupbinding.Partner {
+	return targetgroupbinding.Partner{Cluster: in, Name: workload.Name{Namespace: name.Namespace, Name: name.Name}}
 }
 
 // share waits until the controller has recorded which targets are the binding's own.
-func share(ctx context.Context, client *cluster.Client, binding cluster.Binding, partner cluster.Partner) error {
+func share(ctx context.Context, client *cluster.Client, binding targetgroupbinding.Binding, partner targetgroupbinding.Partner) error {
 	binding.Shared, binding.Partner = true, partner
-	if err := client.ApplyBinding(ctx, binding); err != nil {
+	if err := client.Bindings.Apply(ctx, binding); err != nil {
 		return err
 	}
 	return wait.Briefly(ctx, "the controller to take "+binding.String(), wait.Longest, func(ctx context.Context) error {
@@ -109,7 +111,7 @@ func (m *move) checkOwnHealthy(ctx context.Context) error {
 	isOwn, errCluster := ownTargets(ctx, m.to.client, m.want, m.crosses())
 	targets, errAWS := m.AWS.Targets(ctx, m.want.group())
 	switch err := errors.Join(errCluster, errAWS); {
-	case cluster.Transient(errCluster) || api.Transient(errAWS):
+	case apiserver.Transient(errCluster) || api.Transient(errAWS):
 		return wait.Again(err)
 	case err != nil || slices.ContainsFunc(targets.Healthy, isOwn):
 		return err
@@ -145,9 +147,9 @@ func (m *move) undo(ctx context.Context, failure error) error {
 }
 
 func (m *move) restore(ctx context.Context, old located) error {
-	if err := m.to.client.DeleteBinding(ctx, m.want.BindingName, m.want.TargetGroupARN); err != nil {
+	if err := m.to.client.Bindings.Delete(ctx, m.want.BindingName, m.want.TargetGroupARN); err != nil {
 		return err
 	}
-	old.Shared, old.Partner = true, cluster.Partner{}
-	return old.in.client.ApplyBinding(ctx, old.Binding)
+	old.Shared, old.Partner = true, targetgroupbinding.Partner{}
+	return old.in.client.Bindings.Apply(ctx, old.Binding)
 }

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/targetgroupbinding"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 )
 
@@ -45,7 +45,7 @@ type move struct {
 
 func (m *move) run(ctx context.Context) error {
 	if len(m.leaving) == 0 {
-		return m.to.client.ApplyBinding(ctx, m.want.Binding)
+		return m.to.client.Bindings.Apply(ctx, m.want.Binding)
 	}
 	overlaps, err := m.canOverlap(ctx)
 	switch {
@@ -78,10 +78,10 @@ func (m *move) reuse(fits func(located) bool) {
 func (m *move) cutOver(ctx context.Context) error {
 	m.reuse(func(located) bool { return true })
 	if len(m.leaving) == 0 {
-		return m.to.client.ApplyBinding(ctx, m.want.Binding)
+		return m.to.client.Bindings.Apply(ctx, m.want.Binding)
 	}
 	old := m.leaving[0]
-	if old.API == cluster.AutoModeBindings {
+	if old.API == targetgroupbinding.AutoModeAPI {
 		return &refusal.Error{
 			Summary: "The binding cannot move",
 			Detail:  fmt.Sprintf("To move the binding, the provider must delete %s. EKS Auto Mode would then delete the target group too.", old),
@@ -89,24 +89,24 @@ func (m *move) cutOver(ctx context.Context) error {
 		}
 	}
 	// A place that cannot even be read must not cost the port its targets.
-	if _, _, err := m.to.client.Binding(ctx, m.want.BindingName); err != nil {
+	if _, _, err := m.to.client.Bindings.Get(ctx, m.want.BindingName); err != nil {
 		return err
 	}
 	if err := m.deleteLeaving(ctx); err != nil {
 		return err
 	}
-	err := m.to.client.ApplyBinding(ctx, m.want.Succeeding(old.Binding))
+	err := m.to.client.Bindings.Apply(ctx, m.want.Succeeding(old.Binding))
 	if err != nil {
 		ctx, cancel := UndoContext(ctx)
 		defer cancel()
-		return errors.Join(err, old.in.client.ApplyBinding(ctx, old.Binding))
+		return errors.Join(err, old.in.client.Bindings.Apply(ctx, old.Binding))
 	}
 	return nil
 }
 
 func (m *move) deleteLeaving(ctx context.Context) error {
 	for _, old := range m.leaving {
-		if err := old.in.client.DeleteBinding(ctx, old.BindingName, m.want.TargetGroupARN); err != nil {
+		if err := old.in.client.Bindings.Delete(ctx, old.BindingName, m.want.TargetGroupARN); err != nil {
 			return err
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/targetgroupbinding"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 )
 
@@ -51,12 +51,12 @@ func (r Removal) delete(ctx context.Context) ([]refusal.Warning, error) {
 	}
 	// The one that the state names goes last, since only it leads to the other.
 	for _, live := range slices.Backward(seen.all) {
-		if live.API == cluster.AutoModeBindings && !live.MultiCluster && r.FreeGroup != nil {
+		if live.API == targetgroupbinding.AutoModeAPI && !live.MultiCluster && r.FreeGroup != nil {
 			if err := r.FreeGroup(ctx); err != nil {
 				return nil, err
 			}
 		}
-		if err := live.in.client.DeleteBinding(ctx, live.BindingName, r.Applied.TargetGroupARN); err != nil {
+		if err := live.in.client.Bindings.Delete(ctx, live.BindingName, r.Applied.TargetGroupARN); err != nil {
 			return nil, err
 		}
 	}

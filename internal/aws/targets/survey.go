@@ -7,16 +7,17 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/targetgroupbinding"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // Read returns the TargetGroupBinding of a resource that has been applied, or the zero one. With an error, nothing is known of it.
 // It accepts the absence only if no other cluster seems to have it, or others are expected to.
-func (k Keeper) Read(ctx context.Context, applied Spec, group model.TargetGroup) (cluster.Binding, error) {
+func (k Keeper) Read(ctx context.Context, applied Spec, group model.TargetGroup) (targetgroupbinding.Binding, error) {
 	client, err := k.Clusters(ctx, applied.Cluster)
 	if err != nil {
-		return cluster.Binding{}, err
+		return targetgroupbinding.Binding{}, err
 	}
 	live, err := Connection{name: applied.Cluster, client: client}.locate(ctx, applied.BindingName, group)
 	if err != nil || live.Name != "" || applied.MultiCluster {
@@ -35,8 +36,8 @@ func (k Keeper) checkUnserved(ctx context.Context, client *cluster.Client, group
 	if err != nil || len(targets.Healthy) == 0 {
 		return err
 	}
-	others, _ := client.Bindings(ctx) // The list only tells which refusal fits.
-	if at := slices.IndexFunc(others, func(other cluster.Binding) bool { return other.TargetGroupARN == string(group.ARN) }); at >= 0 {
+	others, _ := client.Bindings.List(ctx) // The list only tells which refusal fits.
+	if at := slices.IndexFunc(others, func(other targetgroupbinding.Binding) bool { return other.TargetGroupARN == string(group.ARN) }); at >= 0 {
 		return &refusal.Error{
 			Summary: "Target group has another TargetGroupBinding",
 			Detail: fmt.Sprintf("TargetGroupBinding %s/%s already registers the targets of target group %q. A second one would remove them.",
@@ -106,7 +107,7 @@ func (k Keeper) Survey(ctx context.Context, wanted Connection, want, prior Spec,
 	return seen, k.checkUnserved(ctx, wanted.client, group)
 }
 
-func (k Keeper) locateIn(ctx context.Context, have Connection, in workload.ClusterName, name cluster.BindingName, group model.TargetGroup) (located, error) {
+func (k Keeper) locateIn(ctx context.Context, have Connection, in workload.ClusterName, name targetgroupbinding.BindingName, group model.TargetGroup) (located, error) {
 	conn, err := k.connection(ctx, have, in)
 	if err != nil {
 		return located{}, err
@@ -132,7 +133,7 @@ func (k Keeper) addPartners(ctx context.Context, seen *Survey, have Connection, 
 		conn, err := k.connection(ctx, have, one.Partner.Cluster)
 		other := located{in: conn}
 		if err == nil {
-			other.Binding, _, err = conn.client.Binding(ctx, cluster.BindingName{API: one.API, Namespace: one.Partner.Name.Namespace, Name: one.Partner.Name.Name})
+			other.Binding, _, err = conn.client.Bindings.Get(ctx, targetgroupbinding.BindingName{API: one.API, Namespace: one.Partner.Name.Namespace, Name: one.Partner.Name.Name})
 		}
 		if err != nil {
 			if err := seen.leaveBehind(ctx, want, one.Partner.Cluster, err); err != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/api"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/targetgroupbinding"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
@@ -24,7 +25,7 @@ func UndoContext(ctx context.Context) (context.Context, context.CancelFunc) {
 type Spec struct {
 	Cluster workload.ClusterName
 	// Binding's API, name and target group are zero until they are known.
-	cluster.Binding
+	targetgroupbinding.Binding
 	// Entrance is how a message names where the traffic enters, as in "port 443".
 	Entrance string
 	// Force lets a destroy or a move go on although the old TargetGroupBinding cannot be deleted.

@@ -13,7 +13,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/binding"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/targets"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/targetgroupbinding"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/ownership"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 )
@@ -84,10 +84,10 @@ func (m bindingModel) identity() bindingIdentity {
 func (m bindingModel) defaultServicePort() string { return strconv.Itoa(int(m.Port.ValueInt32())) }
 
 // targetGroupBinding is the Kubernetes half. Its API is zero while the controller is not known.
-func (m bindingModel) targetGroupBinding() cluster.Binding {
+func (m bindingModel) targetGroupBinding() targetgroupbinding.Binding {
 	spec := m.spec()
-	return cluster.Binding{
-		BindingName: cluster.BindingName{
+	return targetgroupbinding.Binding{
+		BindingName: targetgroupbinding.BindingName{
 			API: targets.APIOf(bindingControllerFormat.Value(m.Controller)), Namespace: spec.Service.Namespace, Name: m.BindingName.ValueString(),
 		},
 		ServiceName:    spec.Service.Name,
@@ -95,7 +95,7 @@ func (m bindingModel) targetGroupBinding() cluster.Binding {
 		TargetGroupARN: m.TargetGroupARN.ValueString(),
 		TargetType:     string(spec.TargetType),
 		MultiCluster:   m.MultiCluster.ValueBool(),
-		Admission:      cluster.Admission{From: itemsOf(securityGroupFormat, m.AllowFrom), UDP: spec.Protocol.CarriesUDP()},
+		Admission:      targetgroupbinding.Admission{From: itemsOf(securityGroupFormat, m.AllowFrom), UDP: spec.Protocol.CarriesUDP()},
 	}
 }
 
@@ -173,7 +173,7 @@ func (m bindingModel) refreshed(live binding.Binding) bindingModel {
 }
 
 // refreshedFromCluster takes the TargetGroupBinding's live values.
-func (m bindingModel) refreshedFromCluster(live cluster.Binding, group model.TargetGroup) bindingModel {
+func (m bindingModel) refreshedFromCluster(live targetgroupbinding.Binding, group model.TargetGroup) bindingModel {
 	if len(binding.FaultsInCluster(live, group)) > 0 {
 		m.InSync = types.BoolValue(false)
 	}

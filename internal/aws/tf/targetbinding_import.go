@@ -11,7 +11,7 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/binding"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/targets"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/targetgroupbinding"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
@@ -80,16 +80,16 @@ func moveFromManifest(ctx context.Context, req resource.MoveStateRequest, resp *
 }
 
 // bindingInManifestState reads `object`, which has what the API server and the controller's webhook added to the manifest.
-func bindingInManifestState(state []byte) (cluster.Binding, error) {
+func bindingInManifestState(state []byte) (targetgroupbinding.Binding, error) {
 	var source struct {
 		Object struct {
 			Value json.RawMessage `json:"value"`
 		} `json:"object"`
 	}
 	if err := json.Unmarshal(state, &source); err != nil {
-		return cluster.Binding{}, err
+		return targetgroupbinding.Binding{}, err
 	}
-	live, err := cluster.ParseBinding(source.Object.Value)
+	live, err := targetgroupbinding.Parse(source.Object.Value)
 	if err == nil {
 		_, err = model.ParseTargetGroupARN(live.TargetGroupARN)
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/aws/targets"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/targetgroupbinding"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
@@ -56,13 +56,13 @@ func (m targetBindingModel) spec() targets.Spec {
 	service, group := attrs.ServiceName.Value(m.Service), targetGroupFormat.Value(m.TargetGroupARN)
 	return targets.Spec{
 		Cluster: attrs.ClusterName.Value(m.Cluster),
-		Binding: cluster.Binding{
-			BindingName: cluster.BindingName{
+		Binding: targetgroupbinding.Binding{
+			BindingName: targetgroupbinding.BindingName{
 				API: targets.APIOf(bindingControllerFormat.Value(m.Controller)), Namespace: service.Namespace, Name: m.BindingName.ValueString(),
 			},
 			ServiceName: service.Name, ServicePort: servicePortFormat.Value(m.ServicePort),
 			TargetGroupARN: string(group), TargetType: m.TargetType.ValueString(), MultiCluster: m.MultiCluster.ValueBool(),
-			Admission: cluster.Admission{From: itemsOf(securityGroupFormat, m.AllowFrom)},
+			Admission: targetgroupbinding.Admission{From: itemsOf(securityGroupFormat, m.AllowFrom)},
 		},
 		Entrance: fmt.Sprintf("target group %q", group.Name()), Force: m.ForceDestroy.ValueBool(), WaitForTargets: m.WaitForTargets.ValueBool(),
 	}
@@ -106,7 +106,7 @@ func (m targetBindingModel) applied(made targets.Spec) targetBindingModel {
 }
 
 // refreshed takes the live values. During a move they are those of the move, so the state's stay.
-func (m targetBindingModel) refreshed(live cluster.Binding) targetBindingModel {
+func (m targetBindingModel) refreshed(live targetgroupbinding.Binding) targetBindingModel {
 	if live.Name == "" || !live.Partner.IsZero() {
 		return m
 	}
@@ -122,8 +122,8 @@ func (m targetBindingModel) refreshed(live cluster.Binding) targetBindingModel {
 }
 
 // newTargetBindingModel is the state of an import or a move, with every default set.
-func newTargetBindingModel(ctx context.Context, in workload.ClusterName, live cluster.Binding) targetBindingModel {
-	live.Partner = cluster.Partner{}
+func newTargetBindingModel(ctx context.Context, in workload.ClusterName, live targetgroupbinding.Binding) targetBindingModel {
+	live.Partner = targetgroupbinding.Partner{}
 	return targetBindingModel{
 		TargetGroupARN: types.StringValue(live.TargetGroupARN), Cluster: attrs.StringOrNull(string(in)), AllowFrom: types.SetNull(types.StringType),
 		WaitForTargets: types.BoolValue(false), ForceDestroy: types.BoolValue(false), InSync: types.BoolValue(true), Timeouts: attrs.NoTimeouts(ctx),

@@ -11,6 +11,7 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/apiserver"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
@@ -147,7 +148,7 @@ func (r *attempt) look(ctx context.Context) (again bool, err error) {
 	if held, ok := errors.AsType[heldError](err); ok {
 		return inGrace || held.leaving, err
 	}
-	return errors.Is(err, errNotServed) || cluster.Transient(err), err
+	return errors.Is(err, errNotServed) || apiserver.Transient(err), err
 }
 
 // toleratesReadFailure is patient once the cluster has answered. An API server that is starting
@@ -156,7 +157,7 @@ func (r *attempt) toleratesReadFailure(err error) bool {
 	if r.failingSince.IsZero() {
 		r.failingSince = time.Now()
 	}
-	brief, transient := time.Since(r.failingSince) < r.Pace.Grace, cluster.Transient(err)
+	brief, transient := time.Since(r.failingSince) < r.Pace.Grace, apiserver.Transient(err)
 	if !r.reached {
 		return transient && brief
 	}
@@ -260,7 +261,7 @@ func (r *attempt) request(ctx context.Context, d dialect.Dialect) (cluster.Field
 func (r *attempt) write(ctx context.Context, fields cluster.Fields, changesValues bool) error {
 	written, err := r.Cluster.Apply(ctx, r.svc, fields)
 	// A write whose answer was lost may have been made.
-	if changesValues && r.earlier == nil && !errors.Is(err, cluster.ErrStale) && !rejected(err) {
+	if changesValues && r.earlier == nil && !errors.Is(err, apiserver.ErrStale) && !rejected(err) {
 		r.earlier, r.touched = r.svc, fields
 	}
 	if err != nil {
@@ -313,7 +314,7 @@ func (r *attempt) unblockWaiters(ctx context.Context) []refusal.Warning {
 			continue
 		}
 		// A Service that has changed since the list is being reconciled anyway.
-		if _, err := r.Cluster.Nudge(ctx, other); err != nil && !errors.Is(err, cluster.ErrStale) {
+		if _, err := r.Cluster.Nudge(ctx, other); err != nil && !errors.Is(err, apiserver.ErrStale) {
 			warnings = append(warnings, refusal.Warning{
 				Summary: "A Service may still wait for the freed address",
 				Detail: fmt.Sprintf("Service %s has left %s. Service %s waits for that address, but the provider could not tell the controller: %v.",

@@ -11,6 +11,7 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/apiserver"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/probe"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
@@ -233,7 +234,7 @@ func (a Assigner) Insist(ctx context.Context, what string, write func(context.Co
 	began := time.Now()
 	return wait.Until(ctx, what, func(ctx context.Context) error {
 		err := write(ctx)
-		if errors.Is(err, cluster.ErrStale) || cluster.Transient(err) && time.Since(began) < a.Pace.Grace {
+		if errors.Is(err, apiserver.ErrStale) || apiserver.Transient(err) && time.Since(began) < a.Pace.Grace {
 			return wait.Again(err)
 		}
 		return err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/apiserver"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
@@ -126,7 +127,7 @@ func prepare(ctx context.Context, from dialect.Sources, d dialect.Dialect, svc *
 // somebody else set, and loses one that only this provider holds.
 func sharingKeyAfter(d dialect.Dialect, svc *cluster.Live, declared string) string {
 	present, field := d.Traits().SharingKey(svc)
-	if declared != "" || slices.Equal(svc.Managers(field), []string{cluster.FieldManager}) {
+	if declared != "" || slices.Equal(svc.Managers(field), []string{apiserver.FieldManager}) {
 		return declared
 	}
 	return present

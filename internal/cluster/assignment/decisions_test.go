@@ -14,6 +14,7 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/apiserver"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/offline"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
@@ -27,7 +28,7 @@ const (
 	kubeVIPKey = "kube-vip.io/loadbalancerIPs"
 	azureIPv6  = "service.beta.kubernetes.io/azure-load-balancer-ipv6"
 
-	us = cluster.FieldManager
+	us = apiserver.FieldManager
 )
 
 func controller(name string) dialect.Dialect {

@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/apiserver"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
@@ -30,7 +30,7 @@ func endingOf(ctx context.Context) string {
 }
 
 // rejected reports whether the API server has refused a write, and would refuse it again.
-func rejected(err error) bool { return cluster.Answered(err) && !cluster.Transient(err) }
+func rejected(err error) bool { return apiserver.Answered(err) && !apiserver.Transient(err) }
 
 func (r *attempt) explainWrite(err error) error {
 	if !rejected(err) {

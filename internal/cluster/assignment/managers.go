@@ -9,6 +9,7 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/apiserver"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 )
@@ -19,7 +20,7 @@ func Conflicts(d dialect.Dialect, svc *cluster.Live, fields cluster.Fields) []st
 	for field, wanted := range fields {
 		present, _ := svc.Value(field)
 		managers := slices.DeleteFunc(svc.Managers(field), func(manager string) bool {
-			return manager == cluster.FieldManager || slices.Contains(d.Traits().Managers, manager)
+			return manager == apiserver.FieldManager || slices.Contains(d.Traits().Managers, manager)
 		})
 		if present != wanted && len(managers) > 0 {
 			conflicts = append(conflicts, fmt.Sprintf("%s is %q, set by %s. It must become %q.", field, present, strings.Join(managers, " and "), wanted))

@@ -8,6 +8,7 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/apiserver"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
@@ -138,7 +139,7 @@ func (r *attempt) putBack(ctx context.Context) string {
 		if err == nil {
 			return wait.Again(errNotServed)
 		}
-		if cluster.Transient(err) {
+		if apiserver.Transient(err) {
 			return wait.Again(err)
 		}
 		return err

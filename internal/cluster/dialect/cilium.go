@@ -14,6 +14,7 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/apiserver"
 )
 
 // Each key has an older alias, which Cilium reads where the key is absent.
@@ -23,7 +24,7 @@ var (
 	ciliumCrossNamespace = []string{"lbipam.cilium.io/sharing-cross-namespace", "io.cilium/lb-ipam-sharing-cross-namespace"}
 )
 
-var ciliumPools = cluster.Resource{Group: "cilium.io", Version: "v2", Resource: "ciliumloadbalancerippools"}
+var ciliumPools = apiserver.Resource{Group: "cilium.io", Version: "v2", Resource: "ciliumloadbalancerippools"}
 
 type cilium struct{ bareMetal }
 
@@ -74,7 +75,7 @@ func (d cilium) Pools(ctx context.Context, from Sources, svc *cluster.Live) (Poo
 
 func (cilium) pools(ctx context.Context, from Sources, svc *cluster.Live) ([]pool, error) {
 	objects, err := from.Cluster.CustomObjects(ctx, ciliumPools, from.Freshness)
-	if cluster.NotFound(err) {
+	if apiserver.NotFound(err) {
 		objects, err = from.Cluster.CustomObjects(ctx, ciliumPools.GroupResource().WithVersion("v2alpha1"), from.Freshness)
 	}
 	if err != nil {

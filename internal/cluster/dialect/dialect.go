@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/apiserver"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
@@ -129,7 +130,7 @@ type Hints struct {
 type Cluster interface {
 	workload.Witness
 	Visible(ctx context.Context, namespace string, freshness snapshot.Freshness) ([]*cluster.Live, error)
-	CustomObjects(ctx context.Context, resource cluster.Resource, freshness snapshot.Freshness) ([]cluster.CustomObject, error)
+	CustomObjects(ctx context.Context, resource apiserver.Resource, freshness snapshot.Freshness) ([]cluster.CustomObject, error)
 	NamespaceLabels(ctx context.Context, freshness snapshot.Freshness) (map[string]map[string]string, error)
 	HasReadyEndpoint(ctx context.Context, name workload.Name, freshness snapshot.Freshness) (bool, error)
 	ServerAddress() netip.Addr

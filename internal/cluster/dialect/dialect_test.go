@@ -15,6 +15,7 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/apiserver"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
@@ -43,7 +44,7 @@ func (w world) ConfigMap(context.Context, string, string, snapshot.Freshness) (m
 	return w.config, w.poolsErr
 }
 
-func (w world) CustomObjects(_ context.Context, resource cluster.Resource, _ snapshot.Freshness) ([]cluster.CustomObject, error) {
+func (w world) CustomObjects(_ context.Context, resource apiserver.Resource, _ snapshot.Freshness) ([]cluster.CustomObject, error) {
 	if w.poolsErr != nil {
 		return nil, w.poolsErr
 	}
@@ -59,7 +60,7 @@ func (w world) Nodes(context.Context, snapshot.Freshness) ([]workload.Node, erro
 
 func (w world) NamespaceLabels(context.Context, snapshot.Freshness) (map[string]texts, error) {
 	if w.namespaces == nil {
-		return nil, apierrors.NewForbidden(cluster.Resource{Resource: "namespaces"}.GroupResource(), "", errors.New("no role"))
+		return nil, apierrors.NewForbidden(apiserver.Resource{Resource: "namespaces"}.GroupResource(), "", errors.New("no role"))
 	}
 	return w.namespaces, nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/apiserver"
 )
 
 // Since 0.14.9 MetalLB reads both prefixes, and the new one wins. Before, it knew only the old.
@@ -24,7 +25,7 @@ const (
 	metalLBReceipt   = "ip-allocated-from-pool"
 )
 
-var metalLBPools = cluster.Resource{Group: "metallb.io", Version: "v1beta1", Resource: "ipaddresspools"}
+var metalLBPools = apiserver.Resource{Group: "metallb.io", Version: "v1beta1", Resource: "ipaddresspools"}
 
 func metalLBKeys(name string) []string { return []string{metalLBNew + name, metalLBOld + name} }
 

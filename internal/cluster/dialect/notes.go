@@ -3,7 +3,7 @@ package dialect
 import (
 	"slices"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/apiserver"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 )
 
@@ -38,7 +38,7 @@ func (n *Notes) Skip(question, reason string) {
 
 // SkipIfForbidden turns the error of a forbidden read into a note. It returns any other error.
 func (n *Notes) SkipIfForbidden(err error, question, permission string) error {
-	if !cluster.Forbidden(err) {
+	if !apiserver.Forbidden(err) {
 		return err
 	}
 	n.Skip(question, "this needs "+permission)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/apiserver"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 )
 
@@ -92,7 +93,7 @@ const poolQuestion = "Whether a pool covers the address"
 
 // skipPools turns the error of pools that are forbidden, or are not where they usually are, into a note.
 func (s Sources) skipPools(err error, verb, pools string) error {
-	if cluster.NotFound(err) {
+	if apiserver.NotFound(err) {
 		s.Notes.Skip(poolQuestion, pools+" was not found")
 		return nil
 	}
@@ -101,7 +102,7 @@ func (s Sources) skipPools(err error, verb, pools string) error {
 
 // unlessUnreadable takes pools that are forbidden, or are not where they usually are, for none.
 func unlessUnreadable(pools []pool, err error) (Pools, error) {
-	if cluster.NotFound(err) || cluster.Forbidden(err) {
+	if apiserver.NotFound(err) || apiserver.Forbidden(err) {
 		return Pools{}, nil
 	}
 	return automatic(pools), err

@@ -11,6 +11,7 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/apiserver"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/snapshot"
@@ -55,7 +56,7 @@ func (m Mover) awaitPlan(ctx context.Context, spec Spec) (seen scene, p plan, er
 			err = failure
 		}
 		notReady, inGrace := errors.Is(failure, errNotReady), time.Since(began) < m.Pace.Grace
-		if inGrace && (notReady || cluster.Transient(failure)) || notReady && seen.holder() == nil {
+		if inGrace && (notReady || apiserver.Transient(failure)) || notReady && seen.holder() == nil {
 			return wait.Again(failure)
 		}
 		return failure

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/apiserver"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/gcp/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/gcp/reservation"
@@ -41,7 +42,7 @@ func (c controller) siteOf(ctx context.Context, from dialect.Sources, svc *clust
 	}
 	// The Nodes come first, since the provider has one region and may have several clusters.
 	nodes, err := from.Cluster.Nodes(ctx, snapshot.Shared)
-	if err != nil && !cluster.Forbidden(err) {
+	if err != nil && !apiserver.Forbidden(err) {
 		return site{}, err
 	}
 	region := s.reserver.Client.Defaults
@@ -122,7 +123,7 @@ func (s site) nameFor(spot model.Spot) string {
 	}
 	// Another tool's annotation would beat the field, and no field but an annotation passes through a Gateway.
 	managers := s.svc.Managers(cluster.Annotation(model.AnnotationAddresses))
-	heldByOthers := slices.ContainsFunc(managers, func(manager string) bool { return manager != cluster.FieldManager })
+	heldByOthers := slices.ContainsFunc(managers, func(manager string) bool { return manager != apiserver.FieldManager })
 	if spot.IP.Is6() || s.svc.ThroughGateway() || heldByOthers {
 		return model.AddressName(spot)
 	}

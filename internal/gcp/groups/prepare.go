@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/apiserver"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/gcp/api"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/gcp/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
@@ -145,7 +145,7 @@ func (m Manager) uid(ctx context.Context) (uid string, err error) {
 	freshness := snapshot.Shared
 	err = wait.Briefly(ctx, "the cluster to answer", startPatience, func(ctx context.Context) error {
 		uid, err = m.Witness.UID(ctx, freshness)
-		if freshness = snapshot.Fresh; cluster.Transient(err) {
+		if freshness = snapshot.Fresh; apiserver.Transient(err) {
 			return wait.Again(err)
 		}
 		return err

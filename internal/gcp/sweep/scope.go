@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/apiserver"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/gcp/api"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/gcp/model"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/gcp/owners"
@@ -53,7 +53,7 @@ func identify(ctx context.Context, witness workload.Witness, freshness snapshot.
 		return owners.Cluster{}, err
 	}
 	ids, err := witness.ConfigMap(ctx, "kube-system", idMap, freshness)
-	if err != nil && !cluster.Absent(err, idMap) {
+	if err != nil && !apiserver.Absent(err, idMap) {
 		return owners.Cluster{}, err
 	}
 	nodes, err := witness.Nodes(ctx, freshness)

@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types/basetypes"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/access"
 )
 
 // kubernetesSettings is the provider's kubernetes setting. Its zero value leaves everything to the environment.
@@ -102,8 +103,8 @@ func kubernetesAttributes(withVariables bool) map[string]schema.Attribute {
 }
 
 // config converts settings that are wholly known.
-func (s kubernetesSettings) config(ctx context.Context) (cluster.Config, diag.Diagnostics) {
-	config := cluster.Config{
+func (s kubernetesSettings) config(ctx context.Context) (access.Config, diag.Diagnostics) {
+	config := access.Config{
 		Host:                  s.Host.ValueStringPointer(),
 		TLSServerName:         s.TLSServerName.ValueString(),
 		ProxyURL:              s.ProxyURL.ValueString(),
@@ -130,7 +131,7 @@ func (s kubernetesSettings) config(ctx context.Context) (cluster.Config, diag.Di
 	if !s.Exec.IsNull() {
 		var exec execSettings
 		diags.Append(s.Exec.As(ctx, &exec, basetypes.ObjectAsOptions{UnhandledNullAsEmpty: true})...)
-		config.Exec = (*cluster.Exec)(&exec)
+		config.Exec = (*access.Exec)(&exec)
 	}
 	return config, diags
 }
@@ -146,7 +147,7 @@ func readNamedCluster(ctx context.Context, settings types.Object, version string
 	return func(context.Context) (*cluster.Client, error) { return cluster.New(config) }, diags
 }
 
-func decodeCluster(ctx context.Context, settings types.Object, version string) (cluster.Config, diag.Diagnostics) {
+func decodeCluster(ctx context.Context, settings types.Object, version string) (access.Config, diag.Diagnostics) {
 	var diags diag.Diagnostics
 	config, invalid := Decode[kubernetesSettings](ctx, refusedForKubernetes.Strip(ctx, settings), &diags).config(ctx)
 	config.UserAgent = UserAgent(version)

@@ -11,7 +11,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/address"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/apiserver"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/assignment"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/findings"
@@ -109,7 +109,7 @@ func (d *inventoryDataSource) takeKubernetes(ctx context.Context, model inventor
 	}
 	namespace := namespaceFormat.Value(attrs.Field(model.Kubernetes, "namespace"))
 	gap := client.Census(ctx, snapshot.Fresh).Gap()
-	if gap != nil && (namespace == "" || !cluster.Forbidden(gap)) {
+	if gap != nil && (namespace == "" || !apiserver.Forbidden(gap)) {
 		return inventory.Inventory{}, gap
 	}
 	visible, err := client.Visible(ctx, namespace, snapshot.Shared)

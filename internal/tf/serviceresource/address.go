@@ -9,7 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/apiserver"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/assignment"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/dialect"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
@@ -224,7 +224,7 @@ func explainRelease(ctx context.Context, at workload.Location, err error) diag.D
 	return attrs.Warnings(refusal.Warning{
 		Summary: failed,
 		Detail: fmt.Sprintf("The provider could not update %s: %v. If it still exists, it keeps its address. Its field manager for the address stays %s.",
-			at, err, cluster.FieldManager),
+			at, err, apiserver.FieldManager),
 		Cure: "The next server-side apply that changes the address needs --force-conflicts.",
 	})
 }

@@ -1,4 +1,4 @@
-package cluster
+package targetgroupbinding
 
 import (
 	"context"
@@ -18,8 +18,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/apiserver"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/wait"
-	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 const (
@@ -39,21 +39,21 @@ func (b Binding) Succeeding(old Binding) Binding {
 	return b
 }
 
-// ApplyBinding makes or updates a TargetGroupBinding. The fields that others set stay. A binding's
+// Apply makes or updates a TargetGroupBinding. The fields that others set stay. A binding's
 // target group cannot change, so one left from an earlier target group of the same name is made anew.
-func (c *Client) ApplyBinding(ctx context.Context, want Binding) error {
+func (c Client) Apply(ctx context.Context, want Binding) error {
 	return wait.Until(ctx, want.String()+" to be applied", func(ctx context.Context) error {
-		live, found, err := c.Binding(ctx, want.BindingName)
+		live, found, err := c.Get(ctx, want.BindingName)
 		switch {
 		case err != nil:
 			return againIfTransient(err)
 		case !found:
-			err = c.createBinding(ctx, want)
+			err = c.create(ctx, want)
 		case live.Terminating || live.TargetGroupARN != want.TargetGroupARN:
 			want = want.Succeeding(live)
-			return c.deleteBinding(ctx, live, want.TargetGroupARN)
+			return c.deleteIfOwn(ctx, live, want.TargetGroupARN)
 		case !live.satisfies(want):
-			err = c.patchBinding(ctx, live, want)
+			err = c.patch(ctx, live, want)
 		}
 		if err != nil {
 			return againIfTransient(fmt.Errorf("applying %s: %w", want, err))
@@ -67,17 +67,17 @@ func (b Binding) satisfies(want Binding) bool {
 		b.Admission.equal(want.Admission) && b.Partner == want.Partner && b.sharesGroup() == want.sharesGroup()
 }
 
-func (c *Client) createBinding(ctx context.Context, want Binding) error {
+func (c Client) create(ctx context.Context, want Binding) error {
 	object := want.inherited()
 	object.SetGroupVersionKind(want.API.GroupVersion().WithKind(bindingKind))
 	object.SetNamespace(want.Namespace)
 	object.SetName(want.Name)
-	object.SetLabels(withEntry(object.GetLabels(), managedByLabel, FieldManager))
+	object.SetLabels(withEntry(object.GetLabels(), managedByLabel, apiserver.FieldManager))
 	if err := want.putOn(object); err != nil {
 		return err
 	}
 	return pastWebhook(ctx, func(ctx context.Context) error {
-		_, err := c.dynamic.Resource(want.API).Namespace(want.Namespace).Create(ctx, object, metav1.CreateOptions{FieldManager: FieldManager})
+		_, err := c.server.Dynamic.Resource(want.API).Namespace(want.Namespace).Create(ctx, object, metav1.CreateOptions{FieldManager: apiserver.FieldManager})
 		return err
 	})
 }
@@ -118,9 +118,9 @@ func (b Binding) putOn(object *unstructured.Unstructured) error {
 	return b.Admission.putOn(object)
 }
 
-// patchBinding sends only what differs, and only to the version that was read. Server-side apply
+// patch sends only what differs, and only to the version that was read. Server-side apply
 // would not do: it could neither share the list of network rules, nor clear another manager's field.
-func (c *Client) patchBinding(ctx context.Context, live, want Binding) error {
+func (c Client) patch(ctx context.Context, live, want Binding) error {
 	before, after := live.object.DeepCopy(), live.object.DeepCopy()
 	before.SetResourceVersion("") // This puts the version in the patch.
 	if err := want.putOn(after); err != nil {
@@ -133,7 +133,7 @@ func (c *Client) patchBinding(ctx context.Context, live, want Binding) error {
 		return err
 	}
 	return pastWebhook(ctx, func(ctx context.Context) error {
-		_, err := c.dynamic.Resource(live.API).Namespace(live.Namespace).Patch(ctx, live.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: FieldManager})
+		_, err := c.server.Dynamic.Resource(live.API).Namespace(live.Namespace).Patch(ctx, live.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: apiserver.FieldManager})
 		return err
 	})
 }
@@ -143,7 +143,7 @@ func pastWebhook(ctx context.Context, write func(context.Context) error) error {
 	signs := []string{"TargetGroupNotFound", "is already bound to", "Throttling"}
 	return wait.Briefly(ctx, "the controller's webhook to catch up", webhookPatience, func(ctx context.Context) error {
 		err := write(ctx)
-		lagging := Answered(err) && slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(err.Error(), sign) })
+		lagging := apiserver.Answered(err) && slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(err.Error(), sign) })
 		if lagging {
 			return wait.Again(err)
 		}
@@ -151,56 +151,44 @@ func pastWebhook(ctx context.Context, write func(context.Context) error) error {
 	})
 }
 
-// DeleteBinding deletes a TargetGroupBinding that is for the target group, or is named after its own. It waits until the
+// Delete deletes a TargetGroupBinding that is for the target group, or is named after its own. It waits until the
 // controller has deregistered the targets and let it go.
-func (c *Client) DeleteBinding(ctx context.Context, name BindingName, targetGroupARN string) error {
+func (c Client) Delete(ctx context.Context, name BindingName, targetGroupARN string) error {
 	return wait.Until(ctx, name.String()+" to be deleted", func(ctx context.Context) error {
-		live, found, err := c.Binding(ctx, name)
+		live, found, err := c.Get(ctx, name)
 		if err != nil || !found {
 			return againIfTransient(err)
 		}
-		return c.deleteBinding(ctx, live, targetGroupARN)
+		return c.deleteIfOwn(ctx, live, targetGroupARN)
 	})
 }
 
-// deleteBinding returns wait.Again unless it fails: only a read shows that the binding is gone.
-func (c *Client) deleteBinding(ctx context.Context, live Binding, targetGroupARN string) error {
+// deleteIfOwn returns wait.Again unless it fails: only a read shows that the binding is gone.
+func (c Client) deleteIfOwn(ctx context.Context, live Binding, targetGroupARN string) error {
 	if live.TargetGroupARN != targetGroupARN && !live.NamedAfterGroup() {
 		return fmt.Errorf("%s belongs to somebody else and is for %s, so it stays", live, live.TargetGroupARN)
 	}
-	if err := c.requestDeletion(ctx, live); err != nil {
+	if err := c.StartDeletion(ctx, live); err != nil {
 		return againIfTransient(err)
 	}
 	return wait.Again(errors.New("its controller has not yet removed the targets and its finalizer"))
 }
 
-// DeleteStaleBindings deletes the TargetGroupBindings that a controller made for a target group of a Service that
-// is gone. The controller then takes its rules off the nodes' security groups. Nothing waits for that.
-func (c *Client) DeleteStaleBindings(ctx context.Context, targetGroupARN string, gone workload.Name) error {
-	all, err := c.Bindings(ctx)
-	for _, live := range all {
-		if live.NamedAfterGroup() && live.TargetGroupARN == targetGroupARN && live.Service() == gone {
-			err = errors.Join(err, c.requestDeletion(ctx, live))
-		}
-	}
-	return err
-}
-
-// requestDeletion deletes the object that was read, and no namesake.
-func (c *Client) requestDeletion(ctx context.Context, live Binding) error {
+// StartDeletion deletes the object that was read, and no namesake. It does not wait for the controller to clean up.
+func (c Client) StartDeletion(ctx context.Context, live Binding) error {
 	if live.Terminating {
 		return nil
 	}
 	options := metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: new(live.object.GetUID())}}
-	err := c.dynamic.Resource(live.API).Namespace(live.Namespace).Delete(ctx, live.Name, options)
-	if err != nil && !Absent(err, live.Name) {
+	err := c.server.Dynamic.Resource(live.API).Namespace(live.Namespace).Delete(ctx, live.Name, options)
+	if err != nil && !apiserver.Absent(err, live.Name) {
 		return fmt.Errorf("deleting %s: %w", live, err)
 	}
 	return nil
 }
 
 func againIfTransient(err error) error {
-	if Transient(err) || apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
+	if apiserver.Transient(err) || apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
 		return wait.Again(err)
 	}
 	return err

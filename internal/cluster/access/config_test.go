@@ -1,4 +1,4 @@
-package cluster
+package access
 
 import (
 	"cmp"
@@ -51,11 +51,7 @@ func write(t *testing.T, content string) string {
 type env = map[string]string
 
 func connection(config Config, variables env) (*rest.Config, error) {
-	config, err := config.resolve(func(name string) string { return variables[name] })
-	if err != nil {
-		return nil, err
-	}
-	return config.restConfig()
+	return config.load(func(name string) string { return variables[name] })
 }
 
 func inUTF16(text string) string {

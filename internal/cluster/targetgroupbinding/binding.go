@@ -1,33 +1,30 @@
-package cluster
+// Package targetgroupbinding reads and writes the objects by which a controller fills a target group from a Service.
+package targetgroupbinding
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/cluster/apiserver"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
 // The two APIs that serve TargetGroupBindings.
 var (
-	ControllerBindings = Resource{Group: "elbv2.k8s.aws", Version: "v1beta1", Resource: "targetgroupbindings"}
-	AutoModeBindings   = Resource{Group: "eks.amazonaws.com", Version: "v1", Resource: "targetgroupbindings"}
+	ControllerAPI = apiserver.Resource{Group: "elbv2.k8s.aws", Version: "v1beta1", Resource: "targetgroupbindings"}
+	AutoModeAPI   = apiserver.Resource{Group: "eks.amazonaws.com", Version: "v1", Resource: "targetgroupbindings"}
 )
 
 const bindingKind = "TargetGroupBinding"
 
 // BindingName locates a TargetGroupBinding.
 type BindingName struct {
-	API       Resource
+	API       apiserver.Resource
 	Namespace string
 	Name      string
 }
@@ -72,12 +69,12 @@ const (
 )
 
 // progressOf goes by the finalizer, and by the status. EKS Auto Mode is not known to write a status.
-func progressOf(api Resource, raw *unstructured.Unstructured) Progress {
+func progressOf(api apiserver.Resource, raw *unstructured.Unstructured) Progress {
 	observed, reported, _ := unstructured.NestedInt64(raw.Object, "status", "observedGeneration")
 	switch {
 	case !reported && len(raw.GetFinalizers()) == 0:
 		return Untouched
-	case observed >= raw.GetGeneration(), !reported && api == AutoModeBindings:
+	case observed >= raw.GetGeneration(), !reported && api == AutoModeAPI:
 		return Finished
 	default:
 		return Started
@@ -107,68 +104,22 @@ type serviceRef struct {
 	Port intstr.IntOrString `json:"port"`
 }
 
-// BindingAPIs returns those of the two APIs that the cluster serves. It needs no permission.
-func (c *Client) BindingAPIs(ctx context.Context) ([]Resource, error) {
-	return c.served(ctx, ControllerBindings, AutoModeBindings)
-}
-
-// Binding reads a TargetGroupBinding. With no error, found is the cluster's own word.
-func (c *Client) Binding(ctx context.Context, name BindingName) (binding Binding, found bool, err error) {
-	object, err := c.dynamic.Resource(name.API).Namespace(name.Namespace).Get(ctx, name.Name, metav1.GetOptions{})
-	if Absent(err, name.Name) {
-		return Binding{}, false, nil
-	}
-	if apierrors.IsNotFound(err) {
-		if apis, err := c.BindingAPIs(ctx); err == nil && !slices.Contains(apis, name.API) {
-			return Binding{}, false, nil
-		}
-	}
-	if err != nil {
-		return Binding{}, false, fmt.Errorf("reading %s: %w", name, err)
-	}
-	binding, err = decodeBinding(name.API, object)
-	return binding, err == nil, err
-}
-
-// Bindings lists the TargetGroupBindings of both APIs in all namespaces.
-func (c *Client) Bindings(ctx context.Context) ([]Binding, error) {
-	apis, err := c.BindingAPIs(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var bindings []Binding
-	for _, api := range apis {
-		items, err := c.listAll(ctx, api)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", listingResource(api), err)
-		}
-		for i := range items {
-			binding, err := decodeBinding(api, &items[i])
-			if err != nil {
-				return nil, err
-			}
-			bindings = append(bindings, binding)
-		}
-	}
-	return bindings, nil
-}
-
-// ParseBinding reads a TargetGroupBinding from its JSON.
-func ParseBinding(encoded []byte) (Binding, error) {
+// Parse reads a TargetGroupBinding from its JSON.
+func Parse(encoded []byte) (Binding, error) {
 	var raw unstructured.Unstructured
 	if err := raw.UnmarshalJSON(encoded); err != nil {
 		return Binding{}, errors.New("it holds no Kubernetes object") // The cause would quote it, and it may be a Secret.
 	}
 	kind := raw.GroupVersionKind()
-	for _, api := range []Resource{ControllerBindings, AutoModeBindings} {
+	for _, api := range []apiserver.Resource{ControllerAPI, AutoModeAPI} {
 		if kind.Group == api.Group && kind.Kind == bindingKind {
-			return decodeBinding(api, &raw)
+			return decode(api, &raw)
 		}
 	}
 	return Binding{}, fmt.Errorf("it holds an object of kind %s, and not a %s", kind.Kind, bindingKind)
 }
 
-func decodeBinding(api Resource, raw *unstructured.Unstructured) (Binding, error) {
+func decode(api apiserver.Resource, raw *unstructured.Unstructured) (Binding, error) {
 	name := BindingName{API: api, Namespace: raw.GetNamespace(), Name: raw.GetName()}
 	var object struct {
 		Spec bindingSpec `json:"spec"`
@@ -194,16 +145,6 @@ func decodeBinding(api Resource, raw *unstructured.Unstructured) (Binding, error
 	}, nil
 }
 
-// LatestBindingWarning is LatestWarning for a TargetGroupBinding that was read.
-func (c *Client) LatestBindingWarning(ctx context.Context, live Binding) string {
-	if live.object == nil {
-		return ""
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), dialTimeout)
-	defer cancel()
-	return c.latestWarning(ctx, live.Namespace, fields.Set{"involvedObject.uid": string(live.object.GetUID())})
-}
-
 // stackPrefix returns the domain of the labels by which a controller names the workload that it made the binding for.
 func (b Binding) stackPrefix() string {
 	if b.object == nil || !b.NamedAfterGroup() {
@@ -224,6 +165,6 @@ func (b Binding) MadeForRoutes() bool {
 
 // MadeByOther reports whether a binding that was read came with its target group: from a controller, or from this provider's binding of a port.
 func (b Binding) MadeByOther() bool {
-	ofPort := b.object != nil && b.NamedAfterGroup() && b.object.GetLabels()[managedByLabel] == FieldManager
+	ofPort := b.object != nil && b.NamedAfterGroup() && b.object.GetLabels()[managedByLabel] == apiserver.FieldManager
 	return ofPort || b.stackPrefix() != ""
 }

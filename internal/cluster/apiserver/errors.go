@@ -1,4 +1,4 @@
-package cluster
+package apiserver
 
 import (
 	"errors"
@@ -13,11 +13,28 @@ import (
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
 
+// ErrStale means that a write was not made, because the Service has changed, gone or been
+// re-created since it was read.
+var ErrStale = errors.New("the Service changed after it was read")
+
+// ErrNotKubernetes means that something else has answered in the API server's place.
+var ErrNotKubernetes = errors.New("the answer is not that of a Kubernetes API server")
+
 // Forbidden reports whether the cluster knows the caller and denies the request.
 func Forbidden(err error) bool { return apierrors.IsForbidden(err) }
 
 // NotFound reports whether the answer was a 404. It may be a proxy's, so it proves nothing absent.
 func NotFound(err error) bool { return apierrors.IsNotFound(err) }
+
+// Absent tells the API server's own "no such object" from the 404 of a proxy or a wrong path.
+func Absent(err error, name string) bool {
+	status, ok := errors.AsType[*apierrors.StatusError](err)
+	if !ok || !apierrors.IsNotFound(err) || apierrors.IsUnexpectedServerError(err) {
+		return false
+	}
+	details := status.Status().Details
+	return details != nil && details.Name == name
+}
 
 // Transient reports whether a request may succeed if it is simply made again.
 func Transient(err error) bool {

@@ -1,12 +1,17 @@
-package cluster
+// Package access turns the provider's settings, the KUBE_* variables and kubeconfig files into the address of
+// one cluster and the credentials for it. It sends no request.
+package access
 
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+
+	"k8s.io/client-go/rest"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/workload"
 )
@@ -45,6 +50,27 @@ type Exec struct {
 	Command    string
 	Args       []string
 	Env        map[string]string
+}
+
+// Load reads the environment and the kubeconfig. The error is workload.ErrNoCluster if nothing names a cluster.
+func (c Config) Load() (*rest.Config, error) {
+	if c.NoVariables {
+		return c.load(func(string) string { return "" })
+	}
+	return c.load(os.Getenv)
+}
+
+func (c Config) load(getenv func(string) string) (*rest.Config, error) {
+	c, err := c.resolve(getenv)
+	if err != nil {
+		return nil, err
+	}
+	loaded, err := c.restConfig()
+	if err != nil {
+		return nil, err
+	}
+	loaded.UserAgent = c.UserAgent
+	return loaded, nil
 }
 
 func (c Config) host() string {

@@ -1,4 +1,4 @@
-package cluster
+package apiserver
 
 import (
 	"context"
@@ -12,9 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// served returns those of the resources that the cluster has. Only a list that lacks a
+// Served returns those of the resources that the cluster has. Only a list that lacks a
 // resource shows that it is not installed. A 404 does not, since a proxy may have sent it.
-func (c *Client) served(ctx context.Context, resources ...Resource) ([]Resource, error) {
+func (c *Connection) Served(ctx context.Context, resources ...Resource) ([]Resource, error) {
 	var groups metav1.APIGroupList
 	if err := c.discover(ctx, "/apis", &groups); err != nil {
 		return nil, fmt.Errorf("asking the cluster for its APIs: %w", err)
@@ -36,14 +36,14 @@ func (c *Client) served(ctx context.Context, resources ...Resource) ([]Resource,
 	return served, nil
 }
 
-func (c *Client) discover(ctx context.Context, at string, into runtime.Object) error {
-	answer := c.core.Get().AbsPath(at).SetHeader("Accept", runtime.ContentTypeJSON).Do(ctx)
+func (c *Connection) discover(ctx context.Context, at string, into runtime.Object) error {
+	answer := c.Core.Get().AbsPath(at).SetHeader("Accept", runtime.ContentTypeJSON).Do(ctx)
 	body, err := answer.Raw()
 	if err != nil {
 		return answer.Error() // Only this error has the server's reason.
 	}
 	if json.Unmarshal(body, into) != nil || !strings.HasPrefix(into.GetObjectKind().GroupVersionKind().Kind, "API") {
-		return errNotKubernetes
+		return ErrNotKubernetes
 	}
 	return nil
 }
