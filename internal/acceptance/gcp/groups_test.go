@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -198,6 +199,28 @@ func TestOldGroupsGoOnceTheBackendServiceHasLeftThem(t *testing.T) {
 	w.CreateService(plainService(`{"exposed_ports":{"80":{"name":"two"}}}`))
 	w.hasGroups("b/two:1", "d/two:0")
 	w.w.Plan().Does(nil).Warned(on("zones", "endpoints in europe-west1-b"))
+}
+
+func TestGroupsThatPassToAnotherResourceAreNoLongerTheOldOnes(t *testing.T) {
+	w := newWorld(t, gkeExternal)
+	const second = "lbfrontend_gcp_endpoint_groups.second"
+	forPort := func(address string, port int, more string) string {
+		return block(address, ofWeb, inNodeSubnet, `zones = ["europe-west1-b"]`, fmt.Sprintf("service_port = %d\nname = \"port-%[1]d\"", port), more)
+	}
+	const createFirst, afterFirst = "lifecycle { create_before_destroy = true }", "depends_on = [" + groups + "]"
+	w.apply(forPort(groups, 80, createFirst), forPort(second, 443, afterFirst)).OK()
+
+	// The first resource takes the groups of port 443 while the second still has them.
+	w.apply(forPort(groups, 443, createFirst), forPort(second, 8080, afterFirst)).OK()
+	w.hasGroups("b/port-443:0", "b/port-8080:0")
+	w.w.Plan().Empty()
+
+	defer w.noWrites()()
+	replaced := w.w.Apply("-replace=" + groups).OK()
+	if said := replaced.Diagnostics.String(); strings.Contains(said, "groups stay") {
+		t.Errorf("the old instance tells the user to delete the new one's groups:\n%s", said)
+	}
+	w.w.Plan().Empty()
 }
 
 func TestGroupsThatTheControllerWouldNotAdoptAreRefused(t *testing.T) {

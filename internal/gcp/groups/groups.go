@@ -68,6 +68,11 @@ func (r *Run) lock(name string) (unlock func()) {
 	return lock.Unlock
 }
 
+func (r *Run) hasDeclared(id model.ID) bool {
+	_, declared := r.declared.Load(id)
+	return declared
+}
+
 // Manager works on the groups of one cluster.
 type Manager struct {
 	Client  *api.Client

@@ -62,9 +62,6 @@ func (m Manager) judge(ctx context.Context, id model.ID, forced bool, freshness 
 		entry.Claims = append(entry.Claims, owners.NamedBy(*group, census.Services())...)
 	}
 	claimed := len(entry.Claims) > 0
-	if _, declared := m.Run.declared.Load(id); declared {
-		entry.Claims = append(entry.Claims, ownership.Claim{Holder: "another resource of this run"})
-	}
 	entry.Claims, entry.Abandoned = append(entry.Claims, owners.Unproved(proof)...), proof.Holds()
 	// A group with no mark is the controller's, which would delete it now too. One that is neither has only taken the name.
 	intent := ownership.Intent{Orphans: ownership.SetOf(entry.Key), Ignore: m.Ignore}
@@ -118,6 +115,7 @@ func (m Manager) Sort(ctx context.Context, removal Removal) (unused, kept []mode
 }
 
 // Remove deletes each group that no live Service names and no backend service holds. It returns the others.
+// A group that another resource of this run has applied is that resource's now. It is neither deleted nor returned.
 func (m Manager) Remove(ctx context.Context, removal Removal) ([]Kept, error) {
 	patient := time.Now().Add(removal.Patience)
 	kept := make([]Kept, len(removal.IDs))
@@ -125,7 +123,7 @@ func (m Manager) Remove(ctx context.Context, removal Removal) ([]Kept, error) {
 		unlock := m.Run.lock(name)
 		var all errgroup.Group
 		for i, id := range removal.IDs {
-			if id.Name == name {
+			if id.Name == name && !m.Run.hasDeclared(id) {
 				all.Go(func() (err error) {
 					kept[i].ID = id
 					kept[i].Why, err = m.remove(ctx, id, removal.Forced, patient)
