@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -186,6 +187,10 @@ func (c *cutter) interrupt(running *cli.Running, ended <-chan cli.Result, releas
 	case result := <-ended:
 		if providerFault.MatchString(result.Diagnostics.String() + result.Stderr) {
 			c.T.Errorf("the interrupt ended with:\n%s%s", result.Diagnostics, result.Stderr)
+		}
+		said := result.Diagnostics.String()
+		if strings.Contains(said, "had not changed anything") && !strings.Contains(said, "had already sent") {
+			c.T.Errorf("the interrupt hides the write that was on its way:\n%s", said)
 		}
 	case <-time.After(kube.Patience):
 		c.T.Fatal("the interrupt did not end a write that gets no answer")

@@ -24,7 +24,7 @@ var handoverLives = []life{
 	{name: "address_handover_azure", start: azureHandoverLife(nil, false), sample: sample{kill, "there"}},
 	{name: "address_handover_azure_private", start: azureHandoverLife(map[string]string{azurecluster.InternalAnnotation: "true"}, false)},
 	{name: "address_handover_azure_clusters", start: azureHandoverLife(nil, true)},
-	{name: "aws_target_binding", start: targetBindingLife},
+	{name: "aws_target_binding", start: targetBindingLife, sample: sample{interrupt, "create"}},
 }
 
 const firstHolder, secondHolder = "nginx/web", "traefik/web"

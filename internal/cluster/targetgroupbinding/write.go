@@ -76,6 +76,7 @@ func (c Client) create(ctx context.Context, want Binding) error {
 	if err := want.putOn(object); err != nil {
 		return err
 	}
+	wait.Writing(ctx, "create "+want.String())
 	return pastWebhook(ctx, func(ctx context.Context) error {
 		_, err := c.server.Dynamic.Resource(want.API).Namespace(want.Namespace).Create(ctx, object, metav1.CreateOptions{FieldManager: apiserver.FieldManager})
 		return err
@@ -132,6 +133,7 @@ func (c Client) patch(ctx context.Context, live, want Binding) error {
 	if err := errors.Join(errFrom, errTo, err); err != nil {
 		return err
 	}
+	wait.Writing(ctx, "change "+live.String())
 	return pastWebhook(ctx, func(ctx context.Context) error {
 		_, err := c.server.Dynamic.Resource(live.API).Namespace(live.Namespace).Patch(ctx, live.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: apiserver.FieldManager})
 		return err
@@ -180,6 +182,7 @@ func (c Client) StartDeletion(ctx context.Context, live Binding) error {
 		return nil
 	}
 	options := metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: new(live.object.GetUID())}}
+	wait.Writing(ctx, "delete "+live.String())
 	err := c.server.Dynamic.Resource(live.API).Namespace(live.Namespace).Delete(ctx, live.Name, options)
 	if err != nil && !apiserver.Absent(err, live.Name) {
 		return fmt.Errorf("deleting %s: %w", live, err)
