@@ -25,7 +25,7 @@ type gkeWorld struct {
 	*story.GCP
 	words    edits.Words
 	services []string
-	visitor  bool
+	stirs    int
 }
 
 func newGKE(s *story.Story) world {
@@ -71,10 +71,11 @@ func (w *gkeWorld) Made() (made []string) {
 	return made
 }
 
+// Stir gives each visitor a new name. GKE's controller can hang on a Service whose namesake it has only just cleaned up.
 func (w *gkeWorld) Stir(_ cli.State, random *rand.Rand) {
-	const name = "shop/visitor"
-	w.visitor = !w.visitor
-	if w.visitor {
+	name, comes := fmt.Sprint("shop/visitor-", w.stirs/2), w.stirs%2 == 0
+	w.stirs++
+	if comes {
 		w.serve(pick(random, gcpcluster.Flavours), name)
 		return
 	}
