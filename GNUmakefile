@@ -20,7 +20,8 @@ CONTROLLERS := $(patsubst %/go.mod,%,$(wildcard internal/testbed/controllers/*/g
 MODULES     := . $(CONTROLLERS)
 
 # The packages share their API servers. Stories wait a lot, so more of them run than there are processors. make lint vets.
-GO_TEST       = .tools/bin/tool lend go test -count=1 -timeout=40m -vet=off -parallel=3 $(TESTFLAGS)
+AT_ONCE       = -p=$(shell expr $$(getconf _NPROCESSORS_ONLN) + 1) -parallel=3
+GO_TEST       = .tools/bin/tool lend go test -count=1 -timeout=40m -vet=off $(AT_ONCE) $(TESTFLAGS)
 AREA_PACKAGES = $(patsubst %,./%/...,$(wildcard internal/$(AREA) internal/acceptance/$(AREA)))
 
 # The stories in which OpenTofu could differ from Terraform, by parts of their names.
