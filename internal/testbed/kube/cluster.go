@@ -50,7 +50,7 @@ type Cluster struct {
 	// Either plane is set, or lender: the connection to the process that runs the control plane.
 	plane    *envtest.ControlPlane
 	lender   *lender
-	original map[objectKey]bool
+	original objects
 	users    atomic.Int64
 }
 
@@ -99,7 +99,7 @@ func (c *Cluster) start(ctx context.Context) error {
 	if err := c.waitUntilReady(ctx); err != nil {
 		return err
 	}
-	if c.original, err = c.objectKeys(ctx, nil); err != nil {
+	if c.original, err = c.objects(ctx, nil); err != nil {
 		return err
 	}
 	return c.openProxy()
@@ -215,25 +215,6 @@ func (c *Cluster) Stop() {
 	}
 	_ = c.log.Close()
 	_ = os.RemoveAll(c.dir)
-}
-
-// InstallCRDs installs the definitions in the given files or folders and waits until they are served.
-func (c *Cluster) InstallCRDs(paths ...string) error {
-	silenceEnvtest()
-	_, err := envtest.InstallCRDs(c.Config, envtest.CRDInstallOptions{Paths: paths, ErrorIfPathMissing: true, MaxTime: Patience})
-	return err
-}
-
-// InstallCRDManifest is [Cluster.InstallCRDs] for YAML that is not in a file.
-func (c *Cluster) InstallCRDManifest(manifest []byte) error {
-	dir, err := os.MkdirTemp(c.dir, "crds-")
-	if err != nil {
-		return err
-	}
-	if err := os.WriteFile(filepath.Join(dir, "crds.yaml"), manifest, 0o600); err != nil {
-		return err
-	}
-	return c.InstallCRDs(dir)
 }
 
 // Eventually polls check until it returns nil. After [Patience] it gives up with check's last error.

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	eventsv1 "k8s.io/api/events/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -20,6 +21,8 @@ type objectKey struct {
 	resource        schema.GroupVersionResource
 	namespace, name string
 }
+
+type objects map[objectKey]metav1.ObjectMeta
 
 // keptByTheServer says whether the API server makes and removes the object itself.
 func (k objectKey) keptByTheServer() bool {
@@ -42,22 +45,24 @@ func (c *Cluster) Wipe(ctx context.Context) error {
 	// Listing is most of the cost, so each later round lists only the resources that had something to remove.
 	var occupied resourceSet
 	err := Eventually(ctx, "the cluster to be empty", func(ctx context.Context) error {
-		keys, err := c.objectKeys(ctx, occupied)
+		found, err := c.objects(ctx, occupied)
 		if err != nil {
 			occupied = nil // A definition may have gone, and its resource with it.
 			return err
 		}
-		maps.DeleteFunc(keys, func(key objectKey, _ bool) bool { return c.original[key] })
+		for key := range c.original {
+			delete(found, key)
+		}
 		occupied = resourceSet{}
-		for key := range keys {
+		for key := range found {
 			occupied[key.resource] = struct{}{}
 		}
 		// Namespaces go last: the finalizers of an object whose namespace is gone cannot be edited.
-		isOccupied := slices.ContainsFunc(slices.Collect(maps.Keys(keys)), func(key objectKey) bool { return key.namespace != "" })
+		isOccupied := slices.ContainsFunc(slices.Collect(maps.Keys(found)), func(key objectKey) bool { return key.namespace != "" })
 		var remaining []error
-		for key := range keys {
+		for key, object := range found {
 			if key.resource.Resource != "namespaces" || !isOccupied {
-				remaining = append(remaining, fmt.Errorf("%v is there", key), c.remove(ctx, key))
+				remaining = append(remaining, fmt.Errorf("%v is there", key), c.remove(ctx, key, object))
 			}
 		}
 		return errors.Join(remaining...)
@@ -75,11 +80,13 @@ func (c *Cluster) deletableResources() (resourceSet, error) {
 	if err != nil {
 		return nil, err
 	}
-	return discovery.GroupVersionResources(discovery.FilteredBy(discovery.SupportsAllVerbs{Verbs: []string{"list", "delete"}}, served))
+	resources, err := discovery.GroupVersionResources(discovery.FilteredBy(discovery.SupportsAllVerbs{Verbs: []string{"list", "delete"}}, served))
+	delete(resources, eventsv1.SchemeGroupVersion.WithResource("events")) // The core group has the same objects.
+	return resources, err
 }
 
-// objectKeys lists the objects of these resources. Nil stands for all whose objects can be deleted.
-func (c *Cluster) objectKeys(ctx context.Context, resources resourceSet) (_ map[objectKey]bool, err error) {
+// objects lists the objects of these resources. Nil stands for all whose objects can be deleted.
+func (c *Cluster) objects(ctx context.Context, resources resourceSet) (_ objects, err error) {
 	if resources == nil {
 		if resources, err = c.deletableResources(); err != nil {
 			return nil, err
@@ -89,7 +96,7 @@ func (c *Cluster) objectKeys(ctx context.Context, resources resourceSet) (_ map[
 	if err != nil {
 		return nil, err
 	}
-	keys := map[objectKey]bool{}
+	found := objects{}
 	for resource := range resources {
 		list, err := lister.Resource(resource).List(ctx, metav1.ListOptions{})
 		if err != nil {
@@ -97,16 +104,21 @@ func (c *Cluster) objectKeys(ctx context.Context, resources resourceSet) (_ map[
 		}
 		for _, object := range list.Items {
 			if key := (objectKey{resource, object.Namespace, object.Name}); !key.keptByTheServer() {
-				keys[key] = true
+				found[key] = object.ObjectMeta
 			}
 		}
 	}
-	return keys, nil
+	return found, nil
 }
 
-func (c *Cluster) remove(ctx context.Context, key objectKey) error {
-	objects := c.Dynamic.Resource(key.resource).Namespace(key.namespace)
-	if err := objects.Delete(ctx, key.name, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))}); err != nil {
+func (c *Cluster) remove(ctx context.Context, key objectKey, object metav1.ObjectMeta) error {
+	// A definition's finalizer is the API server's own, which deletes its objects. A second request would only disturb it.
+	isDefinition := key.resource.Resource == "customresourcedefinitions"
+	if isDefinition && object.DeletionTimestamp != nil {
+		return nil
+	}
+	resource := c.Dynamic.Resource(key.resource).Namespace(key.namespace)
+	if err := resource.Delete(ctx, key.name, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))}); err != nil {
 		return client.IgnoreNotFound(err)
 	}
 	switch {
@@ -114,10 +126,9 @@ func (c *Cluster) remove(ctx context.Context, key objectKey) error {
 		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: key.name}}
 		_, err := c.Client.CoreV1().Namespaces().Finalize(ctx, namespace, metav1.UpdateOptions{})
 		return client.IgnoreNotFound(err)
-	case slices.Contains([]string{"customresourcedefinitions", "events"}, key.resource.Resource):
-		// A definition's finalizer is the API server's own, which deletes its objects. Events have none.
+	case isDefinition || len(object.Finalizers) == 0:
 		return nil
 	}
-	_, err := objects.Patch(ctx, key.name, types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`), metav1.PatchOptions{})
+	_, err := resource.Patch(ctx, key.name, types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`), metav1.PatchOptions{})
 	return client.IgnoreNotFound(err)
 }
