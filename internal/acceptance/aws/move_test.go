@@ -103,6 +103,34 @@ func TestABindingMovesToAnotherClusterAndBackWithNoGap(t *testing.T) {
 	m.w.Apply().Quiet()
 	m.rests(a, "web/api")
 	wantBindings(green, 0)
+
+	failAfterDeletion(a, 0, m.config("web/api", inGreen))
+	m.config("web/api", "").Apply().Does(actions{api: "update"})
+	m.rests(a, "web/api")
+	wantBindings(green, 0)
+}
+
+// failAfterDeletion applies a move, and lets the cluster refuse whatever follows the old TargetGroupBinding's deletion.
+// It waits until the cluster has only so many left.
+func failAfterDeletion(a *story.AWS, left int, w *story.Workspace) {
+	a.T.Helper()
+	var deleted atomic.Bool
+	defer a.Cluster.Proxy.Before(func(r kube.Request) int {
+		if deleted.Load() {
+			return http.StatusForbidden
+		}
+		if r.Verb == "delete" {
+			deleted.Store(true)
+		}
+		return 0
+	})()
+	w.Apply().Refused(naming("Cannot update the binding"))
+	a.Eventually("the old TargetGroupBinding to go", func() error {
+		if found := len(a.Bindings()); found != left {
+			return fmt.Errorf("the cluster has %d", found)
+		}
+		return nil
+	})
 }
 
 func TestNodePortsOfTwoClustersAreToldApart(t *testing.T) {

@@ -115,6 +115,26 @@ func TestATargetBindingMovesIsRepairedAndIsImported(t *testing.T) {
 	wantBindings(a, 0)
 }
 
+func TestAMoveThatFailsAfterTheOldBindingIsDeletedCanBeTakenBack(t *testing.T) {
+	a := story.NewAWS(t)
+	a.StartController()
+	createBackends(a, "shop/web", "other/next")
+	lb, group := seedTargetGroup(a)
+	config := func(service string) string { return targetBinding(fmt.Sprintf("%q", group), service, noRule) }
+	w := a.Attached()
+	w.Config(config("shop/web")).Apply().OK()
+	waitForwarded(a, lb, 443, "shop/web")
+
+	failAfterDeletion(a, 1, w.Config(config("other/next")))
+	equal(t, "the Service in the state", w.State()[webTargets]["service"], "other/next")
+
+	w.Config(config("shop/web")).Apply().Does(actions{webTargets: "update"})
+	waitForwarded(a, lb, 443, "shop/web")
+	w.Plan().Empty()
+	w.Destroy().OK()
+	wantBindings(a, 0)
+}
+
 func TestMovedFromAKubernetesManifest(t *testing.T) {
 	a := story.NewAWS(t)
 	a.StartController()

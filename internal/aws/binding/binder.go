@@ -43,6 +43,8 @@ type Result struct {
 	Warnings []refusal.Warning
 	// Begun says that something may have been written, and is still there.
 	Begun bool
+	// Committed says that the traffic has moved to the new TargetGroupBinding, even if there is an error.
+	Committed bool
 	// Done says that every part is as declared. Only the wait for targets can have failed.
 	Done bool
 }
@@ -122,7 +124,7 @@ func (b Binder) apply(ctx context.Context, want Declaration, prior *Declaration)
 	}
 	out.Made.InCluster.TargetGroupARN = string(group.ARN)
 	placed, err := b.Place(ctx, conn, out.Made.Targets(), old)
-	out.Warnings = placed.Warnings
+	out.Warnings, out.Committed = placed.Warnings, placed.Committed
 	if err != nil && placed.Committed {
 		return out, err
 	}

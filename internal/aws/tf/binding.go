@@ -185,6 +185,10 @@ func (r *bindingResource) Update(ctx context.Context, req resource.UpdateRequest
 	if out.Done {
 		attrs.StorePrivate(ctx, resp.Private, lingeringKey, binding.LingeringCertificate(want.Spec, prior.Spec), &resp.Diagnostics)
 		resp.Diagnostics.Append(resp.State.Set(ctx, plan.applied(out))...)
+	} else if out.Committed {
+		// The target group's tag leads to the new namespace. Only the state leads to the new cluster.
+		state.Cluster, state.InSync = plan.Cluster, types.BoolValue(false)
+		resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
 	}
 }
 

@@ -159,8 +159,10 @@ func (r *targetBindingResource) Update(ctx context.Context, req resource.UpdateR
 	out, err := b.Update(limited, plan.spec(), state.spec())
 	resp.Diagnostics.Append(attrs.Warnings(out.Warnings...)...)
 	resp.Diagnostics.Append(attrs.Errors("Cannot update the binding", err)...)
-	if out.Done {
+	// After a move that failed late, only the new TargetGroupBinding is sure to exist. So the state must name that one.
+	if out.Done || out.Committed {
 		state = plan.applied(out.Spec)
+		state.InSync = types.BoolValue(out.Done)
 		resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
 		resp.Diagnostics.Append(resp.Identity.Set(ctx, state.identity())...)
 	}
