@@ -52,11 +52,19 @@ func convert(summary string, err error, planning bool) diag.Diagnostics {
 			detail := paragraphs(refused.Detail, cmp.Or(refused.Unless, refusal.UnlessChanged), refused.Cure)
 			diags.Append(at(refused.Argument, diag.NewWarningDiagnostic(refused.Summary, detail)))
 		default:
-			detail := paragraphs(Sentence(refused.Detail), refused.Cure)
+			detail := paragraphs(Sentence(refused.Detail), cureOf(refused))
 			diags.Append(at(refused.Argument, diag.NewErrorDiagnostic(refused.Summary, detail)))
 		}
 	}
 	return diags
+}
+
+// cureOf lets a timeout say what to do next even where it was put on an argument.
+func cureOf(refused *refusal.Error) string {
+	if refused.Cure == "" && errors.Is(refused, context.DeadlineExceeded) {
+		return OutOfTime
+	}
+	return refused.Cure
 }
 
 func at(argument refusal.Path, d diag.Diagnostic) diag.Diagnostic {

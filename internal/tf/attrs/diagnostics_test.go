@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/refusal"
+	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/testbed/check"
 	"github.com/lbfrontend/terraform-provider-lbfrontend/internal/tf/attrs"
 )
 
@@ -40,6 +41,11 @@ func TestATimeoutSaysWhatToDoNext(t *testing.T) {
 	if detail := attrs.Errors("Failed", context.DeadlineExceeded)[0].Detail(); !strings.Contains(detail, "timeouts block") {
 		t.Errorf("the detail is %q", detail)
 	}
+}
+
+func TestATimeoutOnAnArgumentSaysWhatToDoNextToo(t *testing.T) {
+	placed := refusal.Under(refusal.At("load_balancer_arn"), "Cannot read the load balancer", context.DeadlineExceeded)
+	check.Contains(t, attrs.Errors("Cannot update", placed)[0].Detail(), attrs.OutOfTime)
 }
 
 func TestSentenceLeavesNamesAndBlocksAlone(t *testing.T) {
