@@ -42,7 +42,7 @@ type Evidence struct {
 // Prove returns the proof that a census gives. The cloud is asked for evidence only if every Service was listed.
 func Prove(census workload.Census, evidence func() Evidence) Proof {
 	if gap := census.Gap(); gap != nil {
-		return Unproved(fmt.Errorf("the cluster's Services could not be listed: %w", gap))
+		return Unproved(fmt.Errorf("the cluster could not be read: %w", gap))
 	}
 	shown := evidence()
 	if !shown.Identified || shown.Against != nil {

@@ -113,5 +113,5 @@ func TestAServiceOnALaterPageIsNoOrphan(t *testing.T) {
 	})
 	taken, warnings := take(g.Story, g.scope)
 	check.Same(t, "orphans when the second page has expired", findings(taken, "orphan"), nil)
-	check.Contains(t, warnings.String(), "could not be listed")
+	check.Contains(t, warnings.String(), "could not be read: listing the cluster's Services")
 }

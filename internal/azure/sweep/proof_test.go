@@ -29,7 +29,7 @@ func TestAzureSweepAndDestroyNeedProof(t *testing.T) {
 				defer g.cluster.Fail(fakecluster.ErrRefused)
 				return g.serve("shop/web", publicLB)
 			},
-			"could not be listed",
+			"the cluster could not be read",
 		},
 		"another cluster": {
 			func(g *group) served {

@@ -194,7 +194,7 @@ func TestAzureSweepYieldsDuringTheApply(t *testing.T) {
 	}{
 		"to a Service that asks for the address": {func(g *group, dead served) { g.cluster.Put(g.asker("shop/heir", dead)) }, "Service shop/heir"},
 		"to a pin":                               {(*group).pin, pinName},
-		"to a cluster that stops answering":      {func(g *group, _ served) { g.cluster.Fail(fakecluster.ErrRefused) }, "could not be listed"},
+		"to a cluster that stops answering":      {func(g *group, _ served) { g.cluster.Fail(fakecluster.ErrRefused) }, "the cluster could not be read"},
 		"to a private link service": {
 			func(g *group, dead served) { g.hand.PrivateLinkService(groupName, "db", dead.frontendID, subnetID) }, `private link service "db"`,
 		},

@@ -176,7 +176,8 @@ func KeptWarning(kept []Kept, tracked bool) []refusal.Warning {
 	}
 	warning := refusal.Warning{
 		Summary: "Some endpoint groups stay", Detail: "The provider does not delete these endpoint groups:\n\n" + refusal.List(lines),
-		Cure: "Terraform forgets them when this resource is destroyed. Once nothing uses them, the controller deletes those in the zones of its Nodes. " +
+		Cure: "If another resource declares them, there is nothing to do. Otherwise Terraform forgets them when this resource is destroyed. " +
+			"Once nothing uses them, the controller deletes those in the zones of its Nodes. " +
 			"Delete the others with gcloud compute network-endpoint-groups delete. Until then, Google does not delete their subnetwork.",
 	}
 	if tracked {

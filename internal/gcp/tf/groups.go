@@ -104,8 +104,9 @@ func (r *groupsResource) Read(ctx context.Context, req resource.ReadRequest, res
 	if gone := without(state.groupIDs(), found.groupIDs()); len(gone) > 0 {
 		status.Warnings = append(status.Warnings, refusal.Warning{
 			Summary: "Some endpoint groups are gone",
-			Detail:  "The controller deletes the groups of a deleted Service, unless a backend service holds them. These no longer exist:\n\n" + refusal.List(textsOf(gone)),
-			Cure:    "The next apply makes them again.",
+			Detail: "The controller deletes the groups of a deleted Service, unless a backend service holds them. " +
+				"Another resource that had them before may delete them too. These no longer exist:\n\n" + refusal.List(textsOf(gone)),
+			Cure: "The next apply makes them again.",
 		})
 	}
 	resp.Diagnostics.Append(attrs.Warnings(status.Warnings...)...)
