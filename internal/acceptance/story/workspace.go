@@ -33,7 +33,7 @@ func (s *Story) Workspace(peers ...tools.Tool) *Workspace {
 	s.T.Helper()
 	folder, err := cli.NewFolder(s.T.Context(), s.T.TempDir(), peers...)
 	s.Must(err)
-	// The keys for TLS between the CLI and its providers are nearly half of a small plan. The guides' tests and the benchmarks keep it.
+	// The keys for TLS between the CLI and its providers are nearly half of a small plan. The guides' walk-throughs and the benchmarks keep it.
 	folder.Env = append(folder.Env, "TF_DISABLE_PLUGIN_TLS=1")
 	s.mu.Lock()
 	defer s.mu.Unlock()
