@@ -267,7 +267,8 @@ func TestGroupNameFitsAndFollowsTheService(t *testing.T) {
 	spec := bindingOn(65535)
 	name := spec.GroupName(edgeARN)
 	check.Must(t, model.CheckName(name))
-	if spec.Service = gateway; spec.GroupName(edgeARN) == name {
+	spec.Service = gateway
+	if spec.GroupName(edgeARN) == name {
 		t.Error("two Services that race for one port would share a target group")
 	}
 }

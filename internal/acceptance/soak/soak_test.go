@@ -266,7 +266,8 @@ func (o *operator) converge(ctx context.Context, planFlags []string) (actions ma
 		if attempt == 0 {
 			actions = result.Actions
 		}
-		if err = result.Err; err == nil {
+		err = result.Err
+		if err == nil {
 			break
 		}
 		o.failures.Add(1)

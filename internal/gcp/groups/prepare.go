@@ -145,7 +145,8 @@ func (m Manager) uid(ctx context.Context) (uid string, err error) {
 	freshness := snapshot.Shared
 	err = wait.Briefly(ctx, "the cluster to answer", startPatience, func(ctx context.Context) error {
 		uid, err = m.Witness.UID(ctx, freshness)
-		if freshness = snapshot.Fresh; apiserver.Transient(err) {
+		freshness = snapshot.Fresh // The shared read would repeat a failure.
+		if apiserver.Transient(err) {
 			return wait.Again(err)
 		}
 		return err

@@ -44,7 +44,8 @@ func (s Scope) Picture(ctx context.Context, witness workload.Witness, terms scop
 	}
 	p.Census = witness.Census(ctx, snapshot.Fresh, kinds...)
 	doubt := p.Census.Gap()
-	if p.Cluster = s.Remembered; doubt == nil {
+	p.Cluster = s.Remembered
+	if doubt == nil {
 		var living owners.Cluster
 		if living, doubt = identify(ctx, witness, snapshot.Fresh, func() ([]model.Object, error) { return p.Machines, nil }); doubt == nil {
 			p.Cluster = living
